@@ -1,0 +1,1 @@
+"""Dagster assets, a file a stage."""

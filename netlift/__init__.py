@@ -1,0 +1,45 @@
+"""A causal leaderboard of AI models, from your own agent logs.
+
+The names in `__all__` are the public API. Every submodule is private.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from netlift.errors import InputError, NetliftError
+
+if _TYPE_CHECKING:
+    from netlift.causal.api import net_improvement
+    from netlift.intent.api import classify_turns
+    from netlift.logs.api import read_logs
+    from netlift.privacy.api import redact
+    from netlift.shell.api import judge_shell
+
+__all__ = [
+    "InputError",
+    "NetliftError",
+    "classify_turns",
+    "judge_shell",
+    "net_improvement",
+    "read_logs",
+    "redact",
+]
+
+# Loaded on first use, so that importing netlift stays quick.
+_LAZY_MODULES = {
+    "classify_turns": "netlift.intent.api",
+    "judge_shell": "netlift.shell.api",
+    "net_improvement": "netlift.causal.api",
+    "read_logs": "netlift.logs.api",
+    "redact": "netlift.privacy.api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY_MODULES:
+        raise AttributeError(f"module 'netlift' has no attribute {name!r}")
+    return getattr(_import_module(_LAZY_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

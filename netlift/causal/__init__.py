@@ -1,0 +1,1 @@
+"""Estimates of each model's gain, with their uncertainty."""

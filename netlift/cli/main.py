@@ -1,0 +1,67 @@
+"""The entry point: finds the command, runs it, and turns errors into exit statuses."""
+
+import argparse
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+import netlift
+from netlift.cli import commands
+from netlift.errors import InputError, NetliftError
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    home = args.home or os.environ.get("NETLIFT_HOME") or ".netlift"
+    args.home = Path(home).expanduser().absolute()
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (NetliftError, OSError) as error:
+        from netlift.cli.output import say
+
+        say(f"netlift: {error}")
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("netlift: interrupted. What was published is whole.", file=sys.stderr)
+        return _INTERRUPTED
+    return status
+
+
+def add_home_option(parser: argparse.ArgumentParser) -> None:
+    # Suppressed, so that a subcommand's default does not undo a value given before it.
+    parser.add_argument(
+        "--home",
+        metavar="DIR",
+        default=argparse.SUPPRESS,
+        help="the folder of the warehouse and netlift.toml (default: $NETLIFT_HOME or ./.netlift)",
+    )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="netlift", description=_first_line(netlift.__doc__))
+    add_home_option(parser)
+    parser.set_defaults(home=None)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{found.name}")
+        subparser = subparsers.add_parser(
+            found.name, help=_first_line(module.__doc__), description=module.__doc__
+        )
+        add_home_option(subparser)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    return parser
+
+
+def _first_line(docstring: str | None) -> str:
+    return (docstring or "").partition("\n")[0]

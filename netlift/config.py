@@ -1,0 +1,81 @@
+"""netlift.toml: every setting, its default, and errors that name the key."""
+
+import re
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from netlift.causal.settings import EstimationSettings
+from netlift.errors import InputError
+from netlift.intent.settings import IntentSettings
+from netlift.logs.settings import LogSettings
+from netlift.metrics.settings import MetricSettings
+from netlift.models import ModelSettings
+from netlift.privacy.settings import PrivacySettings
+from netlift.section import Section
+from netlift.shell.settings import ShellSettings
+
+CONFIG_FILE = "netlift.toml"
+
+
+class PipelineSettings(Section, frozen=True):
+    first_day: date = date(2023, 1, 1)
+    window_days: Annotated[int, msgspec.Meta(ge=1)] = 28
+    schedule: str = "0 3 * * *"
+    max_rejected_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+
+
+class Config(Section, frozen=True):
+    pipeline: PipelineSettings = PipelineSettings()
+    logs: LogSettings = LogSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    intent: IntentSettings = IntentSettings()
+    shell: ShellSettings = ShellSettings()
+    metrics: MetricSettings = MetricSettings()
+    estimation: EstimationSettings = EstimationSettings()
+    models: dict[str, ModelSettings] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+def load_config(home: Path) -> Config:
+    path = home / CONFIG_FILE
+    if not path.exists():
+        return Config()
+    try:
+        return parse_config(path.read_text(encoding="utf-8-sig"))
+    except (InputError, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_config(text: str) -> Config:
+    try:
+        document = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(str(error)) from None
+    try:
+        return msgspec.convert(document, Config)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).partition(" - at `")
+        key = _name_table_keys(where.strip("`$."), document, str(error))
+        raise InputError(f"{key}: {problem}" if key else problem) from None
+
+
+def _name_table_keys(where: str, document: dict[str, Any], message: str) -> str:
+    """msgspec writes the key of a named table as [...]; find the entry that gives `message`."""
+    table_path, found, rest = where.partition("[...]")
+    if not found or not re.fullmatch(r"[\w.]+", table_path):
+        return where
+    table = document
+    for part in table_path.split("."):
+        table = table[part]
+    for name in list(table):
+        del table[name]
+        try:
+            msgspec.convert(document, Config)
+        except msgspec.ValidationError as error:
+            if str(error) == message:
+                continue
+        return f"{table_path}.{name}{rest}"
+    return where

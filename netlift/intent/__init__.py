@@ -1,0 +1,1 @@
+"""What a user's turn says about the agent's work."""

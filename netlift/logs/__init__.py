@@ -1,0 +1,1 @@
+"""Readers that turn agents' log files into events."""

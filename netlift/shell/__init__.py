@@ -1,0 +1,1 @@
+"""Whose fault a shell call's result was."""

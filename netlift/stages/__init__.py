@@ -1,0 +1,1 @@
+"""What each stage of the pipeline computes, and which days are stale."""

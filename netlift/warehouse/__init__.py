@@ -1,0 +1,1 @@
+"""Parquet storage, atomic publishing, and SQL over the stored tables."""

@@ -1,0 +1,1 @@
+"""Dagster definitions, jobs, the schedule and the sensor."""

@@ -1,0 +1,1 @@
+"""DuckDB queries, installed as netlift.sql."""

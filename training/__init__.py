@@ -1,0 +1,1 @@
+"""The corpus and the recipe of the shipped classifier."""
