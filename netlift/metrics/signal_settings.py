@@ -1,0 +1,115 @@
+"""The signal dictionary: metrics that a team declares under [metrics.signals]."""
+
+import re
+from typing import Annotated, Literal
+
+import msgspec
+
+from netlift.section import Section
+
+Intent = Literal["correction", "failure", "confirm", "proceed", "request", "other"]
+Tone = Literal["praise", "complaint", "neutral"]
+Verdict = Literal["ok", "benign", "check_failed", "model_error", "environment", "timeout"]
+_Text = Annotated[str, msgspec.Meta(min_length=1)]
+
+_CALL_CONDITIONS = {"pattern", "output_pattern", "tool", "exit_code"}
+_CONDITIONS_ON = {
+    "follow_ups": {"pattern", "examples", "intent", "tone", "repeat"},
+    "replies": {"pattern", "examples"},
+    "tool_calls": _CALL_CONDITIONS,
+    "shell_calls": {*_CALL_CONDITIONS, "verdict"},
+}
+
+
+class Conditions(Section, frozen=True):
+    """An event must meet every condition given, and any one value of a list."""
+
+    intent: tuple[Intent, ...] = ()
+    tone: tuple[Tone, ...] = ()
+    repeat: bool | None = None
+    pattern: _Text | None = None
+    output_pattern: _Text | None = None
+    examples: tuple[_Text, ...] = ()
+    min_similarity: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.7
+    tool: tuple[_Text, ...] = ()
+    verdict: tuple[Verdict, ...] = ()
+    exit_code: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_pattern("pattern", self.pattern)
+        _check_pattern("output_pattern", self.output_pattern)
+
+    @property
+    def given(self) -> list[str]:
+        names = (name for name in self.__struct_fields__ if name != "min_similarity")
+        return [name for name in names if getattr(self, name) not in (None, ())]
+
+
+class Signal(Section, frozen=True):
+    on: Literal["follow_ups", "replies", "tool_calls", "shell_calls"]
+    match: Conditions
+    higher_is_better: bool
+    among: Conditions | None = None
+    per: Literal["event", "task", "segment"] = "event"
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        allowed = _CONDITIONS_ON[self.on]
+        advice = f"with on = {self.on!r}, use {', '.join(sorted(allowed))}"
+        if not self.match.given:
+            raise ValueError(f"match: give at least one condition; {advice}")
+        for key, conditions in (("match", self.match), ("among", self.among)):
+            for name in conditions.given if conditions else ():
+                if name not in allowed:
+                    raise ValueError(f"{key}.{name}: does not apply; {advice}")
+
+
+def check_signal_name(name: str) -> None:
+    # Imported here, since most configurations declare no signal and Polars is slow to load.
+    from netlift.metrics.tables import RESERVED_NAMES
+
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,49}", name):
+        raise ValueError(
+            f"signals.{name}: a signal names a column, so use up to 50 lower-case letters, "
+            "digits and underscores, starting with a letter"
+        )
+    if name in RESERVED_NAMES or name.endswith(("_numerator", "_denominator")):
+        raise ValueError(f"signals.{name}: netlift uses this name itself; choose another")
+
+
+def _check_pattern(key: str, pattern: str | None) -> None:
+    if pattern is None or pattern == _BUILD_COMMAND:
+        return
+    import polars as pl
+
+    try:
+        pl.Series([""]).str.contains(pattern)
+    except pl.exceptions.PolarsError as error:
+        causes = re.findall(r"^error: (.*)", str(error), re.MULTILINE) or [str(error)]
+        raise ValueError(f"{key}: not a valid regular expression: {causes[0]}") from None
+
+
+_BUILD_COMMAND = (
+    r"(?:\A|&&|;)\s*(?:\w+=\S*\s+)*(?:npx\s+|bunx\s+)?(?:"
+    r"(?:npm|pnpm|yarn|bun)\s+(?:run\s+)?build|"
+    r"(?:cargo|go|dotnet|swift|docker|bazel|zig|uv|vite|next)\s+build|"
+    r"cmake\s+--build|(?:mvn|\./mvnw)\s+(?:clean\s+)?(?:compile|package)|"
+    r"(?:gradle|\./gradlew)\s+(?:build|assemble\w*)|tsc|make\s+(?:build|all)|make\s*\z"
+    r")(?:\s|\z)"
+)
+
+SHIPPED_SIGNALS = {
+    "repeated_question": Signal(
+        description="Follow-ups in which the user repeats the question.",
+        on="follow_ups",
+        match=Conditions(repeat=True),
+        higher_is_better=False,
+    ),
+    "build_passes": Signal(
+        description="Build commands that passed.",
+        on="shell_calls",
+        among=Conditions(pattern=_BUILD_COMMAND, verdict=("ok", "check_failed")),
+        match=Conditions(verdict=("ok",)),
+        higher_is_better=True,
+    ),
+}
