@@ -1,0 +1,218 @@
+import json
+import re
+from collections import Counter, defaultdict
+from datetime import date
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from netlift.demo import world
+from netlift.demo.simulate import simulate
+from netlift.demo.truth import true_gains
+from netlift.demo.wording import load_calls, load_phrases
+from netlift.errors import InputError
+
+LAST_DAY = date(2026, 3, 14)
+PHRASES = load_phrases()
+POOL_OF = {text: pool for pool, texts in PHRASES.reactions.items() for text in texts}
+VERDICT_OF = {call.command: name for name, calls in load_calls().items() for call in calls}
+CORRECTIONS = {"correction", "reminder"}
+PUSHBACK = CORRECTIONS | {"failure", "complaint", "down", "interrupt"}
+CONFIRMS = {"confirm", "praise", "up"}
+
+
+def read_sessions(folder):
+    sessions, lines = defaultdict(dict), Counter()
+    for path in sorted(folder.iterdir()):
+        for line in path.read_text().splitlines():
+            try:
+                event = json.loads(line)
+            except json.JSONDecodeError:
+                lines["damaged"] += 1
+                continue
+            events = sessions[event["session_id"]]
+            lines["duplicates" if event["event_id"] in events else "events"] += 1
+            events[event["event_id"]] = event
+    return [list(events.values()) for events in sessions.values()], lines
+
+
+def follow_ups(sessions):
+    return [e["text"] for events in sessions for e in events[1:] if e["role"] == "user"]
+
+
+def task_states(reactions):
+    states, state = Counter(), None
+    for reaction in reactions:
+        if reaction in PUSHBACK:
+            state = "abandoned"
+        elif reaction in CONFIRMS:
+            states["recovered" if state == "abandoned" else "clean"] += 1
+            state = None
+        elif reaction == "request":
+            if state:
+                states["moved_on" if state == "abandoned" else "clean"] += 1
+            state = "unjudged"
+    return states + Counter([state] if state else [])
+
+
+def score(events):
+    """A session's metrics from its text alone, as a perfect classifier would find them."""
+    reactions = [
+        e.get("feedback") or POOL_OF.get(e["text"], "request")
+        for e in events
+        if e["role"] in ("user", "feedback")
+    ]
+    states = task_states(reactions)
+    judged = states.total() - states["unjudged"]
+    successes = states["clean"] + states["recovered"] + states["moved_on"] / 2
+    uptake = [
+        after not in PUSHBACK for before, after in pairwise(reactions) if before in CORRECTIONS
+    ]
+    calls = Counter(VERDICT_OF.get(e["tool_input"], "ok") for e in events if "exit_code" in e)
+    counted = calls.total() - calls["environment"]
+    turns = sum(e["role"] == "user" for e in events)
+    return {
+        "model": events[1]["model"],
+        "size": events[0]["attributes"]["size"],
+        "task_type": events[0]["task_type"],
+        "states": list(states),
+        "steps": sum(e["role"] == "tool" for e in events),
+        "first_pass": states["clean"] / judged if judged else None,
+        "task_success": successes / judged if judged else None,
+        "steerability": 1 - sum(r in CORRECTIONS for r in reactions) / turns,
+        "correction_uptake": sum(uptake) / len(uptake) if uptake else None,
+        "shell_reliability": 1 - calls["model_error"] / counted if counted else None,
+    }
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("logs")
+    truth = simulate(folder, sessions=20_000, last_day=LAST_DAY)
+    return truth, *read_sessions(folder)
+
+
+@pytest.fixture(scope="module")
+def scores(run):
+    return pl.DataFrame([score(events) for events in run[1]], infer_schema_length=None)
+
+
+def test_the_counts_are_those_of_the_files(run):
+    truth, sessions, lines = run
+    assert len(sessions) == truth.sessions == 20_000
+    assert lines == {"events": truth.events, "duplicates": truth.duplicates, "damaged": 4}
+    assert truth.damaged == 4
+    assert 17 < truth.events / truth.sessions < 24
+    days = {events[0]["timestamp"][:10] for events in sessions}
+    assert (len(days), max(days)) == (14, "2026-03-14")
+
+
+@pytest.mark.parametrize(
+    ("metric", "tolerance"),
+    [
+        ("task_success", 0.015),
+        ("first_pass", 0.015),
+        ("steerability", 0.007),
+        ("shell_reliability", 0.007),
+        ("correction_uptake", 0.035),
+    ],
+)
+def test_adjusting_the_written_logs_finds_the_truth(run, scores, metric, tolerance):
+    strata = ["size", "task_type"]
+    levels = (
+        scores.group_by("model", *strata)
+        .agg(pl.col(metric).mean())
+        .join(scores.group_by(strata).len(), on=strata)
+        .group_by("model")
+        .agg((pl.col(metric) * pl.col("len")).sum() / scores.height)
+    )
+    gains = levels.with_columns(pl.col(metric) - pl.col(metric).mean())
+    assert dict(gains.rows()) == pytest.approx(run[0].gains[metric], abs=tolerance)
+
+
+def test_raw_rates_put_the_worst_model_above_the_best(run, scores):
+    gains = run[0].gains["task_success"]
+    assert list(gains.values()) == pytest.approx([-0.09, -0.03, 0.03, 0.09], abs=0.005)
+    raw = dict(scores.group_by("model").agg(pl.col("task_success").mean()).rows())
+    assert raw[min(gains, key=gains.get)] > raw[max(gains, key=gains.get)] + 0.04
+
+
+def test_every_state_occurs_and_silence_ignores_the_model(scores):
+    states = {state for states in scores["states"].to_list() for state in states}
+    assert states == {"clean", "recovered", "moved_on", "abandoned", "unjudged"}
+    silent = scores.group_by("model").agg(pl.col("task_success").is_null().mean())
+    assert silent["task_success"].to_list() == pytest.approx([0.1] * 4, abs=0.015)
+
+
+def test_large_tasks_take_more_steps(scores):
+    steps = dict(scores.group_by("size").agg(pl.col("steps").mean()).rows())
+    assert steps["small"] < steps["medium"] < steps["large"]
+
+
+def test_there_is_little_to_classify(run):
+    pairs = set()
+    for events in run[1]:
+        tail = None
+        for event in events[1:]:
+            if event["role"] == "assistant":
+                tail = event["text"]
+            elif event["role"] == "user":
+                pairs.add((tail, event["text"]))
+    assert 100 < len(pairs) < 1_500
+
+
+def test_the_truth_barely_depends_on_its_own_luck():
+    users = world.draw_users(np.random.default_rng(0))
+    first, second = (true_gains(users, 0.5, seed) for seed in (1, 2))
+    for metric, gains in first.items():
+        tolerance = 0.006 if metric == "correction_uptake" else 0.002
+        assert gains == pytest.approx(second[metric], abs=tolerance)
+
+
+def test_the_seed_settles_every_byte_and_the_secrets_are_in_the_logs(tmp_path):
+    def written(name, seed):
+        truth = simulate(tmp_path / name, sessions=300, seed=seed, last_day=LAST_DAY)
+        return truth, "".join(path.read_text() for path in sorted((tmp_path / name).iterdir()))
+
+    truth, text = written("first", 3)
+    assert written("again", 3) == (truth, text)
+    assert truth.secrets
+    assert all(secret in text for secret in truth.secrets)
+    assert not set(written("other", 4)[0].secrets) & set(truth.secrets)
+
+
+def test_benchmark_follow_ups_are_all_distinct(tmp_path):
+    simulate(tmp_path, sessions=1_000, days=1, last_day=LAST_DAY, distinct_follow_ups=True)
+    texts = follow_ups(read_sessions(tmp_path)[0])
+    assert len(set(texts)) == len(texts) == pytest.approx(5_000, rel=0.08)
+
+
+@pytest.mark.parametrize(("name", "value"), [("sessions", 0), ("days", 0), ("seed", -1)])
+def test_an_impossible_argument_is_named(tmp_path, name, value):
+    with pytest.raises(InputError, match=name):
+        simulate(tmp_path, last_day=LAST_DAY, **{"sessions": 5, name: value})
+
+
+def phrases_found_in(paths):
+    def normalised(text):
+        return " ".join(re.findall(r"\w+", text.casefold()))
+
+    rows = [json.loads(line) for path in paths for line in path.read_bytes().splitlines() if line]
+    assert len(rows) > 1_000
+    corpus = "\n".join(f" {normalised(row['text'])} " for row in rows)
+    pools = [*PHRASES.reactions.values(), *PHRASES.next_requests.values()]
+    pools += [*PHRASES.openers.values(), PHRASES.details]
+    return [text for pool in pools for text in pool if f" {normalised(text)} " in corpus]
+
+
+def test_no_phrase_is_in_the_training_corpus():
+    corpus = Path(__file__).parents[2] / "training" / "corpus"
+    assert phrases_found_in(corpus.rglob("*.jsonl")) == []
+
+
+def test_no_phrase_is_among_the_real_turns(shared):
+    labels = shared / "labels"
+    assert phrases_found_in([labels / "turns.jsonl", labels / "openers.jsonl"]) == []
