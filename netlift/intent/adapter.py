@@ -1,0 +1,84 @@
+"""What fine-tuning adds to the encoder: low-rank changes to its weights, and the heads."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from netlift.errors import InputError
+from netlift.intent.text import Window
+
+Floats = NDArray[np.float32]
+Weights = dict[str, Floats]
+
+_FORMAT = "netlift-adapter-1"
+_INT8_MAX = 127
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """`changes` has `NAME.up` and `NAME.down` for a large matrix, else `NAME`, to be added."""
+
+    changes: Weights
+    window: Window
+
+    @classmethod
+    def between(cls, plain: Weights, tuned: Weights, window: Window, rank: int) -> "Adapter":
+        changes: Weights = {}
+        for name, weight in tuned.items():
+            change = weight - plain.get(name, 0)
+            if not change.any():
+                continue
+            if change.ndim == 1 or min(change.shape) <= rank:
+                changes[name] = change
+                continue
+            left, strength, right = np.linalg.svd(change, full_matrices=False)
+            changes[f"{name}.up"] = (left[:, :rank] * strength[:rank]).T
+            changes[f"{name}.down"] = right[:rank]
+        return cls(changes, window)
+
+    def merged(self, plain: Weights) -> Weights:
+        merged = dict(plain)
+        for key, change in self.changes.items():
+            name = key.removesuffix(".up")
+            if key.endswith(".up"):
+                # In double precision, so that the order of the sums cannot show in the result.
+                product = change.T.astype(np.float64) @ self.changes[f"{name}.down"]
+                merged[name] = plain[name] + product.astype(np.float32)
+            elif not key.endswith(".down"):
+                merged[name] = plain.get(name, 0) + change
+        return merged
+
+    def to_bytes(self) -> bytes:
+        tensors: dict[str, NDArray[np.generic]] = {}
+        for name, change in self.changes.items():
+            if name.endswith((".up", ".down")):
+                tensors[name], tensors[f"{name}.scale"] = quantize_rows(change)
+            else:
+                tensors[name] = np.ascontiguousarray(change)
+        return save(tensors, metadata={_FORMAT: json.dumps(asdict(self.window))})
+
+    @classmethod
+    def load(cls, path: Path) -> "Adapter":
+        try:
+            with safe_open(path, "numpy") as file:
+                window = Window(**json.loads(file.metadata()[_FORMAT]))
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except (SafetensorError, KeyError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged, or `netlift train` did not write it") from None
+        changes = {
+            name: tensor * tensors.get(f"{name}.scale", 1)
+            for name, tensor in tensors.items()
+            if not name.endswith(".scale")
+        }
+        return cls(changes, window)
+
+
+def quantize_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Bytes, and for each row the scale that turns them back into the matrix."""
+    scales = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-12) / _INT8_MAX
+    return np.ascontiguousarray(np.rint(matrix / scales), np.int8), scales

@@ -1,0 +1,16 @@
+"""The public function of this subject."""
+
+import polars as pl
+
+from netlift.intent.classifier import Classifier, Texts
+from netlift.intent.settings import IntentSettings
+
+
+def classify_turns(texts: Texts, agent_tails: Texts | None = None) -> pl.DataFrame:
+    """What each follow-up turn says about the agent's work, judged on this machine.
+
+    `agent_tails` holds the end of the reply that each turn answers, where that is known. The
+    result has a row for each text: `intent`, `tone`, `reminder` and `confidence`. The first call
+    on a machine downloads the encoder (470 MB).
+    """
+    return Classifier(IntentSettings()).classify_turns(texts, agent_tails).drop("is_uncertain")

@@ -1,0 +1,30 @@
+"""The version that tables and cached results carry."""
+
+import hashlib
+from pathlib import Path
+
+from netlift.errors import InputError
+from netlift.intent.settings import IntentSettings
+
+ADAPTER_FILE = "adapter.safetensors"
+
+# Hashing the code that shapes a label means that no change to it can be forgotten.
+_LABELLING_CODE = ("text.py", "graph.py", "rules.py")
+
+
+def classifier_version(settings: IntentSettings) -> str:
+    """Changes with the weights, the rules and the text preparation. Downloads nothing."""
+    path = settings.model_folder / ADAPTER_FILE
+    try:
+        weights = path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"intent.model: cannot read {path} ({error.strerror}). "
+            "Name a folder that `netlift train` wrote, or remove the setting."
+        ) from None
+    return hashlib.sha256(weights + code_version().encode()).hexdigest()[:12]
+
+
+def code_version() -> str:
+    code = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in _LABELLING_CODE)
+    return hashlib.sha256(code.encode()).hexdigest()[:12]
