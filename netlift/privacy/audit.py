@@ -1,0 +1,43 @@
+"""The quality gates' scan for secrets that survived redaction.
+
+It has patterns of its own, so that it still works when the rules are broken. Each must be narrower
+than a rule, since a false alarm blocks a day.
+"""
+
+import polars as pl
+
+from netlift.privacy.redactor import allowed_spans
+from netlift.privacy.rule import Rule, without_brackets
+from netlift.privacy.settings import PrivacySettings
+
+_UNMISTAKABLE = Rule(
+    "secret",
+    r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{22}|AIza[\w-]{35}"
+    r"|sk-(?:ant|proj)-[\w-]{20}|sk-[A-Za-z0-9]{20}|[sr]k_live_\w{16}|glpat-[\w-]{20}"
+    r"|xox[abp]-\d[A-Za-z0-9-]{10}|(?:hf|npm)_[A-Za-z0-9]{34}|eyJ[\w-]{10,}\.eyJ[\w-]{10})"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{16}"
+    r"""|(?:^|[\s<"'])[a-z][a-z0-9._]{3,}@[a-z]{2}[a-z0-9-]*\.(?:com|org|net)(?:$|[\s>"',])""",
+)
+
+
+def count_surviving_secrets(texts: pl.Series, settings: PrivacySettings) -> int:
+    """The number of texts that hold an unmistakable key, token or e-mail address."""
+    texts = texts.cast(pl.String)
+    suspects = texts.filter(texts.str.contains(_UNMISTAKABLE.pattern))
+    if not settings.allow or suspects.is_empty():
+        return len(suspects)
+    return sum(_holds_unallowed_secret(text, settings) for text in without_brackets(suspects))
+
+
+def _holds_unallowed_secret(text: str, settings: PrivacySettings) -> bool:
+    # The allow-list applies to single lines, and to the whole text for keys of several lines.
+    lines = text.split("\n")
+    starts = [0, 0]
+    for line in lines:
+        starts.append(starts[-1] + len(line) + 1)
+    is_allowed = bytearray(len(text))
+    for row, spans in allowed_spans(pl.Series([text, *lines]), settings).items():
+        for start, end, _ in spans:
+            is_allowed[starts[row] + start : starts[row] + end] = b"\1" * (end - start)
+    found = _UNMISTAKABLE.find(pl.Series([text]))
+    return any(is_allowed.find(1, span.start, span.end) < 0 for _, span in found)

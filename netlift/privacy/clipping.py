@@ -1,0 +1,50 @@
+"""Keeps the head and the tail of long texts, before they are redacted.
+
+Rules work on lines, so a cut between lines splits no secret (a private key is known by any of its
+lines). A cut inside a line is made only after the text around it has been redacted.
+"""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from netlift.privacy.redactor import redact_texts
+from netlift.privacy.settings import PrivacySettings
+
+_MARGIN_CHARS = 400
+_WORD = re.compile(r"[A-Za-z0-9+/=_.~%@-]*")
+
+
+def clip(texts: list[str], limit: int, settings: PrivacySettings) -> tuple[list[str], Counter[str]]:
+    """The texts, each of which is longer than `limit`, cut to about that; and what was masked."""
+    half = limit // 2
+    heads, tails = [], []
+    ragged_heads, ragged_tails = {}, {}
+    for row, text in enumerate(texts):
+        head_end = text.rfind("\n", half // 2, half)
+        tail_start = text.find("\n", len(text) - half, len(text) - half // 2)
+        heads.append(text[: max(head_end, 0)])
+        tails.append(text[tail_start + 1 :] if tail_start >= 0 else "")
+        if head_end < 0:
+            ragged_heads[row] = text[: half + _MARGIN_CHARS]
+        if tail_start < 0:
+            ragged_tails[row] = text[-half - _MARGIN_CHARS :]
+    counts: Counter[str] = Counter()
+    if ragged_heads or ragged_tails:
+        pieces = pl.Series([*ragged_heads.values(), *ragged_tails.values()], dtype=pl.String)
+        redacted = redact_texts(pieces, settings)
+        counts, safe = redacted.counts(), iter(redacted.texts.to_list())
+        for row in ragged_heads:
+            heads[row] = _drop_margin(next(safe)[::-1])[::-1]
+        for row in ragged_tails:
+            tails[row] = _drop_margin(next(safe))
+    return [
+        f"{head}\n[... cut from {len(text)} characters ...]\n{tail}"
+        for text, head, tail in zip(texts, heads, tails, strict=True)
+    ], counts
+
+
+def _drop_margin(piece: str) -> str:
+    """Drops the start, where a secret may have lost its label, and then the word that this cut."""
+    return _WORD.sub("", piece[_MARGIN_CHARS:], count=1)

@@ -1,0 +1,182 @@
+"""Makes a frame of events safe to store."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from netlift.logs.columns import EVENT_COLUMNS
+from netlift.privacy import json_text
+from netlift.privacy.api import without_surrogates
+from netlift.privacy.clipping import clip
+from netlift.privacy.hashing import HASH_PATTERN, keyed_hash
+from netlift.privacy.redactor import Redacted, redact_texts
+from netlift.privacy.settings import PrivacySettings
+
+_ALWAYS_HASHED = {"user_id": "user", "project": "project"}
+_HASHED_IF_SENSITIVE = {
+    "session_id": "session",
+    "task_id": "task",
+    "agent_id": "agent",
+    "event_id": "event",
+}
+_JSON_COLUMNS = ("tool_input", "attributes")
+_PLAIN_COLUMNS = tuple(
+    name
+    for name, column in EVENT_COLUMNS.items()
+    if column.is_log_text and name not in {*_ALWAYS_HASHED, *_HASHED_IF_SENSITIVE, *_JSON_COLUMNS}
+)
+_IDENTIFYING_FIELD = re.compile(
+    r"(?:^|[._ -])(?:user|account|customer|client|member|employee|person|author|owner|org"
+    r"|organi[sz]ation|tenant|device|enduser|host|full|first|last|display)[._ -]?(?:id|uuid|name)$"
+    r"|(?:^|[._ -])(?:user|account|customer|author|owner|login|e-?mail|phone|ip|cwd)$"
+)
+
+
+def desensitize(
+    events: pl.DataFrame, key: bytes, settings: PrivacySettings
+) -> tuple[pl.DataFrame, Counter[str]]:
+    """The events with ids hashed, long texts clipped and all text redacted; and masks by kind."""
+    counts: Counter[str] = Counter()
+    limits = {
+        "text": settings.max_text_chars,
+        "tool_input": settings.max_input_chars,
+        "stdout": settings.max_output_chars,
+        "stderr": settings.max_output_chars,
+    }
+    events = events.with_columns(
+        *(_clipped(events[name], limit, settings, counts) for name, limit in limits.items()),
+        *(
+            _replaced(events[name], events[name].drop_nulls(), partial(keyed_hash, key, kind))
+            for name, kind in _ALWAYS_HASHED.items()
+        ),
+    )
+    events, masked = redact_stored(events, key, settings)
+    return events, counts + masked
+
+
+def redact_stored(
+    events: pl.DataFrame, key: bytes, settings: PrivacySettings
+) -> tuple[pl.DataFrame, Counter[str]]:
+    """Applies today's rules to desensitized events. Hashes are not hashed again."""
+    counts: Counter[str] = Counter()
+    events = _hash_sensitive_ids(events, key, settings, counts)
+    if "attributes" in events.columns:
+        events = events.with_columns(_hash_attributes(events["attributes"], key, settings, counts))
+    events = _redact_columns(events, _JSON_COLUMNS, json_text.redact_json, settings, counts)
+    return _redact_columns(events, _PLAIN_COLUMNS, redact_texts, settings, counts), counts
+
+
+def stored_session_id(session_id: str, key: bytes, settings: PrivacySettings) -> str:
+    """The id under which a session with this logged id is stored."""
+    is_sensitive = _sensitive(pl.Series([without_surrogates(session_id)]), settings)
+    return keyed_hash(key, "session", session_id) if is_sensitive else session_id
+
+
+def _clipped(
+    column: pl.Series, limit: int, settings: PrivacySettings, counts: Counter[str]
+) -> pl.Series:
+    rows = (column.str.len_bytes() > limit).arg_true()
+    long = {
+        row: text
+        for row, text in zip(rows.to_list(), column.gather(rows).to_list(), strict=True)
+        if len(text) > limit
+    }
+    if not long:
+        return column
+    done = {}
+    if column.name in _JSON_COLUMNS:
+        for row, text in long.items():
+            if clipped := json_text.clip_json(text, limit, settings):
+                done[row] = clipped[0]
+                counts.update(clipped[1])
+    plain = [row for row in long if row not in done]
+    texts, masked = clip([long[row] for row in plain], limit, settings)
+    counts.update(masked)
+    return column.clone().scatter([*done, *plain], [*done.values(), *texts])
+
+
+def _replaced(column: pl.Series, values: pl.Series, change: Callable[[str], str]) -> pl.Series:
+    old = values.unique().to_list()
+    return column.replace(old, [change(value) for value in old]) if old else column
+
+
+def _sensitive(values: pl.Series, settings: PrivacySettings) -> dict[str, list[str]]:
+    """The values that hold something to mask, with its kinds."""
+    values = values.drop_nulls().unique()
+    values = values.filter(~values.str.contains(f"^{HASH_PATTERN}$"))
+    masked = redact_texts(values, settings).masked
+    return dict(zip(values.gather(list(masked)).to_list(), masked.values(), strict=True))
+
+
+def _hash_sensitive_ids(
+    events: pl.DataFrame, key: bytes, settings: PrivacySettings, counts: Counter[str]
+) -> pl.DataFrame:
+    """A mask would merge distinct ids, so an id that holds something sensitive is hashed."""
+    names = [name for name in _HASHED_IF_SENSITIVE if name in events.columns]
+    sensitive = _sensitive(pl.concat([events[name] for name in names]), settings)
+    for name in names if sensitive else ():
+        found = events[name].filter(events[name].is_in(list(sensitive))).unique()
+        counts.update(kind for value in found for kind in sensitive[value])
+        hashed = partial(keyed_hash, key, _HASHED_IF_SENSITIVE[name])
+        events = events.with_columns(_replaced(events[name], found, hashed))
+    return events
+
+
+def _hash_attributes(
+    column: pl.Series, key: bytes, settings: PrivacySettings, counts: Counter[str]
+) -> pl.Series:
+    """Attributes are covariates, so values that identify someone are hashed to stay distinct."""
+    texts = column.drop_nulls().unique()
+    documents = {text: json_text.parse(text) for text in texts}
+    strings = [
+        without_surrogates(leaf)
+        for document in documents.values()
+        for leaf in json_text.leaves(document)
+        if isinstance(leaf, str)
+    ]
+    sensitive = _sensitive(pl.Series(strings, dtype=pl.String), settings) if strings else {}
+
+    def hash_leaf(field: str, leaf: Any) -> Any:
+        if leaf is None or isinstance(leaf, bool | float) or re.fullmatch(HASH_PATTERN, str(leaf)):
+            return leaf
+        if leaf not in sensitive and not _is_identifying(field):
+            return leaf
+        counts.update(sensitive.get(leaf, ["identifier"]))
+        return keyed_hash(key, "value", str(leaf))
+
+    def hash_document(text: str) -> str:
+        hashed = json_text.map_leaves(documents[text], hash_leaf)
+        return text if hashed == documents[text] else json_text.dump(hashed)
+
+    return _replaced(column, texts, hash_document)
+
+
+def _is_identifying(field: str) -> bool:
+    return bool(_IDENTIFYING_FIELD.search(re.sub("(?<=[a-z])(?=[A-Z])", "_", field).lower()))
+
+
+def _redact_columns(
+    events: pl.DataFrame,
+    names: tuple[str, ...],
+    redact: Callable[[pl.Series, PrivacySettings], Redacted],
+    settings: PrivacySettings,
+    counts: Counter[str],
+) -> pl.DataFrame:
+    """Each distinct text is redacted once, whichever columns hold it."""
+    columns = [events[name] for name in names if name in events.columns]
+    if not columns:
+        return events
+    tally = pl.concat([column.drop_nulls() for column in columns]).alias("text").value_counts()
+    result = redact(tally["text"], settings)
+    if not result.masked:
+        return events
+    rows = list(result.masked)
+    for kinds, copies in zip(result.masked.values(), tally["count"].gather(rows), strict=True):
+        for kind in kinds:
+            counts[kind] += copies
+    old, new = tally["text"].gather(rows), result.texts.gather(rows)
+    return events.with_columns(column.replace(old, new) for column in columns)

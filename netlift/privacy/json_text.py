@@ -1,0 +1,95 @@
+"""Keeps JSON valid while it is clipped and redacted."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from netlift.privacy.api import without_surrogates
+from netlift.privacy.clipping import clip
+from netlift.privacy.redactor import WITHHELD, Redacted, redact_texts
+from netlift.privacy.settings import PrivacySettings
+
+_SHORTEST_CLIPPED = 200
+_STRING_OR_BARE_MASK = re.compile(r'"(?:[^"\\]|\\.)*+"?|(-?\[[A-Z_]+\])', re.DOTALL)
+
+
+def parse(text: str) -> Any:
+    """The object or array that `text` holds, else None."""
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        pass
+    try:
+        return json.loads(text)  # takes lone surrogates and NaN too
+    except (ValueError, RecursionError):
+        return None
+
+
+def dump(document: Any) -> str:
+    return without_surrogates(json.dumps(document, ensure_ascii=False, separators=(",", ":")))
+
+
+def map_leaves(node: Any, change: Callable[[str, Any], Any], name: str = "") -> Any:
+    """`change` is given each leaf with the name of the field that holds it."""
+    if isinstance(node, dict):
+        return {field: map_leaves(child, change, field) for field, child in node.items()}
+    if isinstance(node, list):
+        return [map_leaves(child, change, name) for child in node]
+    return change(name, node)
+
+
+def leaves(document: Any) -> list[Any]:
+    found: list[Any] = []
+    map_leaves(document, lambda _, leaf: found.append(leaf))
+    return found
+
+
+def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Counter[str]] | None:
+    """Clips the long strings inside, or else the whole as one string. None if it is not JSON."""
+    document = parse(text)
+    if document is None:
+        return None
+    try:
+        strings = [leaf for leaf in leaves(document) if isinstance(leaf, str)]
+    except RecursionError:
+        strings = []
+    sharers = sum(len(string) > limit // 4 for string in strings)
+    share = max(limit // max(sharers, 1), _SHORTEST_CLIPPED)
+    if long := [string for string in strings if len(string) > share]:
+        clipped, counts = clip([without_surrogates(string) for string in long], share, settings)
+        shorter = dict(zip(long, clipped, strict=True))
+        text = dump(map_leaves(document, lambda _, leaf: shorter.get(leaf, leaf)))
+    else:
+        counts = Counter()
+    if len(text) <= 2 * limit:
+        return text, counts
+    (whole,), more = clip([text], limit, settings)
+    return dump({"text": whole}), counts + more
+
+
+def redact_json(texts: pl.Series, settings: PrivacySettings) -> Redacted:
+    """Like `redact_texts`, but what was valid JSON stays so."""
+    result = redact_texts(texts, settings)
+    rows = list(result.masked)
+    pairs = zip(
+        rows, texts.gather(rows).to_list(), result.texts.gather(rows).to_list(), strict=True
+    )
+    broken = {row: new for row, old, new in pairs if parse(new) is None and parse(old) is not None}
+    if broken:
+        again = redact_texts(pl.Series([_mended(text) for text in broken.values()]), settings)
+        mended = [dump({"text": WITHHELD}) if parse(t) is None else t for t in again.texts]
+        result.texts = result.texts.clone().scatter(list(broken), mended)
+    return result
+
+
+def _mended(text: str) -> str:
+    """A masked number needs quotes. Anything else that broke is kept as one string."""
+    quoted = _STRING_OR_BARE_MASK.sub(lambda part: f'"{part[1]}"' if part[1] else part[0], text)
+    return dump({"text": text}) if parse(quoted) is None else quoted

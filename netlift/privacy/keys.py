@@ -1,0 +1,103 @@
+"""Secrets that are known by their own shape: providers' keys, JWTs and private keys."""
+
+import re
+
+from netlift.privacy.rule import START, Found, Rule
+
+_PROVIDER_KEYS = (
+    r"sk-(?:ant|proj|svcacct|admin|or|lf|live|test|None)-[\w-]{16,}",  # Anthropic, OpenAI, others
+    r"sk-[A-Za-z0-9]{20,}[\w-]*",
+    r"(?:sk|rk|pk)_(?:live|test|prod)_\w{10,}",  # Stripe, Clerk
+    r"sk_[A-Za-z0-9]{32,}",  # ElevenLabs
+    r"whsec_[A-Za-z0-9+/=]{20,}",
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}",  # AWS
+    r"(?:ABSK|IQoJb3JpZ2lu|FwoGZXIvYXdz)[A-Za-z0-9+/=]{40,}",
+    r"AIza[\w-]{30,}",  # Google
+    r"ya29\.[\w.-]{20,}[\w-]",
+    r"GOCSPX-[\w-]{20,}",
+    r"1//0[\w-]{30,}",
+    r"gh[pousr]_[A-Za-z0-9]{20,}",  # GitHub
+    r"github_pat_\w{22,}",
+    r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|soat|agent)-[\w-]{16,}(?:\.\w+\.\w+)?",  # GitLab
+    r"(?:xox[abeprsocd]|xapp)-[A-Za-z0-9][A-Za-z0-9%-]{9,}",  # Slack
+    r"(?:hf|api_org)_[A-Za-z0-9]{30,}",  # Hugging Face
+    r"(?:npm|gsk|r8|sbp|pscale_tkn|pscale_pw|lin_api|ntn|secret|rubygems|bkua)_[A-Za-z0-9]{30,}",
+    r"(?:xai|pplx|tvly|tvly-dev|fc|csk|pul|NRAK|key|sgp)-[A-Za-z0-9]{27,}",
+    r"(?:nvapi|pypi|xkeysib|PMAK|sq0atp|sq0csp)-[\w-]{22,}",
+    r"(?:lsv2_(?:pt|sk)|do[opr]_v1|shp(?:at|ca|pa|ss)|pcsk|glsa|sb_secret|phx|CCIPAT)_\w{28,}",
+    r"(?:dckr_pat|figd|nfp|sntry[su]|glc|tgp_v1|wandb_v1)_[\w+/=-]{24,}",
+    r"tskey-[a-z]+-[A-Za-z0-9-]{16,}",  # Tailscale
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",  # SendGrid
+    r"(?:hv[sbr]|dp\.(?:pt|st|sa|ct)(?:\.[a-z_]+)?|sl(?:\.u)?)\.[A-Za-z0-9][\w-]{23,}",
+    r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",  # Terraform
+    r"(?:SK|AC|dapi)[0-9a-f]{32}\b",  # Twilio, Databricks
+    r"[0-9a-f]{32}-us\d{1,2}\b",  # Mailchimp
+    r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",  # Airtable
+    r"(?:ATATT3|AKCp|EAAA)[\w=-]{50,}",  # Atlassian, JFrog, Square
+    r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+    r"(?:bot)?\d{8,10}:AA[\w-]{30,}",  # Telegram
+    r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}",  # Discord
+    r"[\w~.]{3}\dQ~[\w~.-]{30,}",  # Microsoft Entra
+    r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
+)
+
+_KEY_LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?"
+_BEGIN = rf"-{{4,5}} ?BEGIN {_KEY_LABEL} ?-{{4,5}}"
+_END = rf"-{{4,5}} ?END {_KEY_LABEL} ?-{{4,5}}"
+# Between a key's lines: line ends, plain or escaped, and what diffs, listings and code add.
+_GAP = r"""(?:[\s"'+,>#*|→:-]|\\+[nrt"]|\\\n|\d{1,6}(?:[\t→:|]|\\t))"""
+_DATA = r"(?:[A-Za-z0-9+/=]|\\/)"
+_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*"
+_LAST_LINES = rf"(?:{_GAP}*{_DATA}+)?(?:{_GAP}+={_DATA}{{4}})?"
+
+# These may run over several lines. A key that was cut lacks its first or its last line.
+PRIVATE_KEY = Rule(
+    "private_key",
+    rf"{_BEGIN}(?:{_GAP}*{_HEADER})*(?:{_GAP}*{_DATA}{{16,}})+(?:{_LAST_LINES}{_GAP}*{_END}"
+    rf"|(?:\r?\n|\\n){_DATA}+(?m:$))?"
+    rf"|{_BEGIN}(?:{_GAP}*{_DATA}+){{1,3}}{_GAP}*{_END}"
+    rf"|{_BEGIN}(?:\s|\\+[nr])*(?:MI[IGH]|MHc|MC4|b3Bl){_DATA}*",
+)
+PRIVATE_KEY_END = Rule(
+    "private_key", rf"(?:{_DATA}{{16,}}{_GAP}*)+{_LAST_LINES}{_GAP}*{_END}", before=START + "?"
+)
+
+
+def _is_mixed(found: Found) -> bool:
+    return all(re.search(letters, found.value) for letters in ("[a-z]", "[A-Z]", "[0-9+/]"))
+
+
+def _is_key_data(found: Found) -> bool:
+    is_path = found.value.count("/") > 6 or re.search("[a-z]{12}", found.value)
+    return _is_mixed(found) and not is_path and not re.fullmatch("[0-9A-Fa-f]+", found.value)
+
+
+def _is_aws_secret(found: Found) -> bool:
+    return _is_key_data(found) and bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before))
+
+
+KEY_RULES = (
+    Rule("api_key", "|".join(_PROVIDER_KEYS), before=rf"{START}|_|[\s:\x22']"),
+    Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*"),
+    Rule(
+        "secret",
+        r"[\w/-]{16,}",
+        before=r"hooks\.slack\.com/(?:services|workflows|triggers)/"
+        r"|discord(?:app)?\.com/api/webhooks/",
+    ),
+    # A line from the middle of a PEM or OpenSSH key.
+    Rule(
+        "private_key",
+        r"[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?",
+        before=r"^[ \t]*(?:\d+[\t→:] *)?|\\n",
+        after=r"\r?$|\\",
+        accept=_is_key_data,
+    ),
+    Rule(
+        "api_key",
+        r"[A-Za-z0-9+/]{40}",
+        before=r"""[\s,:="']""",
+        after=r"""$|[\s,"'\\]|\.(?:\s|$)""",
+        accept=_is_aws_secret,
+    ),
+)

@@ -1,0 +1,218 @@
+"""Personal data: addresses, numbers that identify people, and their login names."""
+
+import ipaddress
+import re
+
+from netlift.privacy.rule import QUOTE, START, Found, Rule
+
+_FILE_ENDINGS = frozenset(
+    """png jpg jpeg gif svg webp js mjs ts tsx jsx css json yaml yml txt service socket timer
+    patch tgz lock html""".split()  # noqa: SIM905
+)
+_LETTER = r"\wÀ-ÖØ-öø-ɏ"
+
+
+def _is_email(found: Found) -> bool:
+    local, _, domain = found.value.replace("%40", "@").rpartition("@")
+    if local == "git" or domain.rpartition(".")[2].lower() in _FILE_ENDINGS:
+        return False
+    is_matrix_product = re.fullmatch(r"(?:self|np|torch)\..*", domain) and len(local) < 3
+    is_url_password = re.search(r"://[^\s/:]*:[^\s/]*$", found.before)
+    return not is_matrix_product and not is_url_password
+
+
+def _stands_alone(found: Found) -> bool:
+    """Not a part of a longer number, a version, a UUID or a file's name."""
+    return not (
+        re.search(r"(?:[0-9A-Za-z]-|\d\.|_)$", found.lead[-2:])
+        or re.match(r"[.-]\d|-[0-9a-f]{4}|\w", found.after, re.ASCII)
+    )
+
+
+def _digits(text: str) -> str:
+    return re.sub("[^0-9]", "", text)
+
+
+def _is_card(found: Found) -> bool:
+    digits = _digits(found.value)
+    doubled = sum(sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])
+    passes_luhn = (doubled + sum(map(int, digits[::-2]))) % 10 == 0
+    return passes_luhn and _stands_alone(found) and not re.search(r"(?i)id\W{1,5}$", found.before)
+
+
+def _is_iban(found: Found) -> bool:
+    if "iban" in found.before[-20:].lower():
+        return True
+    groups = found.value.split()
+    # A word in capitals that follows the number looks like its last group.
+    for compact in ("".join(groups), "".join(groups[:-1])):
+        rotated = compact[4:] + compact[:4]
+        if len(compact) >= 15 and int("".join(str(int(sign, 36)) for sign in rotated)) % 97 == 1:
+            return True
+    return False
+
+
+def _is_phone(found: Found) -> bool:
+    value = found.value
+    if not 9 <= len(_digits(value)) <= 15 or not _stands_alone(found):
+        return False
+    if not value.startswith("+"):
+        return True
+    is_sum = re.search(r"[0-9A-Za-z)]$", found.lead[-1:])
+    is_decimal = re.search(r"^\+\d+\.\d+$|\d\.\d+ |\d{4}-\d\d-\d\d$", value)
+    return not is_sum and not is_decimal
+
+
+def _is_labelled_number(found: Found) -> bool:
+    return 7 <= len(_digits(found.value)) <= 19 and not re.match(r"\d{4}-\d\d-\d\d", found.value)
+
+
+def _is_public_address(found: Found) -> bool:
+    try:
+        address = ipaddress.ip_address(found.value)
+    except ValueError:
+        return False
+    # Documentation ranges stand for public addresses, so they are masked like them.
+    is_example = found.value.startswith(("192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:"))
+    return (address.is_global and not address.is_multicast) or is_example
+
+
+def _is_public_ipv4(found: Found) -> bool:
+    lead = found.lead[-30:]
+    is_version = re.search(
+        r"(?i)(?:version|\bver|\bv|release|build|section|\boid)\W{0,4}$|[=~><]=$|\d\.$|[a-z]-$"
+        r"|(?:chrome|safari|firefox|edg|opr)/$",
+        lead,
+    ) or re.match(r"\.\d|\.(?:jar|dll|zip|tar|whl)|[-+][a-z]", found.after)
+    if len(found.value) == 7 and not re.search(r"(?i)\bip|dns|host|server|ping|addr|//$|@$", lead):
+        return False  # 1.2.3.4 is more often a version
+    return not is_version and _is_public_address(found)
+
+
+_NOT_PEOPLE = frozenset({"shared", "public", "default", "all", "linuxbrew", "root"})
+_SOURCE_FILE = re.compile(r"\.(?:[jt]sx?|py|html?|css|vue|md|json|php|cs|go|rs|java|png|svg)$")
+_HOME_PARENT = re.compile(
+    r"(?:^|[^\w.\])-]|(?<!\w)(?:[ab]|-[IL]|\.\.|var|usr|export|mnt|data|nfs|host|Data))[/\\]+home[/\\]+$",
+    re.ASCII,
+)
+
+
+def _is_home_owner(found: Found) -> bool:
+    name = found.value
+    if name.lower() in _NOT_PEOPLE or _SOURCE_FILE.search(name) or name.isdigit():
+        return False
+    parent = re.search(r"[/\\]+home[/\\]+$", found.before)
+    if parent is None:
+        return True
+    lead = found._replace(before=found.before[: parent.start()]).lead
+    # src/pages/home/ and example.org/home/ are not home folders.
+    return bool(
+        _HOME_PARENT.search(lead[-12:] + "/home/") or re.search(r"wsl|(?<![\w/:.])/\w+$", lead)
+    )
+
+
+def _is_login(found: Found) -> bool:
+    return not re.fullmatch(r"root(?: +(?:root|wheel|admin))?|\d+(?: +\d+)?", found.value)
+
+
+_NAME = rf"[{_LETTER}\p{{Han}}\p{{Cyrillic}}](?:[{_LETTER}\p{{Han}}\p{{Cyrillic}}.@-]*[{_LETTER}\p{{Han}}\p{{Cyrillic}}])?"
+_SLASH = r"(?:\\*/|\\+)"
+_HOMES = rf"(?:\\*/(?:Users|home)\\*/|(?:[A-Za-z]:|\$){_SLASH}(?i-u:users|documents and settings){_SLASH}|\\(?:Users|home)\\+)"
+_LABEL_END = rf"(?:[ _-]?(?i-u:number|no\.?|num|nr|#))?(?:{QUOTE})?(?: is|[:=：])? *(?:{QUOTE})?"
+
+PERSONAL_RULES = (
+    Rule(
+        "email",
+        rf"[{_LETTER}](?:[{_LETTER}.+-]|'[A-Za-z])*(?:@|%40)(?:[{_LETTER}-]+\.)+[A-Za-z]{{2,}}",
+        before=rf"{START}|",
+        accept=_is_email,
+    ),
+    # A Windows name may hold spaces, which is known only when a separator follows.
+    Rule(
+        "user",
+        rf"{_NAME}(?: {_NAME}){{1,2}}",
+        before=_HOMES,
+        after=r"/|\\+[A-Z.\\]",
+        accept=lambda found: found.value.istitle() and _is_home_owner(found),
+    ),
+    Rule("user", _NAME, before=_HOMES, accept=_is_home_owner),
+    Rule(
+        "user",
+        r"[A-Za-z][A-Za-z0-9_]*",
+        before=r"(?:^|[^\w-]|\\n|-mnt-c|\b[A-Z]-)-(?:Users|home)-|%2[Ff](?:Users|home)%2[Ff]"
+        r"|%5[Cc]Users%5[Cc]|pytest-of-|\b[ug]id=\d+\(|\b(?:LOGNAME|USER|SUDO_USER)=",
+        accept=_is_login,
+    ),
+    # The owner and the group in the output of `ls -l`.
+    Rule(
+        "user",
+        r"[\w.-]+(?: +[A-Za-z_][\w.-]*)?",
+        before=r"[-dlcbps](?:[-r][-w][-xsStT]){3}[@+.]? +\d+ +",
+        accept=_is_login,
+    ),
+    Rule(
+        "ip_address",
+        r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}",
+        before=START,
+        after=r"\b",
+        accept=_is_public_ipv4,
+    ),
+    Rule(
+        "ip_address",
+        r"[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){1,6}",
+        before=START,
+        after=r"\b",
+        accept=_is_public_address,
+    ),
+    Rule(
+        "card",
+        r"(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6[0245]\d\d|35\d\d)(?:\d{12}|(?: \d{4}){3}|(?:-\d{4}){3})"
+        r"|3[47]\d\d[ -]?\d{6}[ -]?\d{5}|3[068]\d\d[ -]?\d{6}[ -]?\d{4}",
+        before=START,
+        after=r"\b",
+        accept=_is_card,
+    ),
+    Rule(
+        "iban",
+        r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)",
+        before=START,
+        after=r"\b",
+        accept=_is_iban,
+    ),
+    Rule(
+        "phone",
+        r"\+[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){5,12}"
+        r"|(?:1[ -])?\([2-9]\d\d\) ?\d{3}[ .-]\d{4}|(?:1-)?[2-9]\d\d-\d{3}-\d{4}"
+        r"|[2-9]\d\d\.\d{3}\.\d{4}|0[1-9]0-\d{4}-\d{4}|0[127]\d{3} \d{6}|020 \d{4} \d{4}"
+        r"|1[3-9]\d-\d{4}-\d{4}",
+        before=rf"{START}|[^\w]|^",
+        accept=_is_phone,
+    ),
+    Rule(
+        "phone",
+        r"\+?\(?\d(?:[ .()/-]{0,2}\d){6,14}",
+        before=r"(?:(?i-u:phone|mobile|\btel|\bcell|\bfax|whatsapp|telefon|(?:call|text|reach) me (?:at|on))"
+        rf"|电话|手机号?|電話(?:番号)?|전화번호)[是は]?{_LABEL_END}",
+        accept=_is_labelled_number,
+    ),
+    Rule(
+        "national_id",
+        r"[0-8]\d\d-\d\d-\d{4}"  # United States
+        r"|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]"  # United Kingdom
+        r"|\d{3}\.\d{3}\.\d{3}-\d\d"  # Brazil
+        r"|[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dX]"  # China
+        r"|\d\d[01]\d[0-3]\d-[1-4]\d{6}"  # South Korea
+        r"|[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]",  # Italy
+        before=START,
+        after=r"\b",
+        accept=_stands_alone,
+    ),
+    Rule(
+        "national_id",
+        r"[A-Z]{0,5}\d(?:[ .-]?\d){3,17}[A-Z]?",
+        before=r"(?:(?i-u:ssn|social[ _]security|national[ _](?:id|insurance)|passport|aadhaa?r"
+        r"|tax[ _-]?id|steuer-?id|personnummer|driver'?s?[ _]licen[cs]e|\b(?:cpf|dni|nie|bsn|pesel|nino))"
+        rf"|\b(?:SIN|PAN|NIR|TIN|EIN)|身份证号?){_LABEL_END}",
+        accept=lambda found: len(found.value) >= 8,
+    ),
+)

@@ -1,0 +1,111 @@
+"""What a rule is, and how its matches are found.
+
+All searching is done by Polars, whose regular expressions take linear time but cannot look
+around. Python only judges each match, from a bounded stretch of the text on either side.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+# A Unicode noncharacter, reserved for a program's own use. It brackets matches.
+BRACKET = "\ufdd0"
+_CONTEXT_CHARS = 100
+
+COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[0-9;]*[mK]"
+# A word starts at a boundary, or after an escape or colour code that ends in a letter or digit.
+START = r"(?:\b|\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%(?:2[0267Cc]|3[ADad]|0[Aa9]))"
+QUOTE = r"""\\*["'`]"""
+QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\\+"[^"\n]*\\"|`[^`\s]+`|“[^”\n]+”|「[^」\n]+」)"""
+
+_OPENING_QUOTE = re.compile(r"""\\*["'`“「]""")
+_ESCAPE_AT_END = re.compile(r"(?:\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%[0-9A-Fa-f]{2})\Z")
+# Unicode classes are slow, and would see no boundary between a key and the CJK text beside it.
+_ASCII_CLASSES = {r"\b": r"(?-u:\b)", r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]"}
+
+
+class Found(NamedTuple):
+    """A candidate without its quotes, and the text on either side of it."""
+
+    before: str
+    value: str
+    after: str
+    is_quoted: bool
+
+    @property
+    def lead(self) -> str:
+        """`before`, with an escape or colour code at its end read as a space."""
+        escape = _ESCAPE_AT_END.search(self.before[-16:])
+        return self.before[: -len(escape[0])] + " " if escape else self.before
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Masks `value` where it stands between `before` and `after`, if `accept` agrees."""
+
+    kind: str
+    value: str
+    before: str = ""
+    after: str = ""
+    accept: Callable[[Found], bool] | None = None
+    may_be_quoted: bool = False
+    is_ascii: bool = True
+
+    @cached_property
+    def pattern(self) -> str:
+        return self._finish(f"(?:{self.before})(?:{self.value})(?:{self.after})")
+
+    @cached_property
+    def _grouped_pattern(self) -> str:
+        return self._finish(
+            f"(?P<netlift_before>{self.before})(?P<netlift_value>{self.value})"
+            f"(?P<netlift_after>{self.after})"
+        )
+
+    def _finish(self, pattern: str) -> str:
+        if not self.is_ascii:
+            return pattern
+        return re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), pattern)
+
+    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
+        """Each accepted match, with the index of its text. No text may hold `BRACKET`."""
+        bracketed = texts.str.replace_all(
+            self._grouped_pattern,
+            f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
+        )
+        rows = (bracketed.str.len_bytes() > texts.str.len_bytes()).arg_true()
+        for row, marked in zip(rows.to_list(), bracketed.gather(rows).to_list(), strict=True):
+            parts = marked.split(BRACKET)
+            text, end = "".join(parts), 0
+            for gap, value in zip(parts[::2], parts[1::2], strict=False):
+                start = end + len(gap)
+                end = start + len(value)
+                if span := self._judge(text, start, end):
+                    yield row, span
+
+    def _judge(self, text: str, start: int, end: int) -> Span | None:
+        quote = _OPENING_QUOTE.match(text, start, end) if self.may_be_quoted else None
+        if quote:
+            start, end = quote.end(), end - len(quote[0])
+        if start >= end:
+            return None
+        if self.accept is not None:
+            before = text[max(0, start - _CONTEXT_CHARS) : start]
+            found = Found(before, text[start:end], text[end : end + _CONTEXT_CHARS], bool(quote))
+            if not self.accept(found):
+                return None
+        return Span(start, end, self.kind)
+
+
+def without_brackets(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(BRACKET, "\ufffd", literal=True)

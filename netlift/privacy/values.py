@@ -1,0 +1,193 @@
+"""Whether a value beside a word such as `password` is a secret, or code, or prose."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from netlift.privacy.rule import Found
+
+_Strength = Literal["password", "secret", "weak"]
+
+_PLACEHOLDER = re.compile(
+    r"\[[A-Z_]+\]?|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$\d?|[$#]?\{.*|\$\(.*|<.*>|%\(?\w+\)?[s%]?"
+    r"|(?i:[\w-]{0,12}?(?:x{4,}|\*{3,}|\.{3}|…|•{3,})[\w.*-]{0,12}"
+    r"|(?:\w{1,6}[_-]){0,2}(?:your|insert|replace|enter)[_ -].*|.*[_-]here"
+    r"|null|none|nil|undefined|true|false|redacted|placeholder)|\W{0,5}"
+)
+_COMMON_WORDS = frozenset(
+    """a about above accepted again already also always an and any are argument as at auth
+    authentication available bad be because been before being below blank bool boolean both but by
+    bytes can change changed char checked compromised configured correct could created default
+    different disabled does dict else empty enabled encrypted entered error exactly expired failed
+    field file fine flag float for found from generated given good gone has hash hashed here hidden
+    how identical if ignored in include incorrect input insecure instead int integer invalid is it
+    its just kept known leaked left like list logged long lost mandatory masked missing must needed
+    never new no not nothing now null number object of off ok okay omit on only option optional or
+    parameter passed plaintext present prompt protected provided read ready really rejected required
+    reset right rotated safe same saved secure see sent set short should shown simply so somewhere
+    still stored str string strong text that the then there this to too type unchanged unknown unset
+    updated use used using valid validated value varchar verified very via visible void was weak
+    what when where which will with without working wrong yes you your""".split()  # noqa: SIM905
+)
+_NOT_SECRET_KEYS = frozenset(
+    """cache sort primary foreign partition idempotency public pub row object storage dedupe group
+    lookup page next continuation eos bos pad unk mask sep cls cancellation s3 routing
+    translation""".split()  # noqa: SIM905
+)
+_SECRET_KEYS = frozenset(
+    """api access secret private auth signing encryption master license account subscription app
+    client service admin bearer refresh session bot deploy shared ssh jwt hmac oauth security
+    personal csrf xsrf id""".split()  # noqa: SIM905
+)
+_NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NAME_SUFFIXES = re.compile(
+    r"(?i)(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?$"
+)
+_SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth")
+_IDENTIFIER = re.compile(r"[!*&@:]?[A-Za-z_$]+(?:(?:64|32|256)[A-Za-z_]*)?[?!:.]?")
+_ATTRIBUTE = re.compile(r"[!*&]?[A-Za-z_$]\w*(?:(?:[?!]?\.|::)[A-Za-z_]+\d{0,2}[A-Za-z_]*)+[!?:.]?")
+_PATH = re.compile(
+    r"(?:~|\.{1,2})/.*|(?:/[a-z_.][\w.-]*)+/?|/(?:Users|home)/.*|\w+://.*|.*\.(?:pem|json|txt)"
+)
+_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_VERSION = re.compile(r"[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-\w+)?")
+_LONGEST_JUDGED = 200
+
+
+def is_placeholder(value: str) -> bool:
+    """A mask, a variable, a template's slot or a stand-in such as `your-key-here`."""
+    return _PLACEHOLDER.fullmatch(value[:_LONGEST_JUDGED]) is not None
+
+
+def is_common_word(value: str) -> bool:
+    return value.lower().rstrip(".:!?") in _COMMON_WORDS
+
+
+def looks_generated(value: str, shortest: int) -> bool:
+    """Whether digits and letter case change too often for this to be made of words."""
+    value = value[:_LONGEST_JUDGED]
+    if len(value) < shortest or " " in value:
+        return False
+    if re.fullmatch(r"[0-9a-fA-F-]+", value):
+        return True
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
+    in_words = sum(len(run) for run in runs if len(run) > 3 and not run.isupper() and run.isalpha())
+    changes = len(re.findall(r"[a-z](?=[A-Z\d])|\d(?=[A-Za-z])|[A-Z](?=\d)", value))
+    return changes >= 2 and (changes * 5 >= len(value) or in_words * 5 < len(value) * 3)
+
+
+def is_code(found: Found) -> bool:
+    """A call, an attribute, a path or a version, rather than a literal."""
+    value = found.value[:_LONGEST_JUDGED]
+    if _PATH.fullmatch(value) or _VERSION.fullmatch(value):
+        return True
+    if found.is_quoted:
+        return False
+    if found.after[:1] in ("(", "[", "<", "{") and not found.after.startswith("</"):
+        return re.fullmatch(r"[\w.$:!?*-]+", value) is not None
+    return _ATTRIBUTE.fullmatch(value) is not None and not looks_generated(value, shortest=20)
+
+
+def is_secret(name: str, found: Found, *, is_tight: bool) -> bool:
+    """Judges the value given to `name`. `is_tight` is for `name=value`, as a shell writes it."""
+    strength, value = _strength(name), found.value
+    if strength is None or is_placeholder(value) or is_code(found):
+        return False
+    if strength == "weak":
+        return _is_weakly_named_secret(name, value)
+    if len(value) < (3 if strength == "password" else 6) or is_common_word(value):
+        return False
+    if found.is_quoted:
+        return not _is_label(value, strength)
+    if not _IDENTIFIER.fullmatch(value) or looks_generated(value, shortest=12):
+        return True
+    return _is_bare_word_a_secret(name, found, strength, is_tight)
+
+
+def is_spoken_password(found: Found) -> bool:
+    """Judges what follows "the password is"."""
+    value = found.value
+    if is_common_word(value) or len(value) < 4 or "](" in value or "**" in value:
+        return False
+    has_verb = re.search(
+        r"(?:\bis|'s|\bwas|\bto|\bist?|\best?|\bnow|[是为は는]):? *\W?$", found.before
+    )
+    if found.is_quoted:
+        return bool(has_verb or re.search(r"\d", value)) and not _is_label(value, "password")
+    if re.search(r"\d|[!@#$%^&*+]\w", value):
+        return "(" not in value and (bool(has_verb) or not value.isdigit() or len(value) > 5)
+    ends_sentence = re.match(r"""[.,!]?(?:\s*$|["']|\\n)|[.,] """, found.after)
+    is_participle = value.endswith(("ed", "ing", "ly", "ble"))
+    is_phrase = value.count("-") >= 2
+    return bool(has_verb and (ends_sentence or is_phrase)) and not is_participle
+
+
+def is_sql_prose(found: Found) -> bool:
+    """ "Identified by" and "with password" are English too; SQL puts the password in quotes."""
+    follows_words = re.search(r"(?i)(?:by|password) +\W*$", found.before)
+    return bool(follows_words) and not (found.is_quoted and found.before.endswith("'"))
+
+
+@lru_cache(maxsize=4096)
+def _strength(name: str) -> _Strength | None:
+    """How surely a value of this name is secret; None for names such as `bypass` and `monkey`."""
+    words = [word.lower() for word in _NAME_WORDS.findall(_NAME_SUFFIXES.sub("", name, count=1))]
+    if not words or name in ("PWD", "OLDPWD", "PASS"):
+        return "weak" if words else None
+    last, qualifier = words[-1], words[-2] if len(words) > 1 else ""
+    if last.endswith(("password", "passwd", "passphrase", "passcode", "passwort")):
+        return "password"
+    if last in ("pass", "pwd", "pw", "dbpass", "storepass", "keypass", "requirepass", "masterauth"):
+        return None if qualifier in ("first", "second", "render", "tests", "to") else "password"
+    if last.endswith(("secret", "apikey", "accesskey", "secretkey", "authtoken", "sessid")):
+        return "secret"
+    if last in ("key", "token"):
+        if qualifier in _NOT_SECRET_KEYS:
+            return None
+        is_variable = last == "token" and name.isupper()
+        return "secret" if qualifier in _SECRET_KEYS or is_variable else "weak"
+    is_weak = last.endswith(("token", "sessionid", "credential", "credentials"))
+    return "weak" if is_weak or last in ("auth", "sig", "signature") else None
+
+
+def _is_weakly_named_secret(name: str, value: str) -> bool:
+    """`key` and `token` name all sorts of things, so the value itself must look like a secret."""
+    lowered = name.lower()
+    if "token" in lowered:
+        return looks_generated(value, shortest=10)
+    if lowered.endswith("sessionid") and not name.islower() and not name.isupper():
+        return False
+    is_digest = _UUID.fullmatch(value) or re.fullmatch(r"[0-9a-f]{7,}", value)
+    if (
+        is_digest
+        and (lowered in ("key", "signature") or not value.isalnum())
+        and not name.isupper()
+    ):
+        return False
+    return looks_generated(value, shortest=16)
+
+
+def _is_label(value: str, strength: _Strength) -> bool:
+    """Quoted text that describes a secret, or lies between two strings, instead of being one."""
+    if value[0] in " ,)]}+" and " " in value or value[0] in ",)]}":
+        return True
+    if " " in value:
+        is_message = _SECRET_WORD.search(value) or re.match("[A-Z][a-z]+ [a-z]", value)
+        return strength != "password" or bool(is_message) or len(value) > 64
+    return bool(re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|Password:?", value))
+
+
+def _is_bare_word_a_secret(name: str, found: Found, strength: _Strength, is_tight: bool) -> bool:
+    """Letters alone are a variable's or a type's name, unless this is a shell or a settings file."""
+    value = found.value
+    if found.after[:1] in (",", ")") or "_" in value:
+        return False
+    if is_tight:
+        return name.isupper() or name.startswith("-") or value.lower() not in name.lower()
+    ends_line = re.match(r"\s*$|\\n| #", found.after) is not None
+    return (
+        ends_line
+        and value.islower()
+        and (name.isupper() or value not in name.lower())
+        and (strength == "password" or len(value) >= 10)
+    )
