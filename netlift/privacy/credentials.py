@@ -3,7 +3,7 @@
 import re
 
 from netlift.privacy import values
-from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Found, Rule
+from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Found, Rule, RuleSet
 
 # A value without quotes is printable ASCII, less the characters that end it in code or a shell.
 _BARE = r"""[!-~&&[^"'`\\,;&|<>(){}\[\]=:]][!-~&&[^"'`\\,;&|<>(){}\[\]]]*"""
@@ -66,7 +66,8 @@ _ARGUMENTS = r"(?: [^\n|;&]{0,200}?)?"
 _COOKIE = r"""[\w.%-]+=[!-~&&[^"'`\\;]]+"""
 _SPOKEN_VALUE = rf"""{QUOTED}|[!-~&&[^"'`\\<\[(]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]"""
 
-CREDENTIAL_RULES = (
+ASSIGNMENTS = RuleSet(
+    rf"{_SECRET_NAME}{_ASSIGNS}",
     Rule(
         "secret",
         rf"{QUOTED}|{_BARE}(?:&[\w!@#$%^*+?~-]+)*",
@@ -75,6 +76,11 @@ CREDENTIAL_RULES = (
         accept=_is_assigned_secret,
         may_be_quoted=True,
     ),
+)
+COMMANDS = RuleSet(
+    rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)|requirepass|masterauth"
+    r"|(?:store|key)pass | -[pPawub]|--user|pass:|(?i-u:identified |password |bearer|authorization|cookie)"
+    r"|:\\?/\\?/[^\s/]*@",
     Rule(
         "secret",
         _VALUE,
@@ -117,18 +123,18 @@ CREDENTIAL_RULES = (
         before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{_ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
         accept=_is_cookie,
     ),
-    Rule(
-        "password",
-        _SPOKEN_VALUE,
-        before=r"(?:(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin(?: code)?|secret|token|key)"
-        r"(?: (?:for|of|to|on) (?:[\w.@'\[\]-]+ ){0,3}?[\w.@'\[\]-]+)?"
-        r"(?:'s| is| was| ist| to| should be| will be|:)(?: now| still| just| set to| changed to)?:? +"
-        r"|(?i-u:pass(?:word|phrase|code)|\bpw) +"
-        r"|(?:密码|密碼|パスワード|비밀번호)(?:是|为|は|는)?[:：]? *"
-        r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +)",
-        accept=_is_spoken_secret,
-        may_be_quoted=True,
-    ),
+)
+SPOKEN_PASSWORD = Rule(
+    "password",
+    _SPOKEN_VALUE,
+    before=r"(?:(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin(?: code)?|secret|token|key)"
+    r"(?: (?:for|of|to|on) (?:[\w.@'\[\]-]+ ){0,3}?[\w.@'\[\]-]+)?"
+    r"(?:'s| is| was| ist| to| should be| will be|:)(?: now| still| just| set to| changed to)?:? +"
+    r"|(?i-u:pass(?:word|phrase|code)|\bpw) +"
+    r"|(?:密码|密碼|パスワード|비밀번호)(?:是|为|は|는)?[:：]? *"
+    r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +)",
+    accept=_is_spoken_secret,
+    may_be_quoted=True,
 )
 
 # Kubernetes and its like put a variable's name and its value in two fields.

@@ -2,7 +2,7 @@
 
 import re
 
-from netlift.privacy.rule import START, Found, Rule
+from netlift.privacy.rule import START, Found, Rule, RuleSet
 
 _PROVIDER_KEYS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf|live|test|None)-[\w-]{16,}",  # Anthropic, OpenAI, others
@@ -76,8 +76,9 @@ def _is_aws_secret(found: Found) -> bool:
     return _is_key_data(found) and bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before))
 
 
-KEY_RULES = (
-    Rule("api_key", "|".join(_PROVIDER_KEYS), before=rf"{START}|_|[\s:\x22']"),
+PROVIDER_KEY = Rule("api_key", "|".join(_PROVIDER_KEYS), before=rf"{START}|_|[\s:\x22']")
+ENCODED_KEYS = RuleSet(
+    r"eyJ|slack\.com/|/api/webhooks/|[A-Za-z0-9+/]{40}",
     Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*"),
     Rule(
         "secret",

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 
-from netlift.privacy.rule import QUOTE, START, Found, Rule
+from netlift.privacy.rule import QUOTE, START, Found, Rule, RuleSet
 
 _FILE_ENDINGS = frozenset(
     """png jpg jpeg gif svg webp js mjs ts tsx jsx css json yaml yml txt service socket timer
@@ -120,13 +120,17 @@ _SLASH = r"(?:\\*/|\\+)"
 _HOMES = rf"(?:\\*/(?:Users|home)\\*/|(?:[A-Za-z]:|\$){_SLASH}(?i-u:users|documents and settings){_SLASH}|\\(?:Users|home)\\+)"
 _LABEL_END = rf"(?:[ _-]?(?i-u:number|no\.?|num|nr|#))?(?:{QUOTE})?(?: is|[:=：])? *(?:{QUOTE})?"
 
-PERSONAL_RULES = (
+EMAILS = RuleSet(
+    r"@[^\s@]+\.|%40",
     Rule(
         "email",
         rf"[{_LETTER}](?:[{_LETTER}.+-]|'[A-Za-z])*(?:@|%40)(?:[{_LETTER}-]+\.)+[A-Za-z]{{2,}}",
         before=rf"{START}|",
         accept=_is_email,
     ),
+)
+HOME_PATHS = RuleSet(
+    r"[/\\](?i-u:users|home|documents and settings)[/\\]",
     # A Windows name may hold spaces, which is known only when a separator follows.
     Rule(
         "user",
@@ -136,6 +140,9 @@ PERSONAL_RULES = (
         accept=lambda found: found.value.istitle() and _is_home_owner(found),
     ),
     Rule("user", _NAME, before=_HOMES, accept=_is_home_owner),
+)
+LOGINS = RuleSet(
+    r"[-Ff](?:Users|home)[-%]|Users%|pytest-of-|id=\d+\(|LOGNAME=|USER=|[-r][-w][-xsStT][@+.]? +\d",
     Rule(
         "user",
         r"[A-Za-z][A-Za-z0-9_]*",
@@ -150,6 +157,9 @@ PERSONAL_RULES = (
         before=r"[-dlcbps](?:[-r][-w][-xsStT]){3}[@+.]? +\d+ +",
         accept=_is_login,
     ),
+)
+NUMBERS = RuleSet(
+    r"\d(?:[ .()/-]{0,2}\d){5}|\d\.\d+\.\d+\.\d|[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}:|[A-Z]{2}\d\d|[A-Z]{5}\d",
     Rule(
         "ip_address",
         r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}",

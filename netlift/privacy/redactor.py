@@ -1,7 +1,7 @@
 """Runs the rules over many texts at once.
 
-One pass picks the lines on which any rule may match, and the rules then see each such line once.
-A line that changed is tried again until it is stable, so redacting twice changes nothing.
+The rules see each distinct line once. A line that changed is tried again until it is stable, so
+redacting twice changes nothing.
 """
 
 import re
@@ -11,16 +11,25 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from netlift.privacy.credentials import CREDENTIAL_RULES, NAMED_VALUE
-from netlift.privacy.keys import KEY_RULES, PRIVATE_KEY, PRIVATE_KEY_END
-from netlift.privacy.personal import PERSONAL_RULES
-from netlift.privacy.rule import Rule, Span, without_brackets
+from netlift.privacy import credentials, keys, personal
+from netlift.privacy.rule import Rule, RuleSet, Span, without_brackets
 from netlift.privacy.settings import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
 
-_LINE_RULES = (*KEY_RULES, *CREDENTIAL_RULES, *PERSONAL_RULES)
-_BLOCK_RULES = (PRIVATE_KEY, PRIVATE_KEY_END, NAMED_VALUE)
+# Where two start at the same place, the earlier one names the mask.
+_LINE_RULES: tuple[Rule | RuleSet, ...] = (
+    keys.PROVIDER_KEY,
+    keys.ENCODED_KEYS,
+    credentials.ASSIGNMENTS,
+    credentials.COMMANDS,
+    credentials.SPOKEN_PASSWORD,
+    personal.EMAILS,
+    personal.HOME_PATHS,
+    personal.LOGINS,
+    personal.NUMBERS,
+)
+_BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
 _BLOCK_HINT = r"PRIVATE KEY|(?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
 _MAX_ROUNDS = 8
 _MASK = re.compile(r"\[[A-Z_]{1,40}\]")
@@ -78,14 +87,8 @@ def _mask_lines(result: Redacted, settings: PrivacySettings) -> None:
     team_rules = [
         Rule(name.lower(), pattern, is_ascii=False) for name, pattern in settings.patterns.items()
     ]
-    line = pl.col("line")
-    lines = (
-        result.texts.str.split("\n").to_frame("line").with_row_index("row").explode("line")
-    ).drop_nulls()
-    may_match = line.str.contains("|".join(rule.pattern for rule in _LINE_RULES))
-    for rule in team_rules:
-        may_match |= line.str.contains(rule.pattern)
-    suspects = lines.filter(may_match)["line"].unique()
+    lines = result.texts.str.split("\n").to_frame("line").with_row_index("row").explode("line")
+    suspects = lines["line"].drop_nulls().unique()
     if suspects.is_empty():
         return
     done = _mask_until_stable(suspects, [*team_rules, *_LINE_RULES], settings)
@@ -105,29 +108,34 @@ def _mask_lines(result: Redacted, settings: PrivacySettings) -> None:
 
 
 def _mask_until_stable(
-    texts: pl.Series, rules: Sequence[Rule], settings: PrivacySettings
+    texts: pl.Series, rules: Sequence[Rule | RuleSet], settings: PrivacySettings
 ) -> Redacted:
-    current: list[str] = texts.to_list()
+    current: dict[int, str] = {}
     masked: dict[int, list[str]] = defaultdict(list)
-    rows = list(range(len(current)))
+    rows: Sequence[int] = range(len(texts))
+    batch = texts
     for _ in range(_MAX_ROUNDS):
-        batch = pl.Series([current[row] for row in rows], dtype=pl.String)
-        allowed, changed = allowed_spans(batch, settings), []
-        for index, spans in _find(rules, batch).items():
-            row = rows[index]
-            current[row], kinds = mask_spans(current[row], spans, allowed.get(index, ()))
+        found = _find(rules, batch)
+        suspects = batch.gather(list(found))
+        allowed, changed = allowed_spans(suspects, settings), []
+        for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
+            text, kinds = mask_spans(text, found[at], allowed.get(index, ()))
             if kinds:
-                masked[row].extend(kinds)
-                changed.append(row)
+                current[rows[at]] = text
+                masked[rows[at]].extend(kinds)
+                changed.append(rows[at])
         rows = changed
         if not rows:
             break
+        batch = pl.Series([current[row] for row in rows], dtype=pl.String)
     for row in rows:
         current[row], masked[row] = WITHHELD, ["withheld"]
-    return Redacted(pl.Series(texts.name, current, dtype=pl.String), masked)
+    if current:
+        texts = texts.clone().scatter(list(current), list(current.values()))
+    return Redacted(texts, masked)
 
 
-def _find(rules: Iterable[Rule], texts: pl.Series) -> dict[int, list[Span]]:
+def _find(rules: Iterable[Rule | RuleSet], texts: pl.Series) -> dict[int, list[Span]]:
     spans = defaultdict(list)
     for rule in rules:
         for row, span in rule.find(texts):

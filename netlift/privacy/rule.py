@@ -63,24 +63,16 @@ class Rule:
 
     @cached_property
     def pattern(self) -> str:
-        return self._finish(f"(?:{self.before})(?:{self.value})(?:{self.after})")
-
-    @cached_property
-    def _grouped_pattern(self) -> str:
-        return self._finish(
+        pattern = (
             f"(?P<netlift_before>{self.before})(?P<netlift_value>{self.value})"
             f"(?P<netlift_after>{self.after})"
         )
-
-    def _finish(self, pattern: str) -> str:
-        if not self.is_ascii:
-            return pattern
-        return re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), pattern)
+        return _in_ascii(pattern) if self.is_ascii else pattern
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
         """Each accepted match, with the index of its text. No text may hold `BRACKET`."""
         bracketed = texts.str.replace_all(
-            self._grouped_pattern,
+            self.pattern,
             f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
         )
         rows = (bracketed.str.len_bytes() > texts.str.len_bytes()).arg_true()
@@ -105,6 +97,31 @@ class Rule:
             if not self.accept(found):
                 return None
         return Span(start, end, self.kind)
+
+
+class RuleSet:
+    """Rules that run only on the texts that match `hint`.
+
+    The hint must match wherever a rule accepts a value. It is kept simple, because one expression
+    made of all the rules overflows the regex engine's state cache and runs 30 times slower.
+    """
+
+    def __init__(self, hint: str, *rules: Rule) -> None:
+        self.hint = _in_ascii(hint)
+        self.rules = rules
+
+    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
+        hinted = texts.str.contains(self.hint).arg_true()
+        if hinted.is_empty():
+            return
+        rows, suspects = hinted.to_list(), texts.gather(hinted)
+        for rule in self.rules:
+            for index, span in rule.find(suspects):
+                yield rows[index], span
+
+
+def _in_ascii(pattern: str) -> str:
+    return re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), pattern)
 
 
 def without_brackets(texts: pl.Series) -> pl.Series:
