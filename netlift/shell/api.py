@@ -1,0 +1,92 @@
+"""`netlift.judge_shell`."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import polars as pl
+
+from netlift.errors import InputError
+from netlift.shell.judge import judge_calls
+from netlift.shell.settings import ShellSettings
+
+_COLUMNS = ("command", "exit_code", "output")
+
+
+def judge_shell(calls: pl.DataFrame | Iterable[Mapping[str, Any]] | Any) -> pl.DataFrame:
+    """Judge whose fault the result of each shell call was.
+
+    `calls` is a Polars or pandas frame, or a list of dicts, with `command`, `exit_code` and
+    `output`, any of which may be null. Returns `verdict` and `reason`, one row per call, in order.
+    """
+    frame = _as_frame(calls).with_columns(tool_status=pl.lit(None, pl.String))
+    return judge_calls(frame, ShellSettings()).select("verdict", "reason")
+
+
+def _as_frame(calls: Any) -> pl.DataFrame:
+    if isinstance(calls, pl.LazyFrame):
+        calls = calls.collect()
+    if isinstance(calls, pl.DataFrame) and _has_final_types(calls):
+        return calls.select(_COLUMNS)
+    commands, exit_codes, outputs = _columns(calls)
+    return pl.DataFrame(
+        {
+            "command": [_text(value, "command", row) for row, value in enumerate(commands)],
+            "exit_code": [_exit_code(value, row) for row, value in enumerate(exit_codes)],
+            "output": [_text(value, "output", row) for row, value in enumerate(outputs)],
+        },
+        schema={"command": pl.String, "exit_code": pl.Int64, "output": pl.String},
+    )
+
+
+def _has_final_types(calls: pl.DataFrame) -> bool:
+    return [calls.schema.get(name) for name in _COLUMNS] == [pl.String, pl.Int64, pl.String]
+
+
+def _columns(calls: Any) -> list[list[Any]]:
+    if hasattr(calls, "columns"):
+        if len(calls) == 0 and len(calls.columns) == 0:
+            return [[] for _ in _COLUMNS]
+        _require_columns(calls.columns)
+        if hasattr(calls, "notna"):  # pandas has several spellings of null.
+            calls = calls[list(_COLUMNS)].astype(object)
+            calls = calls.where(calls.notna(), None)
+        return [list(calls[name]) for name in _COLUMNS]
+    rows = list(calls) if isinstance(calls, Iterable) and not isinstance(calls, str) else [calls]
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise InputError("calls must be a Polars or pandas frame, or a list of dicts")
+    if rows:
+        _require_columns({name for row in rows for name in row})
+    return [[row.get(name) for row in rows] for name in _COLUMNS]
+
+
+def _require_columns(present: Iterable[str]) -> None:
+    missing = sorted(set(_COLUMNS) - set(present))
+    if missing:
+        raise InputError(f"calls lack {', '.join(missing)}; each needs {', '.join(_COLUMNS)}")
+
+
+def _is_null(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _text(value: object, column: str, row: int) -> str | None:
+    if _is_null(value):
+        return None
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if not isinstance(value, str):
+        raise InputError(f"{column} of call {row} must be text, not {type(value).__name__}")
+    return value.encode(errors="replace").decode()  # Polars refuses lone surrogates.
+
+
+def _exit_code(value: Any, row: int) -> int | None:
+    if _is_null(value) or value == "":
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not number.is_integer() or abs(number) >= 2**53:
+        raise InputError(f"exit_code of call {row} must be a whole number or null")
+    return int(number)

@@ -1,0 +1,102 @@
+"""Finds the first rule that matches each call. Patterns run in Polars' linear-time engine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netlift.shell.commands import Command, Trait
+from netlift.shell.outputs import own_complaints, signed_lines
+from netlift.shell.rules import FullRule, any_of, trait_bits
+
+Mask = NDArray[np.bool_]
+NO_RULE = -1
+
+
+class Evidence:
+    """A batch of distinct calls, in the form that rules are tested against."""
+
+    def __init__(self, calls: pl.DataFrame, commands: list[Command]) -> None:
+        self.commands = commands
+        self.texts = calls["command"]
+        self.outputs = calls["output"]
+        self.statuses = calls["tool_status"]
+        self.exit_codes = calls["exit_code"].cast(pl.Float64).to_numpy()
+        self.traits = np.array([command.traits for command in commands], dtype=np.int64)
+        has_code = ~np.isnan(self.exit_codes)
+        self.failed: Mask = np.where(has_code, self.exit_codes != 0, self._has_status("error"))
+        self.failed &= ~self._has_status("not_run", "unknown_tool", "interrupted", "timeout")
+        self.passed: Mask = self.exit_codes == 0
+        self.unknown: Mask = ~has_code & self._has_status("", "ok", "pending")
+        self.masked: Mask = self.passed & self._has_traits(Trait.MASKS.value)
+        self.complaints = self._find_complaints()
+        self._rows_by_name = self._index_programs()
+
+    def first_matches(self, rules: Sequence[FullRule]) -> NDArray[np.int64]:
+        """For each call, the position of its rule, or NO_RULE."""
+        matches = np.full(len(self.commands), NO_RULE)
+        for position, rule in enumerate(rules):
+            rows = np.flatnonzero((matches == NO_RULE) & self._candidates(rule))
+            matches[self._matching_text(rule, rows)] = position
+        return matches
+
+    def _has_status(self, *statuses: str) -> Mask:
+        return self.statuses.is_in(statuses).to_numpy()
+
+    def _has_traits(self, bits: int) -> Mask:
+        has_all: Mask = self.traits & bits == bits
+        return has_all
+
+    def _find_complaints(self) -> pl.Series:
+        rows = np.flatnonzero(self.failed | self.unknown | self.masked)
+        found = [""] * len(self.commands)
+        for row, lines in zip(rows.tolist(), signed_lines(self.outputs[rows]), strict=True):
+            if lines:
+                own = own_complaints(lines, self.commands[row], self.texts[row], self.failed[row])
+                found[row] = "\n".join(own)
+        return pl.Series(found, dtype=pl.String)
+
+    def _index_programs(self) -> dict[str, list[int]]:
+        rows_by_name: dict[str, list[int]] = {}
+        for row, command in enumerate(self.commands):
+            for name in command.program_names():
+                rows_by_name.setdefault(name, []).append(row)
+        return rows_by_name
+
+    def _in_scope(self, rule: FullRule) -> Mask:
+        """The calls whose ending the rule speaks of."""
+        if rule.when == "always":
+            return np.ones_like(self.failed)
+        doubtful = self.masked.copy() if rule.when == "masked" else np.zeros_like(self.failed)
+        if rule.shows_failure and (rule.output or rule.complaint):
+            doubtful |= self.unknown
+        if not (rule.complaint or rule.programs or rule.overrides_printing):
+            # What `cat` or `grep` prints is some file's contents, whatever it says.
+            doubtful &= self._has_traits(Trait.ACTS.value)
+        return self.failed | doubtful
+
+    def _candidates(self, rule: FullRule) -> Mask:
+        mask = self._in_scope(rule) & self._has_traits(trait_bits(rule.traits))
+        mask &= self.traits & trait_bits(rule.unless_traits) == 0
+        if rule.exit_codes:
+            mask &= np.isin(self.exit_codes, rule.exit_codes)
+        if rule.statuses:
+            mask &= self._has_status(*rule.statuses)
+        if rule.programs:
+            runs_one = np.zeros_like(mask)
+            for program in rule.programs:
+                runs_one[self._rows_by_name.get(program, [])] = True
+            mask &= runs_one
+        return mask
+
+    def _matching_text(self, rule: FullRule, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        for texts, patterns, is_wanted in (
+            (self.complaints, rule.complaint, True),
+            (self.outputs, rule.output, True),
+            (self.texts, rule.command, True),
+            (self.outputs, rule.unless_output, False),
+        ):
+            if patterns and len(rows):
+                rows = rows[texts[rows].str.contains(any_of(patterns)).to_numpy() == is_wanted]
+        return rows

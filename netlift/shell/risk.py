@@ -1,0 +1,157 @@
+"""Whether a command line could destroy work or data. Only what would be run counts."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Iterator
+
+from netlift.section import Section
+from netlift.shell.datafiles import load_data
+from netlift.shell.steps import INTERPRETERS, SHELLS, Step, base_name, read_steps
+
+
+class _RiskyCommand(Section, frozen=True):
+    programs: tuple[str, ...]
+    words: tuple[str, ...] = ()
+    unless: str = "--help"
+
+
+class _RisksFile(Section, frozen=True):
+    disposable: str
+    destructive_sql: str
+    commands: tuple[_RiskyCommand, ...]
+
+
+_FILE = load_data("risks", _RisksFile)
+_DISPOSABLE = re.compile(_FILE.disposable)
+_DESTRUCTIVE_SQL = re.compile(_FILE.destructive_sql)
+_SQL_STRING = re.compile(r"'[^']*+'")
+_COMMANDS = {program: risky for risky in _FILE.commands for program in risky.programs}
+_REMOVERS = frozenset({"rm", "remove-item", "rd", "rmdir", "del"})
+_RECURSIVE = re.compile(r"-[dfiv]{0,3}r[dfiv]{0,3}|--recursive|-recurse|/s", re.I)
+_FORCED = re.compile(r"-[drv]{0,3}f[drv]{0,3}|--?force|/q", re.I)
+_DOWNLOADERS = frozenset({"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"})
+_RUNNERS = SHELLS | INTERPRETERS | {"iex", "invoke-expression"}
+_REMOTES = ("docker exec", "docker compose exec", "podman exec", "kubectl exec", "ssh")
+_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_MAX_PATH_CHARS = 255
+
+
+def is_risky(steps: list[Step], disposable_folders: Collection[str]) -> bool:
+    steps = [*steps, *_remote_steps(steps)]
+    place = _Place(disposable_folders)
+    previous = None
+    for step in steps:
+        feeder = previous if previous and previous.source.then == "|" else None
+        if _runs_download(step, feeder) or _drops_data(step, feeder) or _is_listed(step):
+            return True
+        if step.name in _REMOVERS and _removes_tree(step, feeder, place):
+            return True
+        place.follow(step, previous)
+        previous = step
+    return False
+
+
+class _Place:
+    """What the command line has shown so far of its folder and its variables."""
+
+    def __init__(self, disposable_folders: Collection[str]) -> None:
+        self.disposable_folders = disposable_folders
+        self.folder = ""
+        self.variables: dict[str, str] = {}
+        self.made: set[str] = set()
+
+    def follow(self, step: Step, previous: Step | None) -> None:
+        if step.name in ("cd", "pushd", "set-location") and step.arguments:
+            self.folder = self._resolve(step.arguments[-1])
+        elif step.name == "mkdir" and "-p" not in step.arguments:
+            self.made.update(map(self._resolve, step.arguments))
+        elif step.name in ("", "export", "local"):
+            is_temporary = previous is not None and previous.name == "mktemp"
+            for word in step.source.words:
+                name, _, value = word.partition("=")
+                self.variables[name] = "/tmp/made" if is_temporary else self._expand(value)
+
+    def is_disposable(self, path: str) -> bool:
+        resolved = self._resolve(path)
+        parts = resolved.split("/")
+        if resolved.rstrip("/*") in ("/tmp", "/var/tmp"):
+            return False  # Other programs keep their files there too.
+        return (
+            resolved in self.made
+            or "/var/folders/" in resolved
+            or any(part in self.disposable_folders or _DISPOSABLE.fullmatch(part) for part in parts)
+        )
+
+    def _expand(self, word: str) -> str:
+        short = word[:_MAX_PATH_CHARS]
+        return _VARIABLE.sub(lambda use: self.variables.get(use[1], use[0]), short)[
+            :_MAX_PATH_CHARS
+        ]
+
+    def _resolve(self, word: str) -> str:
+        path = self._expand(word).replace("\\", "/")
+        is_rooted = path.startswith(("~", "$", "%")) or path[1:2] == ":"
+        joined = path if is_rooted else posixpath.join(self.folder, path)
+        return posixpath.normpath(joined)[:_MAX_PATH_CHARS]
+
+
+def _removes_tree(step: Step, feeder: Step | None, place: _Place) -> bool:
+    words = step.arguments
+    if not (any(map(_RECURSIVE.fullmatch, words)) and any(map(_FORCED.fullmatch, words))):
+        return False
+    if "-WhatIf" in words:
+        return False
+    targets = [
+        word
+        for word in words
+        if not word.startswith("-") and word.lower() not in ("/s", "/q", "silentlycontinue", "}")
+    ]
+    if feeder and set(targets) <= {"{}"}:
+        return not any(map(place.is_disposable, feeder.arguments))
+    return not all(map(place.is_disposable, targets))
+
+
+def _is_listed(step: Step) -> bool:
+    risky = _COMMANDS.get(step.program)
+    if risky is None:
+        return False
+
+    def has(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, word) for word in step.arguments)
+
+    return step.kind != "probe" and all(map(has, risky.words)) and not has(risky.unless)
+
+
+def _runs_download(step: Step, feeder: Step | None) -> bool:
+    parent = step.source.parent
+    if parent is not None and step.name in _DOWNLOADERS:
+        words = [base_name(word) for word in parent.words[:4] if word not in ("sudo", "-c")]
+        return len(words) > 1 and words[0] in {*SHELLS, "source", "."} and words[1] == "$()"
+    if feeder is None or feeder.name not in _DOWNLOADERS or step.name not in _RUNNERS:
+        return False
+    # `curl ... | python -c ...` reads the download as data.
+    return step.arguments[:1] in ([], ["-"], ["-s"])
+
+
+def _drops_data(step: Step, feeder: Step | None) -> bool:
+    if step.kind != "database" or ":memory:" in step.arguments:
+        return False
+    texts = [*step.arguments, step.source.heredoc or "", *(t for _, t in step.source.redirects)]
+    if feeder and feeder.name in ("echo", "printf", "cat"):
+        texts += [*feeder.arguments, feeder.source.heredoc or ""]
+    return any(_DESTRUCTIVE_SQL.search(_SQL_STRING.sub("''", text)) for text in texts)
+
+
+def _remote_steps(steps: list[Step]) -> Iterator[Step]:
+    """The commands that are handed to a container or to another host."""
+    for step in steps:
+        if not any(map(step.runs, _REMOTES)):
+            continue
+        # Where the options end depends on the tool, so each early word is tried as the program.
+        for at, word in enumerate(step.arguments[:12]):
+            line = word if " " in word else shlex.join(step.arguments[at:])
+            inner = read_steps(line)
+            if inner and inner[0].source.heredoc is None:
+                inner[0].source.heredoc = step.source.heredoc
+            yield from inner

@@ -1,0 +1,93 @@
+"""The ordered rules: a team's own, then those of the package."""
+
+import re
+from functools import cache
+from typing import Literal
+
+import msgspec
+
+from netlift.section import Section
+from netlift.shell.commands import Trait
+from netlift.shell.datafiles import load_data
+from netlift.shell.settings import Rule, ShellSettings
+from netlift.shell.verdicts import Verdict
+
+# In the order in which they are tried.
+_RULE_FILES = ("1_harness", "2_shell", "3_checks", "4_environment", "5_mistakes", "6_last_resort")
+# Unicode classes are slow to compile and to run, and the tools' messages are ASCII.
+_ASCII_CLASSES = {r"\b": r"(?-u:\b)", r"\w": "[[:word:]]", r"\d": "[0-9]"}
+
+
+class FullRule(Section, frozen=True):
+    """`Rule`, with lists of patterns and the conditions that only the package's rules use."""
+
+    name: str
+    verdict: Verdict
+    when: Literal["failed", "masked", "always"] = "failed"
+    programs: tuple[str, ...] = ()
+    exit_codes: tuple[int, ...] = ()
+    command: tuple[str, ...] = ()
+    output: tuple[str, ...] = ()
+    unless_output: tuple[str, ...] = ()
+    has_run: bool = True
+    # Matches a line that the shell or one of the command's own programs signed, as "sed: ...".
+    complaint: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
+    traits: tuple[str, ...] = ()  # all of them
+    unless_traits: tuple[str, ...] = ()
+    # Whether the patterns are evidence enough of a failure where the log has no exit code.
+    shows_failure: bool = True
+    # Whether they are so even for a command that only prints files, since no file would say this.
+    overrides_printing: bool = False
+
+
+class _RuleFile(Section, frozen=True):
+    rules: tuple[FullRule, ...]
+
+
+def ordered_rules(settings: ShellSettings) -> tuple[FullRule, ...]:
+    return (*map(_from_team, settings.rules), *_package_rules())
+
+
+def trait_bits(names: tuple[str, ...]) -> int:
+    return sum(Trait[name.upper()].value for name in names)
+
+
+def any_of(patterns: tuple[str, ...]) -> str:
+    return "|".join(f"(?m:{pattern})" for pattern in patterns)
+
+
+def in_ascii(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(
+        re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), pattern)
+        for pattern in patterns
+    )
+
+
+def _from_team(rule: Rule) -> FullRule:
+    return FullRule(
+        name=rule.name,
+        verdict=rule.verdict,
+        when="always" if 0 in rule.exit_codes else rule.when,
+        programs=tuple(program.lower() for program in rule.programs),
+        exit_codes=rule.exit_codes,
+        command=(rule.command,) if rule.command else (),
+        output=(rule.output,) if rule.output else (),
+        unless_output=(rule.unless_output,) if rule.unless_output else (),
+        has_run=rule.has_run,
+    )
+
+
+@cache
+def _package_rules() -> tuple[FullRule, ...]:
+    return tuple(
+        msgspec.structs.replace(
+            rule,
+            command=in_ascii(rule.command),
+            output=in_ascii(rule.output),
+            unless_output=in_ascii(rule.unless_output),
+            complaint=in_ascii(rule.complaint),
+        )
+        for name in _RULE_FILES
+        for rule in load_data(name, _RuleFile).rules
+    )

@@ -1,0 +1,238 @@
+"""What each part of a command line runs, and what that program is for."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from netlift.section import Section
+from netlift.shell.datafiles import load_data
+from netlift.shell.syntax import SimpleCommand, split_commands
+
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+\+?=")
+_NAME = re.compile(r"[A-Za-z_][\w.+:-]{0,39}|\[\[?|[.:!{}]")
+_DURATION = re.compile(r"[\d.]++[smh]?")
+_VERSIONED = re.compile(r"(python|pypy|pip)[\d.]++")
+_SCRIPT_FILE = re.compile(r"\.(?:py|[cm]?[jt]sx?|sh|rb|pl|php|exs|ps1|lua|r|jl|swift)$", re.I)
+_SHELL_CODE_OPTION = re.compile(r"-[il]{0,2}e?c|-command|/c", re.I)
+_INLINE_OPTIONS = frozenset({"-c", "-e", "-E", "-p", "-r", "-", "--eval", "-pe", "-ne", "eval"})
+_CONDITIONS = frozenset({"if", "elif", "while", "until", "!"})
+_NOWHERE = frozenset({"/dev/null", "$null", "nul", "NUL"})
+_SILENCERS = frozenset({"SilentlyContinue", "Ignore"})
+_MAX_NESTING = 3
+_MAX_LEADING_WORDS = 40
+
+
+class _ProgramsFile(Section, frozen=True):
+    wrappers: str
+    valued_options: str
+    shells: str
+    interpreters: str
+    with_subcommands: str
+    nested: str
+    check_names: str
+    kinds: dict[str, str]
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(name.replace("/", " ") for name in text.split())
+
+
+_FILE = load_data("programs", _ProgramsFile)
+_WRAPPERS = _names(_FILE.wrappers)
+_VALUED_OPTIONS = _names(_FILE.valued_options)
+_WITH_SUBCOMMANDS = _names(_FILE.with_subcommands) | _names(_FILE.nested)
+_CHECK_NAME = re.compile(_FILE.check_names)
+_KINDS = {name: kind for kind, names in _FILE.kinds.items() for name in _names(names)}
+SHELLS = _names(_FILE.shells)
+INTERPRETERS = _names(_FILE.interpreters)
+
+
+@dataclass(slots=True)
+class Step:
+    source: SimpleCommand
+    name: str  # "git"
+    program: str  # "git commit"
+    kind: str  # a kind of programs.toml, "inline" or "tool"
+    arguments: list[str]
+    wrappers: list[str]
+
+    @property
+    def is_silenced(self) -> bool:
+        """Whether its errors are thrown away, which shows that they were expected."""
+        redirects = self.source.redirects
+        hidden = {operator for operator, target in redirects if target in _NOWHERE}
+        return (
+            bool(hidden & {"2>", "2>>", "&>", "*>"})
+            or (bool(hidden & {">", "1>"}) and ("2>&1", "") in redirects)
+            or not _SILENCERS.isdisjoint(self.arguments)
+        )
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether the command line is ready for it to fail."""
+        if self.name == "ls" and self.source.then != "|" and ("2>&1", "") in self.source.redirects:
+            return True
+        return self.source.then == "||" or not _CONDITIONS.isdisjoint(self.wrappers)
+
+    def runs(self, program: str) -> bool:
+        return self.program == program or self.program.startswith(program + " ")
+
+
+def read_steps(command: str, depth: int = 0) -> list[Step]:
+    """The steps of a command line, with those of `bash -c '...'` in place of the shell."""
+    steps: list[Step] = []
+    written: set[str] = set()
+    for source in split_commands(command):
+        step = _read_step(source, written)
+        if source.heredoc is not None:
+            written.update(base_name(target) for _, target in source.redirects)
+        code = _shell_code(step) if depth < _MAX_NESTING else None
+        inner = read_steps(code, depth + 1) if code else []
+        if inner:
+            inner[-1].source.then = source.then
+            inner[-1].source.redirects += source.redirects
+            inner[-1].wrappers += [*step.wrappers, step.name]
+        steps += inner or [step]
+    return steps
+
+
+def base_name(path: str) -> str:
+    return path[max(path.rfind("/"), path.rfind("\\")) + 1 :]
+
+
+@cache
+def misspellings() -> frozenset[str]:
+    """Well-known programs with two neighbouring letters swapped."""
+    known = {name.split()[0] for name in {*_KINDS, *_WITH_SUBCOMMANDS, *INTERPRETERS, "curl"}}
+    swapped = {
+        name[:i] + name[i + 1] + name[i] + name[i + 2 :]
+        for name in known
+        if len(name) > 2
+        for i in range(len(name) - 1)
+    }
+    return frozenset(swapped - known - _WRAPPERS)
+
+
+def _read_step(source: SimpleCommand, written: set[str]) -> Step:
+    words, wrappers = _unwrap(source.words)
+    if not words:
+        return Step(source, "", "", "trivial", [], wrappers)
+    name, arguments = _program_name(words[0]), words[1:]
+    if name in INTERPRETERS and "-m" in arguments[:3] and arguments[-1] != "-m":
+        module, *arguments = arguments[arguments.index("-m") + 1 :]
+        wrappers.append(name)
+        name = _program_name(module)
+    program = _with_subcommands(name, arguments)
+    step = Step(source, name, program, _listed_kind(program), arguments, wrappers)
+    is_run_by_path = base_name(words[0]) != words[0] and "bin/" not in words[0]
+    if name in INTERPRETERS or name in SHELLS:
+        _read_interpreter(step, written)
+    elif step.kind == "tool" and (is_run_by_path or _SCRIPT_FILE.search(name)):
+        step.kind = _script_kind(base_name(words[0]), written)
+    elif name == "test" and words[0] != name:
+        step.kind = "check"
+    if _is_probe(step):
+        step.kind = "probe"
+    return step
+
+
+def _program_name(word: str) -> str:
+    name = base_name(word).lower().removesuffix(".exe").removesuffix(".cmd").partition("@")[0]
+    if not _NAME.fullmatch(name):
+        return ""
+    versioned = _VERSIONED.fullmatch(name)
+    return versioned[1] if versioned else name
+
+
+def _unwrap(words: list[str]) -> tuple[list[str], list[str]]:
+    """Drops assignments and the likes of `sudo -u x` and `uv run`, and names the latter."""
+    wrappers: list[str] = []
+    at = 0
+    while at < min(len(words), _MAX_LEADING_WORDS):
+        word = words[at]
+        name = _program_name(word)
+        following = words[at + 1] if at + 1 < len(words) else ""
+        if word == "command" and following in ("-v", "-V"):
+            return ["which", *words[at + 2 :]], wrappers
+        if f"{name} {following}" in _WRAPPERS or (word.startswith("$") and following == "="):
+            wrappers.append(name)
+            at += 2
+        elif name in _WRAPPERS and not word.startswith("-"):
+            wrappers.append(name)
+            at += 1
+        elif wrappers and word in _VALUED_OPTIONS:
+            at += 2
+        elif _ASSIGNMENT.match(word) or (wrappers and _is_wrapper_argument(word)):
+            at += 1
+        else:
+            break
+    return words[at:], wrappers
+
+
+def _is_wrapper_argument(word: str) -> bool:
+    return word.startswith("-") or bool(_DURATION.fullmatch(word))
+
+
+def _with_subcommands(name: str, arguments: list[str]) -> str:
+    program = name
+    words = iter(arguments)
+    while program in _WITH_SUBCOMMANDS and (word := next(words, None)) is not None:
+        if word in _VALUED_OPTIONS:
+            next(words, None)
+        elif not word.startswith(("-", "+")):
+            if "." in word or not _NAME.fullmatch(word):
+                break
+            program += f" {word}"
+    return program
+
+
+def _listed_kind(program: str) -> str:
+    words = program.split()
+    if program in _KINDS:
+        return _KINDS[program]
+    if len(words) > 1 and words[0] not in ("git", "gh") and _CHECK_NAME.search(words[-1]):
+        return "check"
+    if len(words) == 2 and words[0] in ("pnpm", "yarn", "bun") and words[1] in _KINDS:
+        return "check" if _KINDS[words[1]] == "check" else "tool"
+    return _listed_kind(" ".join(words[:-1])) if len(words) > 1 else "tool"
+
+
+def _read_interpreter(step: Step, written: set[str]) -> None:
+    if step.kind == "check":
+        return
+    for word in step.arguments:
+        if word in _INLINE_OPTIONS and step.name not in SHELLS:
+            step.kind, step.program = "inline", step.name
+            return
+        if _SCRIPT_FILE.search(word):
+            step.kind = _script_kind(base_name(word), written)
+            step.program = f"{step.name} {_program_name(word)}".strip()
+            return
+    if step.source.heredoc is not None:
+        step.kind = "inline"
+
+
+def _script_kind(file_name: str, written: set[str]) -> str:
+    """A script that the same command line wrote is as good as inline, unless it is a test."""
+    is_throwaway = file_name in written and not _CHECK_NAME.search(file_name)
+    return "inline" if is_throwaway else "script"
+
+
+def _is_probe(step: Step) -> bool:
+    if step.name == "git" and step.program == "git diff":
+        return not {"--quiet", "--exit-code", "--no-index"}.isdisjoint(step.arguments)
+    return step.arguments[-1:] in (["--help"], ["--version"])
+
+
+def _shell_code(step: Step) -> str | None:
+    """The command line that this step hands to another shell."""
+    if step.name == "eval":
+        return " ".join(step.arguments) if "$" not in "".join(step.arguments)[:1] else None
+    if step.name not in SHELLS:
+        return None
+    for at, word in enumerate(step.arguments[:-1]):
+        if _SHELL_CODE_OPTION.fullmatch(word):
+            is_windows = step.name in ("cmd", "pwsh", "powershell")
+            code = " ".join(step.arguments[at + 1 :]) if is_windows else step.arguments[at + 1]
+            return None if code == "$()" else code
+    return step.source.heredoc if step.kind == "inline" else None

@@ -1,0 +1,6 @@
+"""The words in which a shell call is judged."""
+
+from typing import Literal, get_args
+
+Verdict = Literal["ok", "benign", "check_failed", "model_error", "environment", "timeout"]
+VERDICTS: tuple[str, ...] = get_args(Verdict)
