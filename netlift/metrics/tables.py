@@ -6,14 +6,13 @@ from typing import get_args
 import polars as pl
 
 from netlift.contract import DAY, UTC_TIME, Column, Table
+from netlift.intent.labels import INTENTS, TONES
 from netlift.logs.columns import EVENT_COLUMNS
 from netlift.metrics.builtin import BUILT_IN_METRICS, Metric
 from netlift.metrics.catalog import metrics_for
 from netlift.metrics.settings import MetricSettings
-from netlift.metrics.signal_settings import Intent, Tone, Verdict
+from netlift.metrics.signal_settings import Verdict
 
-INTENTS: tuple[str, ...] = get_args(Intent)
-TONES: tuple[str, ...] = get_args(Tone)
 STATES = ("clean", "recovered", "moved_on", "abandoned", "unjudged")
 ENDINGS = ("outcome", "model_change", "confirm", "request", "sitting_end")
 RECOVERIES = ("first_try", "second_try", "later", "abandoned")

@@ -1,0 +1,151 @@
+"""From the events of whole sittings to user_turns, shell_calls, tasks and segments."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from netlift.config import Config
+from netlift.intent.classifier import Classifier
+from netlift.intent.version import classifier_version
+from netlift.logs.columns import SESSION_FACTS
+from netlift.metrics import wording
+from netlift.metrics.actions import describe_actions, output_of_call
+from netlift.metrics.measures import with_measures
+from netlift.metrics.tables import SHELL_CALLS, TASKS, USER_TURNS, segments_table
+from netlift.metrics.timeline import Timeline
+from netlift.models import ModelSettings
+from netlift.shell.judge import judge_calls
+
+_AGENT_TAIL_CHARACTERS = 400
+_LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
+_VERDICTS = ("verdict", "reason", "has_run", "is_risky", "program")
+_PRICES = ("input", "output", "cached_input", "cache_write")
+
+_IS_USER = pl.col("role") == "user"
+_IS_MAIN = pl.col("agent_id").is_null()
+
+
+def follow_ups(events: pl.DataFrame) -> pl.DataFrame:
+    """Of events in order, the prompts that follow some work, with the end of the reply."""
+    is_step = pl.col("role").is_in(("assistant", "tool"))
+    is_reply = _IS_MAIN & (pl.col("role") == "assistant") & (pl.col("text") != "")
+    tail = pl.when(is_reply).then(pl.col("text").str.tail(_AGENT_TAIL_CHARACTERS))
+    return (
+        events.with_columns(
+            has_work=is_step.cum_max().over("sitting_id"),
+            agent_tail=tail.forward_fill().over("sitting_id"),
+        )
+        .filter(_IS_USER)
+        .with_columns(is_like_previous=wording.is_like_previous(pl.col("text"), "sitting_id"))
+        .filter("has_work")
+    )
+
+
+def build_user_turns(events: pl.DataFrame, classifier: Classifier, config: Config) -> pl.DataFrame:
+    if not (events["role"] == "user").any():
+        return USER_TURNS.empty()
+    with Timeline(events) as timeline:
+        turns = follow_ups(timeline.events)
+        if turns.is_empty():
+            return USER_TURNS.empty()
+        labels = classifier.classify_turns(
+            turns["text"].fill_null("").to_list(), turns["agent_tail"].to_list()
+        )
+        facts = turns.select(
+            "event_number",
+            "is_like_previous",
+            is_polite_refusal=wording.is_polite_refusal(pl.col("text")),
+        )
+        timeline.add(labels=facts.hstack(labels.select(_LABELS)))
+        return USER_TURNS.conform(timeline.query("user_turns"))
+
+
+def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
+    if not events["is_shell"].any():
+        return SHELL_CALLS.empty()
+    with Timeline(events) as timeline:
+        is_typed = _IS_USER | (pl.col("role") == "feedback")
+        prompt = pl.when(is_typed).then("text").forward_fill().over("sitting_id")
+        calls = timeline.events.with_columns(prompt=prompt).filter("is_shell")
+        verdicts = judge_calls(
+            calls.select("exit_code", "tool_status", command="tool_input", output=output_of_call()),
+            config.shell,
+        )
+        facts = calls.select(
+            "event_number", is_dictated=wording.is_dictated(pl.col("tool_input"), pl.col("prompt"))
+        )
+        timeline.add(verdicts=facts.hstack(verdicts.select(_VERDICTS)))
+        return SHELL_CALLS.conform(timeline.query("shell_calls"))
+
+
+def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) -> pl.DataFrame:
+    if events.is_empty():
+        return TASKS.empty()
+    with Timeline(events) as timeline:
+        timeline.judge(user_turns)
+        timeline.add(actions=describe_actions(timeline.events), prices=_prices(config.models))
+        timeline.derive("loops", "spending")
+        credit = config.metrics.moved_on_credit
+        return TASKS.conform(timeline.query("tasks", moved_on_credit=credit))
+
+
+def build_segments(
+    events: pl.DataFrame,
+    user_turns: pl.DataFrame,
+    shell_calls: pl.DataFrame,
+    tasks: pl.DataFrame,
+    classifier: Classifier,
+    config: Config,
+) -> pl.DataFrame:
+    table = segments_table(config.metrics)
+    if events.is_empty():
+        return table.empty()
+    with Timeline(events) as timeline:
+        timeline.judge(user_turns)
+        timeline.add(sittings=_sittings(timeline.events))
+        facts = _with_openers(timeline.query("segments"), timeline.events, classifier)
+        segments = with_measures(
+            facts, timeline, user_turns, shell_calls, tasks, classifier, config.metrics
+        )
+    version = pl.lit(classifier_version(config.intent))
+    return table.conform(segments.with_columns(classifier_version=version))
+
+
+def _prices(models: Mapping[str, ModelSettings]) -> pl.DataFrame:
+    rows = [
+        (name, *(getattr(model.prices, kind) for kind in _PRICES))
+        for name, model in models.items()
+        if model.prices
+    ]
+    schema = pl.Schema({"model": pl.String, **dict.fromkeys(_PRICES, pl.Float64)})
+    return pl.DataFrame(rows, schema=schema, orient="row").with_columns(
+        pl.col("cached_input", "cache_write").fill_null(pl.col("input"))
+    )
+
+
+def _sittings(events: pl.DataFrame) -> pl.DataFrame:
+    if "sampling_weight" not in events.columns:
+        events = events.with_columns(sampling_weight=1.0)
+    facts = ("day", "session_id", "sitting_id", "sitting_number", "harness", "sampling_weight")
+    return events.group_by("sitting").agg(pl.col(*facts, *SESSION_FACTS).drop_nulls().first())
+
+
+def _with_openers(
+    segments: pl.DataFrame, events: pl.DataFrame, classifier: Classifier
+) -> pl.DataFrame:
+    """Adds the opening request's features, and its task type where the log gives none."""
+    openers = (
+        segments.select("segment_id", event_number="opener_events")
+        .explode("event_number")
+        .join(events.select("event_number", "text"), on="event_number", maintain_order="left")
+        .group_by("segment_id")
+        .agg(opener=pl.col("text").str.join("\n"))
+    )
+    segments = segments.join(openers, on="segment_id", how="left", maintain_order="left")
+    untyped = segments.filter(pl.col("task_type").is_null(), pl.col("opener") != "")
+    texts = untyped["opener"].unique().sort().to_list()
+    types = list(classifier.classify_openers(texts)) if texts else []
+    classified = pl.col("opener").replace_strict(texts, types, default=None, return_dtype=pl.String)
+    return segments.with_columns(
+        task_type=pl.coalesce("task_type", classified), **wording.opener_features(pl.col("opener"))
+    )

@@ -1,0 +1,58 @@
+"""Each metric's numerator, denominator and value, for every segment."""
+
+import polars as pl
+
+from netlift.intent.classifier import Classifier
+from netlift.metrics.catalog import Metric, metrics_for
+from netlift.metrics.settings import MetricSettings
+from netlift.metrics.signals import measure_signal, ranked_events
+from netlift.metrics.tables import RECOVERIES
+from netlift.metrics.timeline import Timeline
+
+_COUNTS = ("tasks", "unjudged_tasks", *(f"shell_errors_{recovery}" for recovery in RECOVERIES))
+
+
+def with_measures(
+    segments: pl.DataFrame,
+    timeline: Timeline,
+    user_turns: pl.DataFrame,
+    shell_calls: pl.DataFrame,
+    tasks: pl.DataFrame,
+    classifier: Classifier,
+    settings: MetricSettings,
+) -> pl.DataFrame:
+    """`segments` with its counts and metrics set anew. The timeline must have been judged."""
+    timeline.add(shell_calls=shell_calls, tasks=tasks)
+    events = ranked_events(
+        timeline.placed_events(), timeline.table("moves"), user_turns, shell_calls
+    )
+    parts = [
+        timeline.query("measures_of_tasks"),
+        timeline.query("measures_of_turns", long_context_tokens=settings.long_context_tokens),
+        timeline.query("measures_of_replies"),
+        timeline.query("measures_of_calls"),
+        *(
+            measure_signal(name, signal, events, tasks, classifier)
+            for name, signal in settings.all_signals.items()
+        ),
+    ]
+    for part in parts:
+        segments = segments.drop(set(part.columns) - {"segment_id"}, strict=False).join(
+            part, on="segment_id", how="left", maintain_order="left"
+        )
+    return segments.with_columns(
+        pl.col(_COUNTS).fill_null(0),
+        *(column for metric in metrics_for(settings) for column in _metric_columns(metric)),
+    )
+
+
+def _metric_columns(metric: Metric) -> tuple[pl.Expr, ...]:
+    """All three are null where the segment says nothing. Spending with no success is kept."""
+    names = (f"{metric.name}_numerator", f"{metric.name}_denominator")
+    numerator, denominator = (pl.col(name).cast(pl.Float64).fill_null(0) for name in names)
+    is_known = pl.col(names[0]).is_not_null() if metric.is_ratio_of_totals else denominator > 0
+    return (
+        pl.when(is_known & (denominator > 0)).then(numerator / denominator).alias(metric.name),
+        pl.when(is_known).then(numerator).alias(names[0]),
+        pl.when(is_known).then(denominator).alias(names[1]),
+    )

@@ -1,0 +1,76 @@
+"""Whole sittings in DuckDB, where each query in sql/ builds on the tables of earlier ones."""
+
+from types import TracebackType
+from typing import Self
+
+import polars as pl
+
+from netlift.warehouse.engine import connect, sql_text
+
+_TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
+_QUERIED_COLUMNS = (
+    *("event_number", "sitting", "day", "event_id", "session_id", "sitting_id", "timestamp"),
+    *("is_undated", "role", "model", "agent_id", "feedback", "outcome", "tool_status"),
+    *("exit_code", "input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens"),
+    "duration_ms",
+)
+
+
+class Timeline:
+    """`events` is in order, and an event's `event_number` is its row. DuckDB sees no text."""
+
+    def __init__(self, events: pl.DataFrame) -> None:
+        self.events = (
+            events.sort("sitting_id", "position")
+            .with_row_index("event_number")
+            .with_columns(sitting=pl.col("sitting_id").rle_id())
+        )
+        characters = pl.sum_horizontal(pl.col(_TEXT_COLUMNS).str.len_chars().cast(pl.Int64))
+        self._database = connect(
+            events=self.events.select(*_QUERIED_COLUMNS, characters=characters)
+        )
+        self.derive("timeline")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._database.close()
+
+    def add(self, **frames: pl.DataFrame) -> None:
+        for name, frame in frames.items():
+            self._database.register(name, frame.to_arrow())
+
+    def derive(self, *names: str) -> None:
+        """Runs each query and keeps its result as a table of the same name."""
+        for name in names:
+            self._database.execute(f"create table {name} as {sql_text(name)}")
+
+    def query(self, name: str, **parameters: float) -> pl.DataFrame:
+        return self._database.sql(sql_text(name), params=parameters or None).pl()
+
+    def table(self, name: str) -> pl.DataFrame:
+        return self._database.table(name).pl()
+
+    def judge(self, user_turns: pl.DataFrame) -> None:
+        """Adds `moves`, `reactions` and `replies`, which follow from the turns' labels."""
+        self.add(user_turns=user_turns)
+        self.derive("moves", "reactions", "replies")
+
+    def placed_events(self) -> pl.DataFrame:
+        """The events with their segment and task, once `judge` has run."""
+        places = self.table("timeline").drop("event_id", "sitting")
+        replies = self.table("replies").select(
+            "sitting", "reply_number", "task_number", "is_in_task", "is_rescue"
+        )
+        return (
+            self.events.drop("model")
+            .join(places, on="event_number")
+            .join(replies, on=("sitting", "reply_number"))
+            .sort("event_number")
+        )

@@ -1,0 +1,35 @@
+-- One row per reply that a person reacted to. However many events that took, it is one reaction:
+-- an interrupt followed by a correction is one pushback.
+with ordered as (
+    select
+        *,
+        -- Pushback that follows a closing turn, with no work between, is about that turn.
+        count(*) filter (where intent in ('confirm', 'request'))
+            over (partition by sitting, reply_number order by event_number) = 0 as is_before_close
+    from moves
+)
+
+select
+    sitting,
+    reply_number,
+    count(*) filter (
+        where thumb = 'down'
+        or (is_before_close and intent in ('correction', 'failure'))
+        or (is_before_close and feedback in ('interrupt', 'reject', 'retry'))
+    ) > 0 as is_pushback,
+    count(*) filter (where is_before_close and feedback in ('interrupt', 'reject')) > 0 as is_stop,
+    count(*) filter (where thumb = 'up' or intent = 'confirm') > 0 as is_confirm,
+    count(*) filter (where intent = 'request') > 0 as is_request,
+    count(*) filter (where intent != 'confirm') > 0 as is_asking,
+    count(*) filter (where intent != 'other' or feedback is not null) = 0 as is_remark,
+    count(*) filter (where tone = 'complaint') > 0 as is_complaint,
+    count(*) filter (where tone = 'complaint' or is_polite_refusal) > 0 as is_displeased,
+    count(thumb) > 0 as is_rated,
+    count(*) filter (where intent = 'correction' and is_before_close) as corrections,
+    coalesce(
+        last(next_intent order by event_number) filter (where feedback = 'up' or intent = 'confirm')
+        = 'failure',
+        false
+    ) as is_failure_next
+from ordered
+group by sitting, reply_number
