@@ -12,7 +12,7 @@ with opening as (
 follow_ups as (
     select
         moves.*,
-        moves.context_tokens > $long_context_tokens as is_long_context,
+        moves.context_tokens > $long_context_tokens as is_long_context, -- noqa: RF02
         coalesce(opening.prompts, 0) as opening_prompts
     from moves
     inner join replies

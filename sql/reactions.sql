@@ -5,7 +5,7 @@ with ordered as (
         *,
         -- Pushback that follows a closing turn, with no work between, is about that turn.
         count(*) filter (where intent in ('confirm', 'request'))
-            over (partition by sitting, reply_number order by event_number) = 0 as is_before_close
+            over (partition by sitting, reply_number order by event_number) as closes
     from moves
 )
 
@@ -14,10 +14,10 @@ select
     reply_number,
     count(*) filter (
         where thumb = 'down'
-        or (is_before_close and intent in ('correction', 'failure'))
-        or (is_before_close and feedback in ('interrupt', 'reject', 'retry'))
+        or (closes = 0 and intent in ('correction', 'failure'))
+        or (closes = 0 and feedback in ('interrupt', 'reject', 'retry'))
     ) > 0 as is_pushback,
-    count(*) filter (where is_before_close and feedback in ('interrupt', 'reject')) > 0 as is_stop,
+    count(*) filter (where closes = 0 and feedback in ('interrupt', 'reject')) > 0 as is_stop,
     count(*) filter (where thumb = 'up' or intent = 'confirm') > 0 as is_confirm,
     count(*) filter (where intent = 'request') > 0 as is_request,
     count(*) filter (where intent != 'confirm') > 0 as is_asking,
@@ -25,7 +25,7 @@ select
     count(*) filter (where tone = 'complaint') > 0 as is_complaint,
     count(*) filter (where tone = 'complaint' or is_polite_refusal) > 0 as is_displeased,
     count(thumb) > 0 as is_rated,
-    count(*) filter (where intent = 'correction' and is_before_close) as corrections,
+    count(*) filter (where intent = 'correction' and closes = 0) as corrections,
     coalesce(
         last(next_intent order by event_number) filter (where feedback = 'up' or intent = 'confirm')
         = 'failure',

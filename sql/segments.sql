@@ -44,8 +44,9 @@ openers as (
         arg_max(requests.opener_events, requests.reply_number) as opener_events
     from spans
     inner join requests
-        on spans.sitting = requests.sitting
-        and requests.reply_number < greatest(spans.first_reply, 1)
+        on
+            spans.sitting = requests.sitting
+            and requests.reply_number < greatest(spans.first_reply, 1)
     group by spans.segment_id
 )
 

@@ -7,7 +7,13 @@ with calls as (
         timeline.reply_number,
         timeline.segment_id,
         timeline.model,
-        events.* exclude (event_number, sitting, model),
+        events.day,
+        events.event_id,
+        events.session_id,
+        events.sitting_id,
+        events.timestamp,
+        events.agent_id,
+        events.exit_code,
         verdicts.has_run and verdicts.verdict in ('ok', 'benign', 'check_failed') as has_worked
     from verdicts
     inner join timeline on verdicts.event_number = timeline.event_number
@@ -32,7 +38,6 @@ attempts as (
 tries as (
     select
         event_number,
-        verdict,
         coalesce(
             lead(case when has_worked then attempt end ignore nulls) over same_program,
             lead(case when is_last_attempt and has_next_worked then attempt + 1 end ignore nulls)
@@ -61,7 +66,7 @@ select
     calls.is_risky,
     calls.is_dictated,
     case
-        when tries.verdict is distinct from 'model_error' or calls.is_dictated then null
+        when calls.verdict != 'model_error' or not calls.has_run or calls.is_dictated then null
         when tries.tries = 1 then 'first_try'
         when tries.tries = 2 then 'second_try'
         when tries.tries > 2 then 'later'

@@ -93,7 +93,7 @@ select
     case
         when ended.outcome is not null then ended.outcome
         when ended.state in ('clean', 'recovered') then 1
-        when ended.state = 'moved_on' then $moved_on_credit
+        when ended.state = 'moved_on' then $moved_on_credit -- noqa: RF02
         when ended.state = 'abandoned' then 0
     end as success,
     case when ended.is_confirmed then not ended.is_failure_next end as is_lasting,

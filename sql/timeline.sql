@@ -15,7 +15,7 @@ with kinds as (
 neighbours as (
     select
         *,
-        lag(side ignore nulls) over sitting as previous_side,
+        is_work and coalesce(lag(side ignore nulls) over sitting, 'human') = 'human' as is_answer,
         lag(case when agent_id is null then timestamp end ignore nulls) over sitting as previous_at,
         lag(case when role != 'feedback' then main_model end ignore nulls)
             over sitting as earlier_model,
@@ -36,7 +36,7 @@ exchanges as (
     select
         *,
         case when is_work then model end as work_model,
-        count(*) filter (where is_work and previous_side is distinct from 'work')
+        count(*) filter (where is_answer)
             over (partition by sitting order by event_number rows unbounded preceding) as exchange
     from neighbours
 ),
@@ -78,8 +78,7 @@ select
     event_id,
     sitting,
     exchange,
-    count(*) filter (where is_switch or (is_work and previous_side is distinct from 'work'))
-        over sitting as reply_number,
+    count(*) filter (where is_switch or is_answer) over sitting as reply_number,
     1 + count(*) filter (where is_switch) over sitting as segment_number,
     sitting_id || '/s' || segment_number as segment_id,
     segment_model,
@@ -87,7 +86,7 @@ select
     is_work,
     is_human,
     -- A subagent's work on another model is not the main model's.
-    agent_id is null or subagent_model is not distinct from segment_model as is_own,
+    agent_id is null or coalesce(subagent_model, '') = coalesce(segment_model, '') as is_own,
     context_tokens,
     -- A longer gap is the agent waiting for a person.
     case

@@ -48,6 +48,7 @@ def is_dictated(command: pl.Expr, prompt: pl.Expr) -> pl.Expr:
     spaced_prompt = pl.concat_str(pl.lit(" "), _spaced(prompt), pl.lit(" "))
     is_spelled = pl.when(core.str.contains(r"\s")).then(
         spaced_prompt.str.contains(spaced_core, literal=True)
+        & ~spaced_prompt.str.contains(spaced_core + "-", literal=True)
     )
     is_quoted = prompt.str.contains(pl.concat_str(pl.lit("`"), core, pl.lit("`")), literal=True)
     return ((core != "") & (is_spelled | is_quoted | (prompt == core))).fill_null(False)
