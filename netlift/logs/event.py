@@ -1,0 +1,58 @@
+"""The event that readers build, and the interface of a log format."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+import msgspec
+
+from netlift.logs.source import LogInput, Record
+
+
+class Event(msgspec.Struct, gc=False):
+    """One row of `events`; columns.py says what each field means.
+
+    An empty `event_id` is derived from the content. So is an empty `session_id`, from the first
+    events of the file. Times without a zone are UTC.
+    """
+
+    role: str
+    session_id: str = ""
+    event_id: str = ""
+    timestamp: datetime | None = None
+    text: str | None = None
+    model_raw: str | None = None
+    harness: str | None = None
+    agent_id: str | None = None
+    tool_name: str | None = None
+    tool_input: str | None = None
+    is_shell: bool = False
+    tool_status: str | None = None
+    exit_code: int | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+    feedback: str | None = None
+    outcome: float | None = None
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None
+    duration_ms: int | None = None
+    turn_index: int | None = None
+    user_id: str | None = None
+    project: str | None = None
+    task_type: str | None = None
+    task_id: str | None = None
+    propensity: float | None = None
+    attributes: str | None = None
+    is_portable: bool = False
+    is_replayed: bool = False
+
+
+@dataclass(frozen=True)
+class LogFormat:
+    name: str
+    # Asked of a file's first records, one by one. The first format to claim one gets the file.
+    detect: Callable[[Record], bool]
+    # Gives the events in the log's order, each only once it is complete.
+    read: Callable[[LogInput], Iterable[Event]]

@@ -1,0 +1,105 @@
+"""Finding log files. Readers touch a file only through `LogFile`."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from netlift.errors import InputError
+
+HOME_MARKER = "netlift-home.json"
+_SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv"})
+# Logs that spread one session over many files: the leading file, and the folder beside it.
+_SPREAD_LOGS = {"base_state.json": "events"}
+
+
+@dataclass(frozen=True)
+class LogFile:
+    """A local file. Other storage overrides `open`."""
+
+    path: str
+    size: int
+    fingerprint: str
+    # Further files of the same log, read after this one. `size` and `fingerprint` cover them.
+    parts: tuple["LogFile", ...] = ()
+
+    def open(self) -> BinaryIO:
+        """A seekable stream of the bytes as stored."""
+        return Path(self.path).open("rb")
+
+
+def list_files(root: str) -> list[LogFile]:
+    """The regular files at or under `root`, in sorted order."""
+    try:
+        status = Path(root).stat()
+        if stat.S_ISDIR(status.st_mode):
+            os.scandir(root).close()
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{root}: no such file or folder") from None
+    except OSError as error:
+        raise InputError(f"{root}: cannot be read ({error.strerror})") from None
+    if stat.S_ISREG(status.st_mode):
+        return [_describe(root, status)]
+    if not stat.S_ISDIR(status.st_mode):
+        raise InputError(f"{root}: is a pipe or a device; save the log to a file first")
+    return join_parts(sorted(_walk(root, status), key=lambda file: file.path))
+
+
+def join_parts(files: list[LogFile]) -> list[LogFile]:
+    """Make one log of the files over which a session is spread."""
+    parts: dict[Path, list[LogFile]] = {}
+    folders = {}
+    for file in files:
+        if file.path.endswith(tuple(_SPREAD_LOGS)) and Path(file.path).name in _SPREAD_LOGS:
+            folders[file.path] = Path(file.path).with_name(_SPREAD_LOGS[Path(file.path).name])
+            parts[folders[file.path]] = []
+    if not folders:
+        return files
+    logs: list[LogFile] = []
+    for file in files:
+        parts.get(Path(file.path).parent, logs).append(file)
+    return [
+        _with_parts(log, parts[folders[log.path]]) if log.path in folders else log for log in logs
+    ]
+
+
+def _with_parts(leader: LogFile, parts: list[LogFile]) -> LogFile:
+    files = (leader, *parts)
+    digest = hashlib.sha256(" ".join(file.fingerprint for file in files).encode()).hexdigest()
+    size = sum(file.size for file in files)
+    return replace(leader, size=size, fingerprint=digest[:32], parts=tuple(parts))
+
+
+def _describe(path: str, status: os.stat_result) -> LogFile:
+    return LogFile(path, status.st_size, f"{status.st_size}-{status.st_mtime_ns}")
+
+
+def _walk(root: str, root_status: os.stat_result) -> Iterator[LogFile]:
+    seen = {(root_status.st_dev, root_status.st_ino)}
+    folders = [root]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError:
+            # Listed so that opening it fails and the user hears of it.
+            yield LogFile(folder, 0, "unreadable")
+            continue
+        if any(entry.name == HOME_MARKER for entry in entries):
+            continue
+        for entry in entries:
+            try:
+                status = Path(entry.path).stat()
+            except OSError:
+                yield LogFile(entry.path, 0, "unreadable")
+                continue
+            if stat.S_ISREG(status.st_mode):
+                yield _describe(entry.path, status)
+            elif stat.S_ISDIR(status.st_mode) and entry.name not in _SKIPPED_FOLDERS:
+                identity = (status.st_dev, status.st_ino)
+                if identity not in seen:
+                    seen.add(identity)
+                    folders.append(entry.path)

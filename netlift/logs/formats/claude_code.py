@@ -1,0 +1,350 @@
+"""Claude Code transcripts: one row a content block, with results in `user` rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats import claude_code_text as phrases
+from netlift.logs.formats.claude_code_rows import Block, CallDetails, Message, Row, Usage
+from netlift.logs.identity import stable_id
+from netlift.logs.json_text import to_json
+from netlift.logs.source import LogInput, Record
+from netlift.logs.values import count, parse_time, shell_command, text_of
+
+_NAME = "claude-code"
+_SHELL_TOOLS = ("Bash", "PowerShell")
+_POLL_TOOLS = ("BashOutput", "TaskOutput")
+# Shorter ids are counters, which other sessions use too.
+_UNIQUE_ID_LENGTH = 24
+_BOOKKEEPING = {
+    "summary": "leafUuid",
+    "file-history-snapshot": "messageId",
+    "queue-operation": "sessionId",
+    "permission-mode": "sessionId",
+}
+
+
+def _detect(record: Record) -> bool:
+    if "sessionId" in record and "uuid" in record and "type" in record:
+        return "parentUuid" in record or isinstance(record.get("message"), dict)
+    return _BOOKKEEPING.get(record.get("type", "")) in record
+
+
+@dataclass(slots=True)
+class _Reply:
+    """One API call, which is written as several rows."""
+
+    first_row: Row
+    message_id: str | None
+    usage: Usage | None = None
+    prompt_tokens: int | None = None
+    first_event: Event | None = None
+    text_event: Event | None = None
+
+
+class _Transcript:
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self._seen_rows: set[str] = set()
+        self._replies: dict[str | None, _Reply] = {}
+        self._calls: dict[str | None, Event] = {}
+        self._polled_tasks: dict[str | None, Any] = {}
+        self._background: dict[Any, Event] = {}
+        self._inline_agents: dict[str | None, str] = {}
+        self._projects: dict[str | None, str | None] = {}
+        self._queue = _Queue(self.events)
+        self._has_just_stopped = False
+
+    def add(self, row: Row, message: Message) -> None:
+        is_repeat = row.uuid in self._seen_rows
+        if row.uuid:
+            self._seen_rows.add(row.uuid)
+        if row.is_sidechain and not row.agent_id:
+            # Version 1.0 writes subagents inline: each is one chain of rows.
+            row.agent_id = self._inline_agents.get(row.parent_uuid) or row.uuid or "subagent"
+            self._inline_agents[row.uuid] = row.agent_id
+        if row.type == "assistant":
+            self._add_assistant(row, message, is_repeat)
+        elif is_repeat:
+            return
+        elif row.type == "user":
+            self._add_user(row, message)
+        elif row.type == "queue-operation":
+            self._add_queue_operation(row)
+        elif row.attachment and row.attachment.type == "queued_command":
+            queued = row.attachment
+            is_typed = queued.command_mode in ("prompt", None) and not queued.is_meta
+            self._add_prompt(row, text_of(queued.prompt), is_typed and _is_human(queued.origin))
+
+    def finish(self) -> list[Event]:
+        for reply in self._replies.values():
+            _record_usage(reply)
+        self._queue.finish()
+        return self.events
+
+    def _emit(self, row: Row, role: str, part: str | None = None) -> Event:
+        event_id = row.uuid or ""
+        if part or len(event_id) < _UNIQUE_ID_LENGTH:
+            is_unique = len(event_id) >= _UNIQUE_ID_LENGTH
+            event_id = stable_id(event_id, part, None if is_unique else row.timestamp)
+        session_id = row.session_id
+        if isinstance(row.forked_from, dict):
+            session_id = row.forked_from.get("sessionId") or session_id
+        event = Event(role, session_id or "", event_id, parse_time(row.timestamp))
+        event.harness, event.agent_id = _NAME, row.agent_id
+        event.is_portable, event.is_replayed = True, session_id != row.session_id
+        # The shell may wander, but the project is where the session began.
+        if row.cwd:
+            event.project = self._projects.setdefault(session_id, row.cwd)
+        self.events.append(event)
+        return event
+
+    def _add_assistant(self, row: Row, message: Message, is_repeat: bool) -> None:
+        reply = self._replies.get(row.agent_id)
+        prompt_tokens = _prompt_tokens(message.usage)
+        is_same_call = reply is not None and _continues(reply, row, message, prompt_tokens)
+        if is_repeat and not is_same_call:
+            return
+        if message.model == "<synthetic>":
+            self._emit(row, "system").text = _text(message)
+            return
+        if reply is None or not is_same_call:
+            self._close_reply(row.agent_id)
+            reply = self._replies[row.agent_id] = _Reply(row, message.id)
+        if message.usage and not (is_repeat and _is_less(message.usage, reply.usage)):
+            reply.usage, reply.prompt_tokens = message.usage, prompt_tokens
+        if text := _text(message):
+            self._add_reply_text(row, message, reply, text)
+        for block in message.content if isinstance(message.content, list) else ():
+            if isinstance(block, Block) and block.type == "tool_use":
+                self._add_call(row, message, reply, block, is_same_call)
+        if row.agent_id is None:
+            self._has_just_stopped = False
+            self._queue.on_reply(is_last=message.stop_reason == "end_turn")
+
+    def _add_reply_text(self, row: Row, message: Message, reply: _Reply, text: str) -> None:
+        if reply.text_event is None:
+            reply.text_event = self._emit(row, "assistant")
+            reply.text_event.model_raw = message.model
+            reply.first_event = reply.first_event or reply.text_event
+        so_far = reply.text_event.text or ""
+        if text.startswith(so_far):
+            reply.text_event.text = text
+        elif text not in so_far:
+            reply.text_event.text = f"{so_far}\n{text}"
+
+    def _add_call(
+        self, row: Row, message: Message, reply: _Reply, block: Block, is_same_call: bool
+    ) -> None:
+        is_unique = block.id is not None and len(block.id) >= _UNIQUE_ID_LENGTH
+        call = self._calls.get(block.id)
+        if call is None or not (is_unique or is_same_call):
+            call = self._emit(row, "tool", None if is_unique else f"call {block.id}")
+            if block.id and is_unique:
+                call.event_id = block.id
+            call.model_raw, call.tool_name, call.tool_status = message.model, block.name, "pending"
+            call.is_shell = block.name in _SHELL_TOOLS
+            self._calls[block.id] = call
+            reply.first_event = reply.first_event or call
+        call.tool_input = shell_command(block.input) if call.is_shell else to_json(block.input)
+        if block.name in _POLL_TOOLS and isinstance(block.input, dict):
+            self._polled_tasks[block.id] = block.input.get("bash_id") or block.input.get("task_id")
+
+    def _close_reply(self, agent_id: str | None) -> None:
+        reply = self._replies.pop(agent_id, None)
+        if reply is None:
+            return
+        if reply.first_event is None and isinstance(reply.first_row.message, Message):
+            # It only thought, but its tokens were spent.
+            reply.first_event = self._emit(reply.first_row, "assistant")
+            reply.first_event.model_raw = reply.first_row.message.model
+        _record_usage(reply)
+
+    def _add_user(self, row: Row, message: Message) -> None:
+        has_result = False
+        for block in message.content if isinstance(message.content, list) else ():
+            if isinstance(block, Block) and block.type == "tool_result":
+                has_result = True
+                self._add_result(row, block)
+        text = _text(message)
+        if text.startswith(phrases.INTERRUPT):
+            self._add_interrupt(row)
+        elif not has_result:
+            is_typed = not (row.is_meta or row.is_compact_summary or row.prompt_source == "system")
+            self._add_prompt(row, text, is_typed and _is_human(row.origin))
+
+    def _add_prompt(self, row: Row, text: str, may_be_typed: bool) -> None:
+        typed = phrases.typed_part(text) if may_be_typed and not row.agent_id else ""
+        # A picture with no words is a prompt too.
+        if typed or (may_be_typed and not text and not row.agent_id and _has_picture(row)):
+            self._close_reply(None)
+            self._queue.on_prompt(typed)
+            self._emit(row, "user").text = typed
+            self._has_just_stopped = False
+        elif text:
+            self._emit(row, "system").text = text
+            if call := self._background.get(phrases.notified_task(text)):
+                phrases.record_background_exit(call, text)
+
+    def _add_interrupt(self, row: Row) -> None:
+        # One key press is written as a rejection or a result, then a marker, in each subagent too.
+        if not self._has_just_stopped and not row.agent_id:
+            self._emit(row, "feedback", "interrupt").feedback = "interrupt"
+            self._has_just_stopped = True
+
+    def _add_result(self, row: Row, block: Block) -> None:
+        output = text_of(block.content)
+        if block.is_error and (words := phrases.rejection_words(output)) is not None:
+            rejection = self._emit(row, "feedback", f"reject {block.tool_use_id}")
+            rejection.feedback, rejection.text = "reject", words or None
+            self._has_just_stopped = True
+        elif output.startswith(phrases.INTERRUPT):
+            self._add_interrupt(row)
+        if call := self._calls.get(block.tool_use_id):
+            call.stdout = output
+            if block.is_error:
+                phrases.record_failure(call, output)
+            else:
+                self._record_success(call, row.tool_use_result)
+        if polled := self._background.get(str(self._polled_tasks.get(block.tool_use_id))):
+            phrases.record_background_exit(polled, output)
+
+    def _record_success(self, call: Event, details: object) -> None:
+        call.tool_status = "ok"
+        if not call.is_shell:
+            return
+        if not isinstance(details, CallDetails):
+            details = CallDetails()
+        if details.interrupted:
+            call.tool_status = "interrupted"
+        elif details.background_task_id or (call.stdout or "").startswith("Command running in b"):
+            call.tool_status = "pending"
+            self._background[str(details.background_task_id or call.event_id)] = call
+        elif not details.return_code_interpretation:
+            call.exit_code = 0
+
+    def _add_queue_operation(self, row: Row) -> None:
+        text = phrases.typed_part(text_of(row.content))
+        if row.operation == "enqueue" and text and not phrases.is_slash_command(text):
+            prompt = self._emit(row, "user", f"queued {text}")
+            prompt.text = text
+            self._queue.add(prompt)
+        elif row.operation == "remove":
+            self._queue.on_remove()
+        elif row.operation == "popAll":
+            self._queue.on_recall()
+
+
+class _Queue:
+    """Prompts typed while the agent worked. One counts only if no later row repeats it."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self._events = events
+        self._waiting: list[Event] = []
+        self._delivered = 0  # how many of the waiting the model has surely seen
+        self._removed = 0
+        self._dropped: set[int] = set()
+
+    def add(self, prompt: Event) -> None:
+        self._waiting.append(prompt)
+
+    def on_remove(self) -> None:
+        self._removed = len(self._waiting)
+
+    def on_reply(self, *, is_last: bool) -> None:
+        self._delivered = len(self._waiting) if is_last else max(self._delivered, self._removed)
+
+    def on_recall(self) -> None:
+        """The person took the queue back into the editor."""
+        self._drop(self._waiting[max(self._removed, self._delivered) :])
+
+    def on_prompt(self, text: str) -> None:
+        if not self._waiting:
+            return
+        repeated = [prompt for prompt in self._waiting if prompt.text == text][-1:]
+        lines = f"\n{text}\n"
+        repeated = repeated or [it for it in self._waiting if f"\n{it.text}\n" in lines]
+        if repeated:
+            self._drop(repeated)
+        else:
+            self._waiting, self._delivered, self._removed = [], 0, 0
+
+    def finish(self) -> None:
+        # The rest may yet be written as rows of their own, under other ids.
+        self._drop(self._waiting[self._delivered :])
+        if self._dropped:
+            self._events[:] = [event for event in self._events if id(event) not in self._dropped]
+
+    def _drop(self, prompts: list[Event]) -> None:
+        self._dropped.update(map(id, prompts))
+        is_kept = [id(prompt) not in self._dropped for prompt in self._waiting]
+        self._delivered = sum(is_kept[: self._delivered])
+        self._removed = sum(is_kept[: self._removed])
+        self._waiting = [prompt for prompt in self._waiting if id(prompt) not in self._dropped]
+
+
+def _continues(reply: _Reply, row: Row, message: Message, prompt_tokens: int | None) -> bool:
+    """Some gateways give every call the same id, so the size of the prompt must agree too."""
+    if message.id is None:
+        return row.uuid == reply.first_row.uuid
+    return (
+        message.id == reply.message_id
+        and row.request_id == reply.first_row.request_id
+        and not (prompt_tokens and reply.prompt_tokens and prompt_tokens != reply.prompt_tokens)
+    )
+
+
+def _prompt_tokens(usage: Usage | None) -> int | None:
+    if usage is None or (fresh := count(usage.input_tokens)) is None:
+        return None
+    cached = count(usage.cache_read_input_tokens) or 0
+    return fresh + cached + (count(usage.cache_creation_input_tokens) or 0)
+
+
+def _is_less(usage: Usage, other: Usage | None) -> bool:
+    return other is not None and (count(usage.output_tokens) or 0) < (
+        count(other.output_tokens) or 0
+    )
+
+
+def _record_usage(reply: _Reply) -> None:
+    event, usage = reply.first_event, reply.usage
+    if event and usage:
+        event.input_tokens = reply.prompt_tokens
+        event.cached_tokens = count(usage.cache_read_input_tokens)
+        event.cache_write_tokens = count(usage.cache_creation_input_tokens)
+        event.output_tokens = count(usage.output_tokens)
+
+
+def _text(message: Message) -> str:
+    if not isinstance(message.content, list):
+        return message.content or ""
+    texts = [block if isinstance(block, str) else block.text for block in message.content]
+    return "\n".join(filter(None, texts))
+
+
+def _has_picture(row: Row) -> bool:
+    content = row.message.content if isinstance(row.message, Message) else None
+    return isinstance(content, list) and any(
+        isinstance(block, Block) and block.type in ("image", "document") for block in content
+    )
+
+
+def _is_human(origin: object) -> bool:
+    return not isinstance(origin, dict) or origin.get("kind", "human") == "human"
+
+
+def _read(log: LogInput) -> list[Event]:
+    transcript = _Transcript()
+    no_message = Message()
+    for row in log.records(Row):
+        if isinstance(row.message, Message):
+            transcript.add(row, row.message)
+        elif row.type in ("user", "assistant"):
+            log.reject("message is missing")
+        else:
+            transcript.add(row, no_message)
+    return transcript.finish()
+
+
+FORMAT = LogFormat(_NAME, _detect, _read)

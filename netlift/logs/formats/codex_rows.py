@@ -1,0 +1,98 @@
+"""The fields of a Codex rollout that matter, and where a fork's copied history ends."""
+
+import re
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+
+from netlift.logs.values import parse_time
+
+_SPAWN_NOTICE = "You are the newly spawned agent"
+_UUID7 = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7")
+# Copied rows are written in one burst.
+_LONGEST_COPY_PAUSE = timedelta(seconds=1)
+
+
+class Usage(msgspec.Struct, gc=False):
+    input_tokens: Any = None
+    cached_input_tokens: Any = None
+    output_tokens: Any = None
+
+
+class TokenInfo(msgspec.Struct, gc=False):
+    last_token_usage: Usage | None = None
+    total_token_usage: Usage | None = None
+
+
+class Item(msgspec.Struct, gc=False):
+    """A payload. Each type fills a few of these."""
+
+    type: str | None = None
+    id: Any = None
+    role: str | None = None
+    content: Any = None
+    message: Any = None
+    name: str | None = None
+    call_id: str | None = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: Any = None
+    status: Any = None
+    exit_code: int | None = None
+    aggregated_output: str | None = None
+    item: Any = None
+    info: TokenInfo | None = None
+    reason: Any = None
+    turn_id: str | None = None
+    model: str | None = None
+    effort: Any = None
+    cwd: Any = None
+    source: Any = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+
+
+class Row(Item, gc=False):
+    """An envelope; in the layout used until September 2025, the item itself."""
+
+    timestamp: Any = None
+    payload: Item | None = None
+    record_type: str | None = None
+
+
+def parent_of_subagent(meta: Item) -> str | None:
+    spawn = meta.source
+    for key in ("subagent", "thread_spawn", "parent_thread_id"):
+        spawn = spawn.get(key) if isinstance(spawn, dict) else None
+    return meta.parent_thread_id or (spawn if isinstance(spawn, str) else meta.forked_from_id)
+
+
+def copied_rows(rows: list[Row], meta: Item) -> int:
+    """How many of a file's first rows are history that a fork copied from its parent."""
+    has_parent_meta = any(
+        row.type == "session_meta" and row.payload and row.payload.id != meta.id for row in rows[:3]
+    )
+    if not has_parent_meta and not meta.forked_from_id:
+        return 0
+    # Version 7 ids begin with their time, which copying does not change.
+    forked_at = _UUID7.match(str(meta.id))
+    notice = 0
+    for index, row in enumerate(rows):
+        item = row.payload or row
+        turn = _UUID7.match(item.turn_id or "")
+        if forked_at and turn and turn[1] >= forked_at[1]:
+            return notice or min(index, _first_pause(rows))
+        if _SPAWN_NOTICE in str(item.output)[:200]:
+            notice = index + 1
+    return notice or (_first_pause(rows) if has_parent_meta else 0)
+
+
+def _first_pause(rows: list[Row]) -> int:
+    times = [parse_time(row.timestamp) for row in rows]
+    for index in range(2, len(rows)):
+        before, after = times[index - 1], times[index]
+        if before and after and after - before > _LONGEST_COPY_PAUSE:
+            return index
+    return len(rows)

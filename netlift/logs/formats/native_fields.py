@@ -1,0 +1,228 @@
+"""The fields of a native record, each checked and brought to its type."""
+
+import ast
+import math
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from netlift.logs.column_names import native_fields
+from netlift.logs.columns import FEEDBACK, ROLES, TOOL_STATUSES
+from netlift.logs.json_text import from_json, to_json
+from netlift.logs.problems import BadRecord, UnreadableLog
+from netlift.logs.source import LogInput, Record
+from netlift.logs.typed_values import date_order_of, is_no_value, read_number, read_time
+from netlift.logs.values import text_of
+
+_Reader = Callable[[Any], Any]
+
+_ROLES = {role: role for role in ROLES} | {
+    **dict.fromkeys(("human", "customer"), "user"),
+    **dict.fromkeys(("ai", "agent", "bot", "model"), "assistant"),
+    "function": "tool",
+    "developer": "system",
+}
+FEEDBACK_CODES = {code: code for code in FEEDBACK} | {
+    **dict.fromkeys(("thumbs_up", "thumb_up", "like", "👍"), "up"),
+    **dict.fromkeys(("thumbs_down", "thumb_down", "dislike", "👎"), "down"),
+    "interrupted": "interrupt",
+    "rejected": "reject",
+    "regenerate": "retry",
+}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+_LARGEST = 2**53
+
+
+class FieldReader:
+    def __init__(self, log: LogInput) -> None:
+        self._log = log
+        self._date_order: str | None = log.settings.date_order
+        self._plans: dict[tuple[str, ...], list[tuple[str, str, _Reader]]] = {}
+        self._readers: dict[str, _Reader] = {
+            **dict.fromkeys(("text", "user_input", "user_intervention"), _message),
+            **dict.fromkeys(("stdout", "stderr"), as_text),
+            **dict.fromkeys(("agent_action", "environment_feedback", "env_feedback"), _nested),
+            **{name: partial(self._whole, name, 0) for name in _COUNTS},
+            "tool_input": lambda value: value,
+            "session_id": partial(_name, may_be_placeholder=False),
+            "timestamp": self._time,
+            "role": partial(_choice, "role", _ROLES),
+            "feedback": partial(_choice, "feedback", FEEDBACK_CODES),
+            "tool_status": partial(_choice, "tool_status", {name: name for name in TOOL_STATUSES}),
+            "is_shell": partial(_choice, "is_shell", _BOOLEANS),
+            "exit_code": self.exit_code,
+            "turn_index": partial(self._whole, "turn_index", -_LARGEST),
+            "duration_ms": self._duration,
+            "outcome": self._outcome,
+            "propensity": self._propensity,
+            "attributes": _attributes,
+        }
+
+    def read(self, record: Record) -> Record:
+        """The native fields that hold a value. Raises `BadRecord`."""
+        names = tuple(record)
+        fields = {}
+        for name, field, reader in self._plans.get(names) or self._plan(names):
+            value = record[name]
+            if value is not None and (value := reader(value)) is not None:
+                fields[field] = value
+        return fields
+
+    def _plan(self, names: tuple[str, ...]) -> list[tuple[str, str, _Reader]]:
+        if len(self._plans) > 10_000:
+            self._plans.clear()
+        plan = self._plans[names] = [
+            (name, field, self._readers.get(field, _flattened if "." in field else _name))
+            for name, field in native_fields(names, self._log.settings).items()
+        ]
+        return plan
+
+    def exit_code(self, value: Any) -> int | None:
+        return self._whole("exit_code", -_LARGEST, value)
+
+    def _number(self, field: str, value: Any, *, is_whole: bool = False) -> float | None:
+        if is_no_value(value):
+            return None
+        mark = "," if self._log.delimiter == ";" or field in ("outcome", "propensity") else "."
+        try:
+            number = read_number(value, is_whole=is_whole, decimal_mark=mark)
+        except ValueError:
+            raise BadRecord(f"{field} is not a number") from None
+        if not abs(number) < _LARGEST:
+            raise BadRecord(f"{field} is out of range")
+        return number
+
+    def _whole(self, field: str, minimum: int, value: Any) -> int | None:
+        if type(value) is int and minimum <= value < _LARGEST:
+            return value
+        number = self._number(field, value, is_whole=field in _COUNTS)
+        if number is None:
+            return None
+        if number != int(number) or isinstance(value, bool):
+            raise BadRecord(f"{field} is not a whole number")
+        if number < minimum:
+            raise BadRecord(f"{field} is negative")
+        return int(number)
+
+    def _duration(self, value: Any) -> int | None:
+        number = self._number("duration_ms", value)
+        if number is not None and number < 0:
+            raise BadRecord("duration_ms is negative")
+        return None if number is None else round(number)
+
+    def _share(self, field: str, value: Any) -> float | None:
+        # No share has thousands, so either mark is a decimal one.
+        return self._number(field, value.replace(".", ",") if isinstance(value, str) else value)
+
+    def _outcome(self, value: Any) -> float | None:
+        if isinstance(value, str):
+            value = _BOOLEANS.get(value.strip().lower(), value)
+        number = self._share("outcome", value)
+        if number is not None and not 0 <= number <= 1:
+            raise BadRecord("outcome is not between 0 and 1")
+        return None if number is None else float(number)
+
+    def _propensity(self, value: Any) -> float | None:
+        number = self._share("propensity", value)
+        if number is not None and not 0 < number <= 1:
+            raise BadRecord("propensity is not above 0 and at most 1")
+        return None if number is None else float(number)
+
+    def _time(self, value: Any) -> tuple[datetime, Any] | None:
+        """The time, and how it was written."""
+        if type(value) is str and value[-1:] == "Z":
+            try:
+                return datetime.fromisoformat(value), value
+            except ValueError:
+                pass
+        if is_no_value(value):
+            return None
+        try:
+            return read_time(value, self._file_date_order), value
+        except ValueError:
+            raise BadRecord("timestamp is not a time; write it as 2026-03-01T09:00:00Z") from None
+
+    def _file_date_order(self) -> str:
+        if self._date_order is None:
+            orders = {
+                date_order_of(record[name])
+                for record in LogInput(self._log.file, self._log.settings).records()
+                for name, field in native_fields(record, self._log.settings).items()
+                if field == "timestamp"
+            } - {None}
+            if len(orders) != 1:
+                raise UnreadableLog(
+                    f"the timestamp on line {self._log.line} is ambiguous: day or month may come "
+                    'first; write dates as 2026-03-01, or set logs.date_order to "day-first" or '
+                    '"month-first" in netlift.toml'
+                )
+            self._date_order = orders.pop()
+        return str(self._date_order)
+
+
+def code_of(value: object) -> str:
+    return str(value).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def as_text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if value is None or is_no_value(value) else to_json(value)
+
+
+def _message(value: Any) -> str | None:
+    if type(value) is str:
+        return value
+    return text_of(value) or as_text(value)
+
+
+def _name(value: Any, may_be_placeholder: bool = True) -> str | None:
+    if type(value) is str:
+        name = value.strip()
+        is_missing = may_be_placeholder and len(name) <= 4 and is_no_value(name)
+        return None if is_missing else name or None
+    if isinstance(value, float) and math.isfinite(value) and value == int(value):
+        return str(int(value))  # a column of ids with a gap in it, saved by pandas
+    if isinstance(value, dict | list):
+        raise BadRecord("a name or an id is an object or a list")
+    return as_text(value)
+
+
+def _choice(field: str, choices: dict[str, Any], value: Any) -> Any:
+    if type(value) is str and value in choices:
+        return choices[value]
+    if is_no_value(value):
+        return None
+    try:
+        return choices[code_of(value)]
+    except KeyError:
+        allowed = ", ".join(dict.fromkeys(str(choice).lower() for choice in choices.values()))
+        raise BadRecord(f"{field} is not one of {allowed}") from None
+
+
+def _nested(value: Any) -> Any:
+    """An object, also where a cell holds it as JSON or as Python prints it."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        parsed = from_json(value)
+        try:
+            value = parsed if parsed is not None else ast.literal_eval(value[:100_000].strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return value
+    return None if is_no_value(value) else value
+
+
+def _attributes(value: Any) -> Record | None:
+    value = _nested(value)
+    if isinstance(value, list) and all(isinstance(pair, dict) and "key" in pair for pair in value):
+        value = {pair["key"]: pair.get("value") for pair in value}  # a Parquet map
+    if value is not None and not isinstance(value, dict):
+        raise BadRecord("attributes is not an object")
+    return value and {str(key): fact for key, fact in value.items() if fact is not None}
+
+
+def _flattened(value: Any) -> Any:
+    return None if value == "" or (isinstance(value, float) and math.isnan(value)) else value

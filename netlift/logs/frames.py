@@ -1,0 +1,77 @@
+"""From readers' events to a frame that satisfies the columns' contract."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from netlift.logs.columns import COPY_COLUMNS, EVENT_COLUMNS, PARSED_SCHEMA
+from netlift.logs.event import Event
+
+_COLUMNS = EVENT_COLUMNS | COPY_COLUMNS
+_FIELDS = Event.__struct_fields__
+_NULLS = {name: pl.Series(name, [None], dtype) for name, dtype in PARSED_SCHEMA.items()}
+
+
+def to_frame(events: Sequence[Event], first_position: int) -> tuple[pl.DataFrame, list[str]]:
+    """The frame, and a reason for each event that broke the contract and was left out."""
+    try:
+        return _frame(events, first_position), []
+    except (TypeError, ValueError, OverflowError):
+        faults = [_mend_or_fault(event) for event in events]
+    good = [event for event, fault in zip(events, faults, strict=True) if fault is None]
+    return _frame(good, first_position), [fault for fault in faults if fault]
+
+
+def _frame(events: Sequence[Event], first_position: int) -> pl.DataFrame:
+    height = len(events)
+    if not height:
+        return pl.DataFrame(schema=PARSED_SCHEMA)
+    values = dict(
+        zip(_FIELDS, zip(*map(msgspec.structs.astuple, events), strict=True), strict=True)
+    )
+    values["position"] = tuple(range(first_position, first_position + height))
+    return pl.DataFrame([_series(name, values.get(name), height) for name in _NULLS])
+
+
+def _series(name: str, values: tuple[Any, ...] | None, height: int) -> pl.Series:
+    column = _COLUMNS[name]
+    if values is None or (values[-1] is None and values.count(None) == height):
+        if not column.nullable:
+            raise ValueError(name)
+        return _NULLS[name].new_from_index(0, height)
+    series = pl.Series(name, values, column.dtype)
+    if not column.nullable and series.null_count():
+        raise ValueError(name)
+    if column.values or column.minimum is not None:
+        for value in set(values):
+            if not _is_allowed(name, value):
+                raise ValueError(name)
+    return series
+
+
+def _is_allowed(name: str, value: Any) -> bool:
+    column = _COLUMNS[name]
+    if value is None:
+        return column.nullable
+    return (
+        (column.values is None or value in column.values)
+        and (column.minimum is None or value >= column.minimum)
+        and (column.maximum is None or value <= column.maximum)
+    )
+
+
+def _mend_or_fault(event: Event) -> str | None:
+    for field in msgspec.structs.fields(Event):
+        value = getattr(event, field.name)
+        if isinstance(value, str):
+            value = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        try:
+            value = msgspec.convert(value, field.type)
+        except msgspec.ValidationError:
+            return f"{field.name} has the wrong type"
+        if not _is_allowed(field.name, value) or (isinstance(value, int) and abs(value) >= 2**63):
+            return f"{field.name} is out of range"
+        setattr(event, field.name, value)
+    return None

@@ -1,0 +1,116 @@
+"""JSON that is not one record a line: arrays, and indented objects. Read in bounded memory."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from netlift.logs import json_text
+from netlift.logs.problems import BadRecord, UnreadableLog
+from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text
+
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\0\ufeff\x1a\x1e]+|(?://|#).*)*")
+_FIRST_KEY = re.compile(r'\{\s*("[^"\\]{1,64}")')
+# An error this near the end of the text may only mean that more must be read.
+_LONGEST_TOKEN = 32
+
+
+class Documents:
+    """Each top-level object, and each element of a top-level array."""
+
+    def __init__(self, stream: BinaryIO, max_bytes: int) -> None:
+        self._stream = stream
+        self._max_bytes = max_bytes
+        self._text = ""
+        self._position = 0
+        self._line = 1
+        self._held_bytes = b""
+
+    def __iter__(self) -> Iterator[tuple[int, int, Any]]:
+        """The line, the number of the top-level value, and the record or a `BadRecord`."""
+        document, is_in_array, is_whole = 0, False, True
+        while character := self._next_character():
+            if character == ("]" if is_in_array else "["):
+                is_in_array = not is_in_array
+                document += is_in_array
+                self._advance(self._position + 1)
+                continue
+            document += not is_in_array
+            line, value = self._line, self._value()
+            is_whole = not isinstance(value, BadRecord)
+            yield line, document, value
+        if is_in_array and is_whole:
+            yield self._line, document, BadRecord("array is cut short")
+
+    def _next_character(self) -> str:
+        while True:
+            blanks = _BETWEEN_VALUES.match(self._text, self._position)
+            self._advance(blanks.end() if blanks else self._position)
+            if self._position < len(self._text):
+                return self._text[self._position]
+            if not self._read_more():
+                return ""
+
+    def _value(self) -> Any:
+        while True:
+            try:
+                value, end = json_text.value_at(self._text, self._position)
+            except json.JSONDecodeError as error:
+                is_cut = error.msg.startswith("Unterminated string")
+                is_cut = is_cut or error.pos > len(self._text) - _LONGEST_TOKEN
+                if is_cut and self._read_more():
+                    continue
+                return self._skip_record(json_text.CUT if is_cut else json_text.INVALID)
+            except RecursionError:
+                return self._skip_record(json_text.TOO_DEEP)
+            except ValueError:
+                return self._skip_record(json_text.INVALID)
+            self._advance(end)
+            return value
+
+    def _skip_record(self, reason: str) -> BadRecord:
+        """Go on at the next object that is indented like the damaged one, or starts like it."""
+        before = self._text[max(0, self._position - 80) : self._position]
+        indent = before.rpartition("\n")[2]
+        key = _FIRST_KEY.match(self._text, self._position)
+        if indent.strip() and key:
+            next_record = re.compile(r"(\{)\s*" + re.escape(key[1]))
+        else:
+            next_record = re.compile(r"\n" + ("[ \t]*" if indent.strip() else indent) + r"(\{)")
+        while not (found := next_record.search(self._text, self._position + 1)):
+            self._advance(max(self._position, len(self._text) - 200))
+            if not self._read_more():
+                break
+        self._advance(found.start(1) if found else len(self._text))
+        return BadRecord(reason)
+
+    def _advance(self, position: int) -> None:
+        self._line += self._text.count("\n", self._position, position)
+        self._position = position
+
+    def _read_more(self) -> bool:
+        unread = len(self._text) - self._position
+        if unread > self._max_bytes:
+            raise UnreadableLog(
+                f"a JSON value in it is over {self._max_bytes // MEGABYTE} MB; "
+                "save it as JSON Lines, or raise logs.max_record_mb"
+            )
+        size = max(4 * HEAD_BYTES, min(3 * unread, self._max_bytes + 1 - unread))
+        chunk = self._stream.read(size)
+        data = self._held_bytes + chunk
+        # The last character may be cut in two, so its bytes wait for the next read.
+        end = _last_character_start(data) if chunk else len(data)
+        self._held_bytes = data[end:]
+        if data:
+            self._text = self._text[self._position :] + decode_text(data[:end])
+            self._position = 0
+        return bool(data)
+
+
+def _last_character_start(data: bytes) -> int:
+    for index in range(len(data) - 1, max(-1, len(data) - 5), -1):
+        if data[index] >= 0xC0:
+            return index
+        if data[index] < 0x80:
+            break
+    return len(data)

@@ -1,0 +1,133 @@
+"""One file to batches of events."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+
+import polars as pl
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.files import LogFile
+from netlift.logs.frames import to_frame
+from netlift.logs.identity import Occurrences, derived_session_id
+from netlift.logs.problems import NotALog, Reject, SkippedFile, UnreadableLog
+from netlift.logs.registry import detect_format
+from netlift.logs.settings import LogSettings
+from netlift.logs.source import LogInput
+from netlift.logs.streams import MEGABYTE
+
+__all__ = ["READER_VERSION", "NotALog", "ParsedBatch", "Reject", "UnreadableLog", "parse_file"]
+
+# Raise it whenever a reader gives other events for the same file.
+READER_VERSION = 1
+BATCH_ROWS = 50_000
+BATCH_CHARACTERS = 48 * MEGABYTE
+
+_EARLIEST_TIME = datetime(2000, 1, 2, tzinfo=UTC)
+_FURTHEST_AHEAD = timedelta(days=366)
+
+
+@dataclass(frozen=True)
+class ParsedBatch:
+    events: pl.DataFrame
+    rejects: list[Reject]
+    # Good records read since the batch before, bookkeeping rows included.
+    records: int
+    format: str
+
+
+def parse_file(file: LogFile, settings: LogSettings) -> Iterator[ParsedBatch]:
+    """At least one batch. Raises `NotALog` or `UnreadableLog`, the latter also in mid-file."""
+    log_format = detect_format(file, settings)
+    log = LogInput(file, settings)
+    position = 0
+    for events in _batches(log_format, log):
+        frame, faults = to_frame(events, position)
+        position += frame.height
+        rejects = log.rejects + [Reject(None, fault) for fault in faults]
+        yield ParsedBatch(frame, rejects, max(0, log.good_records), log_format.name)
+        log.rejects, log.good_records = [], 0
+
+
+def _batches(log_format: LogFormat, log: LogInput) -> Iterator[list[Event]]:
+    try:
+        yield from _complete(_with_session(log_format.read(log)))
+    except (SkippedFile, MemoryError):
+        raise
+    except Exception as error:
+        # The error's own message could quote the log.
+        raise UnreadableLog(
+            f"the {log_format.name} reader failed near line {log.line} "
+            f"({type(error).__name__}); please report this"
+        ) from None
+
+
+def _with_session(events: Iterable[Event]) -> Iterator[Event]:
+    """Name the session of a log whose first event has none."""
+    rest = iter(events)
+    opening: list[Event] = []
+    for event in rest:
+        opening.append(event)
+        if event.session_id or event.role in ("assistant", "tool"):
+            break
+    if not opening or opening[0].session_id:
+        return chain(opening, rest)
+    session_id = opening[-1].session_id or derived_session_id(opening)
+    return (_in_session(event, session_id) for event in chain(opening, rest))
+
+
+def _in_session(event: Event, session_id: str) -> Event:
+    event.session_id = event.session_id or session_id
+    return event
+
+
+def _complete(events: Iterable[Event]) -> Iterator[list[Event]]:
+    """Batches in which each event has an id, and a time if its session has any."""
+    latest_time = datetime.now(UTC) + _FURTHEST_AHEAD
+    occurrences = Occurrences()
+    last_times: dict[str, datetime] = {}
+    undated: dict[str, list[Event]] = {}
+    batch: list[Event] = []
+    size = 0
+    session_id = ""
+    for event in events:
+        # A batch may run over to the end of a session, whose time can still be to come.
+        if len(batch) >= BATCH_ROWS or size >= BATCH_CHARACTERS:
+            is_waiting = event.session_id in undated and len(batch) < 1.2 * BATCH_ROWS
+            if size >= BATCH_CHARACTERS or not is_waiting:
+                yield batch
+                batch, size, undated = [], 0, {}
+        session_id = event.session_id = event.session_id or session_id
+        if not event.event_id:
+            event.event_id = occurrences.numbered_id(
+                session_id, event.agent_id, event.role, event.text, event.tool_input
+            )
+        time = event.timestamp
+        if time is not None and time.tzinfo is not UTC:
+            time = event.timestamp = _in_utc(time)
+        if time is not None and _EARLIEST_TIME <= time <= latest_time:
+            last_times[session_id] = time
+            if undated:
+                for earlier in undated.pop(session_id, ()):
+                    earlier.timestamp = time
+        else:
+            event.timestamp = last_times.get(session_id)
+            if event.timestamp is None:
+                undated.setdefault(session_id, []).append(event)
+        batch.append(event)
+        size += _characters(event)
+    yield batch
+
+
+def _in_utc(time: datetime) -> datetime | None:
+    if time.tzinfo is None:
+        return time.replace(tzinfo=UTC)
+    return time.astimezone(UTC) if 1 < time.year < 9999 else None
+
+
+def _characters(event: Event) -> int:
+    if event.role != "tool":
+        return len(event.text) if isinstance(event.text, str) else 0
+    texts = (event.tool_input, event.stdout, event.stderr)
+    return sum([len(text) for text in texts if isinstance(text, str)])

@@ -1,0 +1,28 @@
+"""What can go wrong with a record or a file. No reason ever quotes a log."""
+
+from typing import NamedTuple
+
+
+class Reject(NamedTuple):
+    """A record that was left out."""
+
+    line: int | None
+    reason: str
+
+
+class SkippedFile(Exception):
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class NotALog(SkippedFile):
+    """The file is unrelated, empty or binary."""
+
+
+class UnreadableLog(SkippedFile):
+    """The file may be a log, but cannot be read. The reason names the cause and the fix."""
+
+
+class BadRecord(Exception):
+    """One record cannot be used. The message is the reject's reason."""

@@ -1,0 +1,78 @@
+"""The known formats, and which of them a file is in."""
+
+from contextlib import closing
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+
+from netlift.errors import InputError
+from netlift.logs.column_names import why_not_native
+from netlift.logs.event import LogFormat
+from netlift.logs.files import LogFile
+from netlift.logs.formats import native
+from netlift.logs.json_text import TOO_DEEP, TOO_LONG
+from netlift.logs.problems import NotALog, UnreadableLog
+from netlift.logs.settings import LogSettings
+from netlift.logs.source import LogInput, Record
+
+ENTRY_POINT_GROUP = "netlift.log_formats"
+# Modules of netlift.logs.formats. The loosest signatures come last.
+_BUILT_IN = (
+    "claude_code",
+    "codex",
+    "native",
+)
+_RECORDS_TRIED = 200
+
+
+@cache
+def known_formats() -> tuple[LogFormat, ...]:
+    """Other packages' formats come first, so that one can take over from ours."""
+    built_in = [import_module(f"netlift.logs.formats.{name}").FORMAT for name in _BUILT_IN]
+    return (*_installed_formats(), *built_in)
+
+
+def _installed_formats() -> list[LogFormat]:
+    formats = []
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        try:
+            found = entry.load()
+        except Exception as error:
+            found = error
+        if not isinstance(found, LogFormat):
+            raise InputError(
+                f"the log format `{entry.name}` ({entry.value}) gave {found!r}, "
+                "not a LogFormat; mend or uninstall its package"
+            )
+        formats.append(found)
+    return formats
+
+
+def detect_format(file: LogFile, settings: LogSettings) -> LogFormat:
+    log = LogInput(file, settings)
+    hint = None
+    with closing(log.records()) as records:
+        for record in records:
+            if settings.columns and native.is_native(record, settings):
+                return native.FORMAT
+            for candidate in known_formats():
+                if _claims(candidate, record):
+                    return candidate
+            hint = hint or why_not_native(record, settings)
+            if log.good_records >= _RECORDS_TRIED:
+                break
+    if log.good_records:
+        raise NotALog(hint or "its records are in no known log format")
+    if not log.rejects:
+        raise NotALog("it holds no records")
+    line, reason = log.rejects[0]
+    problem = UnreadableLog if reason in (TOO_LONG, TOO_DEEP) else NotALog
+    raise problem(f"no record in it can be read (line {line}: {reason})")
+
+
+def _claims(candidate: LogFormat, record: Record) -> bool:
+    try:
+        return candidate.detect(record)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        # It tripped over a shape that it does not know, so the record is not its own.
+        return False

@@ -1,0 +1,179 @@
+"""What a format's reader is given: the records of a log, whatever holds them."""
+
+import re
+from collections.abc import Generator, Iterator
+from functools import cache
+from typing import Any, BinaryIO, TypeVar, overload
+
+import msgspec
+
+from netlift.logs import json_text, tables
+from netlift.logs.files import LogFile
+from netlift.logs.json_documents import Documents
+from netlift.logs.problems import BadRecord, NotALog, Reject, UnreadableLog
+from netlift.logs.settings import LogSettings
+from netlift.logs.streams import MEGABYTE, decode_text, open_content
+
+Record = dict[str, Any]
+_Row = TypeVar("_Row")
+
+_WRONG_SHAPE = "record has the wrong shape"
+_LEADING_NOISE = re.compile(rb"(?:[\s\0\x1e]+|(?://|#).*)*")
+_INDENTED_OBJECT = re.compile(rb'\{[^\n]*\n\s*["}]')
+_ARRAY = re.compile(rb"\[\s*(?:[\[\]{\"\d-]|null|//|$)")
+_RECORD_LINE = re.compile(rb'^[ \t\0]*\{\s*".*\}\s*$', re.MULTILINE)
+_OTHER_CONTAINERS = {
+    b"PK\x03\x04": "it is a zip archive or a workbook; unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0": "it is an Office document; save it as CSV",
+    b"BZh": "it is compressed with bzip2; use gzip or zstd",
+    b"\xfd7zXZ": "it is compressed with xz; use gzip or zstd",
+}
+
+
+class LogInput:
+    """One log. Damage is mended or counted before a reader sees a record."""
+
+    def __init__(self, file: LogFile, settings: LogSettings) -> None:
+        self.file = file
+        self.settings = settings
+        # Where the latest record began, and which line or top-level JSON value held it.
+        self.line = 0
+        self.document = 0
+        self.delimiter: str | None = None
+        self.rejects: list[Reject] = []
+        self.good_records = 0
+        self._is_record_good = False
+
+    @overload
+    def records(self) -> Generator[Record, None, None]: ...
+    @overload
+    def records(self, shape: type[_Row]) -> Generator[_Row, None, None]: ...
+    def records(self, shape: type = dict) -> Generator[Any, None, None]:
+        """Each JSON object, element of a top-level array or table row; then those of the parts.
+
+        A msgspec `shape` is quicker than a dict, and rejects the records that do not fit it.
+        """
+        for file in (self.file, *self.file.parts):
+            try:
+                for record in self._file_records(file, shape):
+                    self.count_record()
+                    yield record
+            except NotALog:
+                if file is self.file:
+                    raise
+                self._lose("a file of the log's folder is empty or not JSON")
+
+    def count_record(self) -> None:
+        self.good_records += 1
+        self._is_record_good = True
+
+    def reject(self, reason: str) -> None:
+        """Count the latest record as left out. The reason is a fixed phrase, never content."""
+        self.good_records -= self._is_record_good
+        self._is_record_good = False
+        self._lose(reason)
+
+    def _lose(self, reason: str) -> None:
+        self.rejects.append(Reject(self.line or None, reason))
+
+    def _file_records(self, file: LogFile, shape: type) -> Iterator[Any]:
+        try:
+            with open_content(file, self.settings, self._lose) as (head, stream):
+                yield from self._content_records(head, stream, shape)
+        except OSError as error:
+            cause = error.strerror or type(error).__name__
+            raise UnreadableLog(f"it cannot be read ({cause}); check its permissions") from None
+
+    def _content_records(self, head: bytes, stream: BinaryIO, shape: type) -> Iterator[Any]:
+        noise = _LEADING_NOISE.match(head)
+        start = head[noise.end() :] if noise else head
+        if head.startswith(tables.PARQUET_MARK):
+            return self._table_records(tables.parquet_rows(stream), shape)
+        if head[257:262] == b"ustar":
+            raise NotALog("it is a tar archive; unpack it")
+        if _is_document(start):
+            return self._document_records(stream, shape)
+        if start.startswith(b"{"):
+            return self._line_records(stream, shape)
+        if header := tables.find_header(head, self.settings):
+            self.delimiter = header.delimiter
+            return self._table_records(tables.csv_rows(stream, header, self.settings), shape)
+        for mark, reason in _OTHER_CONTAINERS.items():
+            if head.startswith(mark):
+                raise NotALog(reason)
+        # The head of a log may be lost: to NULs after a crash, or to a cut in mid-line.
+        is_cut = b"\n" not in start and (not start or b'":' in start) and len(head) > 60_000
+        if is_cut or _RECORD_LINE.search(start) or start.startswith(b'"') and b'":' in start:
+            return self._line_records(stream, shape)
+        if not head.strip(b" \t\r\n\0"):
+            raise NotALog("it is empty")
+        if b"\0" in start:
+            raise NotALog("it is a binary file")
+        reason = tables.why_no_header(head, self.settings) or ""
+        raise NotALog(reason or "it is not JSON, Parquet, or CSV with session_id and role columns")
+
+    def _line_records(self, stream: BinaryIO, shape: type) -> Iterator[Any]:
+        decode = _decoder(shape).decode
+        limit = self.settings.max_record_mb * MEGABYTE
+        read_line = stream.readline
+        self.line = 0
+        while line := read_line(limit):
+            self.line += 1
+            self.document += 1
+            if len(line) == limit and not line.endswith(b"\n"):
+                while (rest := read_line(MEGABYTE)) and not rest.endswith(b"\n"):
+                    pass
+                self._lose(json_text.TOO_LONG)
+                continue
+            try:
+                record = decode(line)
+            except (ValueError, RecursionError):
+                for value in json_text.salvage(decode_text(line)):
+                    for item in value if isinstance(value, list) and value else [value]:
+                        yield from self._shaped(item, shape)
+            else:
+                yield record
+
+    def _document_records(self, stream: BinaryIO, shape: type) -> Iterator[Any]:
+        first = self.document
+        for line, document, value in Documents(stream, self.settings.max_record_mb * MEGABYTE):
+            self.line, self.document = line, first + document
+            if not isinstance(value, list) or not value:
+                yield from self._shaped(value, shape)
+                continue
+            # An array of arrays: each inner one counts as a document.
+            first += 1
+            self.document += 1
+            for item in value:
+                yield from self._shaped(item, shape)
+
+    def _table_records(self, rows: Iterator[tuple[int, Any]], shape: type) -> Iterator[Any]:
+        for self.line, row in rows:  # noqa: B020
+            self.document += 1
+            yield from self._shaped(row, shape)
+
+    def _shaped(self, value: Any, shape: type) -> tuple[Any, ...]:
+        if isinstance(value, BadRecord):
+            self._lose(str(value))
+        elif not isinstance(value, dict):
+            self._lose("record is not a JSON object")
+        elif shape is dict:
+            return (value,)
+        else:
+            try:
+                return (msgspec.convert(value, shape),)
+            except (msgspec.ValidationError, RecursionError):
+                self._lose(_WRONG_SHAPE)
+        return ()
+
+
+@cache
+def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)
+
+
+def _is_document(start: bytes) -> bool:
+    if _ARRAY.match(start):
+        return True
+    first_line = start.partition(b"\n")[0]
+    return bool(_INDENTED_OBJECT.match(start)) and not first_line.rstrip().endswith(b"}")

@@ -1,0 +1,130 @@
+"""From a file as stored to its content: decompressed, in UTF-8, with no byte order mark."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, BinaryIO
+
+import zstandard
+
+from netlift.logs.files import LogFile
+from netlift.logs.problems import UnreadableLog
+from netlift.logs.settings import LogSettings
+
+MEGABYTE = 1 << 20
+HEAD_BYTES = 1 << 16
+# A compressed file may always expand to this, whatever its own size.
+FREE_EXPANSION = 256 * MEGABYTE
+
+_GZIP = b"\x1f\x8b"
+_ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Content(io.RawIOBase):
+    """A stream over chunks of bytes."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._rest:
+            chunk = next(self._chunks, None)
+            if chunk is None:
+                return 0
+            self._rest = memoryview(chunk)
+        size = min(len(buffer), len(self._rest))
+        buffer[:size] = self._rest[:size]
+        self._rest = self._rest[size:]
+        return size
+
+
+@contextmanager
+def open_content(
+    file: LogFile, settings: LogSettings, on_damage: Callable[[str], None]
+) -> Iterator[tuple[bytes, BinaryIO]]:
+    """The first bytes of the content, and a stream of all of it."""
+    with ExitStack() as stack:
+        stored = stack.enter_context(file.open())
+        head = stored.read(HEAD_BYTES)
+        stored.seek(0)
+        stream = stored
+        if head.startswith((_GZIP, *_ZSTD)):
+            limit = max(FREE_EXPANSION, file.size * settings.max_expansion)
+            head, stream = _buffered(_decompress(stored, head, limit, on_damage))
+        if encoding := _wide_encoding(head):
+            chunks = iter(lambda wide=stream: wide.read(HEAD_BYTES), b"")  # type: ignore[misc]
+            text = codecs.iterdecode(chunks, encoding, "replace")
+            head, stream = _buffered(piece.encode() for piece in text)
+        if head.startswith(codecs.BOM_UTF8):
+            head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
+        yield head, stream
+
+
+def decode_text(data: bytes) -> str:
+    """UTF-8, else Windows-1252 unless the bytes look like damaged UTF-8."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        is_damaged = b"\xff" in data or not data.decode(errors="ignore").isascii()
+        return data.decode("utf-8" if is_damaged else "cp1252", "replace")
+
+
+def _buffered(chunks: Iterator[bytes]) -> tuple[bytes, BinaryIO]:
+    head = io.BufferedReader(Content(chunks), HEAD_BYTES)
+    first = head.read(HEAD_BYTES)
+
+    def again() -> Iterator[bytes]:
+        yield first
+        yield from iter(lambda: head.read(HEAD_BYTES), b"")
+
+    return first, io.BufferedReader(Content(again()), HEAD_BYTES)
+
+
+def _decompress(
+    stored: BinaryIO, head: bytes, limit: int, on_damage: Callable[[str], None]
+) -> Iterator[bytes]:
+    reader = (
+        gzip.GzipFile(fileobj=stored)
+        if head.startswith(_GZIP)
+        else zstandard.ZstdDecompressor().stream_reader(stored, read_across_frames=True)
+    )
+    size = 0
+    try:
+        while chunk := reader.read1(HEAD_BYTES):
+            size += len(chunk)
+            if size > limit:
+                raise UnreadableLog(
+                    f"it expands to more than {limit // MEGABYTE} MB; "
+                    "decompress it yourself, or raise logs.max_expansion"
+                )
+            yield chunk
+    except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError):
+        if not size:
+            raise UnreadableLog("its compressed data is damaged; copy it again") from None
+        on_damage("compressed data is cut short or damaged")
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    # With no mark, UTF-16 shows in ASCII text as a NUL in every other byte.
+    even, odd = head[0:16:2], head[1:16:2]
+    if len(odd) == 8 and all(even) and not any(odd):
+        return "utf-16-le"
+    if len(odd) == 8 and all(odd) and not any(even):
+        return "utf-16-be"
+    return None

@@ -1,0 +1,129 @@
+"""Rows of CSV and Parquet files, as records."""
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+import polars as pl
+
+from netlift.logs.column_names import missing_field, native_fields, why_not_native
+from netlift.logs.json_text import CUT
+from netlift.logs.problems import BadRecord, UnreadableLog
+from netlift.logs.settings import LogSettings
+from netlift.logs.streams import MEGABYTE, decode_text
+
+PARQUET_MARK = b"PAR1"
+_DELIMITERS = ",;\t|"
+_MAX_TITLE_LINES = 30
+_PARQUET_ROWS = 2_000
+
+
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def find_header(head: bytes, settings: LogSettings) -> Header | None:
+    """The first line that names the required columns. Titles may stand above it."""
+    headers = _possible_headers(head)
+    return next((found for found in headers if not missing_field(found.names, settings)), None)
+
+
+def why_no_header(head: bytes, settings: LogSettings) -> str | None:
+    reasons = (why_not_native(header.names, settings) for header in _possible_headers(head))
+    return next(filter(None, reasons), None)
+
+
+def _possible_headers(head: bytes) -> Iterator[Header]:
+    for number, line in enumerate(head.splitlines()[:_MAX_TITLE_LINES], 1):
+        text = decode_text(line[:8192]).replace("\0", "")
+        for delimiter in _DELIMITERS:
+            if delimiter in text and not text.lstrip().startswith(("{", "[")):
+                names = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+                yield Header(number, delimiter, [name.strip() for name in names])
+
+
+def csv_rows(stream: BinaryIO, header: Header, settings: LogSettings) -> Iterator[tuple[int, Any]]:
+    """The line and the record, or a `BadRecord`, of each row. Empty cells are left out."""
+    _refuse_repeated_columns(header.names, settings)
+    limit = settings.max_record_mb * MEGABYTE
+    # The module's limit is global, and its default is less than one long tool output.
+    csv.field_size_limit(max(csv.field_size_limit(), min(limit, 2**31 - 1)))
+    lines = _Lines(stream, limit)
+    for _ in range(header.line):
+        next(lines, None)
+    rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
+    while True:
+        line = header.line + rows.line_num + 1
+        try:
+            cells = next(rows, None)
+        except csv.Error:
+            raise UnreadableLog(
+                f"the quote that opens on line {line} is never closed; close it"
+            ) from None
+        if cells is None:
+            return
+        if lines.is_exhausted:
+            yield line, BadRecord("quote is never closed, so the rest of the file is one cell")
+        elif (record := _record(cells, header.names, lines.is_ended)) is not None:
+            yield line, record
+
+
+def _record(cells: list[str], names: list[str], is_ended: bool) -> Any:
+    record = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+    if not any(map(str.strip, cells)) or all(name == cell for name, cell in record.items()):
+        return None
+    if len(cells) < len(names) and not is_ended:
+        return BadRecord(CUT)
+    if any(map(str.strip, cells[len(names) :])):
+        return BadRecord("row has more cells than the header; quote cells that hold the delimiter")
+    return record
+
+
+def _refuse_repeated_columns(names: list[str], settings: LogSettings) -> None:
+    for name, field in native_fields(names, settings).items():
+        if names.count(name) > 1:
+            raise UnreadableLog(f"it has two {field.partition('.')[0]} columns; remove one")
+
+
+class _Lines:
+    """Lines ended in any way, noting how the last one ended."""
+
+    def __init__(self, stream: BinaryIO, limit: int) -> None:
+        # Latin-1 keeps every byte, so that each line can be decoded on its own.
+        self._text = io.TextIOWrapper(stream, "latin-1", newline=None)
+        self._limit = limit
+        self.is_ended = True
+        self.is_exhausted = False
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._text.readline(self._limit)
+        if not line:
+            self.is_exhausted = True
+            raise StopIteration
+        if len(line) == self._limit:
+            raise UnreadableLog("a line is longer than logs.max_record_mb; raise that setting")
+        self.is_ended = line[-1] == "\n"
+        if not line.isascii():
+            line = decode_text(line.encode("latin-1")).removeprefix("\ufeff")
+        return line.replace("\0", "").removesuffix("\x1a")
+
+
+def parquet_rows(stream: BinaryIO) -> Iterator[tuple[int, Any]]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    number = 0
+    try:
+        table = pq.ParquetFile(stream, buffer_size=MEGABYTE, pre_buffer=False)
+        for batch in table.iter_batches(_PARQUET_ROWS, use_threads=False):
+            for row in pl.DataFrame(batch).iter_rows(named=True):
+                number += 1
+                yield number, row
+    except (pa.ArrowException, pl.exceptions.PolarsError, OSError):
+        raise UnreadableLog("it is a damaged or unfinished Parquet file; write it again") from None
