@@ -28,7 +28,8 @@ def clip(texts: list[str], limit: int, settings: PrivacySettings) -> tuple[list[
         tails.append(text[tail_start + 1 :] if tail_start >= 0 else "")
         if head_end < 0:
             ragged_heads[row] = text[: half + _MARGIN_CHARS]
-        if tail_start < 0:
+        # A field named "value" may be a secret whose name is on the line before.
+        if tail_start < 0 or "alue" in tails[row][:40]:
             ragged_tails[row] = text[-half - _MARGIN_CHARS :]
     counts: Counter[str] = Counter()
     if ragged_heads or ragged_tails:
@@ -47,4 +48,10 @@ def clip(texts: list[str], limit: int, settings: PrivacySettings) -> tuple[list[
 
 def _drop_margin(piece: str) -> str:
     """Drops the start, where a secret may have lost its label, and then the word that this cut."""
-    return _WORD.sub("", piece[_MARGIN_CHARS:], count=1)
+    return _WORD.sub(
+        lambda word: word[0] if _is_padding(word[0]) else "", piece[_MARGIN_CHARS:], count=1
+    )
+
+
+def _is_padding(word: str) -> bool:
+    return len(word) > 100 and len(set(word[:100])) <= 4

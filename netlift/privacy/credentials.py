@@ -58,7 +58,7 @@ def _is_spoken_secret(found: Found) -> bool:
     if not re.search(
         r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|[密パ비]", found.before[-60:]
     ):
-        return values.looks_generated(found.value, shortest=12)
+        return values.holds_generated_word(found.value, shortest=12)
     return values.is_spoken_password(found)
 
 
@@ -80,7 +80,7 @@ ASSIGNMENTS = RuleSet(
 COMMANDS = RuleSet(
     rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)|requirepass|masterauth"
     r"|(?:store|key)pass | -[pPawub]|--user|pass:|(?i-u:identified |password |bearer|authorization|cookie)"
-    r"|:\\?/\\?/[^\s/]*@",
+    r"|:\\?/\\?/\S*@",
     Rule(
         "secret",
         _VALUE,
@@ -104,7 +104,7 @@ COMMANDS = RuleSet(
     ),
     Rule(
         "password",
-        r"""[^\s/"'`\\<>]+""",
+        r"""[^\s/"'`\\<>]+|[A-Za-z][^\s"'`\\<>@]*[^\s/"'`\\<>@]""",
         before=r"""[a-zA-Z0-9]:(?://|\\/\\/)[^\s/:"'`\\<>]*:""",
         after=r"@[\w\[$<{]",
         accept=_is_literal,

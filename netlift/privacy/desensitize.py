@@ -66,8 +66,15 @@ def redact_stored(
     events = _hash_sensitive_ids(events, key, settings, counts)
     if "attributes" in events.columns:
         events = events.with_columns(_hash_attributes(events["attributes"], key, settings, counts))
-    events = _redact_columns(events, _JSON_COLUMNS, json_text.redact_json, settings, counts)
-    return _redact_columns(events, _PLAIN_COLUMNS, redact_texts, settings, counts), counts
+    for names, redact in ((_JSON_COLUMNS, json_text.redact_json), (_PLAIN_COLUMNS, redact_texts)):
+        present = [name for name in names if name in events.columns]
+        with_names = [name for name in present if settings.for_column(name).mask_names]
+        for group in (with_names, [name for name in present if name not in with_names]):
+            if group:
+                events = _redact_columns(
+                    events, group, redact, settings.for_column(group[0]), counts
+                )
+    return events, counts
 
 
 def stored_session_id(session_id: str, key: bytes, settings: PrivacySettings) -> str:
@@ -87,7 +94,7 @@ def _clipped(
     }
     if not long:
         return column
-    done = {}
+    done, settings = {}, settings.for_column(column.name)
     if column.name in _JSON_COLUMNS:
         for row, text in long.items():
             if clipped := json_text.clip_json(text, limit, settings):
@@ -108,7 +115,7 @@ def _sensitive(values: pl.Series, settings: PrivacySettings) -> dict[str, list[s
     """The values that hold something to mask, with its kinds."""
     values = values.drop_nulls().unique()
     values = values.filter(~values.str.contains(f"^{HASH_PATTERN}$"))
-    masked = redact_texts(values, settings).masked
+    masked = redact_texts(values, settings.for_column("session_id")).masked
     return dict(zip(values.gather(list(masked)).to_list(), masked.values(), strict=True))
 
 
@@ -161,15 +168,13 @@ def _is_identifying(field: str) -> bool:
 
 def _redact_columns(
     events: pl.DataFrame,
-    names: tuple[str, ...],
+    names: list[str],
     redact: Callable[[pl.Series, PrivacySettings], Redacted],
     settings: PrivacySettings,
     counts: Counter[str],
 ) -> pl.DataFrame:
     """Each distinct text is redacted once, whichever columns hold it."""
-    columns = [events[name] for name in names if name in events.columns]
-    if not columns:
-        return events
+    columns = [events[name] for name in names]
     tally = pl.concat([column.drop_nulls() for column in columns]).alias("text").value_counts()
     result = redact(tally["text"], settings)
     if not result.masked:

@@ -7,7 +7,7 @@ from netlift.privacy.rule import QUOTE, START, Found, Rule, RuleSet
 
 _FILE_ENDINGS = frozenset(
     """png jpg jpeg gif svg webp js mjs ts tsx jsx css json yaml yml txt service socket timer
-    patch tgz lock html""".split()  # noqa: SIM905
+    patch rb go tgz lock html""".split()  # noqa: SIM905
 )
 _LETTER = r"\wÀ-ÖØ-öø-ɏ"
 
@@ -83,7 +83,7 @@ def _is_public_ipv4(found: Found) -> bool:
         r"(?i)(?:version|\bver|\bv|release|build|section|\boid)\W{0,4}$|[=~><]=$|\d\.$|[a-z]-$"
         r"|(?:chrome|safari|firefox|edg|opr)/$",
         lead,
-    ) or re.match(r"\.\d|\.(?:jar|dll|zip|tar|whl)|[-+][a-z]", found.after)
+    ) or re.match(r"\.\d|\.(?:jar|dll|zip|t?gz|tar|whl|txt|adoc|md)|[-+][a-z]", found.after)
     if len(found.value) == 7 and not re.search(r"(?i)\bip|dns|host|server|ping|addr|//$|@$", lead):
         return False  # 1.2.3.4 is more often a version
     return not is_version and _is_public_address(found)
@@ -142,13 +142,35 @@ HOME_PATHS = RuleSet(
     Rule("user", _NAME, before=_HOMES, accept=_is_home_owner),
 )
 LOGINS = RuleSet(
-    r"[-Ff](?:Users|home)[-%]|Users%|pytest-of-|id=\d+\(|LOGNAME=|USER=|[-r][-w][-xsStT][@+.]? +\d",
+    r"[-Ff](?:Users|home)[-%]|Users%|pytest-of-|id=\d+\(|LOGNAME=|USER=|[-r][-w][-xsStT][@+.]? +\d"
+    r"|@[\w.-]+[:\x1b ]|-i?Mac|Author:|-[bB]y:|Commit:|From:",
     Rule(
         "user",
         r"[A-Za-z][A-Za-z0-9_]*",
         before=r"(?:^|[^\w-]|\\n|-mnt-c|\b[A-Z]-)-(?:Users|home)-|%2[Ff](?:Users|home)%2[Ff]"
         r"|%5[Cc]Users%5[Cc]|pytest-of-|\b[ug]id=\d+\(|\b(?:LOGNAME|USER|SUDO_USER)=",
         accept=_is_login,
+    ),
+    # Shell prompts, and the host names that macOS makes from its owner's name.
+    Rule(
+        "user",
+        r"[a-z][\w.-]*",
+        before=r"(?:^|\\n|\) |\[[0-9;]*m)\[?",
+        after=r"@[\w-]+(?:(?:\x1b\[[0-9;]*m|:)+[~/][^\s$#]*[$#]| [^\s\]]+(?: %|\][$#]))",
+        accept=_is_login,
+    ),
+    Rule(
+        "user",
+        r"[A-Za-z][A-Za-z0-9]*",
+        before=START,
+        after=r"-(?:MacBook|iMac|Mac-mini|Mac-Studio)",
+    ),
+    # The name beside an address in a commit or a mail.
+    Rule(
+        "name",
+        r"\p{L}[\p{L}\d.' -]*",
+        before=r"(?:Author|Commit|From|-[bB]y): +",
+        after=r" <(?:[^\s@>]+@|\[EMAIL)",
     ),
     # The owner and the group in the output of `ls -l`.
     Rule(

@@ -6,19 +6,19 @@ redacting twice changes nothing.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from netlift.privacy import credentials, keys, personal
-from netlift.privacy.rule import Rule, RuleSet, Span, without_brackets
+from netlift.privacy.rule import Detector, Rule, Span, without_brackets
 from netlift.privacy.settings import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
 
 # Where two start at the same place, the earlier one names the mask.
-_LINE_RULES: tuple[Rule | RuleSet, ...] = (
+_LINE_RULES: tuple[Detector, ...] = (
     keys.PROVIDER_KEY,
     keys.ENCODED_KEYS,
     credentials.ASSIGNMENTS,
@@ -32,7 +32,10 @@ _LINE_RULES: tuple[Rule | RuleSet, ...] = (
 _BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
 _BLOCK_HINT = r"PRIVATE KEY|(?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
 _MAX_ROUNDS = 8
-_MASK = re.compile(r"\[[A-Z_]{1,40}\]")
+_KINDS = (
+    "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
+    "|secret|user|withheld"
+)
 
 
 @dataclass
@@ -47,15 +50,34 @@ class Redacted:
 
 def redact_texts(texts: pl.Series, settings: PrivacySettings) -> Redacted:
     """Nulls stay null. A text on which a detector fails is withheld whole."""
+    detectors: list[Detector] = [
+        Rule(name.lower(), pattern, is_ascii=False) for name, pattern in settings.patterns.items()
+    ]
+    detectors += _LINE_RULES
+    if settings.mask_names:
+        from netlift.privacy.names import load_name_finder
+
+        detectors.append(load_name_finder(settings.names_model))
+    return _redact_or_withhold(without_brackets(texts), detectors, settings)
+
+
+def _redact_or_withhold(
+    texts: pl.Series, detectors: Sequence[Detector], settings: PrivacySettings
+) -> Redacted:
+    result = Redacted(texts, {})
     try:
-        return _redact(without_brackets(texts), settings)
+        _mask_blocks(result, settings)
+        _mask_lines(result, detectors, settings)
+        return result
     except (Exception, pl.exceptions.PanicException):
         # The error is dropped because it may quote the text. Halving finds the texts at fault,
         # so that their neighbours are kept.
-        if len(texts) == 1:
-            return Redacted(pl.Series(texts.name, [WITHHELD]), {0: ["withheld"]})
+        if len(texts) <= 1:
+            withheld = pl.Series(texts.name, [text and WITHHELD for text in texts], pl.String)
+            return Redacted(withheld, {0: ["withheld"]} if any(withheld) else {})
     middle = len(texts) // 2
-    first, second = redact_texts(texts[:middle], settings), redact_texts(texts[middle:], settings)
+    first = _redact_or_withhold(texts[:middle], detectors, settings)
+    second = _redact_or_withhold(texts[middle:], detectors, settings)
     shifted = {row + middle: kinds for row, kinds in second.masked.items()}
     return Redacted(pl.concat([first.texts, second.texts]), first.masked | shifted)
 
@@ -64,34 +86,21 @@ def allowed_spans(texts: pl.Series, settings: PrivacySettings) -> dict[int, list
     return _find([Rule("allowed", pattern, is_ascii=False) for pattern in settings.allow], texts)
 
 
-def _redact(texts: pl.Series, settings: PrivacySettings) -> Redacted:
-    result = Redacted(texts, {})
-    blocks = texts.str.contains(_BLOCK_HINT).arg_true()
-    _apply(result, blocks, lambda some: _mask_until_stable(some, _BLOCK_RULES, settings))
-    _mask_lines(result, settings)
-    return result
-
-
-def _apply(result: Redacted, rows: pl.Series, step: Callable[[pl.Series], Redacted]) -> None:
+def _mask_blocks(result: Redacted, settings: PrivacySettings) -> None:
+    rows = result.texts.str.contains(_BLOCK_HINT).arg_true()
     if rows.is_empty():
         return
-    done = step(result.texts.gather(rows))
-    if done.masked:
-        result.texts = result.texts.clone().scatter(rows, done.texts)
-        indexes = rows.to_list()
-        for index, kinds in done.masked.items():
-            result.masked.setdefault(indexes[index], []).extend(kinds)
+    done = _mask_until_stable(result.texts.gather(rows), _BLOCK_RULES, settings)
+    result.texts = result.texts.clone().scatter(rows, done.texts)
+    result.masked = {rows[index]: kinds for index, kinds in done.masked.items()}
 
 
-def _mask_lines(result: Redacted, settings: PrivacySettings) -> None:
-    team_rules = [
-        Rule(name.lower(), pattern, is_ascii=False) for name, pattern in settings.patterns.items()
-    ]
+def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings) -> None:
     lines = result.texts.str.split("\n").to_frame("line").with_row_index("row").explode("line")
     suspects = lines["line"].drop_nulls().unique()
     if suspects.is_empty():
         return
-    done = _mask_until_stable(suspects, [*team_rules, *_LINE_RULES], settings)
+    done = _mask_until_stable(suspects, detectors, settings)
     if not done.masked:
         return
     changed = list(done.masked)
@@ -108,18 +117,21 @@ def _mask_lines(result: Redacted, settings: PrivacySettings) -> None:
 
 
 def _mask_until_stable(
-    texts: pl.Series, rules: Sequence[Rule | RuleSet], settings: PrivacySettings
+    texts: pl.Series, rules: Sequence[Detector], settings: PrivacySettings
 ) -> Redacted:
     current: dict[int, str] = {}
     masked: dict[int, list[str]] = defaultdict(list)
     rows: Sequence[int] = range(len(texts))
     batch = texts
+    masks = re.compile(rf"\[(?:{'|'.join([_KINDS, *settings.patterns]).upper()})\]")
     for _ in range(_MAX_ROUNDS):
         found = _find(rules, batch)
         suspects = batch.gather(list(found))
         allowed, changed = allowed_spans(suspects, settings), []
         for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
-            text, kinds = mask_spans(text, found[at], allowed.get(index, ()))
+            exempt = [span[:2] for span in allowed.get(index, ())]
+            exempt += (mask.span() for mask in masks.finditer(text))
+            text, kinds = _mask_spans(text, found[at], exempt)
             if kinds:
                 current[rows[at]] = text
                 masked[rows[at]].extend(kinds)
@@ -135,7 +147,7 @@ def _mask_until_stable(
     return Redacted(texts, masked)
 
 
-def _find(rules: Iterable[Rule | RuleSet], texts: pl.Series) -> dict[int, list[Span]]:
+def _find(rules: Iterable[Detector], texts: pl.Series) -> dict[int, list[Span]]:
     spans = defaultdict(list)
     for rule in rules:
         for row, span in rule.find(texts):
@@ -143,14 +155,16 @@ def _find(rules: Iterable[Rule | RuleSet], texts: pl.Series) -> dict[int, list[S
     return spans
 
 
-def mask_spans(text: str, spans: list[Span], allowed: Sequence[Span]) -> tuple[str, list[str]]:
-    """Spans that overlap become one mask, named by the first. Masks are never masked again."""
-    exempt = bytearray(len(text))
-    for start, end in [*(span[:2] for span in allowed), *(m.span() for m in _MASK.finditer(text))]:
-        exempt[start:end] = b"\1" * (end - start)
+def _mask_spans(
+    text: str, spans: list[Span], exempt: list[tuple[int, int]]
+) -> tuple[str, list[str]]:
+    """Spans that overlap become one mask, named by the first. One that is wholly exempt stays."""
+    is_exempt = bytearray(len(text))
+    for start, end in exempt:
+        is_exempt[start:end] = b"\1" * (end - start)
     parts, kinds, position = [], [], 0
     for start, end, kind in sorted(spans, key=lambda span: span.start):
-        if exempt.find(0, start, end) < 0:
+        if is_exempt.find(0, start, end) < 0:
             continue
         if start >= position:
             parts += [text[position:start], f"[{kind.upper()}]"]

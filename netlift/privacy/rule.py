@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
@@ -47,6 +47,11 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: str
+
+
+class Detector(Protocol):
+    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
+        """Each value to mask, with the index of its text."""
 
 
 @dataclass(frozen=True)

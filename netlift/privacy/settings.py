@@ -1,11 +1,13 @@
 """The [privacy] section of netlift.toml."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
 from netlift.section import Section
+
+DEFAULT_NAMES_MODEL = "dslim/bert-base-NER"
 
 _Length = Annotated[int, msgspec.Meta(ge=200)]
 
@@ -16,7 +18,8 @@ class PrivacySettings(Section, frozen=True):
     # Regular expressions for text that is never masked.
     allow: tuple[str, ...] = ()
     mask_names: bool = False
-    names_model: str = "dslim/bert-base-NER"
+    names_model: str = DEFAULT_NAMES_MODEL
+    names_in: tuple[Literal["text", "tool_input", "stdout", "stderr"], ...] = ("text",)
     max_output_chars: _Length = 4_000
     max_input_chars: _Length = 16_000
     max_text_chars: _Length = 16_000
@@ -28,6 +31,14 @@ class PrivacySettings(Section, frozen=True):
             _check_pattern(f"patterns.{name}", pattern)
         for index, pattern in enumerate(self.allow):
             _check_pattern(f"allow[{index}]", pattern)
+
+    def for_column(self, column: str) -> "PrivacySettings":
+        """These settings, with the slow search for names left on only where it was asked for."""
+        return (
+            msgspec.structs.replace(self, mask_names=False)
+            if (self.mask_names and column not in self.names_in)
+            else self
+        )
 
 
 def _check_pattern(key: str, pattern: str) -> None:

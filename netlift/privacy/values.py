@@ -76,10 +76,19 @@ def looks_generated(value: str, shortest: int) -> bool:
     return changes >= 2 and (changes * 5 >= len(value) or in_words * 5 < len(value) * 3)
 
 
+def holds_generated_word(value: str, shortest: int) -> bool:
+    """Stricter than `looks_generated`: names such as `cache-v2-x86_64` do not count."""
+    words = re.findall(r"[A-Za-z0-9+/]{12,}", value[:_LONGEST_JUDGED])
+    return bool(_UUID.fullmatch(value)) or (
+        len(value) >= shortest and any(looks_generated(word, 12) for word in words)
+    )
+
+
 def is_code(found: Found) -> bool:
     """A call, an attribute, a path or a version, rather than a literal."""
     value = found.value[:_LONGEST_JUDGED]
-    if _PATH.fullmatch(value) or _VERSION.fullmatch(value):
+    is_path = _PATH.fullmatch(value) and not (value[0] == "/" and holds_generated_word(value, 20))
+    if is_path or _VERSION.fullmatch(value):
         return True
     if found.is_quoted:
         return False
@@ -91,6 +100,8 @@ def is_code(found: Found) -> bool:
 def is_secret(name: str, found: Found, *, is_tight: bool) -> bool:
     """Judges the value given to `name`. `is_tight` is for `name=value`, as a shell writes it."""
     strength, value = _strength(name), found.value
+    if name == "PASS" and not is_tight:
+        return False  # a test's result
     if strength is None or is_placeholder(value) or is_code(found):
         return False
     if strength == "weak":
@@ -132,8 +143,8 @@ def is_sql_prose(found: Found) -> bool:
 def _strength(name: str) -> _Strength | None:
     """How surely a value of this name is secret; None for names such as `bypass` and `monkey`."""
     words = [word.lower() for word in _NAME_WORDS.findall(_NAME_SUFFIXES.sub("", name, count=1))]
-    if not words or name in ("PWD", "OLDPWD", "PASS"):
-        return "weak" if words else None
+    if not words or name == "OLDPWD":
+        return None
     last, qualifier = words[-1], words[-2] if len(words) > 1 else ""
     if last.endswith(("password", "passwd", "passphrase", "passcode", "passwort")):
         return "password"
@@ -157,14 +168,10 @@ def _is_weakly_named_secret(name: str, value: str) -> bool:
         return looks_generated(value, shortest=10)
     if lowered.endswith("sessionid") and not name.islower() and not name.isupper():
         return False
-    is_digest = _UUID.fullmatch(value) or re.fullmatch(r"[0-9a-f]{7,}", value)
-    if (
-        is_digest
-        and (lowered in ("key", "signature") or not value.isalnum())
-        and not name.isupper()
-    ):
+    is_digest = _UUID.fullmatch(value) or re.search(r"(?:^|[:-])[0-9a-f]{32,}$", value)
+    if is_digest and (name in ("key", "Key", "signature") or ":" in value):
         return False
-    return looks_generated(value, shortest=16)
+    return holds_generated_word(value, shortest=16)
 
 
 def _is_label(value: str, strength: _Strength) -> bool:
