@@ -6,19 +6,18 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 import netlift
 from netlift.cli import commands
 from netlift.errors import InputError, NetliftError
+from netlift.warehouse.location import home_path
 
 _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
-    home = args.home or os.environ.get("NETLIFT_HOME") or ".netlift"
-    args.home = Path(home).expanduser().absolute()
+    args.home = home_path(args.home)
     try:
         status: int = args.run(args)
         sys.stdout.flush()

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import duckdb
 import polars as pl
@@ -21,3 +22,9 @@ def connect(**frames: pl.DataFrame) -> duckdb.DuckDBPyConnection:
     for name, frame in frames.items():
         connection.register(name, frame.to_arrow())
     return connection
+
+
+def limit_memory(connection: duckdb.DuckDBPyConnection, spill_folder: Path) -> None:
+    """Let a large query spill to disk rather than grow."""
+    connection.execute("set memory_limit = '800MB'; set preserve_insertion_order = false")
+    connection.execute("set temp_directory = ?", [str(spill_folder / "spill")])

@@ -1,0 +1,105 @@
+"""What all assets share: keys, the gate's check, and the metadata that the Dagster UI shows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from netlift.contract import Table
+from netlift.warehouse.damage import withholding_data
+from netlift.warehouse.draft import Audit, Outcome
+from netlift.warehouse.engine import sql_text
+from netlift.warehouse.home import Home
+from quality_checks.gate import audit
+
+GATE = "quality_gate"
+
+Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    """The resource. Its path is no Dagster setting, which would be stored with every run."""
+
+    path: Path
+
+    def open(self) -> Home:
+        return Home.open(self.path)
+
+
+def asset_key(name: str) -> dg.AssetKey:
+    return dg.AssetKey(["netlift", name])
+
+
+def table_asset_arguments(
+    table: Table,
+    group: str,
+    queries: Sequence[str] = (),
+    days: dg.DailyPartitionsDefinition | None = None,
+) -> dict[str, Any]:
+    """The arguments of `dagster.asset` that follow from a table's contract."""
+    key = asset_key(table.name)
+    gate = dg.AssetCheckSpec(
+        GATE,
+        asset=key,
+        blocking=True,
+        partitions_def=days,
+        description="Great Expectations: schema, keys, ranges, row accounts and surviving secrets.",
+    )
+    return {
+        "key": key,
+        "group_name": group,
+        "description": table.description,
+        "kinds": {"parquet", "duckdb" if queries else "python"},
+        "metadata": _table_metadata(table, queries),
+        "partitions_def": days,
+        "check_specs": [gate],
+    }
+
+
+def _table_metadata(table: Table, queries: Sequence[str]) -> dict[str, Any]:
+    columns = [
+        dg.TableColumn(
+            name,
+            str(column.dtype),
+            column.description,
+            dg.TableColumnConstraints(nullable=column.nullable),
+        )
+        for name, column in table.columns.items()
+    ]
+    lineage = {
+        name: [_column_dependency(origin) for origin in column.derived_from]
+        for name, column in table.columns.items()
+        if column.derived_from
+    }
+    return {
+        "dagster/column_schema": dg.TableSchema(columns),
+        "dagster/column_lineage": dg.TableColumnLineage(lineage),
+        **{f"sql/{q}.sql": dg.MetadataValue.md(f"```sql\n{sql_text(q)}```") for q in queries},
+    }
+
+
+def _column_dependency(origin: str) -> dg.TableColumnDep:
+    table, _, column = origin.partition(".")
+    return dg.TableColumnDep(asset_key(table), column)
+
+
+def outcome_metadata(outcome: Outcome) -> dict[str, Any]:
+    return {"dagster/row_count": outcome.rows, **outcome.counts}
+
+
+def gate_description(outcome: Outcome) -> str:
+    return "; ".join(outcome.failures) or f"{outcome.rows:,} rows passed"
+
+
+def run_stage(stage: Callable[[Home, Audit], Outcome], warehouse: Warehouse) -> Events:
+    """For an asset with no partitions. A failed gate fails the step and stops what follows."""
+    with withholding_data():
+        outcome = stage(warehouse.open(), audit)
+    if not outcome.failures:
+        yield dg.MaterializeResult(metadata=outcome_metadata(outcome))
+    yield dg.AssetCheckResult(passed=not outcome.failures, description=gate_description(outcome))
+    if outcome.failures:
+        raise dg.Failure(gate_description(outcome), allow_retries=False)

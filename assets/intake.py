@@ -1,0 +1,27 @@
+"""The assets that are kept by source: the listing, the durable record and its index."""
+
+import dagster as dg
+
+from assets.common import Events, Warehouse, run_stage, table_asset_arguments
+from netlift.intake.index import update_index
+from netlift.intake.ingest import ingest
+from netlift.intake.manifest import INDEX_QUERIES
+from netlift.intake.sources import publish_raw_logs
+from netlift.intake.tables import DESENSITIZED_EVENTS, RAW_LOGS, SESSION_INDEX
+
+
+@dg.asset(**table_asset_arguments(RAW_LOGS, "intake"))
+def raw_logs(warehouse: dg.ResourceParam[Warehouse]) -> Events:
+    yield from run_stage(publish_raw_logs, warehouse)
+
+
+@dg.asset(**table_asset_arguments(DESENSITIZED_EVENTS, "intake"), deps=[raw_logs])
+def desensitized_events(warehouse: dg.ResourceParam[Warehouse]) -> Events:
+    yield from run_stage(ingest, warehouse)
+
+
+@dg.asset(
+    **table_asset_arguments(SESSION_INDEX, "intake", INDEX_QUERIES), deps=[desensitized_events]
+)
+def session_index(warehouse: dg.ResourceParam[Warehouse]) -> Events:
+    yield from run_stage(update_index, warehouse)

@@ -1,0 +1,77 @@
+"""What the commands that build have in common. Dagster is imported only if there is work."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from filelock import Timeout
+
+from netlift.cli.bars import progress_bar
+from netlift.cli.output import say
+from netlift.errors import InputError
+from netlift.intake.ingest import unread_files
+from netlift.intake.ledger import load_ledger
+from netlift.intake.manifest import is_index_current, load_manifest
+from netlift.intake.sources import (
+    absolute_source,
+    load_sources,
+    register,
+    source_exists,
+    unregister,
+)
+from netlift.intake.summary import why_unusable
+from netlift.progress import shown_by
+from netlift.stages.plan import Plan
+from netlift.warehouse.home import Home
+
+
+@contextmanager
+def building(home: Home) -> Iterator[None]:
+    """One command at a time builds in a home, and shows its progress."""
+    home.create()
+    lock = home.run_lock()
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Another netlift command is building in {home.path}. Waiting for it.")
+        lock.acquire()
+    try:
+        with shown_by(progress_bar):
+            yield
+    finally:
+        lock.release()
+
+
+def check_paths(home: Home, paths: Sequence[str]) -> None:
+    """Before anything is created."""
+    registered = {source.path for source in load_sources(home)}
+    if not paths and not registered and not load_manifest(home).days:
+        raise InputError("no source is registered yet. Name your logs: netlift run PATH")
+    for path in paths:
+        if not path or not (source_exists(found := absolute_source(path)) or found in registered):
+            raise InputError(f"{path}: no such file or folder")
+
+
+def take_in(
+    home: Home, paths: Sequence[str] = (), user: str | None = None, namespace: str | None = None
+) -> None:
+    """Register the paths and read what is new. A new path with no usable log is not kept."""
+    known = {source.path for source in load_sources(home)}
+    register(home, paths, user, namespace)
+    for source in load_sources(home):
+        if not source_exists(source.path):
+            say(f"{source.path} is gone. What was read from it is kept.")
+    if unread_files(home, load_ledger(home)) or not is_index_current(home, load_manifest(home)):
+        from pipelines.launch import read_sources
+
+        read_sources(home)
+    new = [path for path in dict.fromkeys(map(absolute_source, paths)) if path not in known]
+    if unusable := why_unusable(home, new):
+        unregister(home, list(unusable))
+        raise InputError("\n".join(f"no usable log in {p}: {why}" for p, why in unusable.items()))
+
+
+def build_stale(home: Home) -> None:
+    if Plan(home).pending():
+        from pipelines.launch import build_stale_days
+
+        build_stale_days(home)

@@ -1,0 +1,35 @@
+"""Rebuild the days of a period, whether or not they are stale."""
+
+import argparse
+
+from netlift.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_period(parser, required=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.building import building, check_paths, take_in
+    from netlift.cli.intake_view import count_of, pending_lines
+    from netlift.cli.output import say, show
+    from netlift.cli.run_view import exit_status
+    from netlift.stages.plan import Plan
+    from netlift.warehouse.home import Home
+
+    options.period(args)
+    home = Home.open(args.home)
+    check_paths(home, [])
+    with building(home):
+        take_in(home)
+        days = {day for day in Plan(home).days if args.first <= day <= args.last}
+        if days:
+            from pipelines.launch import rebuild_days
+
+            rebuild_days(home, args.first, args.last)
+        pending = Plan(home).pending()
+        rebuilt = days - {day.day for day in pending}
+        show(f"Rebuilt {count_of(len(rebuilt), 'day')} with sittings, {args.first} to {args.last}.")
+        for line in pending_lines([day for day in pending if not day.is_blocked]):
+            say(line)
+        return exit_status(home, args.first, args.last)

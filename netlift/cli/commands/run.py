@@ -1,0 +1,35 @@
+"""Read logs, build every stale day, and print the leaderboard.
+
+Each PATH, a file or a folder, is registered as a source. With no PATH, the registered
+sources are read.
+"""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH")
+    parser.add_argument("--user", metavar="NAME", help="whose logs these are, if they do not say")
+    parser.add_argument(
+        "--namespace",
+        metavar="NAME",
+        help="sources with the same namespace share session ids, and so can continue each other",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.building import build_stale, building, check_paths, take_in
+    from netlift.cli.run_view import exit_status, show_intake, show_stored_leaderboard
+    from netlift.errors import InputError
+    from netlift.warehouse.home import Home
+
+    if (args.user or args.namespace) and not args.paths:
+        raise InputError("--user and --namespace describe a source: name its PATH too")
+    home = Home.open(args.home)
+    check_paths(home, args.paths)
+    with building(home):
+        take_in(home, args.paths, args.user, args.namespace)
+        build_stale(home)
+        show_intake(home)
+        show_stored_leaderboard(home)
+        return exit_status(home)

@@ -1,0 +1,22 @@
+"""Run a read-only DuckDB query over the tables."""
+
+import argparse
+
+from netlift.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("query", metavar="QUERY", help="one statement; try 'show tables'")
+    options.add_format(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.output import show_frame
+    from netlift.errors import InputError
+    from netlift.stages.reading import run_query
+    from netlift.warehouse.home import Home
+
+    if not args.home.exists():
+        raise InputError(f"nothing is stored in {args.home} yet. Run: netlift run PATH")
+    show_frame(run_query(Home.open(args.home), args.query), args.format)
+    return 0

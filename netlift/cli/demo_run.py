@@ -1,0 +1,104 @@
+"""The demo: simulated logs through the real pipeline, and the estimates beside the truth."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from netlift.causal.ranking import rank_segments
+from netlift.cli.building import build_stale, building, take_in
+from netlift.cli.output import say, show, show_table
+from netlift.cli.run_view import exit_status, show_intake
+from netlift.config import CONFIG_FILE
+from netlift.demo.simulate import simulate
+from netlift.errors import InputError
+from netlift.intake.sources import unregister
+from netlift.stages.reading import stored_segments
+from netlift.warehouse.home import Home
+
+_MARKER_FILE = "simulated"
+_METRICS = ("task_success", "overall")
+
+
+def run_demo(home_path: Path, sessions: int, seed: int) -> int:
+    home = _fresh_demo_home(Home.open(home_path))
+    with building(home), tempfile.TemporaryDirectory(prefix="netlift-demo-") as logs:
+        say(f"Simulating {sessions:,} sessions in which the best model gets the hard tasks...")
+        # Two days back, so that every sitting has ended.
+        last_day = datetime.now(UTC).date() - timedelta(days=2)
+        truth = simulate(Path(logs), sessions=sessions, seed=seed, last_day=last_day)
+        take_in(home, [logs])
+        unregister(home, [logs])
+        build_stale(home)
+    show_intake(home)
+    if status := exit_status(home):
+        return status
+    results = rank_segments(stored_segments(home).frame, home.config, metrics=list(_METRICS))
+    for metric in _METRICS:
+        _show_beside_truth(metric, results.filter(metric=metric), truth.gains[metric])
+    show(f"\nTo look further, give any command --home {home.path}")
+    return 0
+
+
+def _fresh_demo_home(real: Home) -> Home:
+    """Each demo starts afresh, in a folder that is known to hold nothing else."""
+    real.create()
+    path = real.path / "demo"
+    if path.exists():
+        if not (path / _MARKER_FILE).exists():
+            raise InputError(
+                f"{path} was not made by netlift demo. Move it, or give another --home"
+            )
+        for entry in path.iterdir():
+            if entry.is_dir():
+                shutil.rmtree(entry)
+            elif entry.name != _MARKER_FILE:
+                entry.unlink()
+    path.mkdir(exist_ok=True)
+    (path / _MARKER_FILE).touch()
+    # Where the encoder lies is the one setting that the demo takes from the real home.
+    if encoder := real.config.intent.encoder:
+        (path / CONFIG_FILE).write_text(f"[intent]\nencoder = {json.dumps(encoder)}\n")
+    return Home.open(path)
+
+
+def _show_beside_truth(metric: str, results: pl.DataFrame, gains: Mapping[str, float]) -> None:
+    by_raw = results.sort("observed", descending=True, nulls_last=True)["model"].to_list()
+    by_estimate = results.drop_nulls("rank").sort("rank")["model"].to_list()
+    by_truth = sorted(results["model"], key=lambda model: -gains[model])
+    rows = [
+        (
+            row["model"],
+            "" if row["observed"] is None else f"{row['observed']:.1%}",
+            str(by_raw.index(row["model"]) + 1),
+            _estimate(row),
+            str(row["rank"] or ""),
+            f"{100 * gains[row['model']]:+.1f}",
+            str(by_truth.index(row["model"]) + 1),
+        )
+        for row in results.iter_rows(named=True)
+    ]
+    show(f"\n{metric}, with gains in points over the mean of the models:")
+    header = ("model", "raw rate", "rank", "estimated gain (95%)", "rank", "true gain", "rank")
+    show_table(header, rows, right=range(1, len(header)))
+    estimate = (
+        f"The estimate gets it {_verdict(by_estimate, by_truth)}."
+        if len(by_estimate) == len(gains)
+        else "There are too few sessions to rank every model."
+    )
+    show(f"Raw rates get the order {_verdict(by_raw, by_truth)}. {estimate}")
+
+
+def _estimate(row: Mapping[str, float | None]) -> str:
+    if row["rank"] is None:
+        return "unranked"
+    gain, low, high = (100 * (row[f"net_gain{end}"] or 0) for end in ("", "_low", "_high"))
+    return f"{gain:+.1f} ({low:+.1f} to {high:+.1f})"
+
+
+def _verdict(order: Sequence[str], true_order: Sequence[str]) -> str:
+    return "right" if order == true_order else "wrong"

@@ -1,0 +1,47 @@
+"""The account that a building command closes with."""
+
+from datetime import date
+
+from netlift.cli.intake_view import (
+    held_back_lines,
+    intake_lines,
+    pending_lines,
+    warning_lines,
+)
+from netlift.cli.output import say, show
+from netlift.intake.summary import summarize_intake
+from netlift.stages.plan import Plan
+from netlift.warehouse.home import Home
+
+
+def show_intake(home: Home) -> None:
+    summary = summarize_intake(home)
+    for line in intake_lines(summary):
+        show(line)
+    for line in warning_lines(home, summary, Plan(home)):
+        say(line)
+
+
+def show_stored_leaderboard(home: Home) -> None:
+    from netlift.causal.ranking import rank_segments
+    from netlift.cli.leaderboard_view import show_leaderboard
+    from netlift.stages.reading import stored_segments
+    from netlift.warehouse.partitions import published_days
+
+    if not published_days(home.store, "segments"):
+        return
+    stored = stored_segments(home)
+    results = rank_segments(stored.frame, home.config, metrics=["overall"])
+    show()
+    show_leaderboard(results, stored.frame, home.config)
+    for warning in stored.warnings:
+        say(warning)
+
+
+def exit_status(home: Home, first: date = date.min, last: date = date.max) -> int:
+    """1, after saying why, if a file was held back or a day of the period is blocked."""
+    blocked = [p for p in Plan(home).pending() if p.is_blocked and first <= p.day <= last]
+    problems = [*held_back_lines(home), *pending_lines(blocked)]
+    for line in problems:
+        say(line)
+    return 1 if problems else 0

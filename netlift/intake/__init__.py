@@ -1,0 +1,1 @@
+"""From log files to the durable, desensitized record and its session index."""

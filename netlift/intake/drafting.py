@@ -1,0 +1,146 @@
+"""Reads a group of log files into a draft of desensitized pieces. Raw text stays in memory."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from netlift.errors import NetliftError
+from netlift.intake.ledger import FileState, Reading, reading_fingerprint
+from netlift.intake.pieces import piece_key
+from netlift.intake.sources import SourceFile
+from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
+from netlift.logs.columns import EVENT_COLUMNS
+from netlift.logs.parsing import NotALog, ParsedBatch, UnreadableLog, parse_file
+from netlift.privacy.desensitize import desensitize
+from netlift.warehouse.damage import describe_crash
+from netlift.warehouse.draft import Draft
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import read_parquet
+
+_PIECE_ROWS = 50_000
+_PIECE_BYTES = 64 * 2**20
+# A few bad lines in a tiny file are no sign that the file was misread.
+_FEW_REJECTS = 5
+
+
+@dataclass
+class GroupDraft:
+    draft: Draft
+    readings: dict[str, Reading] = field(default_factory=dict)
+    rejects: list[pl.DataFrame] = field(default_factory=list)
+    masked: Counter[str] = field(default_factory=Counter)
+
+
+def draft_group(
+    home: Home,
+    files: Sequence[SourceFile],
+    earlier_pieces: Mapping[str, Sequence[str]],
+    folder: Path,
+    now: datetime,
+) -> GroupDraft:
+    drafter = _Drafter(home, folder, now, _stored_rows(home, files, earlier_pieces))
+    for file in files:
+        drafter.read(file)
+    drafter.flush()
+    return drafter.group
+
+
+def _row_hash() -> pl.Expr:
+    """Polars' hashes differ between versions, so this one is never stored."""
+    return pl.struct("file_id", *EVENT_COLUMNS).hash()
+
+
+def _stored_rows(
+    home: Home, files: Sequence[SourceFile], earlier_pieces: Mapping[str, Sequence[str]]
+) -> pl.Series:
+    pieces = {piece for file in files for piece in earlier_pieces.get(file.file_id, ())}
+    hashes = [
+        read_parquet(home.store, piece_key(p)).select(_row_hash()).to_series() for p in pieces
+    ]
+    return pl.concat([pl.Series(dtype=pl.UInt64), *hashes])
+
+
+class _Drafter:
+    def __init__(self, home: Home, folder: Path, now: datetime, stored_rows: pl.Series) -> None:
+        self._home = home
+        self._now = now
+        self._stored_rows = stored_rows
+        self._held: list[pl.DataFrame] = []
+        self._held_rows = self._held_bytes = 0
+        self.group = GroupDraft(Draft(DESENSITIZED_EVENTS, folder, home.config.privacy))
+
+    def read(self, file: SourceFile) -> None:
+        fingerprint = reading_fingerprint(self._home, file)
+        reading = Reading(file.shown_path, file.owner, fingerprint, self._now)
+        self.group.readings[file.file_id] = reading
+        batches = parse_file(file.file, self._home.config.logs)
+        while True:
+            try:
+                batch = next(batches, None)
+            except (Exception, pl.exceptions.PanicException) as error:
+                reading.state, reading.reason = _refusal(error)
+                self._reject(file, [(None, reading.reason)])
+                if reading.events:
+                    # What came before the refusal may be misread, as with an ambiguous date.
+                    self.group.draft.faults["files that proved unreadable part of the way"] += 1
+                if isinstance(error, OSError):
+                    reading.fingerprint = ""  # the cause may pass, so the next run tries again
+                return
+            if batch is None:
+                break
+            self._take(file, reading, batch)
+        limit = self._home.config.pipeline.max_rejected_share * (reading.records + reading.rejected)
+        if reading.rejected >= _FEW_REJECTS and reading.rejected > limit:
+            self.group.draft.faults["files whose records were mostly rejected"] += 1
+
+    def _take(self, file: SourceFile, reading: Reading, batch: ParsedBatch) -> None:
+        reading.format = batch.format
+        reading.records += batch.records
+        reading.rejected += len(batch.rejects)
+        reading.events += batch.events.height
+        self._reject(file, [(reject.line, reject.reason) for reject in batch.rejects])
+        schema = DESENSITIZED_EVENTS.schema
+        origin = {**file.columns, "first_seen_at": self._now}
+        self._held.append(
+            batch.events.with_columns(pl.lit(v, schema[k]).alias(k) for k, v in origin.items())
+        )
+        self.group.draft.rows_in += batch.events.height
+        self._held_rows += batch.events.height
+        self._held_bytes += int(batch.events.estimated_size())
+        if self._held_rows >= _PIECE_ROWS or self._held_bytes >= _PIECE_BYTES:
+            self.flush()
+
+    def _reject(self, file: SourceFile, rejects: Sequence[tuple[int | None, str]]) -> None:
+        if rejects:
+            rows = [(file.shown_path, line, reason, file.file_id) for line, reason in rejects]
+            self.group.rejects.append(pl.DataFrame(rows, schema=REJECTS.schema, orient="row"))
+
+    def flush(self) -> None:
+        if not self._held_rows:
+            return
+        raw = pl.concat(self._held)
+        self._held, self._held_rows, self._held_bytes = [], 0, 0
+        safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        self.group.masked.update(masked)
+        new = safe
+        if len(self._stored_rows):
+            new = safe.filter(~_row_hash().is_in(self._stored_rows.implode()))
+        draft = self.group.draft
+        draft.dropped["already stored"] += safe.height - new.height
+        if new.height:
+            draft.write(DESENSITIZED_EVENTS.conform(new))
+            draft.end_file()
+
+
+def _refusal(error: BaseException) -> tuple[FileState, str]:
+    if isinstance(error, NotALog):
+        return "not a log", str(error)
+    if isinstance(error, UnreadableLog | NetliftError):
+        return "unreadable", str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return "unreadable", error.strerror
+    return "unreadable", f"the reader failed: {describe_crash(error)}"

@@ -1,0 +1,143 @@
+"""The session_index stage. Only sessions that new pieces touch are worked out again."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from netlift.intake.manifest import (
+    INDEX_FOLDER,
+    MANIFEST_KEY,
+    SITTING_GAP,
+    IndexedDay,
+    Manifest,
+    index_code,
+    is_index_current,
+    load_manifest,
+)
+from netlift.intake.pieces import piece_paths, stored_pieces
+from netlift.intake.tables import SESSION_INDEX
+from netlift.progress import progress
+from netlift.warehouse.draft import Audit, Draft, Outcome
+from netlift.warehouse.engine import connect, limit_memory, sql_text
+from netlift.warehouse.home import Home
+
+_BATCH_ROWS = 250_000
+_NOT_AFFECTED = "logged_session_id not in (select session_id from affected)"
+
+
+def update_index(home: Home, audit: Audit) -> Outcome:
+    with home.store.lock("intake"):
+        manifest = load_manifest(home)
+        if not is_index_current(home, manifest):
+            remove_superseded_days(home, manifest)
+            with home.staging() as folder, connect() as connection:
+                limit_memory(connection, folder)
+                if failures := _rebuild(home, manifest, connection, folder, audit):
+                    return Outcome(failures)
+            manifest = load_manifest(home)
+    counts = {
+        "days": len(manifest.days),
+        "sessions": manifest.total("sessions"),
+        "duplicates": manifest.total("copies") - manifest.total("events"),
+    }
+    return Outcome(rows=manifest.total("copies"), counts=counts)
+
+
+def remove_superseded_days(home: Home, manifest: Manifest) -> None:
+    """They outlive their manifest until the next update, since a run may still be reading them."""
+    wanted = {MANIFEST_KEY, *map(manifest.day_key, manifest.days)}
+    for key in home.store.list(INDEX_FOLDER).keys() - wanted:
+        home.store.delete(key)
+
+
+def _rebuild(
+    home: Home, old: Manifest, connection: duckdb.DuckDBPyConnection, folder: Path, audit: Audit
+) -> Sequence[str]:
+    pieces = stored_pieces(home)
+    if old.code != index_code() or not set(old.pieces) <= set(pieces):
+        old = Manifest()
+    if not pieces:
+        home.write_record(MANIFEST_KEY, Manifest())
+        return ()
+    draft = Draft(SESSION_INDEX, folder, home.config.privacy)
+    _find_affected(home, connection, pieces, sorted(set(pieces) - set(old.pieces)))
+    draft.rows_in = _index_affected(connection)
+    old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
+    touched = _touched_days(connection, list(old_paths.values()))
+    days = {day: totals for day, totals in old.days.items() if day not in touched}
+    staged = {}
+    with progress("Indexing sessions", len(touched)) as advance:
+        for day in touched:
+            if totals := _write_day(connection, day, old_paths.get(day), draft):
+                days[day], staged[day] = totals, draft.files[-1]
+            advance(1)
+    [failures] = audit([draft])
+    if not failures:
+        manifest = Manifest(index_code(), tuple(pieces), dict(sorted(days.items())))
+        for day, path in staged.items():
+            home.store.publish(path, manifest.day_key(day))
+        home.write_record(MANIFEST_KEY, manifest)
+    return failures
+
+
+def _find_affected(
+    home: Home, connection: duckdb.DuckDBPyConnection, pieces: Sequence[str], new: Sequence[str]
+) -> None:
+    """The sessions of the new pieces, and all that share an event with them, however remotely."""
+    connection.read_parquet(piece_paths(home, pieces), filename=True, file_row_number=True).select(
+        "*, parse_filename(filename, true) as piece, file_row_number as piece_row"
+    ).create_view("desensitized_events")
+    connection.read_parquet(piece_paths(home, new)).select("session_id").distinct().create(
+        "affected"
+    )
+    while len(new) < len(pieces):
+        added = connection.execute(f"insert into affected {sql_text('related_sessions')}")
+        if added.fetchall() == [(0,)]:
+            break
+
+
+def _index_affected(connection: duckdb.DuckDBPyConnection) -> int:
+    """Fill the table session_index, and give the number of copies that went in."""
+    for name in ("copies", "logged_sessions", "session_copies", "session_facts"):
+        connection.execute(f"create table {name} as {sql_text(name)}")
+    [(copies,)] = connection.execute("select count(*) from copies").fetchall()
+    connection.execute("drop table copies")
+    connection.execute(
+        f"create table session_index as {sql_text('session_index')}",
+        {"idle_hours": SITTING_GAP // timedelta(hours=1)},
+    )
+    connection.execute("drop table session_copies")
+    return int(copies)
+
+
+def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -> list[date]:
+    days = connection.table("session_index").select("day")
+    if old_paths:
+        days = days.union(
+            connection.read_parquet(old_paths).filter(f"not ({_NOT_AFFECTED})").select("day")
+        )
+    return sorted(day for (day,) in days.distinct().fetchall())
+
+
+def _write_day(
+    connection: duckdb.DuckDBPyConnection, day: date, old_path: str | None, draft: Draft
+) -> IndexedDay | None:
+    """None for a day whose sittings have all moved to another."""
+    rows = connection.table("session_index").filter(
+        duckdb.ColumnExpression("day") == duckdb.ConstantExpression(day)
+    )
+    if old_path:
+        kept = connection.read_parquet(old_path).filter(_NOT_AFFECTED)
+        draft.rows_in += len(kept)
+        rows = rows.union(kept)
+    rows.create_view("index_day")
+    totals = connection.sql(sql_text("indexed_day")).pl().row(0, named=True)
+    if not totals["copies"]:
+        return None
+    for batch in rows.to_arrow_reader(_BATCH_ROWS):
+        draft.write(SESSION_INDEX.conform(pl.DataFrame(batch)))
+    draft.end_file()
+    return IndexedDay(**totals)

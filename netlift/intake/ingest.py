@@ -1,0 +1,148 @@
+"""The desensitized_events stage: each new or changed file is read, audited and stored."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from netlift.errors import NetliftError
+from netlift.intake.drafting import GroupDraft, draft_group
+from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
+from netlift.intake.pieces import pieces_by_file, publish_pieces, rewrite_pieces
+from netlift.intake.sources import SourceFile, source_files
+from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
+from netlift.progress import Advance, progress
+from netlift.warehouse.draft import Audit, Draft, Outcome
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import read_parquet
+
+REJECTS_KEY = "warehouse/rejects.parquet"
+
+_GROUP_BYTES = 128 * 2**20
+
+
+def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
+    return [file for file in source_files(home) if needs_reading(home, ledger, file)]
+
+
+def ingest(home: Home, audit: Audit) -> Outcome:
+    """A file that fails the gate is held back alone; the others are stored."""
+    with home.store.lock("intake"), home.staging() as folder:
+        ledger = load_ledger(home)
+        files = unread_files(home, ledger)
+        if not files:
+            return Outcome()
+        _change_owners(home, ledger, files, audit)
+        intake = _Intake(home, ledger, files, folder, audit)
+        with progress("Reading logs", sum(file.file.size for file in files)) as advance:
+            for group in _groups(ledger, files):
+                intake.store(group, advance)
+        return Outcome(intake.failures, intake.rows, intake.counts)
+
+
+def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
+    """Small files share pieces and a gate, but only within a source."""
+    group: list[SourceFile] = []
+    size = 0
+    for file in files:
+        last = ledger.files.get(file.file_id)
+        if last and last.state == "held back":
+            yield [file]
+            continue
+        if group and (file.owner != group[0].owner or size + file.file.size > _GROUP_BYTES):
+            yield group
+            group, size = [], 0
+        group.append(file)
+        size += file.file.size
+    if group:
+        yield group
+
+
+def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audit: Audit) -> None:
+    """Apply a later --user or --namespace to what is already stored."""
+    moved = {
+        file.file_id: msgspec.structs.asdict(file.owner)
+        for file in files
+        if file.file_id in ledger.files and ledger.files[file.file_id].owner != file.owner
+    }
+    if not moved:
+        return
+    rows = [{"file_id": file_id, **owner} for file_id, owner in moved.items()]
+    owners = pl.DataFrame(rows, schema={name: DESENSITIZED_EVENTS.schema[name] for name in rows[0]})
+    pieces = {piece for held in pieces_by_file(home, moved).values() for piece in held}
+    rewrite_pieces(
+        home, pieces, lambda rows: rows.update(owners, on="file_id", include_nulls=True), audit
+    )
+
+
+class _Intake:
+    def __init__(
+        self, home: Home, ledger: Ledger, files: Sequence[SourceFile], folder: Path, audit: Audit
+    ) -> None:
+        self._home, self._ledger, self._folder, self._audit = home, ledger, folder, audit
+        self._now = datetime.now(UTC)
+        self._earlier_pieces = pieces_by_file(home, {file.file_id for file in files})
+        self.failures: list[str] = []
+        self.counts: Counter[str] = Counter()
+        self.rows = 0
+
+    def store(self, files: Sequence[SourceFile], advance: Advance) -> None:
+        group = draft_group(self._home, files, self._earlier_pieces, self._folder, self._now)
+        [failures] = self._audit([group.draft])
+        if failures and len(files) > 1:
+            # Halve the group until the files at fault stand alone.
+            self.store(files[: len(files) // 2], advance)
+            self.store(files[len(files) // 2 :], advance)
+            return
+        if failures:
+            self._hold_back(group, failures)
+        else:
+            self._publish(group)
+        self._replace_rejects(group)
+        self._ledger.files.update(group.readings)
+        save_ledger(self._home, self._ledger)
+        advance(sum(file.file.size for file in files))
+
+    def _hold_back(self, group: GroupDraft, failures: Sequence[str]) -> None:
+        [(file_id, reading)] = group.readings.items()
+        reading.state, reading.reason = "held back", reading.reason or "; ".join(failures)
+        row = (reading.source, None, f"held back by the gate: {reading.reason}", file_id)
+        group.rejects.append(pl.DataFrame([row], schema=REJECTS.schema, orient="row"))
+        self.failures.append(f"{reading.source}: {reading.reason}")
+
+    def _publish(self, group: GroupDraft) -> None:
+        pieces = publish_pieces(self._home, group.draft.files)
+        for file_id, reading in group.readings.items():
+            reading.pieces = [*self._earlier_pieces.get(file_id, ()), *pieces]
+        self._ledger.add_masked(group.masked)
+        self.rows += group.draft.rows_out
+        self.counts.update(
+            {
+                "files read": len(group.readings),
+                "records rejected": sum(r.rejected for r in group.readings.values()),
+                "values masked": group.masked.total(),
+                **group.draft.dropped,
+            }
+        )
+
+    def _replace_rejects(self, group: GroupDraft) -> None:
+        stored = stored_rejects(self._home)
+        kept = stored.filter(~pl.col("file_id").is_in(list(group.readings)))
+        if kept.height == stored.height and not group.rejects:
+            return
+        draft = Draft(REJECTS, self._folder, self._home.config.privacy)
+        draft.write(pl.concat([kept, *group.rejects]).sort("source", "line", "reason"))
+        draft.end_file()
+        if draft.faults.total():
+            raise NetliftError("a reason for rejecting a record held a secret; nothing was written")
+        self._home.store.publish(draft.files[0], REJECTS_KEY)
+
+
+def stored_rejects(home: Home) -> pl.DataFrame:
+    try:
+        return read_parquet(home.store, REJECTS_KEY)
+    except FileNotFoundError:
+        return REJECTS.empty()

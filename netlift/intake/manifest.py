@@ -1,0 +1,55 @@
+"""The session index's table of contents. Replacing it publishes the whole index at once."""
+
+from datetime import date, datetime, timedelta
+
+import msgspec
+
+from netlift.fingerprints import digest
+from netlift.intake.pieces import stored_pieces
+from netlift.warehouse.damage import DamagedFile
+from netlift.warehouse.engine import sql_text
+from netlift.warehouse.home import Home
+
+INDEX_FOLDER = "warehouse/session_index"
+MANIFEST_KEY = f"{INDEX_FOLDER}/manifest.json"
+INDEX_QUERIES = ("copies", "logged_sessions", "session_copies", "session_facts", "session_index")
+SITTING_GAP = timedelta(hours=12)
+
+
+class IndexedDay(msgspec.Struct, frozen=True):
+    digest: str
+    copies: int
+    events: int
+    undated_events: int
+    # Counted on the day of their first sitting.
+    sessions: int
+    namesakes: int
+    last_event_at: datetime
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    code: str = ""
+    pieces: tuple[str, ...] = ()
+    days: dict[date, IndexedDay] = {}
+
+    def day_key(self, day: date) -> str:
+        return f"{INDEX_FOLDER}/{day}.{self.days[day].digest}.parquet"
+
+    def total(self, count: str) -> int:
+        return sum(getattr(day, count) for day in self.days.values())
+
+
+def index_code() -> str:
+    return digest(*map(sql_text, INDEX_QUERIES), SITTING_GAP)
+
+
+def load_manifest(home: Home) -> Manifest:
+    try:
+        return home.read_record(MANIFEST_KEY, Manifest) or Manifest()
+    except DamagedFile:
+        return Manifest()
+
+
+def is_index_current(home: Home, manifest: Manifest) -> bool:
+    pieces = tuple(stored_pieces(home))
+    return pieces == manifest.pieces and (not pieces or manifest.code == index_code())

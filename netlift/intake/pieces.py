@@ -1,0 +1,73 @@
+"""The pieces of desensitized_events: Parquet files that are added or replaced, never edited."""
+
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from netlift.errors import NetliftError
+from netlift.intake.tables import DESENSITIZED_EVENTS
+from netlift.warehouse.draft import Audit, Draft
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import read_parquet
+
+_FOLDER = "warehouse/desensitized_events"
+
+
+def piece_key(piece: str) -> str:
+    return f"{_FOLDER}/{piece}.parquet"
+
+
+def stored_pieces(home: Home) -> list[str]:
+    paths = map(PurePosixPath, home.store.list(_FOLDER))
+    return [path.stem for path in paths if path.suffix == ".parquet"]
+
+
+def piece_paths(home: Home, pieces: Iterable[str]) -> list[str]:
+    return [str(home.store.path(piece_key(piece))) for piece in pieces]
+
+
+def publish_pieces(home: Home, staged: Iterable[Path]) -> list[str]:
+    pieces = []
+    for path in staged:
+        home.store.publish(path, piece_key(path.stem))
+        pieces.append(path.stem)
+    return pieces
+
+
+def pieces_by_file(home: Home, file_ids: Collection[str]) -> dict[str, list[str]]:
+    """Asked of the pieces, since a killed run may have published one that the ledger lacks."""
+    found: dict[str, list[str]] = {}
+    for piece in stored_pieces(home):
+        held = read_parquet(home.store, piece_key(piece), ["file_id"])["file_id"].unique()
+        for file_id in held:
+            if file_id in file_ids:
+                found.setdefault(file_id, []).append(piece)
+    return found
+
+
+def rewrite_pieces(
+    home: Home,
+    pieces: Iterable[str],
+    change: Callable[[pl.DataFrame], pl.DataFrame],
+    audit: Audit,
+) -> dict[str, list[str]]:
+    """Replace each piece that `change` alters, and give the successors of each."""
+    successors = {}
+    for piece in pieces:
+        before = read_parquet(home.store, piece_key(piece))
+        after = change(before)
+        if after.equals(before):
+            continue
+        with home.staging() as folder:
+            draft = Draft(DESENSITIZED_EVENTS, folder, home.config.privacy, rows_in=before.height)
+            draft.dropped["erased"] = before.height - after.height
+            if after.height:
+                draft.write(after)
+                draft.end_file()
+            [failures] = audit([draft])
+            if failures:
+                raise NetliftError(f"a rewritten piece failed its gate: {'; '.join(failures)}")
+            successors[piece] = publish_pieces(home, draft.files)
+        home.store.delete(piece_key(piece))
+    return successors

@@ -1,0 +1,133 @@
+"""The private list of registered sources, and the files under them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+import msgspec
+import polars as pl
+
+from netlift.errors import InputError
+from netlift.intake.tables import RAW_LOGS
+from netlift.logs.files import LogFile, list_files
+from netlift.privacy.api import redact
+from netlift.privacy.hashing import keyed_hash
+from netlift.warehouse.draft import Audit, Draft, Outcome
+from netlift.warehouse.home import Home
+
+RAW_LOGS_KEY = "warehouse/raw_logs.parquet"
+
+_SOURCES_KEY = "sources.json"
+
+
+class Source(msgspec.Struct, frozen=True):
+    path: str
+    # Keyed hashes of --user and --namespace.
+    user_id: str | None = None
+    namespace: str | None = None
+
+    def holds(self, path: str) -> bool:
+        return PurePath(path).is_relative_to(self.path)
+
+
+class Owner(msgspec.Struct, frozen=True):
+    """Whose a file's sessions are, where the log does not say."""
+
+    namespace: str
+    is_namespace_named: bool
+    source_user_id: str | None
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    file: LogFile
+    file_id: str
+    shown_path: str
+    owner: Owner
+
+    @property
+    def columns(self) -> dict[str, object]:
+        return {
+            "file_id": self.file_id,
+            "source": self.shown_path,
+            **msgspec.structs.asdict(self.owner),
+        }
+
+
+def load_sources(home: Home) -> list[Source]:
+    return home.read_record(_SOURCES_KEY, list[Source]) or []
+
+
+def absolute_source(path: str) -> str:
+    return path.rstrip("/") if "://" in path else str(Path(path).expanduser().resolve())
+
+
+def register(
+    home: Home, paths: Sequence[str], user: str | None = None, namespace: str | None = None
+) -> None:
+    """Add sources. An option that is not given keeps the value that the source had."""
+    user_id = user and keyed_hash(home.key, "user", user)
+    namespace_id = namespace and keyed_hash(home.key, "namespace", namespace)
+    home.create()
+    with home.store.lock("sources"):
+        sources = {source.path: source for source in load_sources(home)}
+        for path in map(absolute_source, paths):
+            known = sources.get(path, Source(path))
+            sources[path] = Source(path, user_id or known.user_id, namespace_id or known.namespace)
+        home.write_record(_SOURCES_KEY, list(sources.values()))
+
+
+def unregister(home: Home, paths: Sequence[str]) -> None:
+    """Stop reading sources. What was read from them stays."""
+    with home.store.lock("sources"):
+        sources = {source.path: source for source in load_sources(home)}
+        for path in map(absolute_source, paths):
+            if sources.pop(path, None) is None:
+                raise InputError(f"{path} is not a registered source")
+        home.write_record(_SOURCES_KEY, list(sources.values()))
+
+
+def source_exists(path: str) -> bool:
+    return "://" in path or Path(path).exists()
+
+
+def source_files(home: Home) -> list[SourceFile]:
+    """Every file under the sources that still exist, once."""
+    sources = sorted(load_sources(home), key=lambda source: len(source.path))
+    files: dict[str, tuple[LogFile, Owner]] = {}
+    for source in sources:
+        if source_exists(source.path):
+            owner = _owner(home, [outer for outer in sources if outer.holds(source.path)])
+            files.update({file.path: (file, owner) for file in list_files(source.path)})
+    # A file's name need not be valid UTF-8.
+    names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
+    return [
+        SourceFile(files[path][0], keyed_hash(home.key, "file", name), shown, files[path][1])
+        for (path, name), shown in zip(names.items(), redact(list(names.values())), strict=True)
+    ]
+
+
+def _owner(home: Home, nested: Sequence[Source]) -> Owner:
+    """`nested` runs from the outermost source, whose path is the default namespace, inwards."""
+    namespace = next((s.namespace for s in reversed(nested) if s.namespace), None)
+    return Owner(
+        namespace=namespace or keyed_hash(home.key, "source", nested[0].path),
+        is_namespace_named=namespace is not None,
+        source_user_id=next((s.user_id for s in reversed(nested) if s.user_id), None),
+    )
+
+
+def publish_raw_logs(home: Home, audit: Audit) -> Outcome:
+    files = source_files(home)
+    rows = [
+        {**f.columns, "size_bytes": f.file.size, "fingerprint": f.file.fingerprint} for f in files
+    ]
+    with home.staging() as folder:
+        draft = Draft(RAW_LOGS, folder, home.config.privacy, rows_in=len(files))
+        draft.write(pl.DataFrame(rows, schema=RAW_LOGS.schema))
+        draft.end_file()
+        [failures] = audit([draft])
+        if not failures:
+            home.store.publish(draft.files[0], RAW_LOGS_KEY)
+    return Outcome(failures, len(files), {"bytes": sum(f.file.size for f in files)})

@@ -1,0 +1,67 @@
+"""What was read and what was left out, in numbers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from netlift.intake.ingest import stored_rejects
+from netlift.intake.ledger import Reading, load_ledger
+from netlift.intake.manifest import Manifest, load_manifest
+from netlift.intake.sources import Source, source_files
+from netlift.warehouse.home import Home
+
+
+@dataclass(frozen=True)
+class IntakeSummary:
+    readings: Sequence[Reading]
+    manifest: Manifest
+    masked: Counter[str]
+    rejected: Counter[str]
+
+    @property
+    def last_read_at(self) -> datetime | None:
+        return max((reading.read_at for reading in self.readings), default=None)
+
+    @property
+    def duplicates(self) -> int:
+        return self.manifest.total("copies") - self.manifest.total("events")
+
+    def files(self, state: str) -> list[Reading]:
+        return [reading for reading in self.readings if reading.state == state]
+
+
+def summarize_intake(home: Home) -> IntakeSummary:
+    ledger = load_ledger(home)
+    reasons = stored_rejects(home).drop_nulls("line")["reason"].value_counts(sort=True)
+    return IntakeSummary(
+        readings=list(ledger.files.values()),
+        manifest=load_manifest(home),
+        masked=Counter(ledger.masked),
+        rejected=Counter(dict(reasons.iter_rows())),
+    )
+
+
+def held_back_files(home: Home) -> list[Reading]:
+    """Those that are still under a source; removing one is a way to mend it."""
+    held = {id_: r for id_, r in load_ledger(home).files.items() if r.state == "held back"}
+    return [held[f.file_id] for f in source_files(home) if f.file_id in held] if held else []
+
+
+def why_unusable(home: Home, paths: Sequence[str]) -> dict[str, str]:
+    """The registered paths that gave no event at all, each with the cause."""
+    if not paths:
+        return {}
+    readings, files, rejects = load_ledger(home).files, source_files(home), stored_rejects(home)
+    causes = {}
+    for path in paths:
+        ids = [file.file_id for file in files if Source(path).holds(file.file.path)]
+        if any(readings[file_id].events for file_id in ids if file_id in readings):
+            continue
+        reasons = Counter(rejects.filter(rejects["file_id"].is_in(ids))["reason"])
+        commonest = "; ".join(
+            reason + (f" ({count:,} times)" if count > 1 else "")
+            for reason, count in reasons.most_common(3)
+        )
+        causes[path] = commonest or ("it holds no conversation" if ids else "it holds no files")
+    return causes

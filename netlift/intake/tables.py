@@ -1,0 +1,110 @@
+"""Contracts of the tables that are kept by source rather than by day."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from netlift.contract import UTC_TIME, Column, Table
+from netlift.logs.columns import COPY_COLUMNS, EVENT_COLUMNS, SESSION_FACTS
+
+_FILE_COLUMNS = {
+    "file_id": Column(pl.String, "A keyed hash of the file's path."),
+    "source": Column(pl.String, "The file's path, desensitized.", is_log_text=True),
+    "namespace": Column(pl.String, "A keyed hash. Session ids are unique within a namespace."),
+    "is_namespace_named": Column(pl.Boolean, "Whether the namespace was given with --namespace."),
+    "source_user_id": Column(pl.String, "The keyed hash of --user.", nullable=True),
+}
+
+RAW_LOGS = Table(
+    name="raw_logs",
+    description="One row per file under the registered sources. No content is copied.",
+    key=("file_id",),
+    columns={
+        **_FILE_COLUMNS,
+        "size_bytes": Column(pl.Int64, "The file's size.", minimum=0),
+        "fingerprint": Column(pl.String, "Changes when the file does."),
+    },
+)
+
+DESENSITIZED_EVENTS = Table(
+    name="desensitized_events",
+    description=(
+        "The durable record: one row per copy of an event, with secrets masked and ids hashed. "
+        "A source that shrinks or vanishes removes nothing."
+    ),
+    key=(),
+    columns={
+        **EVENT_COLUMNS,
+        **COPY_COLUMNS,
+        **{
+            name: replace(column, derived_from=(f"raw_logs.{name}",))
+            for name, column in _FILE_COLUMNS.items()
+        },
+        "first_seen_at": Column(UTC_TIME, "When netlift first read this copy."),
+    },
+)
+
+
+def _indexed(column: Column, *origins: str) -> Column:
+    # The text was scanned for secrets when its piece was written.
+    return replace(
+        column,
+        is_log_text=False,
+        derived_from=tuple(f"desensitized_events.{origin}" for origin in origins),
+    )
+
+
+SITTING_COLUMNS = {
+    "day": _indexed(Column(pl.Date, "The UTC day on which the sitting started."), "timestamp"),
+    "event_id": _indexed(Column(pl.String, "Unique across all sessions."), "event_id"),
+    "session_id": _indexed(
+        Column(pl.String, "As logged, with ~2, ~3 added where unrelated sessions share an id."),
+        "session_id",
+        "namespace",
+    ),
+    "timestamp": _indexed(
+        Column(UTC_TIME, "When it happened; if undated, when it was first seen."),
+        "timestamp",
+        "first_seen_at",
+    ),
+    "sitting_id": _indexed(
+        Column(pl.String, "A session's activity up to 12 idle hours."), "session_id", "timestamp"
+    ),
+    "sitting_number": _indexed(
+        Column(pl.Int64, "1 for a session's first sitting.", minimum=1), "timestamp"
+    ),
+    "position": _indexed(
+        Column(pl.Int64, "The event's order within its sitting.", minimum=0),
+        "timestamp",
+        "turn_index",
+        "position",
+    ),
+    "is_undated": _indexed(Column(pl.Boolean, "Whether the log gave no time."), "timestamp"),
+    **{name: _indexed(column, name) for name, column in SESSION_FACTS.items()},
+}
+
+SESSION_INDEX = Table(
+    name="session_index",
+    description="One row per stored copy of an event: the session that owns it, and its day.",
+    key=("piece", "piece_row"),
+    columns={
+        **SITTING_COLUMNS,
+        "piece": Column(pl.String, "The file of desensitized_events that holds the copy."),
+        "piece_row": Column(pl.Int64, "The copy's row in that file.", minimum=0),
+        "logged_session_id": _indexed(
+            Column(pl.String, "The session that the copy was logged under."), "session_id"
+        ),
+    },
+)
+
+REJECTS = Table(
+    name="rejects",
+    description="One row per record or file left out, as of the file's last reading.",
+    key=(),
+    columns={
+        "source": _FILE_COLUMNS["source"],
+        "line": Column(pl.Int64, "Null where the whole file was left out.", nullable=True),
+        "reason": Column(pl.String, "Why. Never the content.", is_log_text=True),
+        "file_id": _FILE_COLUMNS["file_id"],
+    },
+)

@@ -1,0 +1,132 @@
+"""The one planner: which days are stale, for the command line, the schedule and the sensor."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+from netlift.fingerprints import digest
+from netlift.intake.manifest import SITTING_GAP, load_manifest
+from netlift.stages.registry import STAGES
+from netlift.stages.stage import Stage, Window
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import Block, blocks, published_fingerprints
+
+
+@dataclass(frozen=True)
+class PendingDay:
+    """A day that is not up to date, at the first stage that holds it up."""
+
+    day: date
+    stage: str
+    reason: str
+    is_blocked: bool
+
+
+class Plan:
+    """A snapshot: make another after anything is published."""
+
+    def __init__(self, home: Home, now: datetime | None = None) -> None:
+        self.manifest = load_manifest(home)
+        self._config = home.config
+        self._now = now or datetime.now(UTC)
+        self._versions = {name: stage.version(home.config) for name, stage in STAGES.items()}
+        self._published = {name: published_fingerprints(home.store, name) for name in STAGES}
+        self._blocks = {name: blocks(home, name) for name in STAGES}
+        self._expected: dict[tuple[str, date], str | None] = {}
+        self._is_current: dict[tuple[str, date], bool] = {}
+
+    @property
+    def days(self) -> list[date]:
+        """Days on which a sitting started, or which still hold rows. No other day costs work."""
+        stored = {day for table in (self._published, self._blocks) for day in _days_of(table)}
+        return sorted(day for day in {*self.manifest.days, *stored} if self._is_in_range(day))
+
+    @property
+    def days_out_of_range(self) -> list[date]:
+        return [day for day in self.manifest.days if not self._is_in_range(day)]
+
+    def expected(self, name: str, day: date) -> str | None:
+        """The fingerprint of an up-to-date partition; None if the day should hold no rows."""
+        if (name, day) not in self._expected:
+            self._expected[name, day] = self._fingerprint(STAGES[name], day)
+        return self._expected[name, day]
+
+    def is_current(self, name: str, day: date) -> bool:
+        if (name, day) not in self._is_current:
+            self._is_current[name, day] = (
+                self._published[name].get(day, "") == (self.expected(name, day) or "")
+                and day not in self._blocks[name]
+                and self.waits_for(name, day) is None
+            )
+        return self._is_current[name, day]
+
+    def waits_for(self, name: str, day: date) -> str | None:
+        """The first upstream stage that is not up to date on that day."""
+        return next((up for up in STAGES[name].upstream if not self.is_current(up, day)), None)
+
+    def block(self, name: str, day: date) -> Block | None:
+        """The last failure, unless the day's input, code or settings have changed since."""
+        block = self._blocks[name].get(day)
+        return block if block and block.fingerprint == self.expected(name, day) else None
+
+    def window(self, stage: Stage, day: date) -> Window | None:
+        if stage.window_over is None:
+            return None
+        start = day - timedelta(days=self._config.pipeline.window_days - 1)
+        active = [d for d in self.manifest.days if start <= d <= day]
+        ready = [
+            d for d in active if self._is_in_range(d) and self.is_current(stage.window_over, d)
+        ]
+        return Window(
+            start=start,
+            days={d: self.expected(stage.window_over, d) or "" for d in ready},
+            missing=[d for d in active if d not in ready],
+            is_provisional=any(map(self.is_provisional, active)),
+        )
+
+    def is_provisional(self, day: date) -> bool:
+        """Whether a sitting may yet start on that day, or go on."""
+        may_go_on = self.manifest.days[day].last_event_at + SITTING_GAP > self._now
+        return may_go_on or day >= self._now.date()
+
+    def pending(self) -> list[PendingDay]:
+        found = (self._pending_day(day) for day in self.days)
+        return [pending for pending in found if pending]
+
+    def _pending_day(self, day: date) -> PendingDay | None:
+        behind = [name for name in STAGES if not self.is_current(name, day)]
+        if not behind:
+            return None
+        # A stage that can be built comes before a blocked one on another branch of the graph.
+        ready = [name for name in behind if self.waits_for(name, day) is None]
+        name = next((name for name in ready if not self.block(name, day)), ready[0])
+        if block := self.block(name, day):
+            return PendingDay(day, name, "; ".join(block.failures), is_blocked=True)
+        return PendingDay(day, name, self._why_stale(name, day), is_blocked=False)
+
+    def _why_stale(self, name: str, day: date) -> str:
+        if self.expected(name, day) is None:
+            return "its sittings have moved or were erased"
+        if day not in self._published[name]:
+            return "not built yet"
+        published = self._published[name][day]
+        if published is None:
+            return "the stored file is damaged"
+        if not published.startswith(self._versions[name]):
+            return "the code, configuration or classifier changed"
+        return "its input changed"
+
+    def _fingerprint(self, stage: Stage, day: date) -> str | None:
+        if day not in self.manifest.days:
+            return None
+        inputs = [self.expected(name, day) for name in stage.upstream]
+        source = digest(inputs or self.manifest.days[day].digest, self.window(stage, day))
+        return f"{self._versions[stage.name]}-{source}"
+
+    def _is_in_range(self, day: date) -> bool:
+        return self._config.pipeline.first_day <= day <= self._now.date()
+
+
+def _days_of(tables: Mapping[str, Mapping[date, object]]) -> Iterator[date]:
+    for days in tables.values():
+        yield from days

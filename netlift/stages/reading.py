@@ -1,0 +1,117 @@
+"""The published tables, for commands that only read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import duckdb
+import polars as pl
+
+from netlift.errors import InputError, NetliftError
+from netlift.intake.ingest import REJECTS_KEY
+from netlift.intake.tables import REJECTS
+from netlift.stages.plan import Plan
+from netlift.stages.registry import STAGES
+from netlift.warehouse.engine import connect
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+
+
+@dataclass(frozen=True)
+class StoredSegments:
+    home: Home
+    frame: pl.DataFrame
+    warnings: list[str]
+
+    @cached_property
+    def labelled(self) -> pl.DataFrame | None:
+        """The segments of the sessions that a person has labelled, by those labels."""
+        from netlift.metrics.labelled import labelled_segments
+
+        return labelled_segments(self.home) if self.home.labels_dir.exists() else None
+
+
+def list_days(days: Sequence[date]) -> str:
+    return (
+        ", ".join(map(str, days))
+        if len(days) <= 3
+        else f"{len(days)} days, {days[0]} to {days[-1]}"
+    )
+
+
+def stored_segments(
+    home: Home, first: date | None = None, last: date | None = None
+) -> StoredSegments:
+    """The last good version of each day, from one classifier version only."""
+
+    def is_wanted(day: date) -> bool:
+        return (first or date.min) <= day <= (last or date.max)
+
+    stored = published_days(home.store, "segments")
+    if not stored:
+        raise InputError(f"nothing is stored in {home.path} yet. Run: netlift run PATH")
+    days = list(filter(is_wanted, stored))
+    if not days:
+        raise InputError(f"no sitting started in that period. Stored: {list_days(list(stored))}")
+    frames = {day: read_parquet(home.store, partition_key("segments", day)) for day in days}
+    plan = Plan(home)
+    # The days that are up to date set the standard; failing those, the latest does.
+    standard = max(days, key=lambda day: (plan.is_current("segments", day), day))
+    kept = [day for day in days if _is_alike(frames[day], frames[standard])]
+    behind = [d for d in plan.days if is_wanted(d) and not plan.is_current("segments", d)]
+    problems = {
+        "Left out, being unbuilt, blocked or from another classifier or set of metrics": sorted(
+            {*behind, *days} - {*kept}
+        ),
+        "Out of date, so their last good version is used": [d for d in behind if d in kept],
+    }
+    warnings = [
+        f"{what}: {list_days(which)}. See netlift status."
+        for what, which in problems.items()
+        if which
+    ]
+    frame = pl.concat(frames[day] for day in kept)
+    unbuilt = STAGES["segments"].table(home.config).empty()
+    return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings)
+
+
+def _is_alike(frame: pl.DataFrame, standard: pl.DataFrame) -> bool:
+    versions = {*frame["classifier_version"].unique(), *standard["classifier_version"].unique()}
+    return len(versions) <= 1 and frame.schema == standard.schema
+
+
+def stored_tables(home: Home) -> duckdb.DuckDBPyConnection:
+    """A view of each table, on a connection that can open no other file."""
+    keys = {
+        name: [partition_key(name, day) for day in published_days(home.store, name)]
+        for name in STAGES
+    }
+    keys[REJECTS.name] = [REJECTS_KEY] if REJECTS_KEY in home.store.list("warehouse") else []
+    contracts = [REJECTS, *(stage.table(home.config) for stage in STAGES.values())]
+    connection = connect(**{t.name: t.empty() for t in contracts if not keys[t.name]})
+    paths = {name: [str(home.store.path(key)) for key in held] for name, held in keys.items()}
+    for name, files in paths.items():
+        if files:
+            try:
+                connection.read_parquet(
+                    files, union_by_name=True, hive_partitioning=False
+                ).create_view(name)
+            except duckdb.Error as error:
+                raise NetliftError(f"{error}\nnetlift run builds a damaged day again.") from None
+    connection.execute("set allowed_paths = ?", [[p for files in paths.values() for p in files]])
+    connection.execute("set temp_directory = ''; set enable_external_access = false")
+    connection.execute("set lock_configuration = true")
+    return connection
+
+
+def run_query(home: Home, query: str) -> pl.DataFrame:
+    """One statement that only reads."""
+    with stored_tables(home) as connection:
+        try:
+            kinds = [statement.type for statement in connection.extract_statements(query)]
+            if kinds not in ([duckdb.StatementType.SELECT], [duckdb.StatementType.EXPLAIN]):
+                raise InputError("netlift sql takes one statement that only reads, such as SELECT")
+            return connection.sql(query).pl()
+        except duckdb.Error as error:
+            raise InputError(str(error)) from None

@@ -1,0 +1,137 @@
+"""A home: the configuration, the hashing key and the warehouse of one team."""
+
+import hashlib
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TypeVar
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from netlift.config import Config, load_config
+from netlift.errors import InputError
+from netlift.warehouse.damage import DamagedFile
+from netlift.warehouse.store import LocalStore, Store
+
+WAREHOUSE_FORMAT = 1
+MARKER_FILE = "netlift-home.json"
+KEY_FILE = "hashing.key"
+KEY_VARIABLE = "NETLIFT_KEY"
+
+_FORMAT_KEY = "warehouse/format.json"
+_Record = TypeVar("_Record")
+
+
+class _Format(msgspec.Struct):
+    format: int
+    key_fingerprint: str
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+    config: Config
+    store: Store
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Read the configuration and check the warehouse's format. Nothing is created."""
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file; --home needs a folder")
+        home = cls(path, load_config(path), LocalStore(path))
+        stored = home.read_record(_FORMAT_KEY, _Format)
+        if stored and stored.format > WAREHOUSE_FORMAT:
+            raise InputError(
+                f"the warehouse in {path} has format {stored.format}, and this netlift reads up "
+                f"to {WAREHOUSE_FORMAT}. Upgrade netlift."
+            )
+        return home
+
+    @property
+    def cache_dir(self) -> Path:
+        return self.path / "cache"
+
+    @property
+    def labels_dir(self) -> Path:
+        return self.path / "labels"
+
+    def create(self) -> None:
+        if not self.path.exists():
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # The default home lies in the working folder, which is often a repository.
+            (self.path / ".gitignore").write_text("*\n")
+        if not (self.path / MARKER_FILE).exists():
+            (self.path / MARKER_FILE).write_text("{}\n")
+
+    @cached_property
+    def key(self) -> bytes:
+        """The hashing key, made on first use. Another key would split every user in two."""
+        self.create()
+        with self.store.lock("key"):
+            stored = self.read_record(_FORMAT_KEY, _Format)
+            key = self._find_key(may_create=stored is None)
+            fingerprint = hashlib.sha256(b"netlift key " + key).hexdigest()[:16]
+            if stored is None:
+                self.write_record(_FORMAT_KEY, _Format(WAREHOUSE_FORMAT, fingerprint))
+            elif stored.key_fingerprint != fingerprint:
+                raise InputError(
+                    "this is not the hashing key that the warehouse was made with. Restore "
+                    f"{self.path / KEY_FILE} or set {KEY_VARIABLE} to the original key."
+                )
+        return key
+
+    def _find_key(self, *, may_create: bool) -> bytes:
+        if from_environment := os.environ.get(KEY_VARIABLE, "").strip():
+            return from_environment.encode()
+        folder = LocalStore(self.path)
+        if may_create and folder.read(KEY_FILE) is None:
+            folder.write(KEY_FILE, secrets.token_hex(32).encode())
+        return (folder.read(KEY_FILE) or b"").strip()
+
+    def read_record(self, key: str, kind: type[_Record]) -> _Record | None:
+        content = self.store.read(key)
+        try:
+            return None if content is None else msgspec.json.decode(content, type=kind)
+        except msgspec.DecodeError:
+            raise DamagedFile(key) from None
+
+    def write_record(self, key: str, record: object) -> None:
+        self.store.write(key, msgspec.json.encode(record))
+
+    def run_lock(self) -> FileLock:
+        """Held by a command for as long as it builds."""
+        return FileLock(self.path / "locks" / "run.lock")
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A folder to write aside in, on the warehouse's disk."""
+        root = self.path / "staging"
+        root.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / "locks" / "staging.lock"):
+            _remove_abandoned(root)
+            folder = Path(tempfile.mkdtemp(dir=root))
+            in_use = FileLock(folder / "in-use.lock")
+            in_use.acquire()
+        try:
+            yield folder
+        finally:
+            in_use.release()
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remove_abandoned(root: Path) -> None:
+    """Remove what killed runs left behind."""
+    for folder in filter(Path.is_dir, root.iterdir()):
+        try:
+            with FileLock(folder / "in-use.lock", blocking=False):
+                pass
+        except (Timeout, FileNotFoundError):
+            continue
+        shutil.rmtree(folder, ignore_errors=True)

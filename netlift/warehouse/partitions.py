@@ -1,0 +1,108 @@
+"""Published days: one Parquet file a table and day, which carries its own fingerprint."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+
+import msgspec
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from netlift.warehouse.damage import DamagedFile
+from netlift.warehouse.home import Home
+from netlift.warehouse.store import Store
+
+FINGERPRINT_NOTE = "netlift.fingerprint"
+
+
+class Block(msgspec.Struct, frozen=True):
+    """Why the last attempt at a day failed. It stands until an attempt passes."""
+
+    fingerprint: str
+    failures: Sequence[str]
+
+
+def partition_key(table: str, day: date) -> str:
+    return f"warehouse/{table}/{day}.parquet"
+
+
+def block_key(table: str, day: date) -> str:
+    return f"warehouse/blocked/{table}/{day}.json"
+
+
+def published_days(store: Store, table: str) -> dict[date, str]:
+    """Each stored day, with a token that changes when it is replaced."""
+    return _by_day(store.list(f"warehouse/{table}"), ".parquet")
+
+
+def published_fingerprints(store: Store, table: str) -> dict[date, str | None]:
+    """None for a file that is damaged, which makes its day stale."""
+    return {
+        day: _fingerprint(store, partition_key(table, day), version)
+        for day, version in published_days(store, table).items()
+    }
+
+
+def published_rows(store: Store, table: str, day: date) -> int:
+    try:
+        return int(pq.read_metadata(store.path(partition_key(table, day))).num_rows)
+    except FileNotFoundError:
+        return 0
+
+
+def blocks(home: Home, table: str) -> dict[date, Block]:
+    days = _by_day(home.store.list(f"warehouse/blocked/{table}"), ".json")
+    found = {day: home.read_record(block_key(table, day), Block) for day in days}
+    return {day: block for day, block in found.items() if block}
+
+
+def read_parquet(store: Store, key: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    with _naming_damage(key), _opened(store.path(key)) as file:
+        return pl.DataFrame(file.read(columns))
+
+
+def read_row_groups(store: Store, key: str) -> Iterator[pl.DataFrame]:
+    with _naming_damage(key):
+        yield from local_row_groups(store.path(key))
+
+
+def local_row_groups(path: Path, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
+    with _opened(path) as file:
+        for index in range(file.num_row_groups):
+            yield pl.DataFrame(file.read_row_group(index, columns))
+
+
+def _opened(path: Path) -> pq.ParquetFile:
+    return pq.ParquetFile(path, page_checksum_verification=True)
+
+
+@contextmanager
+def _naming_damage(key: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowInvalid, OSError) as error:
+        # Arrow reports bad content as an OSError with no number.
+        if getattr(error, "errno", None) is not None:
+            raise
+        raise DamagedFile(key) from None
+
+
+@lru_cache(maxsize=100_000)
+def _fingerprint(store: Store, key: str, _version: str) -> str | None:
+    try:
+        return pl.read_parquet_metadata(store.path(key)).get(FINGERPRINT_NOTE)
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+
+
+def _by_day(listing: dict[str, str], suffix: str) -> dict[date, str]:
+    days = {}
+    for key, version in listing.items():
+        try:
+            days[date.fromisoformat(PurePosixPath(key).name.removesuffix(suffix))] = version
+        except ValueError:
+            continue  # not ours: a file manager's or a sync tool's
+    return days

@@ -1,0 +1,35 @@
+"""Puts the assets, jobs and automation of one home together."""
+
+import dagster as dg
+
+from assets.common import Warehouse
+from assets.intake import desensitized_events, raw_logs, session_index
+from assets.net_improvement import net_improvement_asset
+from assets.signals import signal_assets
+from netlift.errors import InputError
+from netlift.warehouse.home import Home
+from pipelines.automation import daily_schedule, stale_days
+from pipelines.jobs import DAILY_JOB, DAYS_JOB, INTAKE_JOB
+
+
+def build_definitions(home: Home) -> dg.Definitions:
+    config = home.config
+    try:
+        schedule = daily_schedule(config)
+    except dg.DagsterInvalidDefinitionError:
+        raise InputError("pipeline.schedule: not a cron expression, such as '0 3 * * *'") from None
+    return dg.Definitions(
+        assets=[
+            raw_logs,
+            desensitized_events,
+            session_index,
+            *signal_assets(config),
+            net_improvement_asset(config),
+        ],
+        jobs=[INTAKE_JOB, DAYS_JOB, DAILY_JOB],
+        schedules=[schedule],
+        sensors=[stale_days],
+        resources={"warehouse": dg.ResourceDefinition.hardcoded_resource(Warehouse(home.path))},
+        # A process for each step would import the libraries and load the classifier each time.
+        executor=dg.in_process_executor,
+    )

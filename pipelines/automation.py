@@ -1,0 +1,58 @@
+"""The daily schedule, and the sensor that builds days left stale."""
+
+from datetime import UTC, datetime, timedelta
+
+import dagster as dg
+
+from assets.common import Warehouse
+from assets.daily import DAYS_TAG, STALE
+from netlift.config import Config
+from netlift.fingerprints import digest
+from netlift.intake.manifest import is_index_current
+from netlift.intake.pieces import stored_pieces
+from netlift.stages.plan import Plan
+from pipelines.instance import is_building
+from pipelines.jobs import DAILY_JOB, DAYS_JOB
+
+
+def daily_schedule(config: Config) -> dg.ScheduleDefinition:
+    @dg.schedule(
+        name="daily",
+        job=DAILY_JOB,
+        cron_schedule=config.pipeline.schedule,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+        description="Reads new logs, then builds yesterday and every other day that is stale.",
+    )
+    def build_yesterday(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+        yesterday = context.scheduled_execution_time.astimezone(UTC).date() - timedelta(days=1)
+        return dg.RunRequest(partition_key=str(yesterday), tags={DAYS_TAG: STALE})
+
+    return build_yesterday
+
+
+@dg.sensor(
+    job=DAYS_JOB,
+    minimum_interval_seconds=60,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    description="Builds days that a change of settings, a backfill or a stopped run left stale.",
+)
+def stale_days(
+    context: dg.SensorEvaluationContext, warehouse: dg.ResourceParam[Warehouse]
+) -> dg.RunRequest | dg.SkipReason:
+    home = warehouse.open()
+    if is_building(home, context.instance):
+        return dg.SkipReason("A run is in progress.")
+    plan = Plan(home)
+    # A blocked day would only fail again; the schedule and netlift run retry it.
+    stale = [pending for pending in plan.pending() if not pending.is_blocked]
+    if not stale and is_index_current(home, plan.manifest):
+        return dg.SkipReason("No day is stale.")
+    work = [(pending.day, plan.expected(pending.stage, pending.day)) for pending in stale]
+    now = datetime.now(UTC)
+    return dg.RunRequest(
+        # The same work is asked for at most once an hour, should its run keep dying.
+        run_key=digest(work, stored_pieces(home), now.date(), now.hour),
+        partition_key=str(stale[-1].day if stale else now.date()),
+        tags={DAYS_TAG: STALE},
+    )

@@ -1,0 +1,85 @@
+"""Runs the jobs in this process, for the command line. The runs show in the Dagster UI."""
+
+from datetime import date
+from typing import Any
+
+import dagster as dg
+
+from assets.common import asset_key
+from assets.daily import DAYS_TAG, STALE
+from netlift.errors import NetliftError
+from netlift.intake.manifest import is_index_current, load_manifest
+from netlift.stages.plan import PendingDay, Plan
+from netlift.stages.registry import STAGES
+from netlift.warehouse.home import Home
+from pipelines.assembly import build_definitions
+from pipelines.instance import COMMAND_LINE, LAUNCHED_BY_TAG, command_line_instance
+from pipelines.jobs import DAYS_JOB, INTAKE_JOB
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# Their gates' failures are kept in the warehouse, and hold up only the file or day at fault.
+_SELF_RECORDING = {"desensitized_events", *STAGES}
+
+
+def read_sources(home: Home) -> None:
+    _execute(home, INTAKE_JOB.name)
+    if not is_index_current(home, load_manifest(home)):
+        # A held-back file stopped the run, and the other files are still to be indexed.
+        _execute(home, INTAKE_JOB.name, asset_selection=[asset_key("session_index")])
+
+
+def build_stale_days(home: Home) -> None:
+    """Blocked days are tried again, once."""
+    pending = Plan(home).pending()
+    if pending:
+        _execute(home, DAYS_JOB.name, STALE, partition_key=str(_latest_unblocked(pending)))
+        _finish(home, STALE, date.min, date.max)
+
+
+def rebuild_days(home: Home, first: date, last: date) -> None:
+    days = [day for day in Plan(home).days if first <= day <= last]
+    if days:
+        period = f"{first}..{last}"
+        _execute(home, DAYS_JOB.name, period, partition_key=str(days[-1]))
+        _finish(home, period, first, last)
+
+
+def _finish(home: Home, days_tag: str, first: date, last: date) -> None:
+    """A run ends where its own partition fails. Go on from another, while that gets anywhere."""
+    seen: list[list[PendingDay]] = []
+    while True:
+        pending = [p for p in Plan(home).pending() if first <= p.day <= last]
+        if all(p.is_blocked for p in pending) or pending in seen:
+            return
+        seen.append(pending)
+        _execute(home, DAYS_JOB.name, days_tag, partition_key=str(_latest_unblocked(pending)))
+
+
+def _latest_unblocked(pending: list[PendingDay]) -> date:
+    return max(pending, key=lambda p: (not p.is_blocked, p.day)).day
+
+
+def _execute(home: Home, job_name: str, days_tag: str | None = None, **selection: Any) -> None:
+    job = build_definitions(home).resolve_job_def(job_name)
+    tags = {LAUNCHED_BY_TAG: COMMAND_LINE} | ({DAYS_TAG: days_tag} if days_tag else {})
+    with command_line_instance(home) as instance:
+        try:
+            result = job.execute_in_process(
+                _QUIET, instance=instance, tags=tags, raise_on_error=False, **selection
+            )
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+    for event in result.get_step_failure_events():
+        _raise_unless_recorded(event)
+
+
+def _raise_unless_recorded(event: dg.DagsterEvent) -> None:
+    name = (event.step_key or "").removeprefix("netlift__")
+    failure = event.step_failure_data
+    if failure.error and failure.error.cls_name == "DagsterExecutionInterruptedError":
+        raise KeyboardInterrupt
+    if failure.user_failure_data and name in _SELF_RECORDING:
+        return
+    error = failure.error and (failure.error.cause or failure.error)
+    message = error.message.strip().partition(": ")[2] if error else "no reason was given"
+    raise NetliftError(f"{name} failed: {message}")

@@ -1,0 +1,133 @@
+-- One row per session id in a file, with the session that it belongs to. The same id is one
+-- session within a namespace, unless its files name different users. Across namespaces it is
+-- one session only if it is unique by its form, or if one session wholly holds the other,
+-- as a moved or copied file does.
+with in_files as (
+    select
+        file_id,
+        logged_session_id,
+        count(*) as events_in_file,
+        max(if(has_unique_id, '', namespace)) as namespace,
+        bool_or(is_namespace_named) as is_namespace_named,
+        bool_or(has_unique_id) as has_unique_id,
+        coalesce(
+            arg_min(user_id, position) filter (user_id is not null), max(source_user_id)
+        ) as user_id
+    from copies
+    group by file_id, logged_session_id
+),
+
+candidates as (
+    select
+        file_id,
+        logged_session_id,
+        events_in_file,
+        is_namespace_named,
+        user_id,
+        concat_ws(
+            '/',
+            namespace,
+            if(not has_unique_id and min(user_id) over same_id != max(user_id) over same_id,
+                user_id, null)
+        ) as candidate
+    from in_files
+    window same_id as (partition by logged_session_id, namespace)
+),
+
+contested as (
+    select logged_session_id
+    from candidates
+    group by logged_session_id
+    having min(candidate) != max(candidate)
+),
+
+contents as (
+    select
+        copies.logged_session_id,
+        candidates.candidate,
+        copies.content_hash,
+        min(copies.timestamp) as logged_at,
+        max(candidates.user_id) as user_id,
+        bool_or(candidates.is_namespace_named) as is_namespace_named
+    from copies
+    inner join contested on copies.logged_session_id = contested.logged_session_id
+    inner join candidates
+        on
+            copies.file_id = candidates.file_id
+            and copies.logged_session_id = candidates.logged_session_id
+    group by copies.logged_session_id, candidates.candidate, copies.content_hash
+),
+
+sizes as (
+    select
+        logged_session_id,
+        candidate,
+        count(*) as events,
+        min(logged_at) as started_at,
+        min(content_hash) as least_hash
+    from contents
+    group by logged_session_id, candidate
+),
+
+shared as (
+    select
+        part.logged_session_id,
+        part.candidate,
+        whole.candidate as holder,
+        count(*) as events
+    from contents as part
+    inner join contents as whole
+        on
+            part.logged_session_id = whole.logged_session_id
+            and part.content_hash = whole.content_hash
+    where
+        part.candidate = whole.candidate
+        or (
+            not (part.is_namespace_named and whole.is_namespace_named)
+            and coalesce(part.user_id = whole.user_id, true)
+        )
+    group by part.logged_session_id, part.candidate, whole.candidate
+),
+
+holders as (
+    select
+        shared.logged_session_id,
+        shared.candidate,
+        shared.holder,
+        whole.started_at,
+        whole.least_hash
+    from shared
+    inner join sizes as part
+        on
+            shared.logged_session_id = part.logged_session_id
+            and shared.candidate = part.candidate
+            and shared.events = part.events
+    inner join sizes as whole
+        on shared.logged_session_id = whole.logged_session_id and shared.holder = whole.candidate
+    qualify row_number() over (
+        partition by shared.logged_session_id, shared.candidate
+        order by whole.events desc, shared.holder asc
+    ) = 1
+),
+
+namesakes as (
+    select
+        logged_session_id,
+        candidate,
+        dense_rank() over (
+            partition by logged_session_id order by started_at, least_hash, holder
+        ) as namesake_number
+    from holders
+)
+
+select
+    candidates.file_id,
+    candidates.logged_session_id,
+    candidates.events_in_file,
+    candidates.logged_session_id
+    || if(namesakes.namesake_number > 1, '~' || namesakes.namesake_number, '') as session_id
+from candidates
+left join namesakes
+    on
+        candidates.logged_session_id = namesakes.logged_session_id
+        and candidates.candidate = namesakes.candidate

@@ -1,0 +1,58 @@
+-- One row per session. A fact may stand on any event; the earliest statement of it wins.
+with ordered as (
+    select
+        session_id,
+        user_id,
+        source_user_id,
+        project,
+        task_type,
+        task_id,
+        propensity,
+        attributes,
+        (coalesce(timestamp, first_seen_at), source, position) as place
+    from session_copies
+),
+
+statements as (
+    select
+        session_id,
+        attributes,
+        min(place) as place
+    from ordered
+    where attributes is not null
+    group by session_id, attributes
+),
+
+merged as (
+    select
+        session_id,
+        list_reduce(
+            list(attributes order by place, attributes),
+            lambda earlier, later: json_merge_patch(later, earlier)::varchar
+        ) as attributes
+    from statements
+    group by session_id
+),
+
+facts as (
+    select
+        session_id,
+        coalesce(arg_min(user_id, place), min(source_user_id)) as user_id,
+        arg_min(project, place) as project,
+        arg_min(task_type, place) as task_type,
+        arg_min(task_id, place) as task_id,
+        arg_min(propensity, place) as propensity
+    from ordered
+    group by session_id
+)
+
+select
+    facts.session_id,
+    facts.user_id,
+    facts.project,
+    facts.task_type,
+    facts.task_id,
+    facts.propensity,
+    merged.attributes
+from facts
+left join merged on facts.session_id = merged.session_id
