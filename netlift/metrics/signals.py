@@ -26,9 +26,6 @@ def ranked_events(
         .join(moves.select("event_id", "intent", "tone"), on="event_id", how="left")
         .join(user_turns.select("event_id", "is_repeat"), on="event_id", how="left")
         .join(shell_calls.select("event_id", "verdict", "has_run"), on="event_id", how="left")
-        .with_columns(
-            task_key=pl.when("is_in_task").then(pl.format("{}/t{}", "sitting_id", "task_number"))
-        )
     )
 
 

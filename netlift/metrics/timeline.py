@@ -52,10 +52,12 @@ class Timeline:
             self._database.execute(f"create table {name} as {sql_text(name)}")
 
     def query(self, name: str, **parameters: float) -> pl.DataFrame:
-        return self._database.sql(sql_text(name), params=parameters or None).pl()
+        rows: pl.DataFrame = self._database.sql(sql_text(name), params=parameters or None).pl()
+        return rows
 
     def table(self, name: str) -> pl.DataFrame:
-        return self._database.table(name).pl()
+        rows: pl.DataFrame = self._database.table(name).pl()
+        return rows
 
     def judge(self, user_turns: pl.DataFrame) -> None:
         """Adds `moves`, `reactions` and `replies`, which follow from the turns' labels."""
@@ -68,9 +70,11 @@ class Timeline:
         replies = self.table("replies").select(
             "sitting", "reply_number", "task_number", "is_in_task", "is_rescue"
         )
+        task_key = pl.format("{}/t{}", "sitting_id", "task_number")
         return (
             self.events.drop("model")
             .join(places, on="event_number")
             .join(replies, on=("sitting", "reply_number"))
+            .with_columns(task_key=pl.when("is_in_task").then(task_key))
             .sort("event_number")
         )

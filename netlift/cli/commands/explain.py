@@ -1,0 +1,125 @@
+"""Show how a session adds up to its metrics, or the sessions behind a metric.
+
+With SESSION: the desensitized timeline, with labels, verdicts and task boundaries.
+With --metric: the segments that have that metric, worst first.
+"""
+
+import argparse
+from typing import Any
+
+from netlift.cli import options
+from netlift.errors import InputError
+from netlift.metrics.catalog import EXCELLENT_STEERABILITY, Metric, metrics_for
+
+_LISTED = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    subject = parser.add_mutually_exclusive_group(required=True)
+    subject.add_argument("session", nargs="?", metavar="SESSION", help="an id, or a part of one")
+    subject.add_argument("--metric", metavar="M", help="list the segments behind this metric")
+    parser.add_argument(
+        "--full", action="store_true", help="whole texts, outputs and system events"
+    )
+    listing = parser.add_argument_group("with --metric")
+    listing.add_argument("--model")
+    listing.add_argument("--task-type", metavar="T")
+    listing.add_argument(
+        "--limit",
+        type=options.positive_int,
+        metavar="N",
+        help=f"rows to show (default: {_LISTED} in a table, all in json and csv)",
+    )
+    options.add_period(parser)
+    options.add_format(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.session is None:
+        _list_segments(args)
+    elif any(
+        (args.model, args.task_type, args.limit, args.first, args.last, args.format != "table")
+    ):
+        raise InputError("--model, --task-type, --limit, --from, --to and --format need --metric")
+    else:
+        _explain_session(args)
+    return 0
+
+
+def _list_segments(args: argparse.Namespace) -> None:
+    from netlift.cli.output import say, show_frame
+    from netlift.metrics.evidence import find_metric, segments_behind
+    from netlift.models import canonical_model
+    from netlift.stages.reading import stored_segments
+    from netlift.warehouse.home import Home
+
+    home = Home.open(args.home)
+    metric = find_metric(args.metric, home.config)
+    stored = stored_segments(home, *options.period(args))
+    for warning in stored.warnings:
+        say(warning)
+    segments = stored.frame
+    model = args.model and canonical_model(args.model, home.config.models)
+    for column, wanted in (("model", model), ("task_type", args.task_type)):
+        known = stored.frame[column].drop_nulls().unique().sort().to_list()
+        if wanted and wanted not in known:
+            raise InputError(f"no segment has the {column} {wanted!r}. Stored: {', '.join(known)}")
+        segments = segments.filter(segments[column] == wanted) if wanted else segments
+    behind = segments_behind(metric, segments)
+    shown = behind.head(args.limit or (_LISTED if args.format == "table" else behind.height))
+    show_frame(shown, args.format)
+    say(f"{behind.height} of {segments.height} segments have {metric.name}; {shown.height} shown.")
+
+
+def _explain_session(args: argparse.Namespace) -> None:
+    from netlift.cli.output import say, show, show_table
+    from netlift.intent.classifier import Classifier
+    from netlift.metrics.evidence import annotated_events, find_session
+    from netlift.metrics.stored import read_session_ids, read_sessions
+    from netlift.metrics.story import tell_segment
+    from netlift.stages.plan import Plan
+    from netlift.warehouse.home import Home
+
+    home = Home.open(args.home)
+    session_id = find_session(args.session, read_session_ids(home, "events"))
+    stored = read_sessions(home, [session_id])
+    if stored.segments.is_empty():
+        raise InputError(
+            f"{session_id} is stored but not measured: its day is unbuilt or blocked "
+            "(see netlift status), or metrics.max_sessions_per_day left it out"
+        )
+    plan = Plan(home)
+    if not all(plan.is_current("segments", day) for day in stored.events["day"].unique()):
+        say("This session's tables are out of date and may not add up. Run: netlift run")
+    events = annotated_events(stored, Classifier(home.config.intent, home.cache_dir), home.config)
+    show(f"Session {session_id}")
+    for segment in stored.segments.sort("started_at", "segment_id").to_dicts():
+        show()
+        for line in tell_segment(segment, events, stored, is_full=args.full):
+            show(line)
+        show()
+        rows = [
+            _sum(metric, segment)
+            for metric in metrics_for(home.config.metrics)
+            if segment.get(f"{metric.name}_numerator") is not None
+        ]
+        if rows:
+            show_table(("metric", "value", "from", "meaning"), rows, right=(1, 2))
+        else:
+            show("This segment says nothing about any metric.")
+
+
+def _sum(metric: Metric, segment: dict[str, Any]) -> tuple[str, ...]:
+    value = segment[metric.name]
+    if value is None:
+        shown = "no success"
+    else:
+        shown = _number(value) if metric.is_ratio_of_totals else f"{value:.1%}"
+    if metric.name == "steerability" and value >= EXCELLENT_STEERABILITY:
+        shown = f"excellent, {shown}"
+    parts = (_number(segment[f"{metric.name}_{part}"]) for part in ("numerator", "denominator"))
+    return metric.name, shown, " / ".join(parts), metric.description
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"

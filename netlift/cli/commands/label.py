@@ -1,0 +1,137 @@
+"""Label a random sample of sessions, to correct the ranking for the classifier's errors.
+
+Label in the terminal, or --export a CSV file, fill in its `label` column and --import it.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from netlift.cli import options
+from netlift.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from netlift.metrics.signal_settings import Intent
+    from netlift.warehouse.home import Home
+
+_GUIDE = """\
+Label each turn by what it says about the agent's last work. The first that applies wins.
+  1 correction  stop, undo or do it differently, however polite or partial
+  2 failure     it does not work or is wrong, with no word on how to mend it
+  3 confirm     accepts a result or thanks for it, even if a request follows
+  4 proceed     a go-ahead or a choice, with no verdict on a result
+  5 request     a next instruction, with no verdict
+  6 other       a question, an answer or small talk"""
+_SPEAKERS = {"earlier_prompt": "Earlier", "agent_said": "Agent", "user_said": "LABEL THIS"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sessions",
+        type=options.positive_int,
+        default=30,
+        metavar="N",
+        help="sessions to draw for each model (default: 30)",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="another seed draws another sample")
+    options.add_period(parser)
+    way = parser.add_mutually_exclusive_group()
+    way.add_argument("--export", type=Path, metavar="FILE", help="write the sample as CSV")
+    way.add_argument(
+        "--import", dest="sheet", type=Path, metavar="FILE", help="read a filled-in CSV file"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.output import say, show_frame
+    from netlift.metrics.labelling import draw_turns, label_counts
+    from netlift.stages.reading import stored_segments
+    from netlift.warehouse.home import Home
+
+    home = Home.open(args.home)
+    if args.sheet:
+        _import(home, args.sheet)
+    else:
+        stored = stored_segments(home, *options.period(args))
+        for warning in stored.warnings:
+            say(warning)
+        turns = draw_turns(home, stored.frame, args.sessions, args.seed)
+        if args.export:
+            _export(turns, args.export)
+        else:
+            _ask(home, turns)
+    show_frame(label_counts(home), "table")
+    return 0
+
+
+def _export(turns: pl.DataFrame, path: Path) -> None:
+    from netlift.cli.output import say, write_csv
+    from netlift.metrics.label_sheet import SHEET_COLUMNS
+
+    try:
+        path.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        raise InputError(f"{path} exists and may hold labels. Name a new file.") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    # The byte order mark tells Excel that this is UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as out:
+        write_csv(turns.select(SHEET_COLUMNS), out)
+    say(f"Wrote {turns.height} turns to {path}.\n{_GUIDE}")
+    say(f"Fill in the `label` column, then run: netlift label --import {path}")
+
+
+def _import(home: Home, path: Path) -> None:
+    from netlift.cli.output import say
+    from netlift.metrics.label_sheet import read_sheet
+    from netlift.metrics.labelling import drawn_turns, keep_labels
+
+    turns = drawn_turns(home)
+    labels = read_sheet(path, set(turns["turn"]))
+    keep_labels(home, turns, labels)
+    say(f"Kept {len(labels)} labels. A session counts once all its turns have one.")
+
+
+def _ask(home: Home, turns: pl.DataFrame) -> None:
+    from netlift.cli.output import say
+    from netlift.metrics.labelling import keep_labels
+
+    waiting = turns.filter(turns["label"].is_null()).to_dicts()
+    if not waiting:
+        say("Every turn of this sample has a label. Raise --sessions to draw more.")
+        return
+    say(f"{_GUIDE}\nEach answer is saved at once. Type b to go back, or q to stop.")
+    index = 0
+    while index < len(waiting):
+        turn = waiting[index]
+        say(f"\n--- {index + 1} of {len(waiting)} ---")
+        for column, speaker in _SPEAKERS.items():
+            say(f"{speaker}: " + (turn[column] or "(no text)").replace("\n", "\n    "))
+        answer = _answer()
+        if answer == "q":
+            return
+        if answer == "b":
+            index = max(index - 1, 0)
+        else:
+            keep_labels(home, turns, {turn["turn"]: answer})
+            index += 1
+
+
+def _answer() -> Intent | Literal["b", "q"]:
+    from netlift.cli.output import say
+    from netlift.metrics.label_sheet import parse_intent
+
+    while True:
+        say("1 correction, 2 failure, 3 confirm, 4 proceed, 5 request, 6 other, b back, q quit?")
+        try:
+            answer = input().strip().lower()
+        except EOFError:
+            return "q"
+        if answer in ("b", "q"):
+            return "b" if answer == "b" else "q"
+        if intent := parse_intent(answer):
+            return intent
