@@ -16,7 +16,6 @@ Floats = NDArray[np.float32]
 Weights = dict[str, Floats]
 
 _FORMAT = "netlift-adapter-1"
-_INT8_MAX = 127
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Adapter:
         return cls(changes, window)
 
 
-def quantize_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+def quantize_rows(matrix: Floats, top_level: int = 127) -> tuple[NDArray[np.int8], Floats]:
     """Bytes, and for each row the scale that turns them back into the matrix."""
-    scales = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-12) / _INT8_MAX
+    scales = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-12) / top_level
     return np.ascontiguousarray(np.rint(matrix / scales), np.int8), scales

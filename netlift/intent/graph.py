@@ -12,16 +12,14 @@ from netlift.intent.adapter import Weights, quantize_rows
 
 _ATTENTION_HEADS = 12
 _EPSILON = 1e-12
-_BLOCK = 128
-_INT8_COMPUTE = 4
+# Seven bits: with eight, sums of products overflow on processors that lack VNNI.
+_TOP_WEIGHT = 63
 _FUSED = "com.microsoft"
 
 
 def build_graph(weights: Weights, *, quantized: bool) -> ModelProto:
     builder = _Builder(weights, quantized)
-    hidden = builder.node(
-        "LayerNormalization", ["embedded", *builder.norm("embeddings")], epsilon=_EPSILON
-    )
+    hidden = builder.normalized("embeddings", "embedded")
     for index in range(sum(name.endswith("query.weight") for name in weights)):
         hidden = builder.layer(f"encoder.layer.{index}", hidden)
     shape = ["batch", "tokens", len(weights["embeddings.LayerNorm.bias"])]
@@ -45,42 +43,43 @@ class _Builder:
 
     def layer(self, name: str, hidden: str) -> str:
         parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
-        projected = [self.product(part, hidden) for part in parts]
+        projected = self.products(parts, hidden)
         biases = self.constant(np.concatenate([self.weights[f"{part}.bias"] for part in parts]))
         attended = self.node(
             "MultiHeadAttention", [*projected, biases], _FUSED, num_heads=_ATTENTION_HEADS
         )
         hidden = self.residual(f"{name}.attention.output", attended, hidden)
         widen = f"{name}.intermediate.dense"
-        wide = self.node("BiasGelu", [self.product(widen, hidden), self.bias(widen)], _FUSED)
+        wide = self.node("BiasGelu", [*self.products([widen], hidden), self.bias(widen)], _FUSED)
         return self.residual(f"{name}.output", wide, hidden)
 
     def residual(self, name: str, branch: str, skipped: str) -> str:
-        dense = f"{name}.dense"
-        inputs = [self.product(dense, branch), skipped, *self.norm(name), self.bias(dense)]
-        return self.node("SkipLayerNormalization", inputs, _FUSED, epsilon=_EPSILON)
+        # Three plain nodes run several times faster than the fused SkipLayerNormalization.
+        (product,) = self.products([f"{name}.dense"], branch)
+        biased = self.node("Add", [product, self.bias(f"{name}.dense")])
+        return self.normalized(name, self.node("Add", [biased, skipped]))
 
-    def product(self, name: str, rows: str) -> str:
-        weight = self.weights[f"{name}.weight"]
+    def products(self, names: list[str], rows: str) -> list[str]:
+        """The rows times each named matrix."""
+        matrices = [self.weights[f"{name}.weight"] for name in names]
         if not self.quantized:
-            return self.node("MatMul", [rows, self.constant(weight.T)])
-        outputs, inputs = weight.shape
-        levels, scales = quantize_rows(weight.reshape(outputs, -1, _BLOCK))
-        unsigned = (levels.astype(np.int16) + 128).astype(np.uint8)
-        return self.node(
-            "MatMulNBits",
-            [rows, self.constant(unsigned), self.constant(scales[..., 0])],
-            _FUSED,
-            K=inputs,
-            N=outputs,
-            bits=8,
-            block_size=_BLOCK,
-            accuracy_level=_INT8_COMPUTE,
-        )
+            return [self.node("MatMul", [rows, self.constant(matrix.T)]) for matrix in matrices]
+        step = self.constant(np.array(1 / 127, np.float32))
+        zero = self.constant(np.array(128, np.uint8))
+        last_axis = self.constant(np.array([-1], np.int64))
+        peaks = self.node("ReduceMax", [self.node("Abs", [rows]), last_axis])
+        levels = self.node("QuantizeLinear", [self.node("Div", [rows, peaks]), step, zero])
+        products = []
+        for matrix, scales in (quantize_rows(matrix, _TOP_WEIGHT) for matrix in matrices):
+            inputs = [levels, self.constant(matrix.T), step, self.constant(scales[:, 0]), zero]
+            product = self.node("MatMulIntegerToFloat", inputs, _FUSED)
+            products.append(self.node("Mul", [product, peaks]))
+        return products
 
-    def norm(self, name: str) -> list[str]:
+    def normalized(self, name: str, rows: str) -> str:
         scale = self.constant(self.weights[f"{name}.LayerNorm.weight"])
-        return [scale, self.bias(f"{name}.LayerNorm")]
+        inputs = [rows, scale, self.bias(f"{name}.LayerNorm")]
+        return self.node("LayerNormalization", inputs, epsilon=_EPSILON)
 
     def bias(self, name: str) -> str:
         return self.constant(self.weights[f"{name}.bias"])

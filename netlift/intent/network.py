@@ -32,7 +32,10 @@ class Network:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(
-            folder / _GRAPH, options, providers=[_GPU, _CPU] if on_gpu else [_CPU]
+            folder / _GRAPH,
+            options,
+            providers=[_GPU, _CPU] if on_gpu else [_CPU],
+            disabled_optimizers=["SkipLayerNormFusion"],
         )
         self._ends = load_file(folder / _ENDS)
         self._encoder = encoder
