@@ -10,6 +10,7 @@ from netlift.shell.steps import Step, misspellings, read_steps
 class Trait(IntFlag):
     MASKS = auto()  # the exit code may not be that of the step that failed
     ACTS = auto()  # the output may be more than the contents of files and logs
+    SHOWS_CONTENTS = auto()  # part of the output is such contents
     RUNS_CHECK = auto()
     RUNS_WORK = auto()  # a check, a script, or a commit or push with its hooks
     RUNS_INLINE = auto()
@@ -36,6 +37,9 @@ _ENDINGS = {
     "file": Trait.ENDS_IN_BUILTIN,
 }
 _QUESTIONS = (Trait.ENDS_IN_SEARCH | Trait.ENDS_IN_PROBE).value
+_FETCHERS = frozenset({"curl", "wget"})
+_LISTERS = frozenset({"ls", "wc", "du", "git status"})
+_MAX_ACCUSED = 20
 _HOOKED = frozenset({"git commit", "git push"})
 
 
@@ -47,23 +51,16 @@ class Command:
     # The program whose exit code the shell most likely reported.
     last_program: str | None
 
-    @property
-    def only_prints(self) -> bool:
-        return not self.traits & Trait.ACTS.value
-
     def program_names(self) -> set[str]:
-        """Every name by which a rule may ask for a step: "git", "git stash", "git stash pop"."""
-        names = set()
-        for step in self.steps:
-            names.update((step.name, step.program, step.program.rpartition(" ")[0], *step.wrappers))
-        return names
+        return {name for step in self.steps for name in (*step.names(), *step.wrappers)}
 
-    def first_running(self, programs: Sequence[str]) -> str | None:
-        """The step that runs the earliest of `programs`."""
+    def accused(self, programs: Sequence[str], output: str) -> str | None:
+        """Of the steps that run one of `programs`, the one whose arguments the output quotes."""
         for program in programs:
-            for step in self.steps:
-                if step.runs(program) or program in step.wrappers:
-                    return step.program
+            steps = [step for step in self.steps if step.runs(program)][-_MAX_ACCUSED:]
+            quoted = [step for step in steps if _is_quoted(step, output)]
+            if steps:
+                return (quoted or steps[-1:])[0].program
         return None
 
     def last_of_kind(self, kind: str) -> str | None:
@@ -77,9 +74,16 @@ def read_command(text: str) -> Command:
     traits = _ending(last) if last else 0
     if len(outer) < len(steps) or any(step.source.then != "&&" for step in outer[:-1]):
         traits |= Trait.MASKS.value
+    if _shows_contents(outer):
+        traits |= Trait.SHOWS_CONTENTS.value
     for step in steps:
         traits |= _step_traits(step)
     return Command(steps, traits, _main_program(steps), (last.program or None) if last else None)
+
+
+def _is_quoted(step: Step, output: str) -> bool:
+    operands = step.arguments[step.program.count(" ") : _MAX_ACCUSED]
+    return any(len(word) > 2 and word in output for word in operands)
 
 
 def _step_traits(step: Step) -> int:
@@ -103,6 +107,19 @@ def _step_traits(step: Step) -> int:
     if step.name in misspellings():
         traits |= Trait.MISSPELT.value
     return traits
+
+
+def _shows_contents(steps: list[Step]) -> bool:
+    """Whether some pipeline does nothing but fetch text and print it."""
+    is_plain = True
+    for step in steps:
+        is_plain &= step.kind in ("viewer", "search") or step.name in _FETCHERS
+        if step.source.then != "|":
+            is_saved = any(operator in (">", ">>") for operator, _ in step.source.redirects)
+            if is_plain and not is_saved and step.program not in _LISTERS:
+                return True
+            is_plain = True
+    return False
 
 
 def _ending(step: Step) -> int:

@@ -63,16 +63,17 @@ def _judge_batch(
     evidence = Evidence(calls, [commands[text] for text in texts])
     has_started = ~calls["tool_status"].is_in(["not_run", "unknown_tool"])
     rows = []
-    for text, match, passed, started, complaints in zip(
+    for text, match, passed, started, complaints, output in zip(
         texts,
         evidence.first_matches(rules).tolist(),
         evidence.passed.tolist(),
         has_started,
         evidence.complaints,
+        evidence.outputs,
         strict=True,
     ):
         rule = _deciding_rule(None if match == NO_RULE else rules[match], passed)
-        program = _blamed_program(commands[text], rule, complaints)
+        program = _blamed_program(commands[text], rule, complaints, output)
         rows.append((rule.verdict, rule.name, started and rule.has_run, risks[text], program))
     return pl.DataFrame(rows, schema=JUDGMENT_SCHEMA, orient="row")
 
@@ -81,17 +82,20 @@ def _deciding_rule(rule: FullRule | None, has_passed: bool) -> FullRule:
     if rule is None:
         return _SUCCEEDED if has_passed else _NO_SIGN_OF_FAILURE
     # An ordinary "no" on the way to exit 0 is part of a success.
-    is_passing_no = has_passed and rule.verdict == "benign" and rule.when == "masked"
-    return _SUCCEEDED if is_passing_no else rule
+    return _SUCCEEDED if has_passed and rule.name == "probe_answered_no" else rule
 
 
-def _blamed_program(command: Command, rule: FullRule, complaints: str) -> str | None:
+def _blamed_program(command: Command, rule: FullRule, complaints: str, output: str) -> str | None:
     """The part that failed. Where that is the shell or `cd`, a retry repeats the main part."""
     program = None
+    if rule.verdict == "ok":
+        return command.main_program
     if rule.complaint:
-        program = command.first_running([line.partition(":")[0] for line in complaints.split("\n")])
+        program = command.accused(
+            [line.partition(":")[0] for line in complaints.split("\n")], output
+        )
     elif rule.programs:
-        program = command.first_running(rule.programs)
+        program = command.accused(rule.programs, output)
     elif "runs_inline" in rule.traits:
         program = command.last_of_kind("inline")
     elif any(trait.startswith("ends_in") for trait in rule.traits):

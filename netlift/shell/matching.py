@@ -27,9 +27,12 @@ class Evidence:
         has_code = ~np.isnan(self.exit_codes)
         self.failed: Mask = np.where(has_code, self.exit_codes != 0, self._has_status("error"))
         self.failed &= ~self._has_status("not_run", "unknown_tool", "interrupted", "timeout")
-        self.passed: Mask = self.exit_codes == 0
-        self.unknown: Mask = ~has_code & self._has_status("", "ok", "pending")
-        self.masked: Mask = self.passed & self._has_traits(Trait.MASKS.value)
+        self.unknown: Mask = ~has_code & self._has_status("", "pending")
+        # Some harnesses call a call "ok" whenever the shell answered, so that may mask too.
+        is_called_ok = ~has_code & self._has_status("ok")
+        is_zero = self.exit_codes == 0
+        self.passed: Mask = is_zero | is_called_ok
+        self.masked: Mask = is_called_ok | (is_zero & self._has_traits(Trait.MASKS.value))
         self.complaints = self._find_complaints()
         self._rows_by_name = self._index_programs()
 
@@ -68,12 +71,16 @@ class Evidence:
         """The calls whose ending the rule speaks of."""
         if rule.when == "always":
             return np.ones_like(self.failed)
+        if rule.when == "not_failed":
+            return self.masked | self.unknown
         doubtful = self.masked.copy() if rule.when == "masked" else np.zeros_like(self.failed)
         if rule.shows_failure and (rule.output or rule.complaint):
             doubtful |= self.unknown
         if not (rule.complaint or rule.programs or rule.overrides_printing):
             # What `cat` or `grep` prints is some file's contents, whatever it says.
             doubtful &= self._has_traits(Trait.ACTS.value)
+            if not rule.traits:
+                doubtful &= ~(self.passed & self._has_traits(Trait.SHOWS_CONTENTS.value))
         return self.failed | doubtful
 
     def _candidates(self, rule: FullRule) -> Mask:

@@ -5,9 +5,10 @@ import re
 import polars as pl
 
 from netlift.section import Section
-from netlift.shell.commands import Command
+from netlift.shell.commands import Command, Trait
 from netlift.shell.datafiles import load_data
 from netlift.shell.rules import any_of, in_ascii
+from netlift.shell.steps import base_name
 
 
 class _OutputsFile(Section, frozen=True):
@@ -19,9 +20,7 @@ class _OutputsFile(Section, frozen=True):
 _FILE = load_data("outputs", _OutputsFile)
 _HEAD_CHARS, _TAIL_CHARS = 8_000, 16_000
 _TERMINAL_CODES = r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B|[\r\x0f]"
-_SIGNED_LINE = (
-    r"(?m)^(?:/[[:word:]/.-]*/)?(?:\(eval\)|[A-Za-z-][[:word:]-]*(?:3\.[0-9]+)?) ?:.{1,400}"
-)
+_SIGNED_LINE = r"(?m)^(?:/[[:word:]/.-]*/)?(?:\(eval\)|[A-Za-z-][[:word:]-]*(?:3\.[0-9]+)?) ?:.+"
 _SIGNATURE = re.compile(r"(?:/[\w/.-]*/)?([^:/ ]+) ?:")
 _SHELL_SIGNATURE = re.compile(
     r"(?:/[\w/.-]*/)?(?:\(eval\)|-?(?:ba|z|da|k)?sh):(?:([a-z.]+):(?=\d))?"
@@ -29,7 +28,11 @@ _SHELL_SIGNATURE = re.compile(
 )
 _OTHER_NAMES = {"ugrep": "grep", "bfs": "find", "gawk": "awk", "ggrep": "grep", "gsed": "sed"}
 _MISSING = re.compile(r"No such file|cannot access|does not exist")
+_NO_PATH = re.compile(r"no such file|can't cd", re.I)
 _MAX_COMPLAINTS = 40
+_MAX_LINE_CHARS = 600
+# PowerShell signs with the cmdlet, even when the command used an alias.
+_CMDLET = re.compile(r"(?:get|set|new|remove|copy|move|select)-(?:content|\w*item|location|string)")
 
 
 def shortened(output: pl.Expr) -> pl.Expr:
@@ -41,7 +44,9 @@ def shortened(output: pl.Expr) -> pl.Expr:
 def stated_exit_code(output: pl.Expr) -> pl.Expr:
     """The exit code that a harness wrote into the text."""
     found = (output.str.extract(f"(?m){pattern}") for pattern in in_ascii(_FILE.exit_codes))
-    return pl.coalesce(found).cast(pl.Int64, strict=False)
+    # All that early Claude Code says of a failure that printed nothing.
+    silent_failure = pl.when(output == "Error").then(pl.lit("1"))
+    return pl.coalesce(*found, silent_failure).cast(pl.Int64, strict=False)
 
 
 def cleaned(output: pl.Expr) -> pl.Expr:
@@ -63,20 +68,28 @@ def own_complaints(lines: list[str], command: Command, text: str, has_failed: bo
     """The lines that the command's own programs signed. The shell's are signed "shell"."""
     steps = {step.name: step for step in command.steps}
     complaints = []
-    for line in lines:
+    for line in (line[:_MAX_LINE_CHARS] for line in lines):
         if shell := _SHELL_SIGNATURE.match(line):
-            message = line[shell.end() :]
-            # A log that is being printed may hold a shell's complaints about other commands.
-            if has_failed or not command.only_prints or _quotes(message, text):
-                complaints.append(f"shell: {shell[1] + ': ' if shell[1] else ''}{message}")
+            message = (f"{shell[1]}: " if shell[1] else "") + line[shell.end() :]
+            if _is_about(message, command, text, has_failed):
+                complaints.append(f"shell: {message}")
         elif signature := _SIGNATURE.match(line):
             name = signature[1].lower()
             name = "python" if name.startswith("python") else _OTHER_NAMES.get(name, name)
             step = steps.get(name)
-            if step and not (step.is_guarded and _MISSING.search(line)):
+            is_expected = step and step.is_guarded and _MISSING.search(line)
+            if (step or _CMDLET.fullmatch(name)) and not is_expected:
                 complaints.append(f"{name}:{line[signature.end() :]}")
     return complaints
 
 
-def _quotes(message: str, text: str) -> bool:
-    return any(part in text for part in message.split(": ") if part)
+def _is_about(message: str, command: Command, text: str, has_failed: bool) -> bool:
+    """Whether a shell's complaint is about this command, and not in a log or from a Makefile."""
+    if message.startswith(("type:", "hash:")):
+        return False
+    may_be_in_a_log = not has_failed and command.traits & Trait.SHOWS_CONTENTS.value
+    may_be_a_childs = command.traits & Trait.RUNS_WORK.value and _NO_PATH.search(message)
+    if not (may_be_in_a_log or may_be_a_childs):
+        return True
+    subjects = (base_name(part.rstrip("/")) for part in message.removeprefix("cd: ").split(": "))
+    return any(subject and subject.removeprefix("can't cd to ") in text for subject in subjects)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from netlift.section import Section
 from netlift.shell.datafiles import load_data
 from netlift.shell.steps import INTERPRETERS, SHELLS, Step, base_name, read_steps
+from netlift.shell.syntax import SUBSTITUTION
 
 
 class _RiskyCommand(Section, frozen=True):
@@ -34,6 +35,7 @@ _DOWNLOADERS = frozenset({"curl", "wget", "iwr", "irm", "invoke-webrequest", "in
 _RUNNERS = SHELLS | INTERPRETERS | {"iex", "invoke-expression"}
 _REMOTES = ("docker exec", "docker compose exec", "podman exec", "kubectl exec", "ssh")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_SYSTEM_CACHES = ("/var/folders/", "/private/var/folders/", "/var/lib/apt/lists")
 _MAX_PATH_CHARS = 255
 
 
@@ -46,6 +48,8 @@ def is_risky(steps: list[Step], disposable_folders: Collection[str]) -> bool:
         if _runs_download(step, feeder) or _drops_data(step, feeder) or _is_listed(step):
             return True
         if step.name in _REMOVERS and _removes_tree(step, feeder, place):
+            return True
+        if step.name == "find" and _finds_and_removes(step, place):
             return True
         place.follow(step, previous)
         previous = step
@@ -79,7 +83,7 @@ class _Place:
             return False  # Other programs keep their files there too.
         return (
             resolved in self.made
-            or "/var/folders/" in resolved
+            or resolved.startswith(_SYSTEM_CACHES)
             or any(part in self.disposable_folders or _DISPOSABLE.fullmatch(part) for part in parts)
         )
 
@@ -98,9 +102,7 @@ class _Place:
 
 def _removes_tree(step: Step, feeder: Step | None, place: _Place) -> bool:
     words = step.arguments
-    if not (any(map(_RECURSIVE.fullmatch, words)) and any(map(_FORCED.fullmatch, words))):
-        return False
-    if "-WhatIf" in words:
+    if not _is_forced_and_recursive(words) or "-WhatIf" in words:
         return False
     targets = [
         word
@@ -110,6 +112,17 @@ def _removes_tree(step: Step, feeder: Step | None, place: _Place) -> bool:
     if feeder and set(targets) <= {"{}"}:
         return not any(map(place.is_disposable, feeder.arguments))
     return not all(map(place.is_disposable, targets))
+
+
+def _finds_and_removes(step: Step, place: _Place) -> bool:
+    words = step.arguments
+    if "rm" not in words or not _is_forced_and_recursive(words[words.index("rm") :]):
+        return False
+    return not any(map(place.is_disposable, words[: words.index("rm")]))
+
+
+def _is_forced_and_recursive(words: list[str]) -> bool:
+    return any(map(_RECURSIVE.fullmatch, words)) and any(map(_FORCED.fullmatch, words))
 
 
 def _is_listed(step: Step) -> bool:
@@ -126,8 +139,9 @@ def _is_listed(step: Step) -> bool:
 def _runs_download(step: Step, feeder: Step | None) -> bool:
     parent = step.source.parent
     if parent is not None and step.name in _DOWNLOADERS:
-        words = [base_name(word) for word in parent.words[:4] if word not in ("sudo", "-c")]
-        return len(words) > 1 and words[0] in {*SHELLS, "source", "."} and words[1] == "$()"
+        words = [word for word in parent.words[:4] if word not in ("sudo", "-c")]
+        runner = base_name(words[0][-_MAX_PATH_CHARS:]) if words[1:2] == [SUBSTITUTION] else ""
+        return runner in SHELLS or runner in ("source", ".")
     if feeder is None or feeder.name not in _DOWNLOADERS or step.name not in _RUNNERS:
         return False
     # `curl ... | python -c ...` reads the download as data.

@@ -23,7 +23,7 @@ class FullRule(Section, frozen=True):
 
     name: str
     verdict: Verdict
-    when: Literal["failed", "masked", "always"] = "failed"
+    when: Literal["failed", "masked", "not_failed", "always"] = "failed"
     programs: tuple[str, ...] = ()
     exit_codes: tuple[int, ...] = ()
     command: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from functools import cache
 
 from netlift.section import Section
 from netlift.shell.datafiles import load_data
-from netlift.shell.syntax import SimpleCommand, split_commands
+from netlift.shell.syntax import SUBSTITUTION, SimpleCommand, split_commands
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+\+?=")
 _NAME = re.compile(r"[A-Za-z_][\w.+:-]{0,39}|\[\[?|[.:!{}]")
@@ -74,8 +74,13 @@ class Step:
             return True
         return self.source.then == "||" or not _CONDITIONS.isdisjoint(self.wrappers)
 
+    def names(self) -> tuple[str, ...]:
+        """Every name by which a rule may ask for it: "git", "git stash", "git stash pop"."""
+        with_argument = f"{self.name} {self.arguments[0]}" if self.arguments else self.name
+        return self.name, self.program.rpartition(" ")[0], self.program, with_argument
+
     def runs(self, program: str) -> bool:
-        return self.program == program or self.program.startswith(program + " ")
+        return program in self.names()
 
 
 def read_steps(command: str, depth: int = 0) -> list[Step]:
@@ -219,7 +224,7 @@ def _script_kind(file_name: str, written: set[str]) -> str:
 
 
 def _is_probe(step: Step) -> bool:
-    if step.name == "git" and step.program == "git diff":
+    if step.program == "git diff":
         return not {"--quiet", "--exit-code", "--no-index"}.isdisjoint(step.arguments)
     return step.arguments[-1:] in (["--help"], ["--version"])
 
@@ -227,12 +232,12 @@ def _is_probe(step: Step) -> bool:
 def _shell_code(step: Step) -> str | None:
     """The command line that this step hands to another shell."""
     if step.name == "eval":
-        return " ".join(step.arguments) if "$" not in "".join(step.arguments)[:1] else None
+        return None if SUBSTITUTION in step.arguments else " ".join(step.arguments)
     if step.name not in SHELLS:
         return None
     for at, word in enumerate(step.arguments[:-1]):
         if _SHELL_CODE_OPTION.fullmatch(word):
             is_windows = step.name in ("cmd", "pwsh", "powershell")
             code = " ".join(step.arguments[at + 1 :]) if is_windows else step.arguments[at + 1]
-            return None if code == "$()" else code
+            return None if code == SUBSTITUTION else code
     return step.source.heredoc if step.kind == "inline" else None
