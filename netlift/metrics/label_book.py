@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Annotated
 
 import msgspec
 import polars as pl
 
 from netlift.errors import InputError
-from netlift.metrics.signal_settings import Intent
+from netlift.intent.labels import INTENTS
 from netlift.warehouse.home import Home
 from netlift.warehouse.store import LocalStore
 
 _FILE = "labels.json"
+_Intent = Annotated[str, msgspec.Meta(pattern=f"^(?:{'|'.join(INTENTS)})$")]
 
 
 class LabelBook(msgspec.Struct):
     # By session_id, then event_id.
-    intents: dict[str, dict[str, Intent]] = {}
+    intents: dict[str, dict[str, _Intent]] = {}
     # Each drawn session, with those drawn just before it that had no follow-up to label.
     # They belong to the sample too: the classifier cannot have erred on them.
     drawn: dict[str, list[str]] = {}

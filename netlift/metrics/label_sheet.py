@@ -4,30 +4,28 @@ import csv
 import io
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import get_args
 
 from charset_normalizer import from_bytes
 
 from netlift.errors import InputError
-from netlift.metrics.signal_settings import Intent
+from netlift.intent.labels import INTENTS
 
 SHEET_COLUMNS = ("turn", "earlier_prompt", "agent_said", "user_said", "label")
-_INTENTS: tuple[Intent, ...] = get_args(Intent)
 _SEPARATORS = ",;\t|"
 
 
-def parse_intent(answer: str) -> Intent | None:
+def parse_intent(answer: str) -> str | None:
     """An intent from its name, in any case, or from its number in the guide."""
     word = answer.strip().lower()
-    for number, intent in enumerate(_INTENTS, start=1):
+    for number, intent in enumerate(INTENTS, start=1):
         if word in (intent, str(number), f"{number}.0"):
             return intent
     return None
 
 
-def read_sheet(path: Path, known_turns: Collection[str]) -> dict[str, Intent]:
+def read_sheet(path: Path, known_turns: Collection[str]) -> dict[str, str]:
     """The label of each `turn`; rows with none are skipped. One bad row refuses the file."""
-    labels: dict[str, Intent] = {}
+    labels: dict[str, str] = {}
     for row, turn, answer in _answers(path):
         where = f"{path}, row {row}"
         intent = parse_intent(answer)
@@ -39,7 +37,7 @@ def read_sheet(path: Path, known_turns: Collection[str]) -> dict[str, Intent]:
             )
         if intent is None:
             raise InputError(
-                f"{where}: `label` must be empty or one of {', '.join(_INTENTS)}. "
+                f"{where}: `label` must be empty or one of {', '.join(INTENTS)}. "
                 "Nothing was imported."
             )
         if labels.setdefault(turn, intent) != intent:

@@ -8,7 +8,6 @@ import polars as pl
 from netlift.errors import InputError
 from netlift.metrics.label_book import editing_book, read_book
 from netlift.metrics.sampling import lots
-from netlift.metrics.signal_settings import Intent
 from netlift.metrics.stored import read_rows, read_session_ids
 from netlift.warehouse.home import Home
 
@@ -81,7 +80,7 @@ def drawn_turns(home: Home) -> pl.DataFrame:
     return book.with_labels(_with_keys(turns))
 
 
-def keep_labels(home: Home, turns: pl.DataFrame, labels: Mapping[str, Intent]) -> None:
+def keep_labels(home: Home, turns: pl.DataFrame, labels: Mapping[str, str]) -> None:
     """Stores the labels, which are given by the `turn` key."""
     labelled = turns.filter(pl.col("turn").is_in(list(labels)))
     with editing_book(home) as book:

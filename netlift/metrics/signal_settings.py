@@ -1,15 +1,15 @@
 """The signal dictionary: metrics that a team declares under [metrics.signals]."""
 
 import re
-from typing import Annotated, Literal
+from collections.abc import Collection
+from typing import Annotated
 
 import msgspec
 
+from netlift.intent.labels import INTENTS, TONES
 from netlift.section import Section
+from netlift.shell.verdicts import VERDICTS
 
-Intent = Literal["correction", "failure", "confirm", "proceed", "request", "other"]
-Tone = Literal["praise", "complaint", "neutral"]
-Verdict = Literal["ok", "benign", "check_failed", "model_error", "environment", "timeout"]
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 _CALL_CONDITIONS = {"pattern", "output_pattern", "tool", "exit_code"}
@@ -24,18 +24,21 @@ _CONDITIONS_ON = {
 class Conditions(Section, frozen=True):
     """An event must meet every condition given, and any one value of a list."""
 
-    intent: tuple[Intent, ...] = ()
-    tone: tuple[Tone, ...] = ()
+    intent: tuple[str, ...] = ()
+    tone: tuple[str, ...] = ()
     repeat: bool | None = None
     pattern: _Text | None = None
     output_pattern: _Text | None = None
     examples: tuple[_Text, ...] = ()
     min_similarity: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.7
     tool: tuple[_Text, ...] = ()
-    verdict: tuple[Verdict, ...] = ()
+    verdict: tuple[str, ...] = ()
     exit_code: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
+        _check_choices("intent", self.intent, INTENTS)
+        _check_choices("tone", self.tone, TONES)
+        _check_choices("verdict", self.verdict, VERDICTS)
         _check_pattern("pattern", self.pattern)
         _check_pattern("output_pattern", self.output_pattern)
 
@@ -46,14 +49,16 @@ class Conditions(Section, frozen=True):
 
 
 class Signal(Section, frozen=True):
-    on: Literal["follow_ups", "replies", "tool_calls", "shell_calls"]
+    on: str
     match: Conditions
     higher_is_better: bool
     among: Conditions | None = None
-    per: Literal["event", "task", "segment"] = "event"
+    per: str = "event"
     description: str = ""
 
     def __post_init__(self) -> None:
+        _check_choices("on", [self.on], _CONDITIONS_ON)
+        _check_choices("per", [self.per], ("event", "task", "segment"))
         allowed = _CONDITIONS_ON[self.on]
         advice = f"with on = {self.on!r}, use {', '.join(sorted(allowed))}"
         if not self.match.given:
@@ -77,7 +82,14 @@ def check_signal_name(name: str) -> None:
         raise ValueError(f"signals.{name}: netlift uses this name itself; choose another")
 
 
+def _check_choices(key: str, given: Collection[str], choices: Collection[str]) -> None:
+    for value in given:
+        if value not in choices:
+            raise ValueError(f"{key}: {value!r} is not one of {', '.join(choices)}")
+
+
 def _check_pattern(key: str, pattern: str | None) -> None:
+    # The shipped pattern is known to be good, and must not cost every command an import.
     if pattern is None or pattern == _BUILD_COMMAND:
         return
     import polars as pl

@@ -1,7 +1,6 @@
 """The contracts of user_turns, shell_calls, tasks and segments. None holds a message's text."""
 
 from dataclasses import replace
-from typing import get_args
 
 import polars as pl
 
@@ -11,7 +10,7 @@ from netlift.logs.columns import EVENT_COLUMNS
 from netlift.metrics.builtin import BUILT_IN_METRICS, Metric
 from netlift.metrics.catalog import metrics_for
 from netlift.metrics.settings import MetricSettings
-from netlift.metrics.signal_settings import Verdict
+from netlift.shell.verdicts import VERDICTS
 
 STATES = ("clean", "recovered", "moved_on", "abandoned", "unjudged")
 ENDINGS = ("outcome", "model_change", "confirm", "request", "sitting_end")
@@ -102,7 +101,7 @@ SHELL_CALLS = Table(
             pl.String,
             "How the call went.",
             nullable=True,
-            values=get_args(Verdict),
+            values=VERDICTS,
             derived_from=_RESULT,
         ),
         "reason": Column(pl.String, "The rule that decided.", nullable=True, derived_from=_RESULT),

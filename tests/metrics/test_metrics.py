@@ -20,7 +20,7 @@ from tests.metrics.sessions import (
 A, B, ASK = reply("a"), reply("b"), user()
 CONFIRM, CORRECT, FAIL = user("confirm"), user("correction"), user("failure")
 LONG = reply(input_tokens=20_000)
-QUESTION = user("other: where is the invoice number printed?")
+QUESTION = user("other where is the invoice number printed?")
 FAILING_TESTS = shell("pytest", 1, "=== 1 failed in 0.2s ===")
 OFFLINE = shell("curl https://example.org", 6, "curl: (6) Could not resolve host: example.org")
 TIMED_OUT = shell("npm test", None, "Command timed out after 2m", tool_status="timeout")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from netlift.cli import options
 from netlift.errors import InputError
@@ -15,7 +15,6 @@ from netlift.errors import InputError
 if TYPE_CHECKING:
     import polars as pl
 
-    from netlift.metrics.signal_settings import Intent
     from netlift.warehouse.home import Home
 
 _GUIDE = """\
@@ -121,7 +120,7 @@ def _ask(home: Home, turns: pl.DataFrame) -> None:
             index += 1
 
 
-def _answer() -> Intent | Literal["b", "q"]:
+def _answer() -> str:
     from netlift.cli.output import say
     from netlift.metrics.label_sheet import parse_intent
 
@@ -132,6 +131,6 @@ def _answer() -> Intent | Literal["b", "q"]:
         except EOFError:
             return "q"
         if answer in ("b", "q"):
-            return "b" if answer == "b" else "q"
+            return answer
         if intent := parse_intent(answer):
             return intent
