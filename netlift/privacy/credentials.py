@@ -15,11 +15,12 @@ _SECRET_NAME = (
     r"(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?)"
 )
 _ASSIGNS = (
-    rf"(?:{QUOTE})?\]?\*{{0,2}}{_SPACE}(?:: ?(?:str|string|String) ?=|:=|=>|[:=：])(?:\*\* )?"
+    rf"(?:{QUOTE})?\]?\*{{0,2}}{_SPACE}(?::? ?(?:str|string|String) ?=|:=|=>|[:=：])(?:\*\* )?"
 )
 
 _NAME_AT_END = re.compile(
-    r"""([\w.-]+)\\*["'`]?\]?\**\s*(?:: ?\w+ ?(?==))?(:=|=>|[:=：,>]|\s)(?:\*\* )?\s*\\*["'`“「]?\Z""",
+    r"""([\w.-]+)\\*["'`]?\]?\**\s*(?::? ?(?:str|string|String) ?(?==))?"""
+    r"""(:=|=>|[:=：,>]|\s)(?:\*\* )?\s*\\*["'`“「]?\Z""",
     re.ASCII,
 )
 _NOISE = re.compile(rf"{COLOUR}|\\[nrt]")
@@ -44,27 +45,29 @@ def _is_literal(found: Found) -> bool:
     return not values.is_placeholder(found.value)
 
 
+def _is_prose_or_variable(found: Found) -> bool:
+    """SQL and function calls put a password in quotes; "identified by" is also English."""
+    if re.search(r"(?i)(?:by|password) +\W*$", found.before):
+        return not (found.is_quoted and found.before.endswith("'"))
+    return not found.is_quoted and found.before.rstrip().endswith(",")
+
+
 def _is_header_secret(found: Found) -> bool:
-    return _is_literal(found) and values.looks_generated(found.value, shortest=8)
+    is_long = len(found.value) >= 20 and found.value.isalpha() and found.before.endswith("earer ")
+    return _is_literal(found) and (is_long or values.looks_generated(found.value, shortest=8))
 
 
 def _is_cookie(found: Found) -> bool:
     return "${" not in found.value and _is_literal(found._replace(value=found.value.split("=")[1]))
 
 
-def _is_spoken_secret(found: Found) -> bool:
-    if not _is_literal(found) or values.is_code(found):
-        return False
-    if not re.search(
-        r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|[密パ비]", found.before[-60:]
-    ):
-        return values.holds_generated_word(found.value, shortest=12)
-    return values.is_spoken_password(found)
+def _is_punctuated_secret(found: Found) -> bool:
+    is_call = re.fullmatch(r"[\w.]+[(\[].*[)\]],?", found.value)
+    return bool(re.search(r"[;,&|<>(){}\[\]].", found.value)) and not is_call and _is_literal(found)
 
 
 _ARGUMENTS = r"(?: [^\n|;&]{0,200}?)?"
 _COOKIE = r"""[\w.%-]+=[!-~&&[^"'`\\;]]+"""
-_SPOKEN_VALUE = rf"""{QUOTED}|[!-~&&[^"'`\\<\[(]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]"""
 
 ASSIGNMENTS = RuleSet(
     rf"{_SECRET_NAME}{_ASSIGNS}",
@@ -76,16 +79,26 @@ ASSIGNMENTS = RuleSet(
         accept=_is_assigned_secret,
         may_be_quoted=True,
     ),
+    # A line of a .env file, where nothing but its end ends the value.
+    Rule(
+        "secret",
+        r"""[!-~&&[^"'`\\$\[]][!-~&&[^"'`\\]]*""",
+        before=r"(?:^|\\n)[A-Z0-9_]*(?:PASSWORD|PASS|SECRET|SECRET_KEY|TOKEN|API_KEY)=",
+        after=r"\r?$|\\+[nr]",
+        accept=_is_punctuated_secret,
+    ),
 )
 COMMANDS = RuleSet(
-    rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)|requirepass|masterauth"
-    r"|(?:store|key)pass | -[pPawub]|--user|pass:|(?i-u:identified |password |bearer|authorization|cookie)"
-    r"|:\\?/\\?/\S*@",
+    rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
+    r"|requirepass|masterauth|(?:store|key)pass | -[pPawub]|--user|pass:|:\\?/\\?/\S*@"
+    r"|(?i-u:identified |password |bearer|authorization|cookie|auth=?\()"
+    r"|sudo -S|chpasswd|htpasswd|-stdin|@tcp\(",
     Rule(
         "secret",
         _VALUE,
         before=rf"--[\w-]*{_SECRET_NAME} +|\b(?:ENV|set|setx) \w*{_SECRET_NAME} +"
-        rf"|<\w*{_SECRET_NAME}>|(?:define|setenv|setProperty)\({QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, ?"
+        rf"|<\w*{_SECRET_NAME}>|(?:define|[gsGS]etenv|environ\.\w+|setProperty)"
+        rf"\({QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, ?"
         rf"|\b(?:login \S+ password|requirepass|masterauth) +| -(?:store|key)pass +",
         accept=_is_flag_secret,
         may_be_quoted=True,
@@ -98,8 +111,10 @@ COMMANDS = RuleSet(
         rf"|redis-cli{_ARGUMENTS} -a +|(?:sqlcmd|zip){_ARGUMENTS} -P +"
         rf"|ldap[a-z]+{_ARGUMENTS} -w +| -pass(?:in|out)? pass:"
         rf"|(?:curl|wget){_ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
+        rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?"
+        rf"|(?:BasicAuth|DigestAuth|auth=)\({QUOTE}[\w.@\[\]-]+{QUOTE}, ?"
         r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +",
-        accept=lambda found: _is_literal(found) and not values.is_sql_prose(found),
+        accept=lambda found: _is_literal(found) and not _is_prose_or_variable(found),
         may_be_quoted=True,
     ),
     Rule(
@@ -109,6 +124,14 @@ COMMANDS = RuleSet(
         after=r"@[\w\[$<{]",
         accept=_is_literal,
     ),
+    Rule(
+        "password",
+        r"""[^\s"'`\\:]+""",
+        before=rf"echo (?:-n )?(?:{QUOTE})?(?:\w+:)?",
+        after=rf"(?:{QUOTE})? *\| *(?:sudo -S|(?:sudo )?chpasswd|[^|;&]*--password-stdin)",
+        accept=_is_literal,
+    ),
+    Rule("password", r"""[^\s"'`\\:]+""", before=r"\w:", after=r"@tcp\(", accept=_is_literal),
     Rule("secret", r"[\w-]{20,}", before="://", after=r"@\w", accept=_is_header_secret),
     Rule(
         "secret",
@@ -124,25 +147,13 @@ COMMANDS = RuleSet(
         accept=_is_cookie,
     ),
 )
-SPOKEN_PASSWORD = Rule(
-    "password",
-    _SPOKEN_VALUE,
-    before=r"(?:(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin(?: code)?|secret|token|key)"
-    r"(?: (?:for|of|to|on) (?:[\w.@'\[\]-]+ ){0,3}?[\w.@'\[\]-]+)?"
-    r"(?:'s| is| was| ist| to| should be| will be|:)(?: now| still| just| set to| changed to)?:? +"
-    r"|(?i-u:pass(?:word|phrase|code)|\bpw) +"
-    r"|(?:密码|密碼|パスワード|비밀번호)(?:是|为|は|는)?[:：]? *"
-    r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +)",
-    accept=_is_spoken_secret,
-    may_be_quoted=True,
-)
 
 # Kubernetes and its like put a variable's name and its value in two fields.
 NAMED_VALUE = Rule(
     "secret",
     _VALUE,
-    before=r"(?:PASSWORD|PASSWD|SECRET|TOKEN|API_KEY|SECRET_KEY|ACCESS_KEY)"
-    rf"(?:{QUOTE})?,?(?:\s|\\n)+(?:{QUOTE})?[vV]alue(?:{QUOTE})?[:=] ?",
-    accept=_is_literal,
+    before=r"(?:PASSWORD|[Pp]assword|PASSWD|SECRET|TOKEN|API_KEY|SECRET_KEY|ACCESS_KEY)"
+    rf"(?:{QUOTE},?\s*|(?:{QUOTE})?,?\r?(?:\n|\\+n)\s*)(?:{QUOTE})?[vV]alue(?:{QUOTE})?[:=] ?",
+    accept=lambda found: _is_literal(found) and not values.is_code(found),
     may_be_quoted=True,
 )

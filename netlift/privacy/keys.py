@@ -2,11 +2,12 @@
 
 import re
 
-from netlift.privacy.rule import START, Found, Rule, RuleSet
+from netlift.privacy.rule import COLOUR, START, Found, Rule, RuleSet
 
 _PROVIDER_KEYS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf|live|test|None)-[\w-]{16,}",  # Anthropic, OpenAI, others
     r"sk-[A-Za-z0-9]{20,}[\w-]*",
+    r"sk-[\w-]*[A-Z][\w-]{14,}",
     r"(?:sk|rk|pk)_(?:live|test|prod)_\w{10,}",  # Stripe, Clerk
     r"sk_[A-Za-z0-9]{32,}",  # ElevenLabs
     r"whsec_[A-Za-z0-9+/=]{20,}",
@@ -28,12 +29,14 @@ _PROVIDER_KEYS = (
     r"(?:dckr_pat|figd|nfp|sntry[su]|glc|tgp_v1|wandb_v1)_[\w+/=-]{24,}",
     r"tskey-[a-z]+-[A-Za-z0-9-]{16,}",  # Tailscale
     r"SG\.[\w-]{16,}\.[\w-]{16,}",  # SendGrid
-    r"(?:hv[sbr]|dp\.(?:pt|st|sa|ct)(?:\.[a-z_]+)?|sl(?:\.u)?)\.[A-Za-z0-9][\w-]{23,}",
+    r"hv[sbr]\.[\w-]{24,}",  # Vault
+    r"(?:dp\.(?:pt|st|sa|ct)(?:\.[a-z_]+)?|sl(?:\.u)?)\.[A-Za-z0-9][\w-]{23,}",
     r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",  # Terraform
     r"(?:SK|AC|dapi)[0-9a-f]{32}\b",  # Twilio, Databricks
     r"[0-9a-f]{32}-us\d{1,2}\b",  # Mailchimp
     r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",  # Airtable
     r"(?:ATATT3|AKCp|EAAA)[\w=-]{50,}",  # Atlassian, JFrog, Square
+    r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]{20,}",  # a PEM file in base64, as in a kubeconfig
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
     r"(?:bot)?\d{8,10}:AA[\w-]{30,}",  # Telegram
     r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}",  # Discord
@@ -45,7 +48,7 @@ _KEY_LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?"
 _BEGIN = rf"-{{4,5}} ?BEGIN {_KEY_LABEL} ?-{{4,5}}"
 _END = rf"-{{4,5}} ?END {_KEY_LABEL} ?-{{4,5}}"
 # Between a key's lines: line ends, plain or escaped, and what diffs, listings and code add.
-_GAP = r"""(?:[\s"'+,>#*|→:-]|\\+[nrt"]|\\\n|\d{1,6}(?:[\t→:|]|\\t))"""
+_GAP = r"""(?:[\s"'+,>#*|→:-]|\\+[nrt"]|\\\n|\d{1,6}(?:[\t→:|]|\\+t))"""
 _DATA = r"(?:[A-Za-z0-9+/=]|\\/)"
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*"
 _LAST_LINES = rf"(?:{_GAP}*{_DATA}+)?(?:{_GAP}+={_DATA}{{4}})?"
@@ -90,9 +93,8 @@ ENCODED_KEYS = RuleSet(
     Rule(
         "private_key",
         r"[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?",
-        before=r"^[ \t]*(?:\d+[\t→:] *)?|\\n",
-        after=r"\r?$|\\",
-        accept=_is_key_data,
+        before=rf"(?:^|\\[nt]|{COLOUR})[ \t+>-]*(?:\d+(?:[\t→:]|\\+t) *)?",
+        accept=lambda found: _is_key_data(found) and found.after[:1] in ("", "\r", "\\", "\x1b"),
     ),
     Rule(
         "api_key",

@@ -27,7 +27,7 @@ _ERRORS_ONLY = 3
 # The model goes by capitals, so a line without a capitalized word is not worth its time.
 _CAPITALIZED = r"\p{Lu}\p{Ll}"
 # Models and agents are named like people, and the pipeline needs to read their names.
-_AGENTS = frozenset({"Claude", "Codex", "Gemini", "Opus", "Sonnet", "Haiku", "Devin", "Kimi"})
+_AGENTS = frozenset({"Claude", "Claude Code", "Codex", "Gemini", "Opus", "Sonnet", "Haiku", "Kimi"})
 
 
 class NameFinder:
@@ -123,4 +123,4 @@ def _joined(text: str, words: Iterator[tuple[int, int]]) -> list[tuple[int, int]
 
 def _is_name(words: str) -> bool:
     is_made_of_letters = re.fullmatch(r"(?:[^\W\d_]|[ .'’-]){2,}", words) is not None
-    return is_made_of_letters and not words.islower() and not set(words.split()) <= _AGENTS
+    return is_made_of_letters and not words.islower() and words not in _AGENTS

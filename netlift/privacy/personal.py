@@ -10,15 +10,19 @@ _FILE_ENDINGS = frozenset(
     patch rb go tgz lock html""".split()  # noqa: SIM905
 )
 _LETTER = r"\wÀ-ÖØ-öø-ɏ"
+# An accented letter, as JSON may write it.
+_ESCAPED_LETTER = r"\\+u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
+_ESCAPE_BEFORE_AT = re.compile(r"(?:\\[nrt]|[\[;]\d{0,3}m)[+-]?$")
 
 
 def _is_email(found: Found) -> bool:
     local, _, domain = found.value.replace("%40", "@").rpartition("@")
     if local == "git" or domain.rpartition(".")[2].lower() in _FILE_ENDINGS:
         return False
-    is_matrix_product = re.fullmatch(r"(?:self|np|torch)\..*", domain) and len(local) < 3
-    is_url_password = re.search(r"://[^\s/:]*:[^\s/]*$", found.before)
-    return not is_matrix_product and not is_url_password
+    is_matrix_product = len(local) < 3 and domain.startswith(("self.", "np.", "torch."))
+    is_decorator = _ESCAPE_BEFORE_AT.search(f"{found.before[-2:]}{local}"[-8:])
+    is_url_password = re.search(r"""://[^\s/:"',]*:[^\s/"'`\\<>,]*$""", found.before)
+    return not (is_matrix_product or is_decorator or is_url_password)
 
 
 def _stands_alone(found: Found) -> bool:
@@ -57,7 +61,10 @@ def _is_phone(found: Found) -> bool:
     if not 9 <= len(_digits(value)) <= 15 or not _stands_alone(found):
         return False
     if not value.startswith("+"):
-        return True
+        is_in_a_row_of_numbers = re.search(r"\d $", found.before) or re.match(r" \d", found.after)
+        return not (is_in_a_row_of_numbers and value.replace(" ", "").isdigit())
+    if value[1:].isdigit() and (len(value) < 11 or (value[1] == "1" and len(value) != 12)):
+        return False  # a number on an added line of a diff
     is_sum = re.search(r"[0-9A-Za-z)]$", found.lead[-1:])
     is_decimal = re.search(r"^\+\d+\.\d+$|\d\.\d+ |\d{4}-\d\d-\d\d$", value)
     return not is_sum and not is_decimal
@@ -115,16 +122,21 @@ def _is_login(found: Found) -> bool:
     return not re.fullmatch(r"root(?: +(?:root|wheel|admin))?|\d+(?: +\d+)?", found.value)
 
 
-_NAME = rf"[{_LETTER}\p{{Han}}\p{{Cyrillic}}](?:[{_LETTER}\p{{Han}}\p{{Cyrillic}}.@-]*[{_LETTER}\p{{Han}}\p{{Cyrillic}}])?"
+_NAME_LETTER = rf"(?:[{_LETTER}\p{{Han}}\p{{Cyrillic}}]|{_ESCAPED_LETTER})"
+_NAME = rf"{_NAME_LETTER}+(?:[.@-]{_NAME_LETTER}+)*"
 _SLASH = r"(?:\\*/|\\+)"
-_HOMES = rf"(?:\\*/(?:Users|home)\\*/|(?:[A-Za-z]:|\$){_SLASH}(?i-u:users|documents and settings){_SLASH}|\\(?:Users|home)\\+)"
+_HOMES = (
+    r"(?:/(?:Users|home)\\*/|\\(?:Users|home)\\+"
+    rf"|(?:[A-Za-z]:|\$){_SLASH}(?i-u:users|documents and settings){_SLASH})"
+)
 _LABEL_END = rf"(?:[ _-]?(?i-u:number|no\.?|num|nr|#))?(?:{QUOTE})?(?: is|[:=：])? *(?:{QUOTE})?"
 
 EMAILS = RuleSet(
     r"@[^\s@]+\.|%40",
     Rule(
         "email",
-        rf"[{_LETTER}](?:[{_LETTER}.+-]|'[A-Za-z])*(?:@|%40)(?:[{_LETTER}-]+\.)+[A-Za-z]{{2,}}",
+        rf"[{_LETTER}](?:[{_LETTER}.+-]|'[A-Za-z]|{_ESCAPED_LETTER})*(?:@|%40)"
+        rf"(?:[{_LETTER}-]+\.)+[A-Za-z]{{2,}}",
         before=rf"{START}|",
         accept=_is_email,
     ),
@@ -142,7 +154,8 @@ HOME_PATHS = RuleSet(
     Rule("user", _NAME, before=_HOMES, accept=_is_home_owner),
 )
 LOGINS = RuleSet(
-    r"[-Ff](?:Users|home)[-%]|Users%|pytest-of-|id=\d+\(|LOGNAME=|USER=|[-r][-w][-xsStT][@+.]? +\d"
+    r"[-Ff](?:Users|home)[-%]|Users%|pytest-of-|id=\d+\(|LOGNAME=|USER="
+    r"|[-r][-w][-xsStT][@+.]? +\d"
     r"|@[\w.-]+[:\x1b ]|-i?Mac|Author:|-[bB]y:|Commit:|From:",
     Rule(
         "user",
@@ -154,9 +167,10 @@ LOGINS = RuleSet(
     # Shell prompts, and the host names that macOS makes from its owner's name.
     Rule(
         "user",
-        r"[a-z][\w.-]*",
-        before=r"(?:^|\\n|\) |\[[0-9;]*m)\[?",
-        after=r"@[\w-]+(?:(?:\x1b\[[0-9;]*m|:)+[~/][^\s$#]*[$#]| [^\s\]]+(?: %|\][$#]))",
+        rf"[A-Za-z](?:[{_LETTER}.-]|{_ESCAPED_LETTER})*",
+        before=START,
+        after=r"@[\w-]+(?:(?:\x1b\[[0-9;]*m|:)+[~/][^\s$#]*[$#](?: |$)"
+        r"| [^\s\]]+(?: %|\][$#]))",
         accept=_is_login,
     ),
     Rule(
@@ -175,13 +189,14 @@ LOGINS = RuleSet(
     # The owner and the group in the output of `ls -l`.
     Rule(
         "user",
-        r"[\w.-]+(?: +[A-Za-z_][\w.-]*)?",
+        rf"(?:[{_LETTER}.-]|{_ESCAPED_LETTER})+(?: +[A-Za-z_][\w.-]*)?",
         before=r"[-dlcbps](?:[-r][-w][-xsStT]){3}[@+.]? +\d+ +",
         accept=_is_login,
     ),
 )
 NUMBERS = RuleSet(
-    r"\d(?:[ .()/-]{0,2}\d){5}|\d\.\d+\.\d+\.\d|[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}:|[A-Z]{2}\d\d|[A-Z]{5}\d",
+    r"\d(?:[ .()/-]{0,2}\d){5}|\d\.\d+\.\d+\.\d"
+    r"|[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}:|[A-Z]{2}\d\d|[A-Z]{5}\d",
     Rule(
         "ip_address",
         r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}",
@@ -216,14 +231,15 @@ NUMBERS = RuleSet(
         r"\+[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){5,12}"
         r"|(?:1[ -])?\([2-9]\d\d\) ?\d{3}[ .-]\d{4}|(?:1-)?[2-9]\d\d-\d{3}-\d{4}"
         r"|[2-9]\d\d\.\d{3}\.\d{4}|0[1-9]0-\d{4}-\d{4}|0[127]\d{3} \d{6}|020 \d{4} \d{4}"
-        r"|1[3-9]\d-\d{4}-\d{4}",
+        r"|1[3-9]\d-\d{4}-\d{4}|[2-9]\d\d [2-9]\d\d \d{4}|0[1-9](?: \d\d){4}",
         before=rf"{START}|[^\w]|^",
         accept=_is_phone,
     ),
     Rule(
         "phone",
         r"\+?\(?\d(?:[ .()/-]{0,2}\d){6,14}",
-        before=r"(?:(?i-u:phone|mobile|\btel|\bcell|\bfax|whatsapp|telefon|(?:call|text|reach) me (?:at|on))"
+        before=r"(?:(?i-u:phone|mobile|\btel|\bcell|\bfax|whatsapp|telefon"
+        r"|(?:call|text|reach) me (?:at|on))"
         rf"|电话|手机号?|電話(?:番号)?|전화번호)[是は]?{_LABEL_END}",
         accept=_is_labelled_number,
     ),
@@ -243,7 +259,8 @@ NUMBERS = RuleSet(
         "national_id",
         r"[A-Z]{0,5}\d(?:[ .-]?\d){3,17}[A-Z]?",
         before=r"(?:(?i-u:ssn|social[ _]security|national[ _](?:id|insurance)|passport|aadhaa?r"
-        r"|tax[ _-]?id|steuer-?id|personnummer|driver'?s?[ _]licen[cs]e|\b(?:cpf|dni|nie|bsn|pesel|nino))"
+        r"|tax[ _-]?id|steuer-?id|personnummer"
+        r"|driver'?s?[ _]licen[cs]e|\b(?:cpf|dni|nie|bsn|pesel|nino))"
         rf"|\b(?:SIN|PAN|NIR|TIN|EIN)|身份证号?){_LABEL_END}",
         accept=lambda found: len(found.value) >= 8,
     ),

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from netlift.privacy import credentials, keys, personal
+from netlift.privacy import credentials, keys, personal, speech
 from netlift.privacy.rule import Detector, Rule, Span, without_brackets
 from netlift.privacy.settings import PrivacySettings
 
@@ -23,14 +23,15 @@ _LINE_RULES: tuple[Detector, ...] = (
     keys.ENCODED_KEYS,
     credentials.ASSIGNMENTS,
     credentials.COMMANDS,
-    credentials.SPOKEN_PASSWORD,
+    speech.SPOKEN,
+    speech.NEARBY,
     personal.EMAILS,
     personal.HOME_PATHS,
     personal.LOGINS,
     personal.NUMBERS,
 )
 _BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
-_BLOCK_HINT = r"PRIVATE KEY|(?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
+_BLOCK_HINT = r"PRIVATE KEY|(?:PASSWORD|assword|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
 _MAX_ROUNDS = 8
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"

@@ -20,7 +20,11 @@ COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[0-9;]*[mK]"
 # A word starts at a boundary, or after an escape or colour code that ends in a letter or digit.
 START = r"(?:\b|\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%(?:2[0267Cc]|3[ADad]|0[Aa9]))"
 QUOTE = r"""\\*["'`]"""
-QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\\+"[^"\n]*\\"|`[^`\s]+`|“[^”\n]+”|「[^」\n]+」)"""
+# What follows a closing quote, such as a space or a comma, does not start a quoted value.
+QUOTED = (
+    r""""(?:[^"\\\s,;)\]}]|\\.)(?:[^"\\\n]|\\.)*"|'[^'\s,;)\]}][^'\n]*'"""
+    r"""|\\+"[^"\s,;)\]}][^"\n]*\\"|`[^`\s]+`|“[^”\n]+”|「[^」\n]+」"""
+)
 
 _OPENING_QUOTE = re.compile(r"""\\*["'`“「]""")
 _ESCAPE_AT_END = re.compile(r"(?:\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%[0-9A-Fa-f]{2})\Z")
@@ -81,6 +85,7 @@ class Rule:
             f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
         )
         rows = (bracketed.str.len_bytes() > texts.str.len_bytes()).arg_true()
+        passed_over = []
         for row, marked in zip(rows.to_list(), bracketed.gather(rows).to_list(), strict=True):
             parts = marked.split(BRACKET)
             text, end = "".join(parts), 0
@@ -89,6 +94,13 @@ class Rule:
                 end = start + len(value)
                 if span := self._judge(text, start, end):
                     yield row, span
+                elif self.may_be_quoted and len(value) > 8 and _OPENING_QUOTE.match(value):
+                    passed_over.append((row, start + 1, value[1:]))
+        # A harmless quoted value may hold a match of its own: key="--password=..."
+        if passed_over:
+            for index, span in self.find(pl.Series([value for _, _, value in passed_over])):
+                row, offset, _ = passed_over[index]
+                yield row, Span(span.start + offset, span.end + offset, span.kind)
 
     def _judge(self, text: str, start: int, end: int) -> Span | None:
         quote = _OPENING_QUOTE.match(text, start, end) if self.may_be_quoted else None

@@ -109,34 +109,10 @@ def is_secret(name: str, found: Found, *, is_tight: bool) -> bool:
     if len(value) < (3 if strength == "password" else 6) or is_common_word(value):
         return False
     if found.is_quoted:
-        return not _is_label(value, strength)
+        return not is_label(value, strength)
     if not _IDENTIFIER.fullmatch(value) or looks_generated(value, shortest=12):
         return True
     return _is_bare_word_a_secret(name, found, strength, is_tight)
-
-
-def is_spoken_password(found: Found) -> bool:
-    """Judges what follows "the password is"."""
-    value = found.value
-    if is_common_word(value) or len(value) < 4 or "](" in value or "**" in value:
-        return False
-    has_verb = re.search(
-        r"(?:\bis|'s|\bwas|\bto|\bist?|\best?|\bnow|[是为は는]):? *\W?$", found.before
-    )
-    if found.is_quoted:
-        return bool(has_verb or re.search(r"\d", value)) and not _is_label(value, "password")
-    if re.search(r"\d|[!@#$%^&*+]\w", value):
-        return "(" not in value and (bool(has_verb) or not value.isdigit() or len(value) > 5)
-    ends_sentence = re.match(r"""[.,!]?(?:\s*$|["']|\\n)|[.,] """, found.after)
-    is_participle = value.endswith(("ed", "ing", "ly", "ble"))
-    is_phrase = value.count("-") >= 2
-    return bool(has_verb and (ends_sentence or is_phrase)) and not is_participle
-
-
-def is_sql_prose(found: Found) -> bool:
-    """ "Identified by" and "with password" are English too; SQL puts the password in quotes."""
-    follows_words = re.search(r"(?i)(?:by|password) +\W*$", found.before)
-    return bool(follows_words) and not (found.is_quoted and found.before.endswith("'"))
 
 
 @lru_cache(maxsize=4096)
@@ -165,7 +141,8 @@ def _is_weakly_named_secret(name: str, value: str) -> bool:
     """`key` and `token` name all sorts of things, so the value itself must look like a secret."""
     lowered = name.lower()
     if "token" in lowered:
-        return looks_generated(value, shortest=10)
+        is_literal = re.fullmatch(r"[a-z]{3,}\d{3,}|[a-z]{16,}", value) is not None
+        return is_literal or looks_generated(value, shortest=10)
     if lowered.endswith("sessionid") and not name.islower() and not name.isupper():
         return False
     is_digest = _UUID.fullmatch(value) or re.search(r"(?:^|[:-])[0-9a-f]{32,}$", value)
@@ -174,10 +151,8 @@ def _is_weakly_named_secret(name: str, value: str) -> bool:
     return holds_generated_word(value, shortest=16)
 
 
-def _is_label(value: str, strength: _Strength) -> bool:
-    """Quoted text that describes a secret, or lies between two strings, instead of being one."""
-    if value[0] in " ,)]}+" and " " in value or value[0] in ",)]}":
-        return True
+def is_label(value: str, strength: _Strength) -> bool:
+    """Quoted text that describes a secret instead of being one."""
     if " " in value:
         is_message = _SECRET_WORD.search(value) or re.match("[A-Z][a-z]+ [a-z]", value)
         return strength != "password" or bool(is_message) or len(value) > 64
@@ -185,13 +160,13 @@ def _is_label(value: str, strength: _Strength) -> bool:
 
 
 def _is_bare_word_a_secret(name: str, found: Found, strength: _Strength, is_tight: bool) -> bool:
-    """Letters alone are a variable's or a type's name, unless this is a shell or a settings file."""
+    """Letters alone name a variable or a type, unless this is a shell or a settings file."""
     value = found.value
     if found.after[:1] in (",", ")") or "_" in value:
         return False
     if is_tight:
         return name.isupper() or name.startswith("-") or value.lower() not in name.lower()
-    ends_line = re.match(r"\s*$|\\n| #", found.after) is not None
+    ends_line = re.match(r"\s*$|\\+[nru]|\x1b| #", found.after) is not None
     return (
         ends_line
         and value.islower()

@@ -1,0 +1,108 @@
+"""Secrets that are only mentioned: "my password is ...", or a random word near "login"."""
+
+import re
+
+from netlift.privacy import values
+from netlift.privacy.rule import QUOTED, Found, Rule, RuleSet
+
+_NAMES_PASSWORD = re.compile(
+    r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|[密パ비]|u5bc6|u30d1"
+)
+_STATES_PASSWORD = re.compile(
+    r"(?:\b(?:ist?|was|est?|now|with password)|'s|[是为は는]|u662f|u4e3a):? *\W{0,4}$"
+)
+_CHANGES_PASSWORD = re.compile(r"(?:set|chang|updat)\w* (?:.* )?to:? +\W{0,4}$")
+_ENGLISH_ENDING = re.compile(r"(?:ed|ing|ly|ble|ion|ity|ment|ive|less|ers|ies)$")
+_CLAUSE_END = re.compile(r"""[.,!]?(?:\s*$|["'\\\x1b]|[^ -~])|[.,] | and\b""")
+
+
+def _is_spoken_secret(found: Found) -> bool:
+    if len(found.value) < 4 or values.is_common_word(found.value):
+        return False
+    if values.is_placeholder(found.value) or values.is_code(found):
+        return False
+    if not _NAMES_PASSWORD.search(found.before[-60:]):
+        return values.holds_generated_word(found.value, shortest=12)
+    return _is_spoken_password(found)
+
+
+def _is_spoken_password(found: Found) -> bool:
+    value, before = found.value, found.before[-60:].lower()
+    if "](" in value or "**" in value:
+        return False
+    is_stated = _STATES_PASSWORD.search(before) is not None
+    is_changed = _CHANGES_PASSWORD.search(before) is not None
+    if found.is_quoted:
+        is_plausible = is_stated or is_changed or re.search(r"\d", value)
+        return bool(is_plausible) and not values.is_label(value, "password")
+    if re.search(r"\d|[!@#$%^&*+]\w", value):
+        return "(" not in value and (is_stated or not value.isdigit() or len(value) > 5)
+    if _ENGLISH_ENDING.search(value):
+        return False
+    ends_clause = _CLAUSE_END.match(found.after) is not None
+    return is_changed or (is_stated and (ends_clause or value.count("-") >= 2))
+
+
+def _is_passphrase(found: Found) -> bool:
+    return sum(map(values.is_common_word, found.value.split())) <= 1
+
+
+def _looks_like_a_password(found: Found) -> bool:
+    """Nothing says that this word is the secret, so it must look like little else."""
+    value = found.value
+    if len(value) < 8 or values.is_code(found) or values.is_placeholder(value):
+        return False
+    if re.fullmatch(r"[0-9a-f]+", value):
+        return len(value) == 32  # not a commit or a SHA-256 digest
+    if re.fullmatch(r"[A-Z][a-z]{3,}\d{2,4}[!@#$%*]?", value):
+        return not value.startswith(("Base", "Float", "Uint"))
+    is_mixed = all(re.search(signs, value) for signs in ("[a-z]", "[A-Z]"))
+    changes = len(re.findall(r"[a-z][A-Z\d]|\d[A-Za-z]", value))
+    is_id = re.match(r"[a-z]+_|sha\d+-", value) or found.after.startswith((".", "/"))
+    return is_mixed and changes >= 3 and values.looks_generated(value, 8) and not is_id
+
+
+SPOKEN = Rule(
+    "password",
+    rf"""{QUOTED}|[!-~&&[^"'`\\<\[(]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]""",
+    before=r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin(?: code)?|secret|token"
+    r"|(?:(?:api|access)[ _-]?)?key)"
+    r"(?: (?:for|of|to|on|at) (?:[\w.@'\[\]-]+ ){0,3}?[\w.@'\[\]-]+)?"
+    r"(?:'s| is| was| ist| to| should be| will be|:)(?: now| still| just| set to| changed to)?:? +"
+    r"|(?i-u:pass(?:word|phrase|code)|\bpw|token|secret|(?:api|access)[ _-]?key) +(?:[|-] +)?"
+    r"|(?:密码|密碼|パスワード|비밀번호)(?:是|为|は|는)?[:：]? *"
+    r"|\\u5bc6\\+u7801(?:\\+u(?:662f|4e3a|ff1a))*:? *"  # 密码是, as JSON may write it
+    r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +",
+    accept=_is_spoken_secret,
+    may_be_quoted=True,
+)
+
+_TOPIC = (
+    r"(?:(?i-u:passw(?:or)?d|passphrase|cred(?:ential)?s|\blogin|api[_-]?key|secret|cookie)"
+    r"|SecureString|_PAT|_TOKEN)"
+)
+_BETWEEN = r"""[ "'`\\:=,({/|>_-]"""
+_WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
+
+NEARBY = RuleSet(
+    rf"{_TOPIC}|[?&]code=",
+    Rule(
+        "secret",
+        _WORD_WITH_DIGIT,
+        before=rf"""{_TOPIC}s?(?:{_BETWEEN}+[A-Za-z]+){{0,3}}?{_BETWEEN}*[ "'`:=/]|[?&]code=""",
+        accept=_looks_like_a_password,
+    ),
+    Rule(
+        "password",
+        r"[a-z]+(?: [a-z]+){3,7}",
+        before="passphrase is ",
+        after=r"""$|[.,"\\]""",
+        accept=_is_passphrase,
+    ),
+    Rule(
+        "password",
+        _WORD_WITH_DIGIT,
+        before=r"""^|[ "'`]|\\n""",
+        after=r"""\\*["'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?pass(?:word|phrase)""",
+    ),
+)
