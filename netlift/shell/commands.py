@@ -9,6 +9,7 @@ from netlift.shell.steps import Step, misspellings, read_steps
 
 class Trait(IntFlag):
     MASKS = auto()  # the exit code may not be that of the step that failed
+    MASKS_ACTION = auto()  # and that step may be one that acts
     ACTS = auto()  # the output may be more than the contents of files and logs
     SHOWS_CONTENTS = auto()  # part of the output is such contents
     RUNS_CHECK = auto()
@@ -72,8 +73,11 @@ def read_command(text: str) -> Command:
     outer = [step for step in steps if step.source.parent is None]
     last = _last_fallible(outer)
     traits = _ending(last) if last else 0
-    if len(outer) < len(steps) or any(step.source.then != "&&" for step in outer[:-1]):
+    hidden = _with_hidden_exit(steps)
+    if hidden:
         traits |= Trait.MASKS.value
+    if any(step.kind in _ACTING_KINDS for step in hidden):
+        traits |= Trait.MASKS_ACTION.value
     if _shows_contents(outer):
         traits |= Trait.SHOWS_CONTENTS.value
     for step in steps:
@@ -107,6 +111,14 @@ def _step_traits(step: Step) -> int:
     if step.name in misspellings():
         traits |= Trait.MISSPELT.value
     return traits
+
+
+def _with_hidden_exit(steps: list[Step]) -> list[Step]:
+    """The steps that can fail while the whole exits 0: all but the closing `&&` chain."""
+    for at in reversed(range(len(steps) - 1)):
+        if steps[at].source.then != "&&" and steps[at].source.parent is None:
+            return steps[: at + 1] + [step for step in steps[at + 1 :] if step.source.parent]
+    return [step for step in steps if step.source.parent]
 
 
 def _shows_contents(steps: list[Step]) -> bool:

@@ -33,6 +33,7 @@ class Evidence:
         is_zero = self.exit_codes == 0
         self.passed: Mask = is_zero | is_called_ok
         self.masked: Mask = is_called_ok | (is_zero & self._has_traits(Trait.MASKS.value))
+        self._shows_all_actions = is_zero & ~self._has_traits(Trait.MASKS_ACTION.value)
         self.complaints = self._find_complaints()
         self._rows_by_name = self._index_programs()
 
@@ -78,7 +79,7 @@ class Evidence:
             doubtful |= self.unknown
         if not (rule.complaint or rule.programs or rule.overrides_printing):
             # What `cat` or `grep` prints is some file's contents, whatever it says.
-            doubtful &= self._has_traits(Trait.ACTS.value)
+            doubtful &= self._has_traits(Trait.ACTS.value) & ~self._shows_all_actions
             if not rule.traits:
                 doubtful &= ~(self.passed & self._has_traits(Trait.SHOWS_CONTENTS.value))
         return self.failed | doubtful

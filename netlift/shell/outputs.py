@@ -20,6 +20,8 @@ class _OutputsFile(Section, frozen=True):
 _FILE = load_data("outputs", _OutputsFile)
 _HEAD_CHARS, _TAIL_CHARS = 8_000, 16_000
 _TERMINAL_CODES = r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B|[\r\x0f]"
+# A harness's label in front of a signed line, as in "Error: cat: ...".
+_ERROR_LABEL = r"\AError: ([^ \n]+: )"
 _SIGNED_LINE = r"(?m)^(?:/[[:word:]/.-]*/)?(?:\(eval\)|[A-Za-z-][[:word:]-]*(?:3\.[0-9]+)?) ?:.+"
 _SIGNATURE = re.compile(r"(?:/[\w/.-]*/)?([^:/ ]+) ?:")
 _SHELL_SIGNATURE = re.compile(
@@ -53,6 +55,7 @@ def cleaned(output: pl.Expr) -> pl.Expr:
     """What the command itself printed."""
     return (
         output.str.replace_all(_TERMINAL_CODES, "")
+        .str.replace(_ERROR_LABEL, "$1")
         .str.replace_all(any_of(in_ascii(_FILE.framing)), "\n")
         .str.replace_all(any_of(in_ascii(_FILE.noise)), "")
         .str.strip_chars()

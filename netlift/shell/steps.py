@@ -129,16 +129,24 @@ def _read_step(source: SimpleCommand, written: set[str]) -> Step:
         name = _program_name(module)
     program = _with_subcommands(name, arguments)
     step = Step(source, name, program, _listed_kind(program), arguments, wrappers)
-    is_run_by_path = base_name(words[0]) != words[0] and "bin/" not in words[0]
+    _refine_kind(step, words[0], written)
+    return step
+
+
+def _refine_kind(step: Step, path: str, written: set[str]) -> None:
+    """Where the arguments say more than the program's name."""
+    name, program, arguments = step.name, step.program, step.arguments
+    is_run_by_path = base_name(path) != path and "bin/" not in path
     if name in INTERPRETERS or name in SHELLS:
         _read_interpreter(step, written)
     elif step.kind == "tool" and (is_run_by_path or _SCRIPT_FILE.search(name)):
-        step.kind = _script_kind(base_name(words[0]), written)
-    elif name == "test" and words[0] != name:
+        step.kind = _script_kind(base_name(path), written)
+    elif program == "go run" and not written.isdisjoint(map(base_name, arguments)):
+        step.kind = "inline"
+    elif (name == "test" and path != name) or (name == "git" and "--check" in arguments):
         step.kind = "check"
     if _is_probe(step):
         step.kind = "probe"
-    return step
 
 
 def _program_name(word: str) -> str:
@@ -226,6 +234,8 @@ def _script_kind(file_name: str, written: set[str]) -> str:
 def _is_probe(step: Step) -> bool:
     if step.program == "git diff":
         return not {"--quiet", "--exit-code", "--no-index"}.isdisjoint(step.arguments)
+    if step.name == "jq":
+        return "-e" in step.arguments
     return step.arguments[-1:] in (["--help"], ["--version"])
 
 

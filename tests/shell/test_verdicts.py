@@ -10,6 +10,8 @@ PYTEST_FAILED = "FAILED tests/test_cart.py::test_total\n==== 1 failed, 7 passed 
 
 CALLS = {
     "ok": [
+        ("cd a\npython - <<E\nshow_log()\nE", 0, "TypeError: from an old log"),
+        ('node cli.js --bad; echo "exit $?"', 0, "error: unknown option '--bad'\nexit 1"),
         ("cat worker.log", 0, TRACE.format("job.py", "ValueError: no rows")),
         ("cat worker.log", None, TRACE.format("job.py", "ValueError: no rows")),
         ("cat ci.log | tail -40", 0, PYTEST_FAILED + "\nbash: lintel: command not found"),
@@ -32,6 +34,8 @@ CALLS = {
         ("pytest -q", None, "12 passed in 0.2s"),
     ],
     "benign": [
+        ("rm a && ls a", 1, "ls: a: No such file or directory"),
+        ("jq -e .port a.json", 1, "null"),
         ("grep -rn TODO src", 1, ""),
         ("grep -rn TODO src", None, "Error"),
         ("grep -c TODO main.c", 1, "0"),
@@ -94,6 +98,8 @@ CALLS = {
         ("frobnicate now", 3, "could not frob"),
     ],
     "model_error": [
+        ("tickets close t9", 1, "Error: ticket t9 not found"),
+        ("cat > x.go <<E\nx\nE\ngo run x.go", 1, "# command-line-arguments\nx.go:1:1: bad"),
         ("echo 'a", 2, "bash: -c: line 1: unexpected EOF while looking for matching `''"),
         ("for f in *; echo $f", 1, "zsh:1: parse error near `echo'"),
         ("diff <(a) b", 2, '/bin/sh: 1: Syntax error: "(" unexpected'),
@@ -146,6 +152,8 @@ CALLS = {
         ("cmd /c type a\\b.txt", 1, "The system cannot find the path specified."),
     ],
     "environment": [
+        ("go test ./...", 1, "a.go:5:2: missing go.sum entry\nFAIL\ta [setup failed]"),
+        ("ps aux | grep x", 1, "zsh:1: operation not permitted: ps"),
         ("jq . a.json", 127, "bash: line 1: jq: command not found"),
         ("cargo build 2>&1 | tail", 0, "zsh:1: command not found: cargo"),
         ("npm run build", 127, "> vite build\nsh: 1: vite: not found"),
