@@ -10,6 +10,7 @@ from netlift.errors import InputError, NetliftError
 
 if _TYPE_CHECKING:
     from netlift.causal.api import net_improvement
+    from netlift.causal.routing import assign
     from netlift.intent.api import classify_turns
     from netlift.logs.api import read_logs
     from netlift.privacy.api import redact
@@ -18,6 +19,7 @@ if _TYPE_CHECKING:
 __all__ = [
     "InputError",
     "NetliftError",
+    "assign",
     "classify_turns",
     "judge_shell",
     "net_improvement",
@@ -27,6 +29,7 @@ __all__ = [
 
 # Loaded on first use, so that importing netlift stays quick.
 _LAZY_MODULES = {
+    "assign": "netlift.causal.routing",
     "classify_turns": "netlift.intent.api",
     "judge_shell": "netlift.shell.api",
     "net_improvement": "netlift.causal.api",
