@@ -1,0 +1,146 @@
+"""A group of arms and the units that they share, with everything that all outcomes reuse."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from netlift.causal.basis import build_basis
+from netlift.causal.learners import Learners, deal_folds
+from netlift.causal.levels import satterthwaite
+from netlift.causal.units import Covariate, Floats, Ints, Units, dense
+
+
+@dataclass(frozen=True)
+class WeightedMean:
+    """A self-normalised weighted mean for each arm."""
+
+    values: Floats
+    # For each block, a cluster on one arm: its pull on the mean, and the size of its weights.
+    scores: Floats
+    scales: Floats
+    degrees: Floats
+    effective_n: Floats
+
+
+class Comparison:
+    """Arrays here follow `rows`, and number the arms by their place in `arms`."""
+
+    def __init__(self, units: Units, rows: Ints, members: Ints, evidence: str, seed: int) -> None:
+        arm, cluster = dense(units.arm[rows]), dense(units.cluster[rows])
+        fold = deal_folds(cluster, arm, seed)
+        order = np.lexsort((arm, fold))
+        self.units, self.evidence = units, evidence
+        self.rows, self.arm, self.cluster = rows[order], arm[order], cluster[order]
+        self._fold = fold[order]
+        self.arms = np.flatnonzero(np.bincount(units.arm[rows]))
+        # A randomized population includes the units of arms that are not ranked.
+        self.is_member = np.isin(self.arms, members)
+        # The weight of each unit in the population that estimates speak for; 0 once trimmed.
+        self.target = units.weight[self.rows]
+        self.block = dense(units.arm_clusters[0][self.rows])
+        self.block_row = np.zeros(self.block.max() + 1, np.int32)
+        self.block_row[self.block] = np.arange(len(rows))
+        self.block_arm = self.arm[self.block_row]
+        self.clusters = int(cluster.max()) + 1
+        self.caveats: list[str] = []
+        self.sample_ratio_p: Floats | None = None
+
+    @property
+    def kept_rows(self) -> Ints:
+        return self.rows[self.target > 0]
+
+    @cached_property
+    def covariates(self) -> list[Covariate]:
+        return [covariate.take(self.rows) for covariate in self.units.covariates]
+
+    @cached_property
+    def learners(self) -> Learners:
+        known = [each for each in (self.units.guides, self.units.effort) if each is not None]
+        guides = np.vstack([np.empty((0, len(self.rows))), *(each[:, self.rows] for each in known)])
+        basis = build_basis(self.covariates, self.arm, guides, self.cluster, self._fold)
+        return Learners(basis, self.arm, self._fold, len(self.arms))
+
+    @cached_property
+    def estimated_chances(self) -> Floats:
+        return self.learners.propensities()
+
+    @cached_property
+    def own_chance(self) -> Floats:
+        """The probability of the arm that served each unit."""
+        if self.evidence == "randomized" and self.units.propensity is not None:
+            return self.units.propensity[self.rows]
+        return np.maximum(self.own(self.estimated_chances), 1e-6).astype(np.float64)
+
+    @cached_property
+    def max_degrees(self) -> float:
+        sizes = np.bincount(self.cluster).astype(np.float64)
+        return float(satterthwaite(sizes**1.5, np.zeros(len(sizes), np.int32), 1)[0])
+
+    @cached_property
+    def _membership(self) -> csr_array:
+        ones = np.ones(len(self.rows))
+        return csr_array((ones, (self.cluster, np.arange(len(ones)))))
+
+    def own(self, by_arm: Floats) -> Floats:
+        return by_arm[np.arange(len(self.arm)), self.arm]
+
+    def by_arm(self, values: Floats) -> Floats:
+        return np.bincount(self.arm, values, len(self.arms))
+
+    def sum_by_cluster(self, values: Floats, weights: Floats) -> Floats:
+        pattern = self._membership
+        weighted = csr_array((weights[pattern.indices], pattern.indices, pattern.indptr))
+        sums: Floats = weighted @ values
+        return sums
+
+    def spread(self, scores: Floats) -> Floats:
+        """Block scores laid out as clusters by arms."""
+        influence = np.zeros((self.clusters, len(self.arms)))
+        influence[self.cluster[self.block_row], self.block_arm] = scores
+        return influence
+
+    def weighted_mean(self, values: Floats, weights: Floats) -> WeightedMean:
+        """Scores carry the CR2 correction, so that they hold with few clusters."""
+        shares = weights / np.maximum(self.by_arm(weights), 1e-300)[self.arm]
+        leverage, squares, sums = (
+            np.bincount(self.block, each) for each in (shares, shares**2, shares * values)
+        )
+        arms = len(self.arms)
+        means = np.bincount(self.block_arm, sums, arms)
+        scores = (sums - leverage * means[self.block_arm]) / np.sqrt(np.maximum(1 - leverage, 0.05))
+        scales = np.sqrt(squares)
+        # Halfway between units that are independent and units that repeat their cluster.
+        degrees = satterthwaite(leverage * scales, self.block_arm, arms)
+        total_squares = np.bincount(self.block_arm, squares, arms)
+        effective_n = np.divide(1, total_squares, out=np.zeros(arms), where=total_squares > 0)
+        return WeightedMean(means, scores, scales, degrees, effective_n)
+
+    @cached_property
+    def imbalance(self) -> tuple[Floats, Floats, list[str]]:
+        """Each arm's largest standardized gap to the group, before and after weighting, and the
+        covariate with the largest gap before."""
+        basis, arms = self.learners.basis, len(self.arms)
+        if not basis.plain:
+            return np.zeros(arms), np.zeros(arms), [""] * arms
+        plain = list(basis.plain)
+        gaps = []
+        everyone = self.units.weight[self.rows]
+        for population, weights in ((everyone,) * 2, (self.target, self.target / self.own_chance)):
+            shares = np.zeros((len(weights), arms), np.float32)
+            totals = np.maximum(self.by_arm(weights), 1e-300)
+            shares[np.arange(len(weights)), self.arm] = weights / totals[self.arm]
+            shares -= (population / population.sum())[:, None]
+            gaps.append(np.abs(basis.terms @ shares)[plain].astype(np.float64))
+        names = [basis.plain[plain[index]] for index in gaps[0].argmax(0)]
+        return gaps[0].max(0), gaps[1].max(0), names
+
+    def unexplained_imbalance(self) -> Floats:
+        """The imbalance after weighting, less what chance alone could give."""
+        weights = self.target / self.own_chance
+        totals = np.bincount(self.block, weights)
+        squares = np.bincount(self.block_arm, totals**2, len(self.arms))
+        noise = np.sqrt(squares) / np.maximum(self.by_arm(weights), 1e-300)
+        excess: Floats = self.imbalance[1] - 4 * noise
+        return excess

@@ -1,0 +1,187 @@
+"""Sorts the arms into groups that can be compared, on the best evidence that each has."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from netlift.causal.comparison import Comparison
+from netlift.causal.inference import two_sided_p
+from netlift.causal.options import Options
+from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough
+from netlift.causal.paired import Pairing, find_pairing
+from netlift.causal.units import TIME, Floats, Ints, Mask, Units
+
+# An experiment or a replay is preferred to all the traffic once it is this share of it.
+_MIN_DESIGNED_SHARE = 0.1
+# A unit is trimmed where an arm's chance is under this fraction of the arm's share of traffic.
+_TRIM = 0.04
+_MIN_SHARE_AFTER_TRIM = 0.15
+_MAX_IMBALANCE = 0.25
+_MISMATCH_P = 0.001
+_MISMATCH_SIZE = 0.03
+
+
+@dataclass
+class Design:
+    groups: list[Comparison | Pairing] = field(default_factory=list)
+    # Why an arm is in no group.
+    reasons: dict[int, str] = field(default_factory=dict)
+
+
+def design_study(units: Units, wanted: Mask, options: Options) -> Design:
+    design = Design()
+    everything = np.arange(len(units))
+    waiting = wanted & has_enough(units, everything, options.min_sessions)
+    for arm in np.flatnonzero(wanted).tolist():
+        design.reasons[arm] = (
+            "It is the only model, so there is nothing to compare it with."
+            if wanted.sum() == 1
+            else shortage(units, everything, arm, options.min_sessions, "sessions")
+            or "No other model has enough sessions beside it."
+        )
+    finders = {"raw": [_unadjusted], "auto": [_paired, _randomized, _adjusted]}
+    for find in finders.get(options.method, [_randomized, _adjusted]):
+        while waiting.sum() > 1 and (group := find(units, waiting, options, design.reasons)):
+            waiting[group.arms[group.is_member]] = False
+            if isinstance(group, Comparison) and group.evidence == "adjusted":
+                _unrank_imbalanced(group, design.reasons)
+            design.groups.append(group)
+    return design
+
+
+def shortage(units: Units, rows: Ints, arm: int, needed: int, what: str) -> str | None:
+    sessions, clusters = units.sessions_by_arm(rows)[arm], units.clusters_by_arm(rows)[arm]
+    if sessions < needed:
+        return f"Too few {what}: a rank needs {needed}."
+    if clusters < MIN_CLUSTERS:
+        return f"Too few users to tell the model from them: a rank needs {MIN_CLUSTERS}."
+    return None
+
+
+def _unadjusted(
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+) -> Comparison:
+    rows, members = np.flatnonzero(waiting[units.arm]), np.flatnonzero(waiting)
+    group = Comparison(units, rows, members, "descriptive", options.seed)
+    group.caveats.append("Raw means are adjusted for nothing, so this order is no causal claim.")
+    return group
+
+
+def _paired(
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+) -> Pairing | None:
+    return find_pairing(units, waiting, options.min_sessions, _MIN_DESIGNED_SHARE)
+
+
+def _randomized(
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+) -> Comparison | None:
+    if units.propensity is None:
+        return None
+    # A unit that was certain of its arm tells nothing about the others.
+    rows = np.flatnonzero(units.propensity < 1)
+    sessions = units.sessions_by_arm(rows)
+    candidates = waiting & has_enough(units, rows, options.min_sessions)
+    candidates &= sessions >= _MIN_DESIGNED_SHARE * units.sessions_by_arm(np.arange(len(units)))
+    if candidates.sum() < 2:
+        return None
+    could_serve = availability(units, rows, np.flatnonzero(candidates)).could_serve
+    found = best_group(units, rows, could_serve, options.min_sessions)
+    if found is None:
+        return None
+    group = Comparison(units, rows[found[1]], found[0], "randomized", options.seed)
+    return group if _check_sample_ratio(group) else _distrusted(group, options, reasons)
+
+
+def _check_sample_ratio(group: Comparison) -> bool:
+    """Weighted by 1 / propensity, each arm's units add up to all units. False if arms differ."""
+    shares = group.target / group.target.sum()
+    weights = np.bincount(group.block, shares / group.own_chance)
+    excess = (group.spread(weights) - np.bincount(group.cluster, shares)[:, None])[
+        :, group.is_member
+    ]
+    common = excess.mean(1, keepdims=True)
+    p_own, p_uneven, p_common = (
+        _mismatch_p(each, group.max_degrees) for each in (excess, excess - common, common)
+    )
+    group.sample_ratio_p = np.ones(len(group.arms))
+    group.sample_ratio_p[group.is_member] = np.minimum(2 * np.minimum(p_own, p_common), 1)
+    if ((p_uneven < _MISMATCH_P) & (np.abs((excess - common).sum(0)) > _MISMATCH_SIZE)).any():
+        return False
+    if p_common[0] < _MISMATCH_P and abs(common.sum()) > _MISMATCH_SIZE:
+        cause = "a model that was assigned is absent" if common.sum() > 0 else "they are too high"
+        group.caveats.append(
+            f"Sample ratio mismatch: the logged propensities do not add up to the traffic; {cause}."
+        )
+    return True
+
+
+def _mismatch_p(by_cluster: Floats, degrees: float) -> Floats:
+    errors = np.sqrt(len(by_cluster) * by_cluster.var(0, ddof=1)) + 1e-9
+    return np.minimum(two_sided_p(by_cluster.sum(0) / errors, degrees) * by_cluster.shape[1], 1)
+
+
+def _distrusted(logged: Comparison, options: Options, reasons: dict[int, str]) -> Comparison | None:
+    assert logged.sample_ratio_p is not None
+    members = np.isin(np.arange(len(logged.units.names)), logged.arms[logged.is_member])
+    group = _adjusted(logged.units, members, options, reasons)
+    if group is not None:
+        group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
+        group.caveats.append(
+            "Sample ratio mismatch: the traffic does not match the logged propensities, so they "
+            "were estimated instead. Check the router, and whether sessions are being lost."
+        )
+    return group
+
+
+def _adjusted(
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+) -> Comparison | None:
+    candidates = waiting.copy()
+    while candidates.sum() > 1:
+        rows = np.flatnonzero(candidates[units.arm])
+        available = availability(units, rows, np.flatnonzero(candidates))
+        reasons.update({arm: _apart(name) for arm, name in available.obstacles.items()})
+        found = best_group(units, rows, available.could_serve, options.min_sessions)
+        if found is None:
+            return None
+        members, shared = found
+        rows = rows[shared & np.isin(units.arm[rows], members)]
+        group = Comparison(units, rows, members, "adjusted", options.seed)
+        outsider = _trim(group, options.min_sessions)
+        if outsider is None:
+            if not units.covariates:
+                group.caveats.append(
+                    "With no covariates or propensities, this holds only if models were assigned "
+                    "at random."
+                )
+            return group
+        for arm, name in zip(group.arms.tolist(), group.imbalance[2], strict=True):
+            reasons[arm] = _apart(name)
+        candidates[outsider] = False
+    return None
+
+
+def _trim(group: Comparison, min_sessions: int) -> int | None:
+    """Leaves out units that some arm hardly serves; if too few remain, names the arm to blame."""
+    sizes = np.bincount(group.arm)
+    is_unlikely = group.estimated_chances < _TRIM * sizes / sizes.sum()
+    keep = ~is_unlikely.any(1)
+    enough = has_enough(group.units, group.rows[keep], min_sessions)[group.arms]
+    if keep.mean() < _MIN_SHARE_AFTER_TRIM or not enough.all():
+        return int(group.arms[is_unlikely.sum(0).argmax()])
+    group.target = group.target * keep
+    return None
+
+
+def _unrank_imbalanced(group: Comparison, reasons: dict[int, str]) -> None:
+    is_lopsided = group.unexplained_imbalance() > _MAX_IMBALANCE
+    for index in np.flatnonzero(is_lopsided):
+        reasons[int(group.arms[index])] = _apart(group.imbalance[2][index])
+    group.is_member &= ~is_lopsided
+
+
+def _apart(covariate: str) -> str:
+    if covariate == TIME:
+        return "No overlap: it ran too little beside the others to tell the model from the time."
+    return f"No overlap with the others in {covariate}, so the model cannot be told from it."

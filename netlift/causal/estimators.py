@@ -1,0 +1,208 @@
+"""The estimators. Each is a mean of predictions plus a weighted mean of what they miss.
+
+| method     | predictions      | weights                          |
+| ---------- | ---------------- | -------------------------------- |
+| aipw       | ridge regression | 1 / propensity                   |
+| ipw        | none             | 1 / propensity                   |
+| stratified | cell means       | the stratum's size / the cell's  |
+| matching   | ridge regression | how often the unit is a match    |
+| raw        | none             | equal                            |
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netlift.causal.comparison import Comparison, WeightedMean
+from netlift.causal.levels import Blocks, Levels, ratio, typical_deviation
+from netlift.causal.options import Options
+from netlift.causal.strata import strata_of, stratify
+from netlift.causal.units import Floats, Mask, Outcome
+
+MIN_LABELLED = 10
+# Units whose kind is seen under this fraction as often as usual fade from the target: nothing can
+# be said of shell reliability on requests that never reach a shell.
+_SELDOM_OBSERVED = 0.25
+_MATCHES = 4
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    target: Floats
+    weights: Floats
+    # For the outcome and any denominator: units by arms.
+    predictions: list[Floats] | None = None
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """A person's values, and which units they can correct."""
+
+    values: Floats
+    is_observed: Mask
+    is_sampled: Mask
+
+
+def estimate(comparison: Comparison, outcome: Outcome, ranked: Mask, options: Options) -> Levels:
+    values, observed = outcome.columns(comparison.rows), outcome.is_observed[comparison.rows]
+    recipe = _recipe(comparison, values, observed, ranked, options)
+    labels = _labels(comparison, outcome, ranked)
+    parts = [
+        _levels(comparison, recipe, values, observed, labels, index, options)
+        for index in range(len(values))
+    ]
+    return parts[0] if len(parts) == 1 else ratio(*parts)
+
+
+def can_correct(comparison: Comparison, outcome: Outcome, ranked: Mask) -> bool:
+    """Whether every ranked arm has enough labelled units."""
+    if outcome.labelled is None:
+        return False
+    rows = comparison.kept_rows
+    counts = comparison.units.sessions_by_arm(rows[outcome.labelled.is_observed[rows]])
+    return bool(counts[comparison.arms[ranked]].min() >= MIN_LABELLED)
+
+
+def _labels(comparison: Comparison, outcome: Outcome, ranked: Mask) -> _Labels | None:
+    sampled, rows = comparison.units.is_labelled, comparison.rows
+    if outcome.labelled is None or sampled is None or not can_correct(comparison, outcome, ranked):
+        return None
+    labelled = outcome.labelled
+    return _Labels(labelled.columns(rows), labelled.is_observed[rows], sampled[rows])
+
+
+def _recipe(
+    comparison: Comparison, values: Floats, observed: Mask, ranked: Mask, options: Options
+) -> _Recipe:
+    target, age = comparison.target, comparison.units.age_days
+    if options.method == "raw":
+        return _Recipe(target, target)
+    if options.method == "ipw" and options.half_life_days and age is not None:
+        target = target * 0.5 ** np.minimum(age[comparison.rows] / options.half_life_days, 60)
+    target, chance_observed = _observation(comparison, target, observed, ranked)
+    if options.method == "stratified":
+        means, weights, target = stratify(comparison, values, target, observed, ranked)
+        return _Recipe(target, weights, means)
+    weights = target / (comparison.own_chance * chance_observed)
+    if options.method == "ipw":
+        return _Recipe(target, weights)
+    if options.method == "matching":
+        weights = _times_matched(comparison, target, ranked) / chance_observed
+    return _Recipe(target, weights, comparison.learners.expected(values, observed))
+
+
+def _observation(
+    comparison: Comparison, target: Floats, observed: Mask, ranked: Mask
+) -> tuple[Floats, Floats]:
+    """The target, and each unit's chance of having its outcome observed under its own arm."""
+    if observed.all():
+        return target, np.ones(len(target))
+    chances = comparison.learners.expected(observed[None].astype(np.float64))[0]
+    usual = comparison.by_arm(observed * 1.0) / np.bincount(comparison.arm)
+    typical = chances @ (ranked / ranked.sum())
+    fade = np.clip(2 * typical / (_SELDOM_OBSERVED * usual[ranked].mean()) - 1, 0, 1)
+    floor = np.maximum(_SELDOM_OBSERVED * usual[comparison.arm], 1e-6)
+    return target * fade, np.maximum(comparison.own(chances), floor)
+
+
+def _times_matched(comparison: Comparison, target: Floats, ranked: Mask) -> Floats:
+    """Every unit hands its weight to the units of each arm nearest in that arm's propensity."""
+    weights = np.zeros(len(target))
+    for arm in np.flatnonzero(ranked):
+        scores = comparison.estimated_chances[:, arm]
+        donors = np.flatnonzero((comparison.arm == arm) & (target > 0))
+        donors = donors[np.argsort(scores[donors], kind="stable")]
+        ladder = scores[donors]
+        start, stop = np.searchsorted(ladder, scores), np.searchsorted(ladder, scores, "right")
+        reach = np.where(stop - start < _MATCHES, _MATCHES // 2, 0)
+        # Ties are all matches, so that their order does not matter.
+        start = np.searchsorted(ladder, ladder[np.clip(start - reach, 0, len(ladder) - 1)])
+        stop = np.searchsorted(ladder, ladder[np.minimum(stop + reach, len(ladder)) - 1], "right")
+        held = np.concatenate([[0], np.cumsum(target[donors])])
+        each = target / (held[stop] - held[start])
+        steps = np.bincount(start, each, len(held)) - np.bincount(stop, each, len(held))
+        weights[donors] = np.maximum(np.cumsum(steps)[:-1], 0) * target[donors]
+    return weights
+
+
+def _levels(
+    comparison: Comparison,
+    recipe: _Recipe,
+    columns: Floats,
+    observed: Mask,
+    labels: _Labels | None,
+    index: int,
+    options: Options,
+) -> Levels:
+    values, weights = columns[index], recipe.weights * observed
+    predicted = None if recipe.predictions is None else recipe.predictions[index]
+    own = np.zeros(len(values)) if predicted is None else comparison.own(predicted)
+    missed = comparison.weighted_mean(values - own, weights)
+    uncorrected, effective_n = missed.values, missed.effective_n
+    if labels is not None:
+        missed = _corrected(
+            comparison, missed, values - own, labels.values[index] - own, observed, labels, recipe
+        )
+    influence = comparison.spread(missed.scores)
+    plug_in = np.zeros(len(comparison.arms))
+    if predicted is not None:
+        shares = recipe.target / max(recipe.target.sum(), 1e-300)
+        plug_in = shares @ predicted
+        predicted -= plug_in
+        influence += comparison.sum_by_cluster(predicted, shares)
+    seen = values[observed]
+    level = np.clip(plug_in + missed.values, seen.min(), seen.max())
+    weighted = comparison.by_arm(weights * values) / np.maximum(comparison.by_arm(weights), 1e-300)
+    others = [weighted] if predicted is None else [weighted, plug_in]
+    blocks = None
+    if options.uncertainty == "permutation":
+        stratum = strata_of(comparison)[comparison.block_row]
+        blocks = Blocks(comparison.block_arm, stratum, missed.scores, missed.scales)
+    return Levels(
+        values=level,
+        influence=influence,
+        extra_variance=(typical_deviation(seen) / np.maximum(missed.effective_n, 1)) ** 2,
+        degrees=missed.degrees,
+        max_degrees=comparison.max_degrees,
+        effective_n=effective_n,
+        alternatives=np.stack(others) + missed.values - uncorrected,
+        blocks=blocks,
+    )
+
+
+def _corrected(
+    comparison: Comparison,
+    everyone: WeightedMean,
+    classified: Floats,
+    true: Floats,
+    observed: Mask,
+    labels: _Labels,
+    recipe: _Recipe,
+) -> WeightedMean:
+    """Prediction-powered inference (PPI++): the labelled mean, steadied by the classifier's."""
+    by_person = comparison.weighted_mean(true, recipe.weights * labels.is_observed)
+    both = observed & labels.is_sampled
+    by_classifier = comparison.weighted_mean(classified, recipe.weights * both)
+    spread = by_classifier.scores @ by_classifier.scores
+    trust = float(np.clip(by_person.scores @ by_classifier.scores / max(spread, 1e-300), 0, 1))
+    values = by_person.values + trust * (everyone.values - by_classifier.values)
+    disagreement = by_person.scores - trust * by_classifier.scores
+    if np.allclose(disagreement, 0, atol=1e-12) and np.allclose(values, everyone.values):
+        # The labels change nothing, as for a metric that no classifier feeds.
+        return everyone
+    return replace(by_person, values=values, scores=disagreement + trust * everyone.scores)
+
+
+def coverage(comparison: Comparison, outcome: Outcome, method: str) -> Levels:
+    """How often each arm's outcome is observed, on a like mix of units."""
+    weights = comparison.target / (1 if method == "raw" else comparison.own_chance)
+    mean = comparison.weighted_mean(outcome.is_observed[comparison.rows] * 1.0, weights)
+    return Levels(
+        values=mean.values,
+        influence=comparison.spread(mean.scores),
+        extra_variance=1 / np.maximum(mean.effective_n, 1) ** 2,
+        degrees=mean.degrees,
+        max_degrees=comparison.max_degrees,
+        effective_n=mean.effective_n,
+        alternatives=mean.values[None],
+    )

@@ -1,0 +1,158 @@
+"""One outcome, or a weighted mean of outcomes, estimated in one group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from netlift.causal import estimators
+from netlift.causal.comparison import Comparison
+from netlift.causal.design import shortage
+from netlift.causal.inference import gain_p_values
+from netlift.causal.levels import Levels, weighted_sum
+from netlift.causal.options import Options
+from netlift.causal.overlap import has_enough
+from netlift.causal.paired import Pairing
+from netlift.causal.units import Floats, Ints, Mask, Outcome
+
+_MIN_EFFECTIVE_N = 8
+_MIN_SUCCESSES = 10
+
+
+@dataclass(frozen=True)
+class Coverage:
+    outcome: str
+    shares: Floats
+    p_values: Floats
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Arrays follow the group's arms. Without levels, nothing is ranked."""
+
+    is_ranked: Mask
+    # By place in the group, why a member is not ranked.
+    reasons: dict[int, str]
+    levels: Levels | None = None
+    coverage: Coverage | None = None
+    caveats: tuple[str, ...] = ()
+    dropped: frozenset[str] = field(default_factory=frozenset)
+
+
+def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options) -> Fit:
+    rows = group.kept_rows
+    rows = rows[outcome.is_observed[rows]]
+    ranked, reasons = _rankable(group, outcome, rows, options.min_sessions)
+    if ranked.sum() < 2:
+        return _unranked(group, reasons, "No other model has enough observed outcomes beside it.")
+    seen = outcome.values[rows[np.isin(group.units.arm[rows], group.arms[ranked])]]
+    if seen.min() == seen.max() and (outcome.denominators is None or seen[0] == 0):
+        return _unranked(group, reasons, "The outcome is constant, so nothing tells models apart.")
+    coverage, caveats = None, []
+    if isinstance(group, Pairing):
+        levels = group.estimate(outcome, ranked)
+        if options.uncertainty == "permutation":
+            caveats.append("Paired p-values are analytic, not from permutation.")
+    else:
+        levels = estimators.estimate(group, outcome, ranked, options)
+    for index in np.flatnonzero(ranked & (levels.effective_n < _MIN_EFFECTIVE_N)).tolist():
+        reasons[index] = "Too little overlap: a handful of sessions would carry all the weight."
+        ranked[index] = False
+    if ranked.sum() < 2:
+        return _unranked(group, reasons, "No other model overlaps with it enough.")
+    if len(rows) < len(group.kept_rows):
+        shares = _coverage_levels(group, outcome, options)
+        p_values = np.ones(len(ranked))
+        p_values[ranked] = gain_p_values(shares.of_arms(ranked))
+        coverage = Coverage(outcome.name, shares.values, p_values)
+        if outcome.denominators is None:
+            extremes = np.array([[seen.min()], [seen.max()]])
+            bounds = levels.values * shares.values + extremes * (1 - shares.values)
+            levels = replace(levels, if_missing=bounds)
+    if outcome.labelled is not None:
+        caveats.append(_label_caveat(group, outcome, ranked))
+    return Fit(ranked, reasons, levels, coverage, tuple(caveats))
+
+
+def _coverage_levels(group: Comparison | Pairing, outcome: Outcome, options: Options) -> Levels:
+    if isinstance(group, Pairing):
+        return group.estimate(Outcome("coverage", outcome.is_observed * 1.0), group.is_member)
+    return estimators.coverage(group, outcome, options.method)
+
+
+def _label_caveat(group: Comparison | Pairing, outcome: Outcome, ranked: Mask) -> str:
+    if isinstance(group, Pairing):
+        return "Labels do not correct a paired comparison; the aipw method uses them."
+    if estimators.can_correct(group, outcome, ranked):
+        return "Corrected for classifier error by the labelled sample."
+    return (
+        f"Labels do not correct {outcome.name} yet: every model needs "
+        f"{estimators.MIN_LABELLED} labelled sessions that have it."
+    )
+
+
+def _rankable(
+    group: Comparison | Pairing, outcome: Outcome, rows: Ints, needed: int
+) -> tuple[Mask, dict[int, str]]:
+    units, reasons = group.units, {}
+    ranked = group.is_member & has_enough(units, rows, needed)[group.arms]
+    for index in np.flatnonzero(group.is_member & ~ranked).tolist():
+        what = "comparable sessions with this outcome observed"
+        reasons[index] = str(shortage(units, rows, group.arms[index], needed, what))
+    further = {}
+    if outcome.denominators is not None:
+        successes = units.sessions_by_arm(rows[outcome.denominators[rows] > 0])[group.arms]
+        further[f"Too few successes: a rank needs {_MIN_SUCCESSES}."] = successes >= _MIN_SUCCESSES
+    if isinstance(group, Pairing):
+        further["Too few shared tasks with this outcome observed."] = group.linked(outcome, needed)
+    for reason, passes in further.items():
+        reasons |= dict.fromkeys(np.flatnonzero(ranked & ~passes).tolist(), reason)
+        ranked &= passes
+    return ranked, reasons
+
+
+def _unranked(group: Comparison | Pairing, reasons: dict[int, str], otherwise: str) -> Fit:
+    members = dict.fromkeys(np.flatnonzero(group.is_member).tolist(), otherwise)
+    return Fit(np.zeros(len(group.arms), bool), members | reasons)
+
+
+def fit_blend(group: Comparison | Pairing, fits: dict[str, Fit], weights: dict[str, float]) -> Fit:
+    """The weighted mean of rates; a negative weight takes 1 - rate.
+
+    An arm that lacks half of the weight is left unranked, rather than cost the others those
+    metrics. A metric that any remaining arm lacks is then dropped for all.
+    """
+    usable = {name: abs(weights[name]) for name, fit in fits.items() if fit.levels is not None}
+    heaviest = fits[max(usable or weights, key=lambda name: abs(weights[name]))]
+    held = np.zeros(len(group.arms))
+    for name, weight in usable.items():
+        held += weight * fits[name].is_ranked
+    ranked = held > sum(usable.values()) / 2 + 1e-9
+    kept = [name for name in usable if fits[name].is_ranked[ranked].all()]
+    if ranked.sum() < 2 or not kept:
+        ranked, kept = heaviest.is_ranked, [name for name in usable if fits[name] is heaviest]
+    if not kept:
+        return heaviest
+    reasons = {index: why for fit in fits.values() for index, why in fit.reasons.items()}
+    total = sum(usable[name] for name in kept)
+    shares = [weights[name] / total for name in kept]
+    parts = [levels for name in kept if (levels := fits[name].levels) is not None]
+    caveats = list(dict.fromkeys(caveat for name in kept for caveat in fits[name].caveats))
+    if dropped := [name for name in weights if name not in kept]:
+        caveats.append(
+            f"Dropped from overall for every model, for too little data or variation: "
+            f"{', '.join(dropped)}."
+        )
+    return Fit(
+        ranked,
+        reasons,
+        weighted_sum(parts, shares, offset=-sum(min(share, 0) for share in shares)),
+        _least_even([fits[name].coverage for name in kept]),
+        tuple(caveats),
+        frozenset(dropped),
+    )
+
+
+def _least_even(coverages: Sequence[Coverage | None]) -> Coverage | None:
+    known = [each for each in coverages if each is not None]
+    return min(known, key=lambda each: each.p_values.min(), default=None)

@@ -1,0 +1,172 @@
+"""The cross-fitted nuisance models. No unit is predicted by a fit that saw its cluster."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize
+
+from netlift.causal.basis import Basis
+from netlift.causal.units import Floats, Ints, Mask
+
+FOLDS = 5
+# An arm's departure from the pooled fit is penalized this much more than the pooled fit.
+_ARM_PENALTY = 10.0
+# Logits are about four times as large as the differences in probability that they make.
+_LOGIT_PENALTY = 0.2
+_PROPENSITY_ROWS = 100_000
+_SHRINKAGES = (0.0, 0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25)
+
+
+def deal_folds(cluster: Ints, arm: Ints, seed: int) -> Ints:
+    """Whole clusters are dealt to folds in turn, arm by arm, so that every fold has every arm."""
+    arm_of_cluster = np.zeros(cluster.max() + 1, arm.dtype)
+    np.maximum.at(arm_of_cluster, cluster, arm)
+    shuffled = np.random.default_rng(seed).permutation(len(arm_of_cluster))
+    order = shuffled[np.argsort(arm_of_cluster[shuffled], kind="stable")]
+    fold_of_cluster = np.empty(len(order), np.int32)
+    fold_of_cluster[order] = np.arange(len(order)) % FOLDS
+    return fold_of_cluster[cluster]
+
+
+@dataclass(frozen=True)
+class Learners:
+    """The units must be sorted by fold, then arm: each such cell is then a slice."""
+
+    basis: Basis
+    arm: Ints
+    fold: Ints
+    arms: int
+
+    @cached_property
+    def _bounds(self) -> list[int]:
+        cells = np.bincount(self.fold * self.arms + self.arm, minlength=FOLDS * self.arms)
+        return [0, *np.cumsum(cells).tolist()]
+
+    def _cells(self) -> Iterator[slice]:
+        return map(slice, self._bounds, self._bounds[1:])
+
+    def _folds(self) -> Iterator[slice]:
+        return map(slice, self._bounds[:: self.arms], self._bounds[self.arms :: self.arms])
+
+    def _from_other_folds(self, by_cell: list[Floats]) -> Floats:
+        stacked = np.array(by_cell, np.float64).reshape(FOLDS, self.arms, *by_cell[0].shape)
+        others: Floats = stacked.sum(0) - stacked
+        return others
+
+    def _grams(self, observed: Mask | None) -> Floats:
+        grams = []
+        for cell in self._cells():
+            terms = self.basis.terms[:, cell]
+            if observed is not None:
+                terms = terms.compress(observed[cell], axis=1)
+            grams.append(terms @ terms.T)
+        return self._from_other_folds(grams)
+
+    @cached_property
+    def _full_grams(self) -> Floats:
+        return self._grams(None)
+
+    @cached_property
+    def _full_inverses(self) -> tuple[Floats, Floats]:
+        pooled, by_arm = self._systems(self._full_grams)
+        return np.linalg.inv(pooled), np.linalg.inv(by_arm)
+
+    def _systems(self, grams: Floats) -> tuple[Floats, Floats]:
+        # The second part outweighs the rounding of sums in single precision.
+        penalties = self.basis.penalties + 1e-5 * len(self.arm) * (self.basis.penalties > 1e-3)
+        means = grams[..., 0] / np.maximum(grams[..., :1, 0], 1)
+        within_arms = grams.sum(1) - means.swapaxes(1, 2) @ grams[..., 0]
+        return within_arms + np.diag(penalties), grams + np.diag(_ARM_PENALTY * penalties)
+
+    def expected(self, values: Floats, observed: Mask | None = None) -> list[Floats]:
+        """For each row of values, its expectation under every arm: units by arms.
+
+        A ridge regression shared by the arms, plus a shrunken one for each arm's departure.
+        """
+        if observed is not None and observed.all():
+            observed = None
+        seen = values if observed is None else values[:, observed]
+        centre, scale = seen.mean(1, keepdims=True), seen.std(1, keepdims=True) + 1e-300
+        scaled = ((values - centre) / scale).astype(np.float32)
+        if observed is not None:
+            scaled *= observed
+        terms = self.basis.terms
+        moments = self._from_other_folds([terms[:, at] @ scaled[:, at].T for at in self._cells()])
+        slopes = self._solve(moments, observed).astype(np.float32)
+        predictions = []
+        for index in range(len(values)):
+            predicted = np.empty((len(self.arm), self.arms), np.float32)
+            for fold, rows in enumerate(self._folds()):
+                np.matmul(terms[:, rows].T, slopes[fold, :, :, index].T.copy(), out=predicted[rows])
+            shifted = predicted * scale[index]
+            shifted += centre[index]
+            predictions.append(shifted.clip(seen[index].min(), seen[index].max(), out=shifted))
+        return predictions
+
+    def _solve(self, moments: Floats, observed: Mask | None) -> Floats:
+        grams = self._full_grams if observed is None else self._grams(observed)
+        means = grams[..., 0] / np.maximum(grams[..., :1, 0], 1)
+        within_arms = moments.sum(1) - means.swapaxes(1, 2) @ moments[:, :, 0]
+        if observed is None:
+            pooled_inverse, arm_inverse = self._full_inverses
+            pooled = (pooled_inverse @ within_arms)[:, None]
+            slopes: Floats = pooled + arm_inverse @ (moments - grams @ pooled)
+            return slopes
+        pooled_system, arm_system = self._systems(grams)
+        pooled = np.linalg.solve(pooled_system, within_arms)[:, None]
+        slopes = pooled + np.linalg.solve(arm_system, moments - grams @ pooled)
+        return slopes
+
+    def propensities(self) -> Floats:
+        """Units by arms: multinomial logistic regression, shrunk as far as held-out folds ask."""
+        shares = np.log(np.bincount(self.arm, minlength=self.arms) / len(self.arm))
+        logits = np.zeros((self.arms, len(self.arm)), np.float32)
+        if len(self.basis.terms) > 1:
+            sample = slice(None, None, -(-len(self.arm) // _PROPENSITY_ROWS))
+            slopes = self._logistic(sample, shares)
+            for fold, rows in enumerate(self._folds()):
+                logits[:, rows] = slopes[fold] @ self.basis.terms[:, rows]
+            own = (self.arm[sample], np.arange(len(self.arm[sample])))
+            fits = [
+                np.log(_softmax(logits[:, sample] * factor, shares)[own] + 1e-4).sum()
+                for factor in _SHRINKAGES
+            ]
+            logits *= _SHRINKAGES[int(np.argmax(fits))]
+        return _softmax(logits, shares).T
+
+    def _logistic(self, sample: slice, shares: Floats) -> Floats:
+        """Fits every fold at once, in coordinates in which the curvature is nearly round."""
+        terms = np.ascontiguousarray(self.basis.terms[:, sample])
+        is_own = (self.arm[sample] == np.arange(self.arms)[:, None]).astype(np.float32)
+        trains = (self.fold[sample] != np.arange(FOLDS)[:, None]).astype(np.float32)[:, None]
+        penalties = _LOGIT_PENALTY * self.basis.penalties
+        curvature = (terms @ terms.T) / self.arms + np.diag(penalties + 1e-5 * terms.shape[1])
+        whiten = np.linalg.inv(np.linalg.cholesky(curvature))
+
+        def loss(flat: Floats) -> tuple[float, Floats]:
+            slopes = flat.reshape(-1, len(terms)) @ whiten
+            logits = (slopes.astype(np.float32) @ terms).reshape(FOLDS, self.arms, -1)
+            chances = _softmax(logits, shares)
+            own = np.log((chances * is_own).sum(1, keepdims=True) + 1e-30)
+            value = (slopes**2 @ penalties).sum() / 2 - (own * trains).sum(dtype=np.float64)
+            chances -= is_own
+            chances *= trains
+            gradient = chances.reshape(len(slopes), -1) @ terms.T + slopes * penalties
+            return float(value), (gradient @ whiten.T).ravel()
+
+        start = np.zeros(FOLDS * self.arms * len(terms))
+        options = {"maxiter": 60, "gtol": 0.03, "ftol": 1e-8}
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+        slopes: Floats = (best.reshape(FOLDS, self.arms, -1) @ whiten).astype(np.float32)
+        return slopes
+
+
+def _softmax(logits: Floats, offsets: Floats) -> Floats:
+    """In place, over the arms, which are the last axis but one."""
+    logits += offsets[:, None].astype(np.float32)
+    logits -= logits.max(-2, keepdims=True)
+    np.exp(logits, out=logits)
+    logits /= logits.sum(-2, keepdims=True)
+    return logits

@@ -1,0 +1,25 @@
+"""How a study is run."""
+
+from dataclasses import dataclass
+
+from netlift.causal.settings import METHODS, UNCERTAINTIES, EstimationSettings
+from netlift.errors import InputError
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "auto"
+    uncertainty: str = "analytic"
+    seed: int = 0
+    min_sessions: int = EstimationSettings().min_sessions
+    half_life_days: float | None = None
+    # The arms to rank; None for all.
+    among: frozenset[str] | None = None
+
+    def __post_init__(self) -> None:
+        for what, value, known in (
+            ("method", self.method, METHODS),
+            ("uncertainty", self.uncertainty, UNCERTAINTIES),
+        ):
+            if value not in known:
+                raise InputError(f"There is no {what} {value!r}. Choose from {', '.join(known)}.")

@@ -1,0 +1,121 @@
+"""Which arms ran side by side, and on which units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netlift.causal.units import Covariate, Ints, Mask, Units
+
+MIN_CLUSTERS = 4
+# An absence is structural when chance would give it less than once in e^7, or 1,100, studies.
+_SURPRISE = 7.0
+_MIN_GAP_SHARE = 0.02
+# One more arm is worth keeping as little as an eighth of the units.
+_WORTH_OF_AN_ARM = 8.0
+_MIN_SHARE_OF_ARM = 0.03
+_MAX_PATTERNS = 40
+
+
+@dataclass(frozen=True)
+class Availability:
+    # Arms by units: whether the arm could have served the unit.
+    could_serve: Mask
+    # For each arm, the covariate that rules it out most often.
+    obstacles: dict[int, str]
+
+
+def availability(units: Units, rows: Ints, arms: Ints) -> Availability:
+    """An arm is unavailable over a range or level in which it is absent beyond all chance."""
+    could_serve = np.zeros((len(units.names), len(rows)), bool)
+    could_serve[arms] = True
+    worst: dict[int, tuple[int, str]] = {}
+    arm, pair = units.arm[rows], units.arm_clusters[0][rows]
+    for covariate in (each.take(rows) for each in units.covariates):
+        if covariate.codes.min() == covariate.codes.max():
+            continue
+        codes, stint_arm = _stints(covariate, arm, pair)
+        find = _absent_levels if covariate.values is None else _absent_ranges
+        for index in arms.tolist():
+            is_absent = find(codes, stint_arm == index)
+            if is_absent.any():
+                ruled_out = is_absent[covariate.codes]
+                could_serve[index] &= ~ruled_out
+                # Text comes before time: a harness explains why the times differ.
+                count = int(ruled_out.sum()) * (2 if covariate.values is None else 1)
+                worst[index] = max(worst.get(index, (0, "")), (count, covariate.name))
+    return Availability(could_serve, {index: name for index, (_, name) in worst.items()})
+
+
+def _stints(covariate: Covariate, arm: Ints, pair: Ints) -> tuple[Ints, Ints]:
+    """Codes in order, with their arms. A cluster's run on one arm is one choice, counted once."""
+    order = np.argsort(covariate.codes.astype(np.int64) * (int(pair.max()) + 1) + pair)
+    codes = covariate.codes[order]
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = (np.diff(pair[order]) != 0) | (np.diff(codes) != 0)
+    return codes[is_new], arm[order][is_new]
+
+
+def _is_surprising(gaps: Ints, present: int, total: int, tries: int) -> Mask:
+    share_elsewhere = np.minimum(present / np.maximum(total - gaps, 1), 0.7)
+    is_surprising: Mask = -gaps * np.log1p(-share_elsewhere) > _SURPRISE + np.log(tries)
+    return is_surprising
+
+
+def _absent_levels(codes: Ints, is_own: Mask) -> Mask:
+    counts = np.bincount(codes)
+    is_missing = np.bincount(codes[is_own], minlength=len(counts)) == 0
+    tries = np.count_nonzero(counts)
+    is_absent: Mask = is_missing & _is_surprising(counts, int(is_own.sum()), len(codes), tries)
+    return is_absent
+
+
+def _absent_ranges(codes: Ints, is_own: Mask) -> Mask:
+    size = int(codes[-1]) + 1
+    edges = np.concatenate([[-1], codes[is_own], [size]])
+    below = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+    gaps = np.maximum(below[edges[1:]] - below[edges[:-1] + 1], 0)
+    is_gap = _is_surprising(gaps, len(edges) - 2, len(codes), len(gaps))
+    is_absent = np.zeros(size, bool)
+    for index in np.flatnonzero(is_gap & (gaps >= _MIN_GAP_SHARE * len(codes))):
+        is_absent[edges[index] + 1 : edges[index + 1]] = True
+    return is_absent
+
+
+def has_enough(units: Units, rows: Ints | Mask, min_sessions: int) -> Mask:
+    enough: Mask = (units.sessions_by_arm(rows) >= min_sessions) & (
+        units.clusters_by_arm(rows) >= MIN_CLUSTERS
+    )
+    return enough
+
+
+def best_group(
+    units: Units, rows: Ints, could_serve: Mask, min_sessions: int
+) -> tuple[Ints, Mask] | None:
+    """The arms to compare, and the rows that any of them could have served."""
+    arm = units.arm[rows]
+    totals = np.bincount(arm, minlength=len(units.names))
+    best, best_score = None, -np.inf
+    for pattern in _common_patterns(could_serve):
+        members = pattern
+        while members.sum() > 1:
+            shared = could_serve[members].all(0)
+            counts = np.bincount(arm[shared], minlength=len(totals))
+            fit = members & has_enough(units, rows[shared], min_sessions)
+            fit &= counts >= _MIN_SHARE_OF_ARM * totals
+            if (fit == members).all():
+                score = np.log(counts[members].sum()) + members.sum() * np.log(_WORTH_OF_AN_ARM)
+                if score > best_score:
+                    best, best_score = (np.flatnonzero(members), shared), score
+                break
+            # Without its scarcest arm, the others may share enough.
+            members = members.copy()
+            members[np.where(members & ~fit, totals, len(rows) + 1).argmin()] = False
+    return best
+
+
+def _common_patterns(could_serve: Mask) -> list[Mask]:
+    sample = could_serve[:, :: -(-could_serve.shape[1] // 20_000)]
+    packed = np.ascontiguousarray(np.packbits(sample, axis=0).T)
+    keys = packed.view(f"S{packed.shape[1]}").ravel()
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return [sample[:, at] for at in first[np.argsort(-counts, kind="stable")[:_MAX_PATTERNS]]]

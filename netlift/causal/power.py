@@ -1,0 +1,102 @@
+"""How many sessions an experiment needs, from the variance of the team's own sessions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from scipy.special import ndtri
+
+from netlift.causal.inference import ALPHA
+from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, rank_segments
+from netlift.causal.units import MIN_USERS
+from netlift.config import Config
+from netlift.errors import InputError
+from netlift.metrics.catalog import metrics_for
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    # The variance of a mean, times the sessions behind it. Unjudged sessions count too.
+    variance: float
+    sessions: int
+
+
+def session_spread(
+    segments: pl.DataFrame,
+    config: Config,
+    metric: str,
+    *,
+    task_type: str = ALL_TYPES,
+    profile: str | None = None,
+    by_user: bool = False,
+) -> Spread | None:
+    """None if too little is observed. `by_user` is for users who keep the model they are given."""
+    pooled = segments.with_columns(
+        model=pl.lit("any"),
+        user_id=pl.col("user_id") if by_user else pl.lit(None, pl.String),
+        attributes=pl.lit(None, pl.String),
+    )
+    rows = rank_segments(pooled, config, metrics=[metric], task_type=task_type, profile=profile)
+    if rows.is_empty() or rows["n"][0] < 2 or rows["observed_low"][0] is None:
+        return None
+    row, sessions = rows.row(0, named=True), segments["session_id"].n_unique()
+    error = (row["observed_high"] - row["observed_low"]) / 2 / ndtri(1 - ALPHA / 2)
+    return Spread(row["observed"], float(error**2 * sessions), sessions)
+
+
+def sessions_needed(
+    spread: Spread, gain: float, *, models: int = 2, power: float = 0.8, at_least: int = 1
+) -> int:
+    """In all, split evenly, to tell apart two models that differ by `gain`."""
+    pairs = math.comb(models, 2)
+    reach = ndtri(1 - ALPHA / 2 / pairs) + ndtri(power)
+    return models * max(math.ceil(2 * spread.variance * (reach / gain) ** 2), at_least)
+
+
+def plan_experiments(
+    segments: pl.DataFrame,
+    config: Config,
+    metric: str,
+    gains: Sequence[float],
+    *,
+    models: int,
+    power: float,
+    task_type: str = ALL_TYPES,
+    profile: str | None = None,
+) -> pl.DataFrame:
+    """One row a gain: a difference of rates, or for spending a share of what is spent now."""
+    if task_type not in (ALL_TYPES, BALANCED_TYPES):
+        segments = segments.filter(pl.col("task_type") == task_type)
+    spread, by_user = (
+        session_spread(segments, config, metric, task_type=task_type, profile=profile, by_user=each)
+        for each in (False, True)
+    )
+    is_spending = any(
+        m.name == metric and m.is_ratio_of_totals for m in metrics_for(config.metrics)
+    )
+    if spread is None or (is_spending and spread.mean <= 0):
+        raise InputError(f"Too few sessions have {metric} observed to tell how much it varies.")
+    if segments["user_id"].n_unique() < MIN_USERS:
+        by_user = None
+    days = segments.select((pl.col("day").max() - pl.col("day").min()).dt.total_days() + 1).item()
+
+    def needed(each: Spread, gain: float) -> int:
+        gap, least = gain * (each.mean if is_spending else 1), config.estimation.min_sessions
+        return sessions_needed(each, gap, models=models, power=power, at_least=least)
+
+    return pl.DataFrame(
+        {
+            "metric": metric,
+            "gain": gain,
+            "models": models,
+            "power": power,
+            "sessions": needed(spread, gain),
+            "days": math.ceil(needed(spread, gain) * days / spread.sessions),
+            "sessions_by_user": by_user and needed(by_user, gain),
+            "mean": spread.mean,
+            "sessions_seen": spread.sessions,
+        }
+        for gain in gains
+    )

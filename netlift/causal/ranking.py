@@ -1,0 +1,135 @@
+"""Leaderboards from the segments table."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from netlift.causal.options import Options
+from netlift.causal.segment_units import SegmentData, arms_of
+from netlift.causal.study import Row, Study, result_frame
+from netlift.causal.threads import one_thread
+from netlift.causal.units import Floats, Units, codes_of
+from netlift.config import Config
+from netlift.errors import InputError
+from netlift.metrics.catalog import metrics_for, profile_weights
+
+OVERALL = "overall"
+ALL_TYPES = "all"
+# Every task type weighs the same.
+BALANCED_TYPES = "balanced"
+_LEADING = {"metric": pl.String, "higher_is_better": pl.Boolean}
+# In a balanced ranking, a type with less than this share is weighed as if it had this share.
+_MIN_TYPE_SHARE = 0.02
+
+
+def rank_segments(
+    segments: pl.DataFrame,
+    config: Config,
+    *,
+    metrics: Sequence[str] | None = None,
+    task_type: str = ALL_TYPES,
+    method: str = "auto",
+    profile: str | None = None,
+    by: str = "model",
+    among: Collection[str] | None = None,
+    uncertainty: str = "analytic",
+    labelled: pl.DataFrame | None = None,
+) -> pl.DataFrame:
+    """`metric`, `higher_is_better` and the result columns; every metric and `overall` by default.
+
+    `by` ranks a harness, project or attribute in place of the model, and `among` only some of its
+    values. `labelled` holds a random sample of segments recomputed from a person's labels.
+    """
+    settings = config.estimation
+    options = Options(
+        method,
+        uncertainty,
+        settings.seed,
+        settings.min_sessions,
+        settings.half_life_days,
+        None if among is None else frozenset(among),
+    )
+    wanted, weights = metric_names(config, metrics), profile_weights(config.metrics, profile)
+    if segments.is_empty():
+        return result_frame([], _LEADING)
+    arms = arms_of(segments, by)
+    in_scope = arms.is_not_null() & segments["model"].is_not_null()
+    if task_type not in (ALL_TYPES, BALANCED_TYPES):
+        in_scope &= segments["task_type"].eq_missing(task_type)
+    is_current = _has_newest_classifier(segments)
+    rows = (in_scope & is_current).arg_true().to_numpy()
+    if not len(rows):
+        return result_frame([], _LEADING)
+    data = SegmentData(segments, rows, labelled)
+    units = data.units(arms, by, settings)
+    if task_type == BALANCED_TYPES:
+        units = replace(units, weight=_balanced(units, data.column("task_type")))
+    if outdated := (in_scope & ~is_current).sum():
+        caveat = f"Segments labelled by an older classifier were left out: {outdated:,}."
+        units = replace(units, caveats=(*units.caveats, caveat))
+    with one_thread():
+        found = dict(_rows_by_metric(Study(units, options), data, config, wanted, weights))
+    return result_frame([row for name in wanted for row in found[name]], _LEADING)
+
+
+def rank_all_scopes(
+    segments: pl.DataFrame, config: Config, *, labelled: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """Every metric for `all` and for each task type, named in a leading `task_type` column."""
+    types = [] if segments.is_empty() else segments["task_type"].drop_nulls().unique().sort()
+    return pl.concat(
+        rank_segments(segments, config, task_type=scope, labelled=labelled).select(
+            pl.lit(scope, pl.String).alias("task_type"), pl.all()
+        )
+        for scope in (
+            ALL_TYPES,
+            *(name for name in types if name not in (ALL_TYPES, BALANCED_TYPES)),
+        )
+    )
+
+
+def metric_names(config: Config, metrics: Sequence[str] | None) -> list[str]:
+    known = [OVERALL, *(metric.name for metric in metrics_for(config.metrics))]
+    for name in metrics or ():
+        if name not in known:
+            raise InputError(f"There is no metric {name!r}. Choose from {', '.join(known)}.")
+    return known if metrics is None else list(dict.fromkeys(metrics))
+
+
+def _rows_by_metric(
+    study: Study, data: SegmentData, config: Config, wanted: list[str], weights: dict[str, float]
+) -> Iterator[tuple[str, list[Row]]]:
+    def named(name: str, higher_is_better: bool, rows: list[Row]) -> tuple[str, list[Row]]:
+        return name, [row | {"metric": name, "higher_is_better": higher_is_better} for row in rows]
+
+    blended = weights if OVERALL in wanted else {}
+    parts = []
+    # The parts of overall come first, so that their memory is free again for the rest.
+    for metric in sorted(metrics_for(config.metrics), key=lambda each: each.name not in blended):
+        if metric.name not in wanted and metric.name not in blended:
+            continue
+        outcome = data.outcome(metric)
+        fits = study.fit(outcome)
+        if metric.name in wanted:
+            yield named(metric.name, metric.higher_is_better, study.rows(outcome, fits))
+        if metric.name in blended:
+            parts.append((outcome, fits))
+            if len(parts) == len(blended):
+                yield named(OVERALL, True, study.overall_rows(parts, blended))
+                parts.clear()
+
+
+def _has_newest_classifier(segments: pl.DataFrame) -> pl.Series:
+    """Labels of two classifier versions never share a ranking; the latest day's version stays."""
+    versions = segments["classifier_version"]
+    newest = versions.filter(segments["day"] == segments["day"].max()).max()
+    return (versions == newest).fill_null(True) if newest else versions.is_null() | True
+
+
+def _balanced(units: Units, task_types: pl.Series) -> Floats:
+    codes = codes_of(task_types)
+    shares = np.bincount(codes, units.weight) / units.weight.sum()
+    weights: Floats = units.weight / np.maximum(shares, _MIN_TYPE_SHARE)[codes]
+    return weights

@@ -1,0 +1,172 @@
+"""The segments table as a study's units and outcomes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from netlift.causal.settings import EstimationSettings
+from netlift.causal.units import (
+    TIME,
+    Covariate,
+    Floats,
+    Ints,
+    Outcome,
+    Units,
+    clustered,
+    codes_of,
+    task_codes,
+)
+from netlift.errors import InputError
+from netlift.metrics.catalog import Metric
+
+# The facts that `by` may name, besides an attribute.
+RANKABLE_FACTS = ("model", "harness", "project")
+_FACTS = ("task_type", "harness", "project", "model", "earlier_pushbacks", "context_tokens")
+_GUIDES = ("task_success", "shell_reliability")
+_MAX_ATTRIBUTES = 24
+_CONDITIONAL = (
+    "This metric is conditional on something that the model itself caused, so use it to "
+    "diagnose, not to choose."
+)
+
+
+class SegmentData:
+    """Some rows of the segments table, in the order of their ids, without copying the table."""
+
+    def __init__(
+        self, segments: pl.DataFrame, rows: Ints, labelled: pl.DataFrame | None = None
+    ) -> None:
+        self._segments = segments
+        self._rows = rows[segments["segment_id"].gather(rows).arg_sort().to_numpy()]
+        self._labelled = None
+        if labelled is not None and not labelled.is_empty():
+            marked = labelled.unique("segment_id").with_columns(is_labelled=True)
+            joined = self.column("segment_id").to_frame()
+            joined = joined.join(marked, on="segment_id", how="left", maintain_order="left")
+            self._labelled = joined if joined["is_labelled"].any() else None
+
+    def column(self, name: str) -> pl.Series:
+        return self._segments[name].gather(self._rows)
+
+    def units(self, arms: pl.Series, by: str, settings: EstimationSettings) -> Units:
+        arms = arms.gather(self._rows)
+        session = codes_of(self.column("session_id"))
+        started = self.column("started_at").fill_null(
+            self.column("day").cast(pl.Datetime("us", "UTC"))
+        )
+        days = _floats(started.dt.epoch("s")) / 86_400
+        ignored = {by, f"attributes.{by}", *settings.ignored_covariates}
+        units = Units(
+            names=tuple(arms.unique().sort()),
+            arm=codes_of(arms),
+            session=session,
+            cluster=session,
+            weight=_floats(self.column("sampling_weight").fill_null(1)),
+            covariates=tuple(
+                Covariate.of(column)
+                for column in self._covariates(started)
+                if not {column.name, column.name.removeprefix("attributes.")} & ignored
+                and column.n_unique() > 1
+            ),
+            guides=np.array([_floats(self.column(name)) for name in _GUIDES], np.float32),
+            effort=np.log1p(
+                [_floats(self.column(name)) for name in ("steps", "tool_depth")], dtype=np.float32
+            ),
+            # The logged propensity is the model's, whatever else is being ranked.
+            propensity=self._propensities() if by == "model" else None,
+            task=task_codes(self.column("task_id")),
+            age_days=days.max() - days,
+            is_labelled=None
+            if self._labelled is None
+            else self._labelled["is_labelled"].is_not_null().to_numpy(),
+        )
+        return clustered(units, self.column("user_id"))
+
+    def _propensities(self) -> Floats:
+        logged = _floats(self.column("propensity"))
+        is_assigned = self.column("is_first_segment").to_numpy() & (logged > 0) & (logged <= 1)
+        return np.where(is_assigned, logged, np.nan)
+
+    def _covariates(self, started: pl.Series) -> Iterator[pl.Series]:
+        yield started.alias(TIME)
+        yield started.dt.hour().alias("hour")
+        yield (started.dt.weekday() > 5).alias("weekend")
+        yield self.column("is_first_segment")
+        openers = sorted(name for name in self._segments.columns if name.startswith("opener_"))
+        for column in map(self.column, (*_FACTS, *openers)):
+            # Counts have long tails.
+            yield column.clip(0).log1p() if column.dtype.is_numeric() else column
+        yield from attribute_columns(self.column("attributes"))
+
+    def outcome(self, metric: Metric) -> Outcome:
+        names = [metric.name]
+        if metric.is_ratio_of_totals:
+            names = [f"{metric.name}_numerator", f"{metric.name}_denominator"]
+        outcome = _outcome(metric, [self.column(name) for name in names])
+        if self._labelled is None or not set(names) <= set(self._labelled.columns):
+            return outcome
+        labelled = _outcome(metric, [self._labelled[name] for name in names])
+        return replace(outcome, labelled=labelled)
+
+
+def _outcome(metric: Metric, columns: Sequence[pl.Series]) -> Outcome:
+    return Outcome(
+        metric.name,
+        _floats(columns[0]),
+        _floats(columns[1].fill_null(0)) if metric.is_ratio_of_totals else None,
+        metric.higher_is_better,
+        is_rate=not metric.is_ratio_of_totals,
+        caveat=_CONDITIONAL if metric.is_conditional else None,
+    )
+
+
+def _floats(column: pl.Series) -> Floats:
+    return column.cast(pl.Float64).to_numpy()
+
+
+def arms_of(segments: pl.DataFrame, by: str) -> pl.Series:
+    """What is ranked: a fact of the segment, or an attribute. Null where it is not logged."""
+    if by in segments.columns and by in (*RANKABLE_FACTS, "period"):
+        return segments[by]
+    documents, codes = _documents(segments["attributes"])
+    key = by.removeprefix("attributes.")
+    if not any(key in document for document in documents):
+        known = [*RANKABLE_FACTS, *sorted({key for document in documents for key in document})]
+        raise InputError(
+            f"No session has an attribute {by!r}. Choose from {', '.join(known[:30])}."
+        )
+    return pl.Series(by, [_text(each.get(key)) for each in documents], pl.String).gather(codes)
+
+
+def attribute_columns(attributes: pl.Series) -> Iterator[pl.Series]:
+    """The most used attributes; one whose values are all numbers is numeric."""
+    documents, codes = _documents(attributes)
+    uses = Counter(key for document in documents for key in document)
+    for key in sorted(uses, key=lambda key: (-uses[key], key))[:_MAX_ATTRIBUTES]:
+        values = [document.get(key) for document in documents]
+        if all(value is None or type(value) in (int, float) for value in values):
+            column = pl.Series(values, dtype=pl.Float64, strict=False)
+        else:
+            column = pl.Series(map(_text, values), dtype=pl.String)
+        yield column.gather(codes).alias(f"attributes.{key}")
+
+
+def _documents(attributes: pl.Series) -> tuple[list[dict[str, Any]], Ints]:
+    texts = attributes.cast(pl.String).fill_null("{}")
+    return [_document(text) for text in texts.unique().sort()], codes_of(texts)
+
+
+def _document(text: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except msgspec.DecodeError:
+        return {}
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()

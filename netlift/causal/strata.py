@@ -1,0 +1,80 @@
+"""Strata of like units: task type by expected difficulty by context length."""
+
+import numpy as np
+import polars as pl
+
+from netlift.causal.comparison import Comparison
+from netlift.causal.units import Floats, Ints, Mask, dense
+
+_UNITS_PER_CELL = 12
+_MAX_DIFFICULTY_BINS = 20
+
+
+def strata_of(comparison: Comparison) -> Ints:
+    """As fine as the scarcest arm can fill."""
+    scarcest = np.bincount(comparison.arm)[comparison.is_member].min()
+    affordable = max(int(scarcest) // _UNITS_PER_CELL, 1)
+    stratum: Ints = np.zeros(len(comparison.rows), np.int64)
+    exact = stratum
+    for covariate in comparison.covariates:
+        exact = _cross(exact, covariate.codes)
+    if exact.max() < affordable:
+        return exact
+    named = {covariate.name: covariate.codes for covariate in comparison.covariates}
+    if "task_type" in named:
+        stratum = _cross(stratum, named["task_type"])
+    if "context_tokens" in named and affordable >= 9 * (stratum.max() + 1):
+        stratum = _cross(stratum, _bins(named["context_tokens"], 3))
+    bins = min(affordable // (int(stratum.max()) + 1), _MAX_DIFFICULTY_BINS)
+    return _cross(stratum, _bins(_expected_difficulty(comparison), bins))
+
+
+def _expected_difficulty(comparison: Comparison) -> Floats:
+    """The effort that other folds spent on such a request, averaged over the arms."""
+    difficulty = np.zeros(len(comparison.rows))
+    for effort in () if comparison.units.effort is None else comparison.units.effort:
+        values = effort[comparison.rows].astype(np.float64)
+        known = np.isfinite(values)
+        if known.any():
+            expected = comparison.learners.expected(np.where(known, values, 0)[None], known)[0]
+            difficulty += expected[:, comparison.is_member].mean(1)
+    return difficulty
+
+
+def _bins(values: Floats | Ints, count: int) -> Ints:
+    return np.searchsorted(np.quantile(values, np.arange(1, count) / max(count, 1)), values)
+
+
+def _cross(left: Ints, right: Ints) -> Ints:
+    return np.unique(left.astype(np.int64) * (int(right.max()) + 1) + right, return_inverse=True)[1]
+
+
+def stratify(
+    comparison: Comparison, values: Floats, target: Floats, observed: Mask, ranked: Mask
+) -> tuple[list[Floats], Floats, Floats]:
+    """Cell means as predictions, weights that make each arm mirror the strata, and the target
+    without the strata that a ranked arm is missing from."""
+    from netlift.warehouse.engine import connect, sql_text
+
+    stratum = dense(strata_of(comparison))
+    units = pl.DataFrame(
+        {
+            "stratum": stratum,
+            "arm": comparison.arm,
+            "weight": target,
+            "is_observed": observed & ranked[comparison.arm] & (target > 0),
+            "numerator": values[0],
+            "denominator": values[-1],
+        }
+    )
+    with connect(units=units) as connection:
+        # One thread adds in one order.
+        connection.execute("set threads = 1")
+        cells = connection.execute(sql_text("strata"), {"arms": int(ranked.sum())}).pl()
+    tables = np.zeros((3, stratum.max() + 1, len(comparison.arms)))
+    at = cells["stratum"].to_numpy(), cells["arm"].to_numpy()
+    for table, name in zip(tables, ("expansion", "numerator", "denominator"), strict=True):
+        table[at] = cells[name].to_numpy()
+    weights = target * observed * tables[0][stratum, comparison.arm]
+    predictions = [table[stratum] for table in tables[1 : 1 + len(values)]]
+    return predictions, weights, target * tables[0].any(1)[stratum]

@@ -1,0 +1,132 @@
+"""Result rows for any number of outcomes of the same units."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from netlift.causal.columns import RESULT_SCHEMA
+from netlift.causal.comparison import Comparison
+from netlift.causal.design import design_study
+from netlift.causal.diagnostics import diagnostic_columns, warnings
+from netlift.causal.fits import Fit, fit_blend, fit_outcome
+from netlift.causal.inference import infer
+from netlift.causal.observed import Observed, blend, observe, observed_columns
+from netlift.causal.options import Options
+from netlift.causal.paired import Pairing
+from netlift.causal.units import Outcome, Units
+
+Row = dict[str, Any]
+_LEVEL_BOUNDS = ("observed_low", "observed_high", "adjusted_low", "adjusted_high")
+
+
+class Study:
+    def __init__(self, units: Units, options: Options) -> None:
+        self._units, self._options = units, options
+        self._wanted = np.array(
+            [options.among is None or name in options.among for name in units.names]
+        )
+        self._design = design_study(units, self._wanted, options)
+
+    def fit(self, outcome: Outcome) -> list[Fit]:
+        return [fit_outcome(group, outcome, self._options) for group in self._design.groups]
+
+    def rows(self, outcome: Outcome, fits: Sequence[Fit]) -> list[Row]:
+        return self._rows(outcome, observe(self._units, outcome), fits, {})
+
+    def overall_rows(
+        self, parts: Sequence[tuple[Outcome, Sequence[Fit]]], weights: Mapping[str, float]
+    ) -> list[Row]:
+        signed = {
+            outcome.name: weights[outcome.name] * (1 if outcome.higher_is_better else -1)
+            for outcome, _ in parts
+        }
+        by_arm = np.outer(list(signed.values()), np.ones(len(self._units.names)))
+        fits = []
+        for index, group in enumerate(self._design.groups):
+            fit = fit_blend(group, {outcome.name: each[index] for outcome, each in parts}, signed)
+            is_dropped = np.array([name in fit.dropped for name in signed])
+            by_arm[np.ix_(is_dropped, group.arms[fit.is_ranked])] = 0
+            fits.append(fit)
+        observed = [observe(self._units, outcome) for outcome, _ in parts]
+        lacks = {}
+        for arm in range(len(self._units.names)):
+            names = [
+                n for n, part in zip(signed, observed, strict=True) if np.isnan(part.means[arm])
+            ]
+            if 0 < len(names) < len(signed):
+                lacks[arm] = f"Its overall leaves out what it has no data on: {', '.join(names)}."
+        conditional = [outcome.name for outcome, _ in parts if outcome.caveat]
+        caveat = f"Conditional on what the model itself caused: {', '.join(conditional)}."
+        overall = Outcome(
+            "overall", np.empty(0), is_rate=True, caveat=caveat if conditional else None
+        )
+        return self._rows(overall, blend(self._units, observed, by_arm), fits, lacks)
+
+    def _rows(
+        self, outcome: Outcome, observed: Observed, fits: Sequence[Fit], remarks: dict[int, str]
+    ) -> list[Row]:
+        units = self._units
+        plain = _records(observed_columns(units, observed, outcome.is_rate))
+        rows = {
+            arm: {"model": units.names[arm], **plain[arm]}
+            for arm in np.flatnonzero(self._wanted).tolist()
+        }
+        reasons = dict(self._design.reasons)
+        ranked = []
+        for group, fit in zip(self._design.groups, fits, strict=True):
+            reasons |= {int(group.arms[index]): why for index, why in fit.reasons.items()}
+            members = [rows.pop(arm) for arm in group.arms[fit.is_ranked].tolist()]
+            ranked += self._ranked_rows(group, fit, outcome, members)
+        for arm, row in rows.items():
+            note = _sentences([reasons[arm], remarks.get(arm), outcome.caveat])
+            row |= {"method": "raw", "evidence": "descriptive", "note": note}
+        result = ranked + sorted(rows.values(), key=lambda row: (-row["n"], row["model"]))
+        if outcome.is_rate or outcome.denominators is not None:
+            for row in result:
+                for name in row.keys() & _LEVEL_BOUNDS:
+                    row[name] = min(max(row[name], 0.0), 1.0 if outcome.is_rate else math.inf)
+        return result
+
+    def _ranked_rows(
+        self, group: Comparison | Pairing, fit: Fit, outcome: Outcome, rows: list[Row]
+    ) -> list[Row]:
+        if fit.levels is None:
+            return []
+        options = self._options
+        columns = infer(fit.levels.of_arms(fit.is_ranked), outcome.higher_is_better, options)
+        if group.evidence != "adjusted":
+            del columns["robustness"]
+        method = "aipw" if options.method == "auto" else options.method
+        shared = {
+            "comparison_group": ", ".join(row["model"] for row in rows),
+            "method": "paired" if isinstance(group, Pairing) else method,
+            "evidence": group.evidence,
+        }
+        estimates = _records(columns | diagnostic_columns(group, fit))
+        for index, row, estimate in zip(
+            np.flatnonzero(fit.is_ranked), rows, estimates, strict=True
+        ):
+            row |= shared | estimate
+            found = warnings(group, fit, int(index), row, outcome.higher_is_better)
+            row["note"] = _sentences([*found, *self._units.caveats, outcome.caveat])
+        return sorted(rows, key=lambda row: row["rank"])
+
+
+def result_frame(rows: Sequence[Row], leading: Mapping[str, Any] | None = None) -> pl.DataFrame:
+    schema = {**(leading or {}), **RESULT_SCHEMA}
+    return pl.DataFrame({name: [row.get(name) for row in rows] for name in schema}, schema=schema)
+
+
+def _records(columns: Mapping[str, Any]) -> list[Row]:
+    """One dictionary an arm, without the values that are not finite."""
+    return [
+        {name: value for name, value in zip(columns, values, strict=True) if math.isfinite(value)}
+        for values in zip(*(column.tolist() for column in columns.values()), strict=True)
+    ]
+
+
+def _sentences(parts: Iterable[str | None]) -> str | None:
+    return " ".join(part for part in parts if part) or None
