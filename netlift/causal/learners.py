@@ -112,11 +112,12 @@ class Learners:
         if observed is None:
             pooled_inverse, arm_inverse = self._full_inverses
             pooled = (pooled_inverse @ within_arms)[:, None]
-            slopes: Floats = pooled + arm_inverse @ (moments - grams @ pooled)
-            return slopes
-        pooled_system, arm_system = self._systems(grams)
-        pooled = np.linalg.solve(pooled_system, within_arms)[:, None]
-        slopes = pooled + np.linalg.solve(arm_system, moments - grams @ pooled)
+            departures = arm_inverse @ (moments - grams @ pooled)
+        else:
+            pooled_system, arm_system = self._systems(grams)
+            pooled = np.linalg.solve(pooled_system, within_arms)[:, None]
+            departures = np.linalg.solve(arm_system, moments - grams @ pooled)
+        slopes: Floats = pooled + departures
         return slopes
 
     def propensities(self) -> Floats:
