@@ -160,5 +160,5 @@ def test_any_text_can_be_read(text):
 def test_held_out_figures_do_not_regress(shared):
     calls = read_split(shared / "labels" / "shell.jsonl", held_out=True)
     measured = scores(calls["verdict"].to_numpy(), judge_shell(calls)["verdict"].to_numpy())
-    assert measured["accuracy"] >= 0.80
-    assert measured["model_error F1"] >= 0.75
+    assert measured["accuracy"] >= 0.94
+    assert measured["model_error F1"] >= 0.95
