@@ -33,13 +33,16 @@ def asset_key(name: str) -> dg.AssetKey:
     return dg.AssetKey(["netlift", name])
 
 
-def table_asset_arguments(
+def table_asset(
     table: Table,
     group: str,
     queries: Sequence[str] = (),
+    *,
+    deps: Sequence[dg.AssetDep | dg.AssetsDefinition] = (),
     days: dg.DailyPartitionsDefinition | None = None,
-) -> dict[str, Any]:
-    """The arguments of `dagster.asset` that follow from a table's contract."""
+    code_version: str | None = None,
+) -> Callable[[Callable[..., Any]], dg.AssetsDefinition]:
+    """`dagster.asset`, with all that follows from a table's contract."""
     key = asset_key(table.name)
     gate = dg.AssetCheckSpec(
         GATE,
@@ -48,15 +51,19 @@ def table_asset_arguments(
         partitions_def=days,
         description="Great Expectations: schema, keys, ranges, row accounts and surviving secrets.",
     )
-    return {
-        "key": key,
-        "group_name": group,
-        "description": table.description,
-        "kinds": {"parquet", "duckdb" if queries else "python"},
-        "metadata": _table_metadata(table, queries),
-        "partitions_def": days,
-        "check_specs": [gate],
-    }
+    return dg.asset(
+        key=key,
+        deps=deps,
+        group_name=group,
+        description=table.description,
+        kinds={"parquet", "duckdb" if queries else "python"},
+        metadata=_table_metadata(table, queries),
+        code_version=code_version,
+        check_specs=[gate],
+        partitions_def=days,
+        # One run goes stage by stage, so each window finds all of the backfill's days built.
+        backfill_policy=dg.BackfillPolicy.single_run() if days else None,
+    )
 
 
 def _table_metadata(table: Table, queries: Sequence[str]) -> dict[str, Any]:

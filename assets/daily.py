@@ -17,7 +17,7 @@ from assets.common import (
     asset_key,
     gate_description,
     outcome_metadata,
-    table_asset_arguments,
+    table_asset,
 )
 from netlift.config import Config
 from netlift.stages.plan import Plan
@@ -47,11 +47,13 @@ def daily_asset(
     stage = STAGES[name]
     version = stage.version(config)
 
-    @dg.asset(
-        **table_asset_arguments(stage.table(config), group, stage.sql, daily_partitions(config)),
+    @table_asset(
+        stage.table(config),
+        group,
+        stage.sql,
+        days=daily_partitions(config),
         deps=_dependencies(stage, config),
         code_version=version,
-        backfill_policy=dg.BackfillPolicy.single_run(),
     )
     def materialize(
         context: dg.AssetExecutionContext, warehouse: dg.ResourceParam[Warehouse]

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from assets.common import Events, Warehouse, run_stage, table_asset_arguments
+from assets.common import Events, Warehouse, run_stage, table_asset
 from netlift.intake.index import update_index
 from netlift.intake.ingest import ingest
 from netlift.intake.manifest import INDEX_QUERIES
@@ -10,18 +10,16 @@ from netlift.intake.sources import publish_raw_logs
 from netlift.intake.tables import DESENSITIZED_EVENTS, RAW_LOGS, SESSION_INDEX
 
 
-@dg.asset(**table_asset_arguments(RAW_LOGS, "intake"))
+@table_asset(RAW_LOGS, "intake")
 def raw_logs(warehouse: dg.ResourceParam[Warehouse]) -> Events:
     yield from run_stage(publish_raw_logs, warehouse)
 
 
-@dg.asset(**table_asset_arguments(DESENSITIZED_EVENTS, "intake"), deps=[raw_logs])
+@table_asset(DESENSITIZED_EVENTS, "intake", deps=[raw_logs])
 def desensitized_events(warehouse: dg.ResourceParam[Warehouse]) -> Events:
     yield from run_stage(ingest, warehouse)
 
 
-@dg.asset(
-    **table_asset_arguments(SESSION_INDEX, "intake", INDEX_QUERIES), deps=[desensitized_events]
-)
+@table_asset(SESSION_INDEX, "intake", INDEX_QUERIES, deps=[desensitized_events])
 def session_index(warehouse: dg.ResourceParam[Warehouse]) -> Events:
     yield from run_stage(update_index, warehouse)

@@ -40,16 +40,19 @@ from session_index
 inner join desensitized_events as copy
     on session_index.piece = copy.piece and session_index.piece_row = copy.piece_row
 left join model_names on copy.model_raw = model_names.model_raw
-qualify row_number() over (
-    partition by session_index.event_id
-    order by
-        copy.is_replayed asc,
-        copy.tool_status = 'pending' asc,
-        copy.exit_code is null asc,
-        copy.output_tokens desc nulls last,
-        length(concat(copy.text, copy.tool_input, copy.stdout, copy.stderr, copy.model_raw)) desc,
-        copy.first_seen_at desc,
-        copy.source asc,
-        copy.position asc
-) = 1
+qualify
+    row_number() over (
+        partition by session_index.event_id
+        order by
+            copy.is_replayed asc,
+            copy.tool_status = 'pending' asc,
+            copy.exit_code is null asc,
+            copy.output_tokens desc nulls last,
+            length(
+                concat(copy.text, copy.tool_input, copy.stdout, copy.stderr, copy.model_raw)
+            ) desc,
+            copy.first_seen_at desc,
+            copy.source asc,
+            copy.position asc
+    ) = 1
 order by session_index.sitting_id, session_index.position

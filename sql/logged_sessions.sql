@@ -27,8 +27,10 @@ candidates as (
         concat_ws(
             '/',
             namespace,
-            if(not has_unique_id and min(user_id) over same_id != max(user_id) over same_id,
-                user_id, null)
+            if(
+                not has_unique_id and min(user_id) over same_id != max(user_id) over same_id,
+                user_id, null
+            )
         ) as candidate
     from in_files
     window same_id as (partition by logged_session_id, namespace)

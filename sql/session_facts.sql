@@ -13,7 +13,7 @@ with ordered as (
     from session_copies
 ),
 
-statements as (
+objects as (
     select
         session_id,
         attributes,
@@ -23,13 +23,19 @@ statements as (
     group by session_id, attributes
 ),
 
+statements as (
+    select
+        objects.session_id,
+        attribute.key as name,
+        arg_min(attribute.value, objects.place) as value
+    from objects, json_each(objects.attributes) as attribute
+    group by objects.session_id, attribute.key
+),
+
 merged as (
     select
         session_id,
-        list_reduce(
-            list(attributes order by place, attributes),
-            lambda earlier, later: json_merge_patch(later, earlier)::varchar
-        ) as attributes
+        '{' || string_agg(concat(to_json(name), ':', value), ',' order by name) || '}' as attributes
     from statements
     group by session_id
 ),

@@ -9,14 +9,16 @@ with shared_events as (
 ),
 
 -- A resumed session repeats its parent's rows with their times. The parent is the one that
--- went on alone first, or never did.
+-- first ended or went on alone.
 departures as (
     select
-        session_id,
-        min(timestamp) as went_on_alone_at
-    from session_copies
-    where event_id not in (select shared_events.event_id from shared_events)
-    group by session_id
+        copy.session_id,
+        coalesce(
+            min(copy.timestamp) filter (shared_events.event_id is null), max(copy.timestamp)
+        ) as departed_at
+    from session_copies as copy
+    left join shared_events on copy.event_id = shared_events.event_id
+    group by copy.session_id
 ),
 
 originals as (
@@ -35,7 +37,7 @@ originals as (
         order by
             copy.is_replayed asc,
             copy.timestamp asc nulls last,
-            departures.went_on_alone_at asc nulls first,
+            departures.departed_at asc nulls first,
             copy.session_id asc,
             if(copy.timestamp is null, copy.first_seen_at, null) asc,
             copy.events_in_file desc,

@@ -78,9 +78,9 @@ def _index_chunks(work: DayWork) -> Iterator[pl.DataFrame]:
 def _copies(work: DayWork, index: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(
         read_parquet(work.home.store, piece_key(piece))
-        .with_row_index("piece_row")[rows]
-        .with_columns(piece=pl.lit(piece))
-        for piece, rows in index.group_by("piece").agg("piece_row").iter_rows()
+        .with_columns(piece=pl.lit(piece), piece_row=pl.int_range(pl.len()))
+        .join(wanted, on="piece_row", how="semi")
+        for (piece,), wanted in index.group_by("piece")
     )
 
 

@@ -105,13 +105,24 @@ def stored_tables(home: Home) -> duckdb.DuckDBPyConnection:
     return connection
 
 
+def _frame_of(result: duckdb.DuckDBPyRelation) -> pl.DataFrame:
+    """With intervals as text, since Polars has no type for them, and sums as plain integers."""
+    casts = {"interval": "varchar", "hugeint": "bigint", "uuid": "varchar"}
+    columns = [
+        duckdb.SQLExpression(f"#{number}").cast(casts.get(kind.id, kind)).alias(name)
+        for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1)
+    ]
+    return pl.DataFrame(result.select(*columns).pl())
+
+
 def run_query(home: Home, query: str) -> pl.DataFrame:
     """One statement that only reads."""
     with stored_tables(home) as connection:
         try:
             kinds = [statement.type for statement in connection.extract_statements(query)]
-            if kinds not in ([duckdb.StatementType.SELECT], [duckdb.StatementType.EXPLAIN]):
+            # Not EXPLAIN: with ANALYZE it runs any statement.
+            if kinds != [duckdb.StatementType.SELECT]:
                 raise InputError("netlift sql takes one statement that only reads, such as SELECT")
-            return connection.sql(query).pl()
+            return _frame_of(connection.sql(query))
         except duckdb.Error as error:
             raise InputError(str(error)) from None

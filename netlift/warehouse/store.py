@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -9,7 +10,7 @@ from typing import Protocol
 from filelock import FileLock
 
 
-class Store(Protocol):
+class Store(Hashable, Protocol):
     """Files by key, a relative path with forward slashes."""
 
     def list(self, folder: str) -> dict[str, str]:

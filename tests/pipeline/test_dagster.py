@@ -1,0 +1,118 @@
+"""The schedule, the sensor and partitioned runs, as Dagster itself launches them."""
+
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import dagster as dg
+import pytest
+
+from assets.common import asset_key
+from netlift.intake.sources import register
+from netlift.stages.plan import Plan
+from netlift.warehouse.partitions import Block, block_key
+from pipelines.assembly import build_definitions
+from pipelines.instance import command_line_instance
+from pipelines.launch import read_sources
+from tests.homes import DAILY_TABLES, Cli, day_of_sessions, write_log
+
+DAYS = ["2026-03-01", "2026-03-02", "2026-03-04"]
+
+
+@pytest.fixture
+def registered(cli, logs):
+    write_log(logs / "a.jsonl", [event for day in DAYS for event in day_of_sessions(day)])
+    register(cli.home, [str(logs)])
+    return cli
+
+
+@pytest.fixture
+def instance(registered):
+    with command_line_instance(registered.home) as instance:
+        yield instance
+
+
+@pytest.fixture
+def defs(registered):
+    return build_definitions(registered.home)
+
+
+def launch(defs, instance, job, **arguments):
+    return defs.resolve_job_def(job).execute_in_process(
+        instance=instance, raise_on_error=False, **arguments
+    )
+
+
+def test_the_graph_has_the_documented_shape_and_sound_column_lineage(defs):
+    dg.Definitions.validate_loadable(defs)
+    specs = {spec.key: spec for spec in defs.resolve_all_asset_specs()}
+    tables = {key: s for key, s in specs.items() if "dagster/column_schema" in s.metadata}
+    columns = {
+        key: {column.name for column in spec.metadata["dagster/column_schema"].columns}
+        for key, spec in tables.items()
+    }
+    assert {asset_key(name) for name in ("raw_logs", *DAILY_TABLES)} <= set(tables)
+    for spec in tables.values():
+        parents = {dep.asset_key for dep in spec.deps}
+        for origins in spec.metadata["dagster/column_lineage"].deps_by_column.values():
+            for origin in origins:
+                assert origin.asset_key in parents, (spec.key, origin)
+                assert origin.column_name in columns[origin.asset_key], (spec.key, origin)
+
+
+def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, defs, instance):
+    schedule = defs.resolve_schedule_def("daily")
+    assert schedule.default_status == dg.DefaultScheduleStatus.RUNNING
+    tick = dg.build_schedule_context(
+        instance, datetime(2026, 3, 5, 3, tzinfo=UTC), repository_def=defs.get_repository_def()
+    )
+    [request] = schedule.evaluate_tick(tick).run_requests
+    assert request.partition_key == "2026-03-04"
+    assert launch(defs, instance, "daily", tags=request.tags).success
+    assert registered.days("net_improvement") == DAYS
+    assert instance.get_materialized_partitions(asset_key("net_improvement")) == set(DAYS)
+
+
+def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instance):
+    def tick():
+        context = dg.build_sensor_context(instance, definitions=defs)
+        return defs.resolve_sensor_def("stale_days").evaluate_tick(context).run_requests
+
+    read_sources(registered.home)
+    with registered.home.run_lock():
+        assert not tick()
+    [request] = tick()
+    assert launch(defs, instance, "build_days", tags=request.tags).success
+    assert registered.days("net_improvement") == DAYS
+    assert not tick()
+
+
+def test_a_later_run_of_a_downstream_asset_refuses_a_blocked_day(registered, defs, instance):
+    registered("run")
+    day = datetime.fromisoformat(DAYS[0]).date()
+    block = Block(Plan(registered.home).expected("events", day), ["planted"])
+    registered.home.write_record(block_key("events", day), block)
+    only_tasks = [asset_key("tasks")]
+    result = launch(defs, instance, "build_days", partition_key=DAYS[0], asset_selection=only_tasks)
+    assert not result.success
+    assert not result.get_asset_materialization_events()
+
+
+def test_days_built_at_once_by_separate_processes_do_not_collide(registered, logs, tmp_path):
+    read_sources(registered.home)
+    code = (
+        "import sys; from pipelines.definitions import defs;"
+        "defs.resolve_job_def('build_days').execute_in_process(partition_key=sys.argv[1])"
+    )
+    environment = {**os.environ, "NETLIFT_HOME": str(registered.path)}
+    runs = [
+        subprocess.Popen([sys.executable, "-c", code, day], env=environment)
+        for day in (DAYS[0], DAYS[0], DAYS[2])
+    ]
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    assert registered.days("net_improvement") == [DAYS[0], DAYS[2]]
+    registered("run")
+    undisturbed = Cli(tmp_path / "undisturbed")
+    undisturbed("run", logs)
+    assert registered.tables() == undisturbed.tables()
