@@ -13,11 +13,16 @@ if _TYPE_CHECKING:
     from netlift.causal.routing import assign
     from netlift.intent.api import classify_turns
     from netlift.logs.api import read_logs
+    from netlift.logs.event import Event, LogFormat
+    from netlift.logs.source import LogInput
     from netlift.privacy.api import redact
     from netlift.shell.api import judge_shell
 
 __all__ = [
+    "Event",
     "InputError",
+    "LogFormat",
+    "LogInput",
     "NetliftError",
     "assign",
     "classify_turns",
@@ -29,6 +34,9 @@ __all__ = [
 
 # Loaded on first use, so that importing netlift stays quick.
 _LAZY_MODULES = {
+    "Event": "netlift.logs.event",
+    "LogFormat": "netlift.logs.event",
+    "LogInput": "netlift.logs.source",
     "assign": "netlift.causal.routing",
     "classify_turns": "netlift.intent.api",
     "judge_shell": "netlift.shell.api",
