@@ -13,6 +13,7 @@ _BETWEEN_VALUES = re.compile(r"(?:[\s,\0\ufeff\x1a\x1e]+|(?://|#).*)*")
 _FIRST_KEY = re.compile(r'\{\s*("[^"\\]{1,64}")')
 # An error this near the end of the text may only mean that more must be read.
 _LONGEST_TOKEN = 32
+_WIDEST_INDENT = 80
 
 
 class Documents:
@@ -70,13 +71,15 @@ class Documents:
 
     def _skip_record(self, reason: str) -> BadRecord:
         """Go on at the next object that is indented like the damaged one, or starts like it."""
-        before = self._text[max(0, self._position - 80) : self._position]
+        before = self._text[max(0, self._position - _WIDEST_INDENT) : self._position]
         indent = before.rpartition("\n")[2]
         key = _FIRST_KEY.match(self._text, self._position)
         if indent.strip() and key:
             next_record = re.compile(r"(\{)\s*" + re.escape(key[1]))
         else:
-            next_record = re.compile(r"\n" + ("[ \t]*" if indent.strip() else indent) + r"(\{)")
+            next_record = re.compile(
+                r"\n" + ("[ \t]*" if indent.strip() else re.escape(indent)) + r"(\{)"
+            )
         while not (found := next_record.search(self._text, self._position + 1)):
             self._advance(max(self._position, len(self._text) - 200))
             if not self._read_more():
@@ -102,8 +105,9 @@ class Documents:
         end = _last_character_start(data) if chunk else len(data)
         self._held_bytes = data[end:]
         if data:
-            self._text = self._text[self._position :] + decode_text(data[:end])
-            self._position = 0
+            start = max(0, self._position - _WIDEST_INDENT)
+            self._text = self._text[start:] + decode_text(data[:end])
+            self._position -= start
         return bool(data)
 
 

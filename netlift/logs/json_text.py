@@ -10,7 +10,7 @@ import msgspec
 from netlift.logs.problems import BadRecord
 
 INVALID = "not valid JSON"
-CUT = "record is cut short"
+CUT = "record is cut short or not valid JSON"
 TOO_DEEP = "record is nested too deeply"
 TOO_LONG = "record is longer than logs.max_record_mb"
 
@@ -19,6 +19,7 @@ _ANY_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _OBJECT_START = re.compile(r'\{\s*("[^"\\]{1,64}")\s*:')
+_TRAILING_COMMA = re.compile(r", ?\}\s*$")
 _MAX_FAILURES = 64
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -61,7 +62,10 @@ def salvage(line: str) -> Iterator[Any]:
                 yield BadRecord(TOO_DEEP)
                 break
             except ValueError:
-                yield BadRecord(CUT if text.startswith('{"', position) else INVALID)
+                if record := from_json(_TRAILING_COMMA.sub("}", text[position:])):
+                    yield record
+                    break
+                yield BadRecord(CUT if text.startswith("{", position) else INVALID)
                 yield from _records_after_cut(text, position)
                 break
             if not isinstance(value, dict | list):

@@ -24,5 +24,9 @@ class UnreadableLog(SkippedFile):
     """The file may be a log, but cannot be read. The reason names the cause and the fix."""
 
 
+class MostlyBad(UnreadableLog):
+    """Too many records were left out to go on."""
+
+
 class BadRecord(Exception):
     """One record cannot be used. The message is the reject's reason."""

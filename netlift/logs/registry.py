@@ -10,8 +10,8 @@ from netlift.logs.column_names import why_not_native
 from netlift.logs.event import LogFormat
 from netlift.logs.files import LogFile
 from netlift.logs.formats import native
-from netlift.logs.json_text import TOO_DEEP, TOO_LONG
-from netlift.logs.problems import NotALog, UnreadableLog
+from netlift.logs.json_text import CUT, TOO_DEEP, TOO_LONG
+from netlift.logs.problems import MostlyBad, NotALog, UnreadableLog
 from netlift.logs.settings import LogSettings
 from netlift.logs.source import LogInput, Record
 
@@ -23,6 +23,7 @@ _BUILT_IN = (
     "native",
 )
 _RECORDS_TRIED = 200
+_REJECTS_TRIED = 5_000
 
 
 @cache
@@ -49,7 +50,13 @@ def _installed_formats() -> list[LogFormat]:
 
 
 def detect_format(file: LogFile, settings: LogSettings) -> LogFormat:
-    log = LogInput(file, settings)
+    try:
+        return _first_claim(LogInput(file, settings, _REJECTS_TRIED), settings)
+    except MostlyBad:
+        raise NotALog("it does not begin with the records of any known log format") from None
+
+
+def _first_claim(log: LogInput, settings: LogSettings) -> LogFormat:
     hint = None
     with closing(log.records()) as records:
         for record in records:
@@ -66,7 +73,7 @@ def detect_format(file: LogFile, settings: LogSettings) -> LogFormat:
     if not log.rejects:
         raise NotALog("it holds no records")
     line, reason = log.rejects[0]
-    problem = UnreadableLog if reason in (TOO_LONG, TOO_DEEP) else NotALog
+    problem = UnreadableLog if reason in (CUT, TOO_LONG, TOO_DEEP) else NotALog
     raise problem(f"no record in it can be read (line {line}: {reason})")
 
 

@@ -10,9 +10,9 @@ import msgspec
 from netlift.logs import json_text, tables
 from netlift.logs.files import LogFile
 from netlift.logs.json_documents import Documents
-from netlift.logs.problems import BadRecord, NotALog, Reject, UnreadableLog
+from netlift.logs.problems import BadRecord, MostlyBad, NotALog, Reject, UnreadableLog
 from netlift.logs.settings import LogSettings
-from netlift.logs.streams import MEGABYTE, decode_text, open_content
+from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text, open_content
 
 Record = dict[str, Any]
 _Row = TypeVar("_Row")
@@ -21,7 +21,6 @@ _WRONG_SHAPE = "record has the wrong shape"
 _LEADING_NOISE = re.compile(rb"(?:[\s\0\x1e]+|(?://|#).*)*")
 _INDENTED_OBJECT = re.compile(rb'\{[^\n]*\n\s*["}]')
 _ARRAY = re.compile(rb"\[\s*(?:[\[\]{\"\d-]|null|//|$)")
-_RECORD_LINE = re.compile(rb'^[ \t\0]*\{\s*".*\}\s*$', re.MULTILINE)
 _OTHER_CONTAINERS = {
     b"PK\x03\x04": "it is a zip archive or a workbook; unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "it is an Office document; save it as CSV",
@@ -33,7 +32,7 @@ _OTHER_CONTAINERS = {
 class LogInput:
     """One log. Damage is mended or counted before a reader sees a record."""
 
-    def __init__(self, file: LogFile, settings: LogSettings) -> None:
+    def __init__(self, file: LogFile, settings: LogSettings, max_rejects: int = 1_000_000) -> None:
         self.file = file
         self.settings = settings
         # Where the latest record began, and which line or top-level JSON value held it.
@@ -43,6 +42,7 @@ class LogInput:
         self.rejects: list[Reject] = []
         self.good_records = 0
         self._is_record_good = False
+        self._max_rejects = max_rejects
 
     @overload
     def records(self) -> Generator[Record, None, None]: ...
@@ -75,6 +75,8 @@ class LogInput:
 
     def _lose(self, reason: str) -> None:
         self.rejects.append(Reject(self.line or None, reason))
+        if len(self.rejects) > self._max_rejects:
+            raise MostlyBad(f"over {self._max_rejects:,} of its records are unusable ({reason})")
 
     def _file_records(self, file: LogFile, shape: type) -> Iterator[Any]:
         try:
@@ -101,9 +103,7 @@ class LogInput:
         for mark, reason in _OTHER_CONTAINERS.items():
             if head.startswith(mark):
                 raise NotALog(reason)
-        # The head of a log may be lost: to NULs after a crash, or to a cut in mid-line.
-        is_cut = b"\n" not in start and (not start or b'":' in start) and len(head) > 60_000
-        if is_cut or _RECORD_LINE.search(start) or start.startswith(b'"') and b'":' in start:
+        if _is_damaged_lines(head, start):
             return self._line_records(stream, shape)
         if not head.strip(b" \t\r\n\0"):
             raise NotALog("it is empty")
@@ -148,7 +148,7 @@ class LogInput:
                 yield from self._shaped(item, shape)
 
     def _table_records(self, rows: Iterator[tuple[int, Any]], shape: type) -> Iterator[Any]:
-        for self.line, row in rows:  # noqa: B020
+        for self.line, row in rows:
             self.document += 1
             yield from self._shaped(row, shape)
 
@@ -170,6 +170,15 @@ class LogInput:
 @cache
 def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(shape)
+
+
+def _is_damaged_lines(head: bytes, start: bytes) -> bool:
+    """JSON Lines whose beginning is lost. A page that only quotes a few records is not."""
+    lines = [line for line in start.replace(b"\0", b"").split(b"\n") if line.strip()]
+    if len(lines) <= 1 and len(head) > HEAD_BYTES - 8:
+        return not lines or b'":' in start
+    records = sum(line.lstrip().startswith((b'{"', b'{ "')) for line in lines)
+    return records > 0 and 2 * records >= len(lines)
 
 
 def _is_document(start: bytes) -> bool:

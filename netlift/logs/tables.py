@@ -2,19 +2,21 @@
 
 import csv
 import io
+import re
+from collections import deque
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
 from netlift.logs.column_names import missing_field, native_fields, why_not_native
-from netlift.logs.json_text import CUT
 from netlift.logs.problems import BadRecord, UnreadableLog
 from netlift.logs.settings import LogSettings
 from netlift.logs.streams import MEGABYTE, decode_text
 
 PARQUET_MARK = b"PAR1"
 _DELIMITERS = ",;\t|"
+_PADDED_END = re.compile(r'" +(?:[,;\t|]|$)')
 _MAX_TITLE_LINES = 30
 _PARQUET_ROWS = 2_000
 
@@ -23,6 +25,7 @@ class Header(NamedTuple):
     line: int
     delimiter: str
     names: list[str]
+    is_padded: bool
 
 
 def find_header(head: bytes, settings: LogSettings) -> Header | None:
@@ -42,7 +45,9 @@ def _possible_headers(head: bytes) -> Iterator[Header]:
         for delimiter in _DELIMITERS:
             if delimiter in text and not text.lstrip().startswith(("{", "[")):
                 names = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-                yield Header(number, delimiter, [name.strip() for name in names])
+                yield Header(
+                    number, delimiter, [name.strip() for name in names], f"{delimiter} " in text
+                )
 
 
 def csv_rows(stream: BinaryIO, header: Header, settings: LogSettings) -> Iterator[tuple[int, Any]]:
@@ -54,21 +59,36 @@ def csv_rows(stream: BinaryIO, header: Header, settings: LogSettings) -> Iterato
     lines = _Lines(stream, limit)
     for _ in range(header.line):
         next(lines, None)
-    rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True)
+    dialect: dict[str, Any] = {"delimiter": header.delimiter, "skipinitialspace": header.is_padded}
+    rows = csv.reader(lines, strict=True, **dialect)
     while True:
-        line = header.line + rows.line_num + 1
+        line = lines.begin_row()
         try:
             cells = next(rows, None)
         except csv.Error:
-            raise UnreadableLog(
-                f"the quote that opens on line {line} is never closed; close it"
-            ) from None
+            # Stray quotes are harmless if the cells still line up; else the row was cut.
+            cells = _lenient_cells(lines.row, dialect)
+            if len(cells) != len(header.names) or not _is_closed(lines.row):
+                yield line, BadRecord("quote is never closed")
+                lines.resume_after_first()
+                continue
         if cells is None:
             return
-        if lines.is_exhausted:
-            yield line, BadRecord("quote is never closed, so the rest of the file is one cell")
-        elif (record := _record(cells, header.names, lines.is_ended)) is not None:
+        if (record := _record(cells, header.names, lines.row[-1].endswith("\n"))) is not None:
             yield line, record
+
+
+def _lenient_cells(row: list[str], dialect: dict[str, Any]) -> list[str]:
+    try:
+        return next(csv.reader(row, **dialect), [])
+    except csv.Error:
+        return []
+
+
+def _is_closed(row: list[str]) -> bool:
+    """Whether the row's quotes pair up, and a cell of several lines ends as a cell should."""
+    quotes = sum(line.count('"') for line in row)
+    return quotes % 2 == 0 and (len(row) == 1 or bool(_PADDED_END.search(row[-1])))
 
 
 def _record(cells: list[str], names: list[str], is_ended: bool) -> Any:
@@ -76,7 +96,7 @@ def _record(cells: list[str], names: list[str], is_ended: bool) -> Any:
     if not any(map(str.strip, cells)) or all(name == cell for name, cell in record.items()):
         return None
     if len(cells) < len(names) and not is_ended:
-        return BadRecord(CUT)
+        return BadRecord("row is cut short")
     if any(map(str.strip, cells[len(names) :])):
         return BadRecord("row has more cells than the header; quote cells that hold the delimiter")
     return record
@@ -89,26 +109,40 @@ def _refuse_repeated_columns(names: list[str], settings: LogSettings) -> None:
 
 
 class _Lines:
-    """Lines ended in any way, noting how the last one ended."""
+    """Lines ended in any way. Those of the current row are kept, so that they can be read again."""
 
     def __init__(self, stream: BinaryIO, limit: int) -> None:
         # Latin-1 keeps every byte, so that each line can be decoded on its own.
         self._text = io.TextIOWrapper(stream, "latin-1", newline=None)
         self._limit = limit
-        self.is_ended = True
-        self.is_exhausted = False
+        self._again: deque[str] = deque()
+        self._number = 1
+        self.row: list[str] = []
+
+    def begin_row(self) -> int:
+        """The number of the line on which the next row begins."""
+        self._number += len(self.row)
+        self.row = []
+        return self._number
+
+    def resume_after_first(self) -> None:
+        self._again.extendleft(reversed(self.row[1:]))
+        del self.row[1:]
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
+        line = self._again.popleft() if self._again else self._read()
+        self.row.append(line)
+        return line
+
+    def _read(self) -> str:
         line = self._text.readline(self._limit)
         if not line:
-            self.is_exhausted = True
             raise StopIteration
         if len(line) == self._limit:
             raise UnreadableLog("a line is longer than logs.max_record_mb; raise that setting")
-        self.is_ended = line[-1] == "\n"
         if not line.isascii():
             line = decode_text(line.encode("latin-1")).removeprefix("\ufeff")
         return line.replace("\0", "").removesuffix("\x1a")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -15,7 +16,11 @@ _SECONDS = re.compile(r":\d\d:\d\d|^[\d.,eE+]{9,}$|T\d{6}")
 _CLOCK_WITHOUT_SECONDS = re.compile(r"(?<![\d:+-])\d\d?:\d\d(?![\d:])")
 _GMT_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| ?\(.*\)$|\[.*\]$")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d\d)*([,.])\d{3}(?:\1\d{3})*")
+_NUMERIC_TIME = re.compile(r"\d+[.,]\d+|\d{5}|\d{1,3}(?:[, ]\d{3}){3,}")
+# As a spreadsheet shows a long number, with the time of day rounded away.
+_ROUNDED_EPOCH = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_NO_DATE = datetime(1, 1, 1, tzinfo=UTC)
 _SPREADSHEET_DAYS = (36_526, 73_050)  # the years 2000 to 2099
 # CST, IST and BST each stand for several zones, so they are not here.
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9} | {
@@ -36,7 +41,7 @@ def read_number(value: object, *, is_whole: bool, decimal_mark: str) -> float:
         return value if isinstance(value, int) else float(value)
     if not isinstance(value, str):
         raise ValueError
-    text = re.sub(r"[\s'’]", "", value).replace("\u2212", "-")
+    text = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", value)).replace("\u2212", "-")
     if text.endswith("%"):
         return read_number(text[:-1], is_whole=False, decimal_mark=decimal_mark) / 100
     grouped = _GROUPED.fullmatch(text)
@@ -62,11 +67,13 @@ def read_time(value: object, file_date_order: Callable[[], str]) -> datetime:
     if isinstance(value, date) and not isinstance(value, datetime):
         return datetime.combine(value, time(), UTC)
     if isinstance(value, str):
-        value = value.strip().lstrip("'")
-        if re.fullmatch(r"\d+[.,]\d+|\d{5}|\d{1,3}(?:[, ]\d{3}){3,}", value):
+        value = unicodedata.normalize("NFKC", value).strip().lstrip("'")
+        if _NUMERIC_TIME.fullmatch(value):
             value = read_number(value, is_whole=False, decimal_mark=",")
-        elif re.fullmatch(r"\d[.,]\d{1,8}[eE]\+?\d+", value):
-            raise ValueError  # a spreadsheet has rounded the epoch away
+        elif _ROUNDED_EPOCH.fullmatch(value):
+            raise ValueError
+        elif value.startswith("0000-00-00"):
+            return _SPREADSHEET_EPOCH
     if isinstance(value, Decimal):
         value = float(value)
     if isinstance(value, int | float) and _SPREADSHEET_DAYS[0] <= value < _SPREADSHEET_DAYS[1]:
@@ -102,9 +109,10 @@ def _read_written_time(text: str, file_date_order: Callable[[], str]) -> datetim
     if parsed := parse_time(text):
         return parsed
     try:
-        return parser.parse(text, default=datetime(1, 1, 1), tzinfos=_zone)  # noqa: DTZ001
+        written: datetime = parser.parse(text, default=_NO_DATE, tzinfos=_zone)
     except OverflowError:
         raise ValueError from None
+    return written
 
 
 def _zone(name: str | None, offset: int | None) -> int:

@@ -2,11 +2,13 @@
 
 import shlex
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from netlift.logs.json_text import from_json, to_json
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NUMBER = (int, float)
 _LARGEST_COUNT = 2**53
 _SHELL_TOOLS = frozenset(
     {"shell", "bash", "sh", "zsh", "powershell", "pwsh", "cmd", "terminal", "exec", "console"}
@@ -32,7 +34,7 @@ def parse_time(value: object) -> datetime | None:
             return None
     if isinstance(value, datetime):
         return value if value.tzinfo else value.replace(tzinfo=UTC)
-    if isinstance(value, int | float) and 0 <= value < 1e20:
+    if isinstance(value, _NUMBER) and 0 <= value < 1e20:
         if value >= 1e17:
             return _EPOCH + timedelta(microseconds=value // 1000)
         scale = 1_000_000 if value < 1e11 else 1000 if value < 1e14 else 1
@@ -42,7 +44,7 @@ def parse_time(value: object) -> datetime | None:
 
 def count(value: object) -> int | None:
     """A number of tokens or milliseconds; None where it is missing or impossible."""
-    if isinstance(value, int | float) and 0 <= value < _LARGEST_COUNT:
+    if isinstance(value, _NUMBER) and 0 <= value < _LARGEST_COUNT:
         return round(value)
     return None
 
@@ -59,6 +61,7 @@ def text_of(content: Any) -> str:
     return "\n".join(text for text in texts if text and isinstance(text, str))
 
 
+@lru_cache(maxsize=1024)
 def is_shell_tool(name: str | None) -> bool:
     return name is not None and name.lower().replace("-", "_").replace(" ", "_") in _SHELL_TOOLS
 

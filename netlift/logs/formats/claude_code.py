@@ -5,6 +5,7 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import claude_code_text as phrases
+from netlift.logs.formats.claude_code_queue import Queue
 from netlift.logs.formats.claude_code_rows import Block, CallDetails, Message, Row, Usage
 from netlift.logs.identity import stable_id
 from netlift.logs.json_text import to_json
@@ -52,13 +53,14 @@ class _Transcript:
         self._background: dict[Any, Event] = {}
         self._inline_agents: dict[str | None, str] = {}
         self._projects: dict[str | None, str | None] = {}
-        self._queue = _Queue(self.events)
+        self._queue = Queue(self.events)
         self._has_just_stopped = False
 
     def add(self, row: Row, message: Message) -> None:
-        is_repeat = row.uuid in self._seen_rows
-        if row.uuid:
-            self._seen_rows.add(row.uuid)
+        row_id = _row_id(row) if row.uuid else None
+        is_repeat = row_id in self._seen_rows
+        if row_id:
+            self._seen_rows.add(row_id)
         if row.is_sidechain and not row.agent_id:
             # Version 1.0 writes subagents inline: each is one chain of rows.
             row.agent_id = self._inline_agents.get(row.parent_uuid) or row.uuid or "subagent"
@@ -83,10 +85,7 @@ class _Transcript:
         return self.events
 
     def _emit(self, row: Row, role: str, part: str | None = None) -> Event:
-        event_id = row.uuid or ""
-        if part or len(event_id) < _UNIQUE_ID_LENGTH:
-            is_unique = len(event_id) >= _UNIQUE_ID_LENGTH
-            event_id = stable_id(event_id, part, None if is_unique else row.timestamp)
+        event_id = stable_id(_row_id(row), part) if part else _row_id(row)
         session_id = row.session_id
         if isinstance(row.forked_from, dict):
             session_id = row.forked_from.get("sessionId") or session_id
@@ -235,52 +234,10 @@ class _Transcript:
             self._queue.on_recall()
 
 
-class _Queue:
-    """Prompts typed while the agent worked. One counts only if no later row repeats it."""
-
-    def __init__(self, events: list[Event]) -> None:
-        self._events = events
-        self._waiting: list[Event] = []
-        self._delivered = 0  # how many of the waiting the model has surely seen
-        self._removed = 0
-        self._dropped: set[int] = set()
-
-    def add(self, prompt: Event) -> None:
-        self._waiting.append(prompt)
-
-    def on_remove(self) -> None:
-        self._removed = len(self._waiting)
-
-    def on_reply(self, *, is_last: bool) -> None:
-        self._delivered = len(self._waiting) if is_last else max(self._delivered, self._removed)
-
-    def on_recall(self) -> None:
-        """The person took the queue back into the editor."""
-        self._drop(self._waiting[max(self._removed, self._delivered) :])
-
-    def on_prompt(self, text: str) -> None:
-        if not self._waiting:
-            return
-        repeated = [prompt for prompt in self._waiting if prompt.text == text][-1:]
-        lines = f"\n{text}\n"
-        repeated = repeated or [it for it in self._waiting if f"\n{it.text}\n" in lines]
-        if repeated:
-            self._drop(repeated)
-        else:
-            self._waiting, self._delivered, self._removed = [], 0, 0
-
-    def finish(self) -> None:
-        # The rest may yet be written as rows of their own, under other ids.
-        self._drop(self._waiting[self._delivered :])
-        if self._dropped:
-            self._events[:] = [event for event in self._events if id(event) not in self._dropped]
-
-    def _drop(self, prompts: list[Event]) -> None:
-        self._dropped.update(map(id, prompts))
-        is_kept = [id(prompt) not in self._dropped for prompt in self._waiting]
-        self._delivered = sum(is_kept[: self._delivered])
-        self._removed = sum(is_kept[: self._removed])
-        self._waiting = [prompt for prompt in self._waiting if id(prompt) not in self._dropped]
+def _row_id(row: Row) -> str:
+    if row.uuid and len(row.uuid) >= _UNIQUE_ID_LENGTH:
+        return row.uuid
+    return stable_id(row.uuid or row.session_id, row.timestamp, row.message, row.attachment)
 
 
 def _continues(reply: _Reply, row: Row, message: Message, prompt_tokens: int | None) -> bool:

@@ -4,7 +4,15 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.codex_output import Result, exited, read_result
-from netlift.logs.formats.codex_rows import Item, Row, Usage, copied_rows, parent_of_subagent
+from netlift.logs.formats.codex_rows import (
+    Item,
+    Row,
+    Usage,
+    copied_rows,
+    is_subagent,
+    parent_of_subagent,
+    prompt_event,
+)
 from netlift.logs.identity import Occurrences
 from netlift.logs.json_text import from_json, to_json
 from netlift.logs.source import LogInput, Record
@@ -45,10 +53,12 @@ class _Rollout:
         self.events: list[Event] = []
         self._meta = meta
         self._has_prompt_events = any(
-            row.payload and row.payload.type == "user_message" for row in rows
+            row.payload and prompt_event(row.payload) is not None for row in rows
         )
+        self._has_scripts = False
         self._occurrences = Occurrences()
         self._calls: dict[str | None, Event] = {}
+        self._answered: set[str | None] = set()
         self._polls: dict[str | None, str] = {}
         self._running: dict[str, Event] = {}
         self._time: Any = None
@@ -62,9 +72,10 @@ class _Rollout:
 
     def begin_own_work(self) -> None:
         own_id = str(self._meta.id or "")
-        is_subagent = isinstance(self._meta.source, dict) and "subagent" in self._meta.source
-        parent = parent_of_subagent(self._meta) if is_subagent else None
-        self._enter(parent or own_id, own_id if is_subagent else None, is_replayed=False)
+        if is_subagent(self._meta):
+            self._enter(parent_of_subagent(self._meta) or own_id, own_id, is_replayed=False)
+        else:
+            self._enter(own_id, None, is_replayed=False)
 
     def begin_history(self, parent_id: str) -> None:
         self._enter(parent_id, None, is_replayed=True)
@@ -126,8 +137,8 @@ class _Rollout:
     def _add_interface_event(self, item: Item) -> None:
         if item.type == "token_count":
             self._add_usage(item)
-        elif item.type == "user_message":
-            self._add_prompt(text_of(item.message))
+        elif (prompt := prompt_event(item)) is not None:
+            self._add_prompt(prompt)
         elif item.type == "exec_command_end":
             self._add_exit(item.call_id, item.exit_code, item.aggregated_output, item.status)
         elif item.type in ("task_started", "turn_started"):
@@ -136,9 +147,16 @@ class _Rollout:
         elif item.type == "turn_aborted" and item.reason in ("interrupted", None):
             self._add_stop("interrupt")
         elif isinstance(item.item, dict) and item.item.get("type") == "CommandExecution":
-            done = item.item
-            output = text_of(done.get("aggregated_output"))
-            self._add_exit(str(done.get("id")), done.get("exit_code"), output, done.get("status"))
+            self._add_execution(item.item)
+
+    def _add_execution(self, done: Record) -> None:
+        call_id = str(done.get("id"))
+        is_models = done.get("source") not in ("user_shell", "unified_exec_interaction")
+        if is_models and self._has_scripts and call_id not in self._calls:
+            # A script of the `exec` tool ran it, and no response item shows the command.
+            self._add_call(Item(name="exec_command", call_id=call_id, input=done))
+        output = text_of(done.get("aggregated_output"))
+        self._add_exit(call_id, done.get("exit_code"), output, done.get("status"))
 
     def _add_usage(self, item: Item) -> None:
         if item.info is None or item.info.last_token_usage is None:
@@ -161,7 +179,7 @@ class _Rollout:
             self._emit_from_model("assistant", text).text = text
         elif item.role != "user" or text.lstrip().startswith(_INJECTED):
             self._emit("system", text).text = text
-            if text.startswith("<turn_aborted>") and not self._has_prompt_events:
+            if text.startswith("<turn_aborted>"):
                 self._add_stop("interrupt")
         elif not self._has_prompt_events:
             self._add_prompt(text)
@@ -186,6 +204,7 @@ class _Rollout:
         name = item.name or str(item.type).removesuffix("_call")
         arguments = item.arguments or item.input or item.action
         is_shell = name in _SHELL_TOOLS
+        self._has_scripts |= name == "exec"
         if is_shell:
             parsed = from_json(arguments) if isinstance(arguments, str) else None
             tool_input = shell_command(parsed if isinstance(parsed, dict) else arguments)
@@ -200,13 +219,15 @@ class _Rollout:
         call.tool_name, call.tool_input, call.is_shell = name, tool_input, is_shell
         call.tool_status = "ok" if item.type == "web_search_call" else "pending"
         self._calls[call_id] = call
+        self._answered.discard(call_id)
         if name == _POLL_TOOL and isinstance(polled := from_json(tool_input or ""), dict):
             self._polls[call_id] = str(polled.get("session_id"))
 
     def _add_output(self, item: Item) -> None:
         call = self._calls.get(item.call_id) if item.call_id else None
-        if call is None or (call.stdout is not None and call.exit_code is None):
+        if call is None or item.call_id in self._answered:
             return
+        self._answered.add(item.call_id)
         output = item.output.get("content") if isinstance(item.output, dict) else item.output
         runs_commands = call.is_shell or call.tool_name in (_POLL_TOOL, "apply_patch")
         result = read_result(text_of(output), runs_commands=runs_commands)
@@ -230,7 +251,7 @@ class _Rollout:
     def _add_exit(
         self, call_id: str | None, exit_code: object, output: str | None, status: object
     ) -> None:
-        call = self._calls.get(call_id)
+        call = self._calls.get(call_id) if call_id else None
         if call is None or not call.is_shell or call.exit_code is not None:
             return
         if status == "declined":
@@ -248,6 +269,7 @@ def _record_result(call: Event, result: Result) -> None:
 def _record_usage(event: Event, usage: Usage) -> None:
     event.input_tokens = count(usage.input_tokens)
     event.cached_tokens = count(usage.cached_input_tokens)
+    event.cache_write_tokens = count(usage.cache_write_input_tokens)
     event.output_tokens = count(usage.output_tokens)
 
 
@@ -266,7 +288,7 @@ def _read(log: LogInput) -> list[Event]:
     copied = copied_rows(rows, meta)
     rollout = _Rollout(meta, rows)
     if copied:
-        rollout.begin_history(meta.forked_from_id or str(meta.id))
+        rollout.begin_history(meta.forked_from_id or parent_of_subagent(meta) or str(meta.id))
     for index, row in enumerate(rows):
         if copied and index == copied:
             rollout.begin_own_work()

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from netlift.logs.values import parse_time
+from netlift.logs.values import parse_time, text_of
 
 _SPAWN_NOTICE = "You are the newly spawned agent"
 _UUID7 = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7")
@@ -17,6 +17,7 @@ _LONGEST_COPY_PAUSE = timedelta(seconds=1)
 class Usage(msgspec.Struct, gc=False):
     input_tokens: Any = None
     cached_input_tokens: Any = None
+    cache_write_input_tokens: Any = None
     output_tokens: Any = None
 
 
@@ -52,17 +53,39 @@ class Item(msgspec.Struct, gc=False):
     source: Any = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
+    session_id: Any = None
+    thread_source: Any = None
+    subagent_history_start_ordinal: int | None = None
 
 
 class Row(Item, gc=False):
     """An envelope; in the layout used until September 2025, the item itself."""
 
     timestamp: Any = None
+    ordinal: int | None = None
     payload: Item | None = None
     record_type: str | None = None
 
 
+def prompt_event(item: Item) -> str | None:
+    """The prompt, where this is the interface's record of one, in either history mode."""
+    if item.type == "user_message":
+        return text_of(item.message)
+    if item.type == "item_completed" and isinstance(item.item, dict):
+        is_prompt = item.item.get("type") == "UserMessage" and item.item.get("content")
+        return text_of(item.item["content"]) if is_prompt else None
+    return None
+
+
+def is_subagent(meta: Item) -> bool:
+    return meta.thread_source == "subagent" or (
+        isinstance(meta.source, dict) and "subagent" in meta.source
+    )
+
+
 def parent_of_subagent(meta: Item) -> str | None:
+    if isinstance(meta.session_id, str) and meta.session_id != meta.id:
+        return meta.session_id
     spawn = meta.source
     for key in ("subagent", "thread_spawn", "parent_thread_id"):
         spawn = spawn.get(key) if isinstance(spawn, dict) else None
@@ -71,6 +94,8 @@ def parent_of_subagent(meta: Item) -> str | None:
 
 def copied_rows(rows: list[Row], meta: Item) -> int:
     """How many of a file's first rows are history that a fork copied from its parent."""
+    if (start := meta.subagent_history_start_ordinal) is not None:
+        return sum((row.ordinal or index) < start for index, row in enumerate(rows))
     has_parent_meta = any(
         row.type == "session_meta" and row.payload and row.payload.id != meta.id for row in rows[:3]
     )
@@ -84,7 +109,7 @@ def copied_rows(rows: list[Row], meta: Item) -> int:
         turn = _UUID7.match(item.turn_id or "")
         if forked_at and turn and turn[1] >= forked_at[1]:
             return notice or min(index, _first_pause(rows))
-        if _SPAWN_NOTICE in str(item.output)[:200]:
+        if _SPAWN_NOTICE in text_of(item.output)[:200]:
             notice = index + 1
     return notice or (_first_pause(rows) if has_parent_meta else 0)
 

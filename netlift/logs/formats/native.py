@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -13,11 +14,12 @@ from netlift.logs.identity import Occurrences, stable_id
 from netlift.logs.problems import BadRecord
 from netlift.logs.settings import NATIVE_FIELDS, LogSettings
 from netlift.logs.source import LogInput, Record
-from netlift.logs.typed_values import has_seconds
 from netlift.logs.values import is_shell_tool, shell_command
 
 _FLAT_FIELDS = frozenset(NATIVE_FIELDS) - STEP_FIELDS
+_SAYS_WHAT_HAPPENED = frozenset({"text", "tool_name", "tool_input", "feedback"})
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _WRAPPERS = ("events", "data", "records", "rows", "items", "results", "logs")
 _encode_sorted = msgspec.json.Encoder(enc_hook=str, order="sorted").encode
 
@@ -56,10 +58,16 @@ def _events(fields: Record, reader: FieldReader, occurrences: Occurrences) -> li
         raise BadRecord("session_id is missing")
     if not _FLAT_FIELDS.issuperset(fields):
         _nest_flattened(fields)
-    if "role" in fields:
-        for name in STEP_FIELDS.intersection(fields):
-            del fields[name]
-        return [_event(fields, occurrences, None)]
+        if "role" in fields and not _SAYS_WHAT_HAPPENED.isdisjoint(fields):
+            fields = {name: fields[name] for name in fields.keys() - STEP_FIELDS}
+        elif not STEP_FIELDS.isdisjoint(fields):
+            return _step_events(fields, reader, occurrences)
+    if "role" not in fields:
+        raise BadRecord("role is missing")
+    return [_event(fields, occurrences, None)]
+
+
+def _step_events(fields: Record, reader: FieldReader, occurrences: Occurrences) -> list[Event]:
     steps = split_step(fields, reader)
     # Two steps of one instant that share a prompt are still two steps.
     whole_step = [_content(step) for step in steps] if "turn_index" not in fields else []
@@ -79,9 +87,9 @@ def _content(fields: Record) -> list[object]:
 
 
 def _event(fields: Record, occurrences: Occurrences, step: object) -> Event:
-    written_time = None
+    has_seconds = False
     if "timestamp" in fields:
-        fields["timestamp"], written_time = fields["timestamp"]
+        fields["timestamp"], has_seconds = fields["timestamp"]
     if "model" in fields:
         fields["model_raw"] = fields.pop("model")
     if attributes := fields.pop("attributes", None):
@@ -98,7 +106,7 @@ def _event(fields: Record, occurrences: Occurrences, step: object) -> Event:
     if event.event_id:
         event.is_portable = len(event.event_id) == 36 and bool(_UUID.fullmatch(event.event_id))
     else:
-        event.event_id = _derived_id(event, written_time, occurrences, step)
+        event.event_id = _derived_id(event, has_seconds, occurrences, step)
     return event
 
 
@@ -113,12 +121,12 @@ def _describe_call(fields: Record) -> None:
         fields.setdefault("tool_status", "error" if fields["exit_code"] else "ok")
 
 
-def _derived_id(event: Event, written_time: object, occurrences: Occurrences, step: object) -> str:
+def _derived_id(event: Event, has_seconds: bool, occurrences: Occurrences, step: object) -> str:
     """Equal for a redelivered record, and different for a thing that was really done twice."""
     # CSV cannot tell an empty text from none, and a log keeps its ids in every form.
     content = (
         event.session_id,
-        event.timestamp.timestamp() if event.timestamp else None,
+        event.timestamp - _EPOCH if event.timestamp else None,
         event.turn_index,
         event.role,
         event.text or None,
@@ -134,10 +142,10 @@ def _derived_id(event: Event, written_time: object, occurrences: Occurrences, st
         event.output_tokens,
         step,
     )
-    is_dated = event.timestamp is not None and event.timestamp.year >= 2000
+    is_dated = event.timestamp is not None and 2000 <= event.timestamp.year < 2100
     # One turn can hold the same call twice, but not the same prompt.
     is_numbered = event.turn_index is not None and (step is not None or event.role != "tool")
-    if is_numbered or (is_dated and has_seconds(written_time)):
+    if is_numbered or (is_dated and has_seconds):
         return stable_id(*content)
     return occurrences.numbered_id(*content)
 

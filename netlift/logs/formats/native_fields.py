@@ -2,9 +2,10 @@
 
 import ast
 import math
+import unicodedata
 from collections.abc import Callable
-from datetime import datetime
-from functools import partial
+from datetime import UTC, datetime
+from functools import lru_cache, partial
 from typing import Any
 
 from netlift.logs.column_names import native_fields
@@ -12,7 +13,13 @@ from netlift.logs.columns import FEEDBACK, ROLES, TOOL_STATUSES
 from netlift.logs.json_text import from_json, to_json
 from netlift.logs.problems import BadRecord, UnreadableLog
 from netlift.logs.source import LogInput, Record
-from netlift.logs.typed_values import date_order_of, is_no_value, read_number, read_time
+from netlift.logs.typed_values import (
+    date_order_of,
+    has_seconds,
+    is_no_value,
+    read_number,
+    read_time,
+)
 from netlift.logs.values import text_of
 
 _Reader = Callable[[Any], Any]
@@ -32,6 +39,18 @@ FEEDBACK_CODES = {code: code for code in FEEDBACK} | {
 }
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+_NAMES = (
+    "session_id",
+    "model",
+    "tool_name",
+    "action_type",
+    "agent_id",
+    "harness",
+    "user_id",
+    "project",
+    "task_type",
+    "task_id",
+)
 _LARGEST = 2**53
 
 
@@ -44,10 +63,14 @@ class FieldReader:
             **dict.fromkeys(("text", "user_input", "user_intervention"), _message),
             **dict.fromkeys(("stdout", "stderr"), as_text),
             **dict.fromkeys(("agent_action", "environment_feedback", "env_feedback"), _nested),
-            **{name: partial(self._whole, name, 0) for name in _COUNTS},
             "tool_input": lambda value: value,
-            "session_id": partial(_name, may_be_placeholder=False),
+            "event_id": _name,
             "timestamp": self._time,
+            "attributes": _attributes,
+        }
+        scalars: dict[str, _Reader] = {
+            **dict.fromkeys(_NAMES, _name),
+            **{name: partial(self._whole, name, 0) for name in _COUNTS},
             "role": partial(_choice, "role", _ROLES),
             "feedback": partial(_choice, "feedback", FEEDBACK_CODES),
             "tool_status": partial(_choice, "tool_status", {name: name for name in TOOL_STATUSES}),
@@ -57,8 +80,10 @@ class FieldReader:
             "duration_ms": self._duration,
             "outcome": self._outcome,
             "propensity": self._propensity,
-            "attributes": _attributes,
         }
+        # These hold the same few values again and again.
+        remember = lru_cache(maxsize=4096, typed=True)
+        self._readers |= {field: remember(reader) for field, reader in scalars.items()}
 
     def read(self, record: Record) -> Record:
         """The native fields that hold a value. Raises `BadRecord`."""
@@ -66,15 +91,18 @@ class FieldReader:
         fields = {}
         for name, field, reader in self._plans.get(names) or self._plan(names):
             value = record[name]
-            if value is not None and (value := reader(value)) is not None:
-                fields[field] = value
+            try:
+                if value is not None and (value := reader(value)) is not None:
+                    fields[field] = value
+            except TypeError:
+                raise BadRecord(f"{field.partition('.')[0]} has the wrong type") from None
         return fields
 
     def _plan(self, names: tuple[str, ...]) -> list[tuple[str, str, _Reader]]:
         if len(self._plans) > 10_000:
             self._plans.clear()
         plan = self._plans[names] = [
-            (name, field, self._readers.get(field, _flattened if "." in field else _name))
+            (name, field, self._readers.get(field, _flattened))
             for name, field in native_fields(names, self._log.settings).items()
         ]
         return plan
@@ -107,7 +135,9 @@ class FieldReader:
         return int(number)
 
     def _duration(self, value: Any) -> int | None:
-        number = self._number("duration_ms", value)
+        number = self._number(
+            "duration_ms", value.removesuffix("ms") if type(value) is str else value
+        )
         if number is not None and number < 0:
             raise BadRecord("duration_ms is negative")
         return None if number is None else round(number)
@@ -130,17 +160,18 @@ class FieldReader:
             raise BadRecord("propensity is not above 0 and at most 1")
         return None if number is None else float(number)
 
-    def _time(self, value: Any) -> tuple[datetime, Any] | None:
-        """The time, and how it was written."""
-        if type(value) is str and value[-1:] == "Z":
+    def _time(self, value: Any) -> tuple[datetime, bool] | None:
+        """The time, and whether it is given to the second."""
+        if type(value) is str and value[16:17] == ":":
             try:
-                return datetime.fromisoformat(value), value
+                time = datetime.fromisoformat(value)
+                return time if time.tzinfo else time.replace(tzinfo=UTC), True
             except ValueError:
                 pass
         if is_no_value(value):
             return None
         try:
-            return read_time(value, self._file_date_order), value
+            return read_time(value, self._file_date_order), has_seconds(value)
         except ValueError:
             raise BadRecord("timestamp is not a time; write it as 2026-03-01T09:00:00Z") from None
 
@@ -163,7 +194,8 @@ class FieldReader:
 
 
 def code_of(value: object) -> str:
-    return str(value).strip().lower().replace("-", "_").replace(" ", "_")
+    code = unicodedata.normalize("NFKC", str(value)).strip().lower()
+    return code.replace("-", "_").replace(" ", "_")
 
 
 def as_text(value: Any) -> str | None:
@@ -180,15 +212,13 @@ def _message(value: Any) -> str | None:
     return text_of(value) or as_text(value)
 
 
-def _name(value: Any, may_be_placeholder: bool = True) -> str | None:
+def _name(value: Any) -> str | None:
     if type(value) is str:
-        name = value.strip()
-        is_missing = may_be_placeholder and len(name) <= 4 and is_no_value(name)
-        return None if is_missing else name or None
+        return None if is_no_value(value) else value.strip()
     if isinstance(value, float) and math.isfinite(value) and value == int(value):
         return str(int(value))  # a column of ids with a gap in it, saved by pandas
     if isinstance(value, dict | list):
-        raise BadRecord("a name or an id is an object or a list")
+        raise TypeError
     return as_text(value)
 
 
@@ -198,7 +228,7 @@ def _choice(field: str, choices: dict[str, Any], value: Any) -> Any:
     if is_no_value(value):
         return None
     try:
-        return choices[code_of(value)]
+        return choices[code_of(value).removesuffix(".")]
     except KeyError:
         allowed = ", ".join(dict.fromkeys(str(choice).lower() for choice in choices.values()))
         raise BadRecord(f"{field} is not one of {allowed}") from None

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from netlift.logs.column_names import STEP_FIELDS
+from netlift.logs.columns import SESSION_FACTS
 from netlift.logs.formats.native_fields import FEEDBACK_CODES, FieldReader, as_text, code_of
 from netlift.logs.problems import BadRecord
 from netlift.logs.source import Record
@@ -23,8 +24,7 @@ _REPLY_ACTIONS = frozenset(
     {"text", "reply", "respond", "response", "message", "answer", "chat", "final_answer"}
     | {"text_response", "text_reply", "text_generation"}
 )
-_SHARED = ("session_id", "timestamp", "turn_index", "agent_id", "harness", "user_id", "project")
-_SHARED += ("task_type", "task_id", "propensity", "attributes")  # type: ignore[assignment]
+_SHARED = ("session_id", "timestamp", "turn_index", "agent_id", "harness", *SESSION_FACTS)
 
 
 def split_step(fields: Record, reader: FieldReader) -> list[Record]:
@@ -44,7 +44,7 @@ def split_step(fields: Record, reader: FieldReader) -> list[Record]:
         if part:
             steps.append(shared | part)
     if not steps:
-        raise BadRecord("role is missing")
+        raise BadRecord("step holds no prompt, action or reaction")
     if "outcome" in fields:
         steps[-1]["outcome"] = fields["outcome"]
     return steps

@@ -1,0 +1,51 @@
+"""Prompts typed while Claude Code worked, which some versions log only as queue operations."""
+
+from netlift.logs.event import Event
+
+
+class Queue:
+    """Takes a queued prompt out of `events` again if a later row repeats it."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self._events = events
+        self._waiting: list[Event] = []
+        self._delivered = 0  # how many of the waiting the model has surely seen
+        self._removed = 0
+        self._dropped: set[int] = set()
+
+    def add(self, prompt: Event) -> None:
+        self._waiting.append(prompt)
+
+    def on_remove(self) -> None:
+        self._removed = len(self._waiting)
+
+    def on_reply(self, *, is_last: bool) -> None:
+        self._delivered = len(self._waiting) if is_last else max(self._delivered, self._removed)
+
+    def on_recall(self) -> None:
+        """The person took the queue back into the editor."""
+        self._drop(self._waiting[max(self._removed, self._delivered) :])
+
+    def on_prompt(self, text: str) -> None:
+        if not self._waiting:
+            return
+        repeated = [prompt for prompt in self._waiting if prompt.text == text][-1:]
+        lines = f"\n{text}\n"
+        repeated = repeated or [it for it in self._waiting if f"\n{it.text}\n" in lines]
+        if repeated:
+            self._drop(repeated)
+        else:
+            self._waiting, self._delivered, self._removed = [], 0, 0
+
+    def finish(self) -> None:
+        # The rest may yet be written as rows of their own, under other ids.
+        self._drop(self._waiting[self._delivered :])
+        if self._dropped:
+            self._events[:] = [event for event in self._events if id(event) not in self._dropped]
+
+    def _drop(self, prompts: list[Event]) -> None:
+        self._dropped.update(map(id, prompts))
+        is_kept = [id(prompt) not in self._dropped for prompt in self._waiting]
+        self._delivered = sum(is_kept[: self._delivered])
+        self._removed = sum(is_kept[: self._removed])
+        self._waiting = [prompt for prompt in self._waiting if id(prompt) not in self._dropped]
