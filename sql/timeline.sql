@@ -5,7 +5,12 @@
 with kinds as (
     select
         *,
-        agent_id is null and role in ('assistant', 'tool') as is_work,
+        -- An interrupt cancels the call that was waiting, which is then no new reply.
+        agent_id is null and role in ('assistant', 'tool') and not coalesce(
+            tool_status = 'not_run'
+            and lag(feedback) over (partition by sitting order by event_number) = 'interrupt',
+            false
+        ) as is_work,
         role = 'user' or (agent_id is null and feedback is not null) as is_human,
         case when is_human then 'human' when is_work then 'work' end as side,
         case when agent_id is null then model end as main_model

@@ -102,12 +102,13 @@ def _check_pattern(key: str, pattern: str | None) -> None:
 
 
 _BUILD_COMMAND = (
-    r"(?:\A|&&|;)\s*(?:\w+=\S*\s+)*(?:npx\s+|bunx\s+)?(?:"
+    r"(?:\A|&&|[;\n])\s*(?:\w+=\S*\s+)*(?:npx\s+|bunx\s+)?(?:"
     r"(?:npm|pnpm|yarn|bun)\s+(?:run\s+)?build|"
     r"(?:cargo|go|dotnet|swift|docker|bazel|zig|uv|vite|next)\s+build|"
     r"cmake\s+--build|(?:mvn|\./mvnw)\s+(?:clean\s+)?(?:compile|package)|"
     r"(?:gradle|\./gradlew)\s+(?:build|assemble\w*)|tsc|make\s+(?:build|all)|make\s*\z"
-    r")(?:\s|\z)"
+    # Nothing that could fail may follow: in `go build && go test` the verdict is the tests'.
+    r")(?:[ \t](?:[^;&\n]|>&\d)*)?(?:(?:&&|;)\s*echo\b[^;&\n]*)?\s*\z"
 )
 
 SHIPPED_SIGNALS = {

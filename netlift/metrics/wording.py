@@ -6,6 +6,7 @@ import polars as pl
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\w--\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+"
 _MIN_REPEATED_WORDS = 4
 _MIN_SHARED_WORDS = 0.8
+_MAX_TYPED_CHARACTERS = 400
 
 _POLITE_REFUSAL = (
     r"(?i)\A\W*(?:(?:hm+|oh|ah|ok(?:ay)?|well|sorry|actually)\W+)*(?:"
@@ -26,8 +27,12 @@ _TRAILING_PLUMBING = r"(?:\s+2>&1|\s*\|\s*(?:head|tail)\b[^|;&]*)+\z"
 
 
 def is_like_previous(text: pl.Expr, within: str) -> pl.Expr:
-    """Whether a prompt has nearly the words of the one before it. Short ones are habits."""
-    words = text.str.to_lowercase().str.extract_all(_WORD).list.unique()
+    """Whether a prompt has nearly the words of the one before it.
+
+    Short prompts are habits, and output pasted twice is a failure that persists.
+    """
+    is_typed = (text.str.len_chars() <= _MAX_TYPED_CHARACTERS) & ~text.str.contains(_ERROR)
+    words = pl.when(is_typed).then(text).str.to_lowercase().str.extract_all(_WORD).list.unique()
     previous = words.shift()
     shared = words.list.set_intersection(previous).list.len()
     every = words.list.set_union(previous).list.len()

@@ -165,6 +165,14 @@ CASES = {
         [ASK, tool(), feedback("reject"), feedback("interrupt"), CORRECT, A, ASK, A],
         (1, 3),
     ),
+    ("interruption_rate", "takes no cancelled call for a reply"): (
+        [ASK, A, feedback("interrupt"), tool(tool_status="not_run"), feedback("reject")],
+        (1, 1),
+    ),
+    ("context_memory", "takes no error pasted twice for a repeat"): (
+        [ASK, *(LONG, user("failure KeyError: no column named total")) * 2],
+        (2, 2),
+    ),
     ("interruption_rate", "is null when nobody attends"): ([tool(), A], None),
 }
 

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from netlift.config import parse_config
@@ -6,6 +9,7 @@ from netlift.metrics.catalog import metrics_for, profile_weights
 from netlift.metrics.tables import segments_table
 from tests.metrics.sessions import build_from, events_of, parts, reply, shell, tool, user
 
+DOCS = Path(__file__).parents[2] / "docs"
 SCRIPT = [
     *(user("a refund please"), tool(name="Search"), shell("ruff check", 1, "Found 2 errors.")),
     *(reply(text="Sorry, no."), user("failure complaint: my refund!"), shell("ruff check")),
@@ -53,6 +57,8 @@ def test_only_commands_that_build_count_towards_build_passes():
         "npx tsc --noEmit": True,
         "make": True,
         "make test": False,
+        "go build ./... && echo built": True,
+        "go build ./... && go test ./...": False,
         "grep 'npm run build' README.md": False,
         "cat tsconfig.json": False,
         "cargo build-docs": False,
@@ -96,3 +102,16 @@ def test_a_signal_is_a_gated_metric_that_may_join_a_profile():
 def test_a_mistake_is_reported_with_its_key(text, key):
     with pytest.raises(InputError, match=key):
         parse_config(text)
+
+
+@pytest.mark.parametrize("page", ["metrics.md", "signals.md"])
+def test_the_manuals_examples_are_valid_configuration(page):
+    blocks = re.findall(r"```toml\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    assert parse_config("\n".join(blocks)) != parse_config("")
+
+
+def test_the_manual_defines_every_metric():
+    page = (DOCS / "metrics.md").read_text("utf-8")
+    assert [
+        m.name for m in metrics_for(parse_config("").metrics) if f"`{m.name}`" not in page
+    ] == []

@@ -1,0 +1,146 @@
+"""`explain` and `label`, on a home that the pipeline built."""
+
+import csv
+import io
+import json
+import shutil
+
+import polars as pl
+import pytest
+
+from netlift.metrics.labelled import labelled_segments
+from netlift.metrics.labelling import draw_sessions
+from netlift.stages.reading import stored_segments
+from tests.homes import Cli, session, write_log
+
+REACTIONS = ("thanks, that works", "=1+1 it still fails\x1b[2J")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built")
+    events = [
+        event
+        for n in range(8)
+        for event in session(f"chat-{n}", "2026-03-01T09:00", f"m-{n % 2}", REACTIONS[n // 4])
+    ]
+    Cli(folder / "home")("run", write_log(folder / "log.jsonl", events))
+    return folder / "home"
+
+
+@pytest.fixture
+def cli(built, tmp_path):
+    return Cli(shutil.copytree(built, tmp_path / "home"))
+
+
+@pytest.fixture
+def sheet(cli, tmp_path):
+    cli("label", "--sessions", 3, "--export", tmp_path / "sheet.csv")
+    return tmp_path / "sheet.csv"
+
+
+def fill(sheet, labels, encoding="utf-8", **dialect):
+    header, *rows = csv.reader(io.StringIO(sheet.read_text("utf-8-sig")))
+    with sheet.open("w", encoding=encoding, newline="") as out:
+        filled = [[*row[:-1], label] for row, label in zip(rows, labels, strict=False)]
+        csv.writer(out, **dialect).writerows([header, *filled])
+
+
+def test_explain_shows_labels_verdicts_tasks_and_sums(cli):
+    out = " ".join(cli("explain", "chat-0").out.split())
+    assert "Task 1: clean (confirmed" in out
+    assert "shell [ok] ls" in out
+    assert "user [confirm" in out
+    assert "task_success 100.0% 1 / 1" in out
+
+
+def test_explain_sends_no_escape_to_the_terminal(cli):
+    assert "it still fails\\x1b[2J" in cli("explain", "t-7", "--full").out
+
+
+def test_explain_lists_the_sessions_behind_a_number_worst_first(cli):
+    out = cli("explain", "--metric", "task_success", "--model", "m-1", "--format", "json").out
+    assert [(row["session_id"], row["task_success"]) for row in json.loads(out)] == [
+        *(("chat-5", 0), ("chat-7", 0)),
+        *(("chat-1", 1), ("chat-3", 1)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["chat"], "8 sessions match"),
+        (["'; drop"], "no stored session"),
+        (["chat-0", "--model", "m-0"], "need --metric"),
+        (["--metric", "speed"], "Choose from first_pass"),
+        (["--metric", "first_pass", "--model", "m-9"], "Stored: m-0, m-1"),
+    ],
+)
+def test_explain_names_a_mistake(cli, arguments, cause):
+    assert cause in cli("explain", *arguments, expect=2).err
+
+
+def test_the_sheet_is_blind_and_holds_no_formula(sheet):
+    rows = list(csv.DictReader(io.StringIO(sheet.read_text("utf-8-sig"))))
+    assert [(row["agent_said"], row["label"]) for row in rows] == [("Done.", "")] * 6
+    assert "m-0" not in sheet.read_text("utf-8")
+    assert {row["user_said"][:4] for row in rows} == {"than", "'=1+"}
+
+
+def test_an_export_never_overwrites(cli, sheet):
+    assert "exists" in cli("label", "--export", sheet, expect=2).err
+
+
+@pytest.mark.parametrize(
+    "saved_as",
+    [{}, {"delimiter": ";", "encoding": "cp1252"}, {"delimiter": "\t", "encoding": "utf-16"}],
+)
+def test_imported_labels_replace_the_classifiers(cli, sheet, saved_as):
+    fill(sheet, [" Correction", "1", "CORRECTION", "correction", ""], **saved_as)
+    cli("label", "--import", sheet)
+    labelled = stored_segments(cli.home).labelled
+    assert labelled.schema == stored_segments(cli.home).frame.schema
+    assert sorted(labelled.select("model", "task_success", "steerability").rows()) == [
+        (model, 0, 0.5) for model in ("m-0", "m-0", "m-1", "m-1")
+    ]
+    kept = (cli.home.labels_dir / "labels.json").read_text()
+    assert "thanks" not in kept
+    assert "fails" not in kept
+
+
+def test_one_bad_row_imports_nothing_and_is_not_quoted(cli, sheet):
+    fill(sheet, ["confirm", "private words"])
+    error = cli("label", "--import", sheet, expect=2).err
+    assert "row 3" in error
+    assert "private" not in error
+    assert labelled_segments(cli.home) is None
+
+
+def test_the_terminal_saves_each_answer_and_resumes(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("what?\n2\nb\nconfirm\n"))
+    cli("label", "--sessions", 1)
+    assert labelled_segments(cli.home)["task_success"].to_list() == [1]
+    monkeypatch.setattr("sys.stdin", io.StringIO("2\n"))
+    assert "1 of 1" in cli("label", "--sessions", 1).err
+    assert sorted(labelled_segments(cli.home)["task_success"]) == [0, 1]
+
+
+def test_a_session_that_has_grown_waits_for_its_new_labels(cli, sheet, tmp_path):
+    fill(sheet, ["confirm"] * 6)
+    cli("label", "--import", sheet)
+    grown = labelled_segments(cli.home)["session_id"][0]
+    write_log(tmp_path / "more.jsonl", session(grown, "2026-03-01T10:00"))
+    cli("run", tmp_path / "more.jsonl")
+    assert labelled_segments(cli.home)["session_id"].n_unique() == 5
+
+
+def test_silent_sessions_join_the_sample_in_their_true_share():
+    ids = pl.Series("session_id", [f"s{number}" for number in range(4000)])
+    segments = ids.to_frame().with_columns(model=pl.lit("m"), started_at=0, segment_id=ids)
+    answered = ids.head(1000)
+    drawn = draw_sessions(segments, answered, 300, seed=0)
+    assert len(drawn) == 300
+    assert set(drawn) <= set(answered)
+    assert sum(map(len, drawn.values())) == pytest.approx(900, rel=0.15)
+    assert list(draw_sessions(segments.reverse(), answered, 50, seed=0)) == list(drawn)[:50]
+    assert draw_sessions(segments, answered, 300, seed=1).keys() != drawn.keys()
