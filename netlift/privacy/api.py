@@ -17,17 +17,17 @@ def redact(texts: Iterable[str]) -> list[str]:
     """
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise InputError("redact takes a list of texts; for one text, use redact([text])[0]")
-    series = pl.Series([_checked(index, text) for index, text in enumerate(texts)], dtype=pl.String)
+    items = list(texts)
+    for index, text in enumerate(items):
+        if text is not None and not isinstance(text, str):
+            raise InputError(f"redact takes texts, but item {index} is {type(text).__name__}")
+    series = pl.Series([text and without_surrogates(text) for text in items], dtype=pl.String)
     return redact_texts(series, PrivacySettings()).texts.to_list()
 
 
-def _checked(index: int, text: object) -> str | None:
-    if text is None:
-        return None
-    if not isinstance(text, str):
-        raise InputError(f"redact takes texts, but item {index} is {type(text).__name__}")
-    return without_surrogates(text)
-
-
 def without_surrogates(text: str) -> str:
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text

@@ -66,7 +66,7 @@ def _is_punctuated_secret(found: Found) -> bool:
     return bool(re.search(r"[;,&|<>(){}\[\]].", found.value)) and not is_call and _is_literal(found)
 
 
-_ARGUMENTS = r"(?: [^\n|;&]{0,200}?)?"
+_ARGUMENTS = r"(?: +[^ \n|;&]+){0,16}? *"
 _COOKIE = r"""[\w.%-]+=[!-~&&[^"'`\\;]]+"""
 
 ASSIGNMENTS = RuleSet(

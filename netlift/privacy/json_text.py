@@ -39,7 +39,9 @@ def dump(document: Any) -> str:
 def map_leaves(node: Any, change: Callable[[str, Any], Any], name: str = "") -> Any:
     """`change` is given each leaf with its path, such as ".user.id"."""
     if isinstance(node, dict):
-        return {field: map_leaves(child, change, f"{name}.{field}") for field, child in node.items()}
+        return {
+            field: map_leaves(child, change, f"{name}.{field}") for field, child in node.items()
+        }
     if isinstance(node, list):
         return [map_leaves(child, change, name) for child in node]
     return change(name, node)

@@ -12,7 +12,7 @@ import onnxruntime
 import polars as pl
 from safetensors.numpy import load_file
 from tokenizers import Encoding
-from tokenizers.implementations import BertWordPieceTokenizer
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
 from netlift.errors import InputError
 from netlift.intent.graph import build_graph
@@ -85,8 +85,9 @@ class NameFinder:
         is_person = odds[:, self._person].sum(axis=1) >= _LEAST_PROBABILITY * odds.sum(axis=1)
         words = window.word_ids
         for index in np.flatnonzero(is_person):
-            if words[index] is not None and words[index] != words[index - 1]:
-                yield window.word_to_chars(words[index])
+            word = words[index]
+            if word is not None and word != words[index - 1] and (at := window.word_to_chars(word)):
+                yield at
 
 
 @cache

@@ -29,7 +29,7 @@ def _stands_alone(found: Found) -> bool:
     """Not a part of a longer number, a version, a UUID or a file's name."""
     return not (
         re.search(r"(?:[0-9A-Za-z]-|\d\.|_)$", found.lead[-2:])
-        or re.match(r"[.-]\d|-[0-9a-f]{4}|\w", found.after, re.ASCII)
+        or re.match(r"[.-]\d|-[0-9a-f]{4}|(?!x\d+\b)\w", found.after, re.ASCII)
     )
 
 
@@ -37,11 +37,15 @@ def _digits(text: str) -> str:
     return re.sub("[^0-9]", "", text)
 
 
-def _is_card(found: Found) -> bool:
+def _passes_luhn(found: Found) -> bool:
     digits = _digits(found.value)
     doubled = sum(sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])
-    passes_luhn = (doubled + sum(map(int, digits[::-2]))) % 10 == 0
-    return passes_luhn and _stands_alone(found) and not re.search(r"(?i)id\W{1,5}$", found.before)
+    return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
+
+
+def _is_card(found: Found) -> bool:
+    is_id = re.search(r"(?:\b[Ii]d|_id|Id|ID)\W{1,5}$", found.before)
+    return _passes_luhn(found) and _stands_alone(found) and not is_id
 
 
 def _is_iban(found: Found) -> bool:
@@ -196,7 +200,8 @@ LOGINS = RuleSet(
 )
 NUMBERS = RuleSet(
     r"\d(?:[ .()/-]{0,2}\d){5}|\d\.\d+\.\d+\.\d"
-    r"|[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}:|[A-Z]{2}\d\d|[A-Z]{5}\d",
+    r"|[0-9a-fA-F]:[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{3}|[23][0-9a-fA-F]{3}:\w+:"
+    r"|[A-Z]{2}\d\d|[A-Z]{5}\d",
     Rule(
         "ip_address",
         r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}",
@@ -206,7 +211,8 @@ NUMBERS = RuleSet(
     ),
     Rule(
         "ip_address",
-        r"[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){1,6}",
+        r"[23][0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){1,6}"
+        r"|[0-9a-fA-F]{3,4}(?::[0-9a-fA-F]{1,4}){7}",
         before=START,
         after=r"\b",
         accept=_is_public_address,
@@ -220,6 +226,12 @@ NUMBERS = RuleSet(
         accept=_is_card,
     ),
     Rule(
+        "card",
+        r"\d(?:[ -]?\d){11,18}",
+        before=rf"(?:(?i-u:card|visa|amex|maestro|\bcc)|卡号){_LABEL_END}",
+        accept=_passes_luhn,
+    ),
+    Rule(
         "iban",
         r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)",
         before=START,
@@ -229,7 +241,8 @@ NUMBERS = RuleSet(
     Rule(
         "phone",
         r"\+[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\)[ .-]?)?\d(?:[ .-]?\d){5,12}"
-        r"|(?:1[ -])?\([2-9]\d\d\) ?\d{3}[ .-]\d{4}|(?:1-)?[2-9]\d\d-\d{3}-\d{4}"
+        r"|(?:1[ -])?\([2-9]\d\d\) ?\d{3}[ .-]\d{4}|(?:001-|1-)?[02-9]\d\d-\d{3}-\d{4}"
+        r"|\(0\d{1,4}\) ?\d{3,4}[ -]?\d{2,4}"
         r"|[2-9]\d\d\.\d{3}\.\d{4}|0[1-9]0-\d{4}-\d{4}|0[127]\d{3} \d{6}|020 \d{4} \d{4}"
         r"|1[3-9]\d-\d{4}-\d{4}|[2-9]\d\d [2-9]\d\d \d{4}|0[1-9](?: \d\d){4}",
         before=rf"{START}|[^\w]|^",
@@ -245,7 +258,7 @@ NUMBERS = RuleSet(
     ),
     Rule(
         "national_id",
-        r"[0-8]\d\d-\d\d-\d{4}"  # United States
+        r"\d{3}-\d\d-\d{4}"  # United States
         r"|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]"  # United Kingdom
         r"|\d{3}\.\d{3}\.\d{3}-\d\d"  # Brazil
         r"|[1-8]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dX]"  # China
@@ -257,7 +270,7 @@ NUMBERS = RuleSet(
     ),
     Rule(
         "national_id",
-        r"[A-Z]{0,5}\d(?:[ .-]?\d){3,17}[A-Z]?",
+        r"(?:[A-Z]{1,5} ?)?\d(?:[ .-]?\d){3,17}(?: ?[A-Z]\b)?",
         before=r"(?:(?i-u:ssn|social[ _]security|national[ _](?:id|insurance)|passport|aadhaa?r"
         r"|tax[ _-]?id|steuer-?id|personnummer"
         r"|driver'?s?[ _]licen[cs]e|\b(?:cpf|dni|nie|bsn|pesel|nino))"

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from netlift.privacy import credentials, keys, personal, speech
-from netlift.privacy.rule import Detector, Rule, Span, without_brackets
+from netlift.privacy.rule import Detector, Rule, Span, behind_one_hint, without_brackets
 from netlift.privacy.settings import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
@@ -21,13 +21,15 @@ WITHHELD = "[WITHHELD]"
 _LINE_RULES: tuple[Detector, ...] = (
     keys.PROVIDER_KEY,
     keys.ENCODED_KEYS,
-    credentials.ASSIGNMENTS,
-    credentials.COMMANDS,
-    speech.SPOKEN,
-    speech.NEARBY,
-    personal.EMAILS,
+    behind_one_hint(
+        credentials.ASSIGNMENTS,
+        credentials.COMMANDS,
+        speech.SPOKEN,
+        speech.NEARBY,
+        personal.EMAILS,
+        personal.LOGINS,
+    ),
     personal.HOME_PATHS,
-    personal.LOGINS,
     personal.NUMBERS,
 )
 _BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
@@ -101,7 +103,9 @@ def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: Priva
     suspects = lines["line"].drop_nulls().unique()
     if suspects.is_empty():
         return
-    done = _mask_until_stable(suspects, detectors, settings)
+    # Most masks are for home paths. Making those first spares the other rules a second round.
+    first = [] if settings.patterns else [personal.HOME_PATHS]
+    done = _mask_until_stable(suspects, detectors, settings, first)
     if not done.masked:
         return
     changed = list(done.masked)
@@ -118,34 +122,49 @@ def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: Priva
 
 
 def _mask_until_stable(
-    texts: pl.Series, rules: Sequence[Detector], settings: PrivacySettings
+    texts: pl.Series,
+    detectors: Sequence[Detector],
+    settings: PrivacySettings,
+    first: Sequence[Detector] = (),
 ) -> Redacted:
-    current: dict[int, str] = {}
-    masked: dict[int, list[str]] = defaultdict(list)
-    rows: Sequence[int] = range(len(texts))
-    batch = texts
-    masks = re.compile(rf"\[(?:{'|'.join([_KINDS, *settings.patterns]).upper()})\]")
+    result = Redacted(texts, {})
+    _mask_once(result, None, first, settings)
+    rows = None
     for _ in range(_MAX_ROUNDS):
-        found = _find(rules, batch)
-        suspects = batch.gather(list(found))
-        allowed, changed = allowed_spans(suspects, settings), []
-        for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
-            exempt = [span[:2] for span in allowed.get(index, ())]
-            exempt += (mask.span() for mask in masks.finditer(text))
-            text, kinds = _mask_spans(text, found[at], exempt)
-            if kinds:
-                current[rows[at]] = text
-                masked[rows[at]].extend(kinds)
-                changed.append(rows[at])
-        rows = changed
+        rows = _mask_once(result, rows, detectors, settings)
         if not rows:
-            break
-        batch = pl.Series([current[row] for row in rows], dtype=pl.String)
-    for row in rows:
-        current[row], masked[row] = WITHHELD, ["withheld"]
-    if current:
-        texts = texts.clone().scatter(list(current), list(current.values()))
-    return Redacted(texts, masked)
+            return result
+    unstable = rows or []
+    result.texts = result.texts.clone().scatter(unstable, WITHHELD)
+    result.masked |= {row: ["withheld"] for row in unstable}
+    return result
+
+
+def _mask_once(
+    result: Redacted,
+    rows: list[int] | None,
+    detectors: Sequence[Detector],
+    settings: PrivacySettings,
+) -> list[int]:
+    """Masks these rows, or else all, in place. Returns the rows that changed."""
+    texts = result.texts if rows is None else result.texts.gather(rows)
+    found = _find(detectors, texts)
+    if not found:
+        return []
+    suspects = texts.gather(list(found))
+    allowed, changed = allowed_spans(suspects, settings), {}
+    masks = re.compile(rf"\[(?:{'|'.join([_KINDS, *settings.patterns]).upper()})\]")
+    for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
+        exempt = [span[:2] for span in allowed.get(index, ())]
+        exempt += (mask.span() for mask in masks.finditer(text))
+        text, kinds = _mask_spans(text, found[at], exempt)
+        if kinds:
+            row = at if rows is None else rows[at]
+            changed[row] = text
+            result.masked.setdefault(row, []).extend(kinds)
+    if changed:
+        result.texts = result.texts.clone().scatter(list(changed), list(changed.values()))
+    return list(changed)
 
 
 def _find(rules: Iterable[Detector], texts: pl.Series) -> dict[int, list[Span]]:

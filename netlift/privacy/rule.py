@@ -80,27 +80,34 @@ class Rule:
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
         """Each accepted match, with the index of its text. No text may hold `BRACKET`."""
+        passed_over = []
+        for row, text, start, end in self._matches(texts):
+            if span := self._judge(text, start, end):
+                yield row, span
+            elif self.may_be_quoted and end - start > 8 and _OPENING_QUOTE.match(text, start):
+                passed_over.append((row, start, text[start:end]))
+        if not passed_over:
+            return
+        # A harmless quoted value may hold a match of its own: key="--password=...". Looking only
+        # one level down keeps the time linear.
+        for index, text, start, end in self._matches(pl.Series([each[2] for each in passed_over])):
+            if span := self._judge(text, start, end):
+                row, offset, _ = passed_over[index]
+                yield row, Span(span.start + offset, span.end + offset, span.kind)
+
+    def _matches(self, texts: pl.Series) -> Iterator[tuple[int, str, int, int]]:
         bracketed = texts.str.replace_all(
             self.pattern,
             f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
         )
         rows = (bracketed.str.len_bytes() > texts.str.len_bytes()).arg_true()
-        passed_over = []
         for row, marked in zip(rows.to_list(), bracketed.gather(rows).to_list(), strict=True):
             parts = marked.split(BRACKET)
             text, end = "".join(parts), 0
             for gap, value in zip(parts[::2], parts[1::2], strict=False):
                 start = end + len(gap)
                 end = start + len(value)
-                if span := self._judge(text, start, end):
-                    yield row, span
-                elif self.may_be_quoted and len(value) > 8 and _OPENING_QUOTE.match(value):
-                    passed_over.append((row, start + 1, value[1:]))
-        # A harmless quoted value may hold a match of its own: key="--password=..."
-        if passed_over:
-            for index, span in self.find(pl.Series([value for _, _, value in passed_over])):
-                row, offset, _ = passed_over[index]
-                yield row, Span(span.start + offset, span.end + offset, span.kind)
+                yield row, text, start, end
 
     def _judge(self, text: str, start: int, end: int) -> Span | None:
         quote = _OPENING_QUOTE.match(text, start, end) if self.may_be_quoted else None
@@ -123,7 +130,7 @@ class RuleSet:
     made of all the rules overflows the regex engine's state cache and runs 30 times slower.
     """
 
-    def __init__(self, hint: str, *rules: Rule) -> None:
+    def __init__(self, hint: str, *rules: Detector) -> None:
         self.hint = _in_ascii(hint)
         self.rules = rules
 
@@ -137,9 +144,16 @@ class RuleSet:
                 yield rows[index], span
 
 
+def behind_one_hint(*sets: RuleSet) -> RuleSet:
+    """Most lines match no hint, which one pass can tell."""
+    return RuleSet("|".join(each.hint for each in sets), *sets)
+
+
 def _in_ascii(pattern: str) -> str:
     return re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), pattern)
 
 
 def without_brackets(texts: pl.Series) -> pl.Series:
+    if not texts.str.contains(BRACKET, literal=True).any():
+        return texts
     return texts.str.replace_all(BRACKET, "\ufffd", literal=True)

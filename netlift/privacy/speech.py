@@ -28,7 +28,7 @@ def _is_spoken_secret(found: Found) -> bool:
 
 def _is_spoken_password(found: Found) -> bool:
     value, before = found.value, found.before[-60:].lower()
-    if "](" in value or "**" in value:
+    if "](" in value or value.endswith("**") or re.fullmatch(r"\(\w+", value):
         return False
     is_stated = _STATES_PASSWORD.search(before) is not None
     is_changed = _CHANGES_PASSWORD.search(before) is not None
@@ -36,7 +36,8 @@ def _is_spoken_password(found: Found) -> bool:
         is_plausible = is_stated or is_changed or re.search(r"\d", value)
         return bool(is_plausible) and not values.is_label(value, "password")
     if re.search(r"\d|[!@#$%^&*+]\w", value):
-        return "(" not in value and (is_stated or not value.isdigit() or len(value) > 5)
+        is_call = re.fullmatch(r"[\w.]+\([\w.,= ]*\)?", value) and not is_stated
+        return not is_call and (is_stated or not value.isdigit() or len(value) > 5)
     if _ENGLISH_ENDING.search(value):
         return False
     ends_clause = _CLAUSE_END.match(found.after) is not None
@@ -62,9 +63,9 @@ def _looks_like_a_password(found: Found) -> bool:
     return is_mixed and changes >= 3 and values.looks_generated(value, 8) and not is_id
 
 
-SPOKEN = Rule(
+_SPOKEN = Rule(
     "password",
-    rf"""{QUOTED}|[!-~&&[^"'`\\<\[(]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]""",
+    rf"""{QUOTED}|[!-~&&[^"'`\\<\[]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]""",
     before=r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin(?: code)?|secret|token"
     r"|(?:(?:api|access)[ _-]?)?key)"
     r"(?: (?:for|of|to|on|at) (?:[\w.@'\[\]-]+ ){0,3}?[\w.@'\[\]-]+)?"
@@ -75,6 +76,11 @@ SPOKEN = Rule(
     r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +",
     accept=_is_spoken_secret,
     may_be_quoted=True,
+)
+SPOKEN = RuleSet(
+    r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|key)(?:'s|:)? "
+    r"|密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)",
+    _SPOKEN,
 )
 
 _TOPIC = (

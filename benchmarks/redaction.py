@@ -1,0 +1,121 @@
+"""Redaction's recall on planted values, and its speed beside Presidio's pattern recognizers.
+
+python -m benchmarks.redaction [LOGS ...]
+
+Needs the `bench` extra, for Presidio and Faker.
+"""
+
+import argparse
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.planted_secrets import HARMLESS, HIDING, Planted, planted
+from netlift import read_logs, redact
+from netlift.logs.columns import PARSED_SCHEMA
+from netlift.privacy.desensitize import desensitize
+from netlift.privacy.settings import PrivacySettings
+
+LOGS = [Path("../shared/logs/claude-code"), Path("../shared/logs/codex")]
+TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
+LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT", "pt_BR", "en_IN", "zh_CN", "ko_KR")
+# Faker's generator for each kind, and the words that a person might put before its value.
+FAKED = {
+    "email": "write to",
+    "phone_number": "phone:",
+    "credit_card_number": "card",
+    "iban": "pay to",
+    "ssn": "national id",
+    "ipv4_public": "from",
+    "ipv6": "from",
+    "password": "the password is",
+}
+
+
+def faked(labelled: bool) -> Iterator[Planted]:
+    """Values in shapes that we did not choose."""
+    from faker import Faker
+
+    for locale in LOCALES:
+        faker = Faker(locale)
+        faker.seed_instance(0)
+        for kind, label in FAKED.items():
+            for _ in range(50):
+                value = getattr(faker, kind)()
+                if labelled or kind != "password":
+                    yield Planted(kind, f"{label if labelled else 'see'} {value} and so on", value)
+
+
+def print_recall(title: str, cases: list[Planted]) -> None:
+    redacted = redact([case.text for case in cases])
+    totals = Counter(case.kind for case in cases)
+    missed = Counter(c.kind for c, text in zip(cases, redacted, strict=True) if c.survives(text))
+    print(f"\n{title}: {1 - missed.total() / len(cases):.2%} of {len(cases):,} masked")
+    for kind, total in totals.items():
+        print(f"  {kind:20}{1 - missed[kind] / total:8.1%}")
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        seconds.append(time.process_time() - start)
+    return sorted(seconds)[repeats // 2]
+
+
+def presidio_seconds(texts: list[str]) -> float:
+    """Its default English recognizers, without the language model."""
+    import tldextract
+    from presidio_analyzer import RecognizerRegistry
+    from presidio_analyzer.predefined_recognizers import SpacyRecognizer
+
+    # Its e-mail check would otherwise download the list of public suffixes.
+    tldextract.extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+    registry = RecognizerRegistry()
+    registry.load_predefined_recognizers(languages=["en"])
+    recognizers = [each for each in registry.recognizers if not isinstance(each, SpacyRecognizer)]
+
+    def analyze(some: list[str]) -> None:
+        for text in some:
+            for recognizer in recognizers:
+                recognizer.analyze(text, recognizer.supported_entities, None)
+
+    analyze(texts[:20])
+    return cpu_seconds(lambda: analyze(texts), repeats=1)
+
+
+def print_speed(logs: list[Path]) -> None:
+    events = read_logs(*logs)
+    texts = pl.concat([events[name] for name in TEXT_COLUMNS]).drop_nulls().to_list()
+    parsed = pl.concat([pl.DataFrame(schema=PARSED_SCHEMA), events], how="diagonal_relaxed")
+    theirs = presidio_seconds(texts)
+    seconds = {
+        "Presidio": theirs,
+        "redact": cpu_seconds(lambda: redact(texts)),
+        "desensitize": cpu_seconds(lambda: desensitize(parsed, b"key", PrivacySettings())),
+    }
+    size = sum(len(text.encode()) for text in texts) / 1e6
+    print(f"\n{len(texts):,} texts, {size:.1f} MB")
+    for name, spent in seconds.items():
+        print(f"  {name:12}{size / spent:7.2f} MB per CPU second{theirs / spent:7.0f} x Presidio")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("logs", nargs="*", type=Path, default=LOGS)
+    logs = parser.parse_args().logs
+    print_recall("Planted values", list(planted(12_000, seed=1)))
+    print_recall("Faker's values, after a label", list(faked(labelled=True)))
+    print_recall("Faker's values, alone", list(faked(labelled=False)))
+    harmless = [hide(text) for text in HARMLESS for hide in HIDING.values()]
+    changed = sum(old != new for old, new in zip(harmless, redact(harmless), strict=True))
+    print(f"\nHarmless code and prose: {changed} of {len(harmless)} texts changed")
+    print_speed(logs)
+
+
+if __name__ == "__main__":
+    main()

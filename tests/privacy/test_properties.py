@@ -1,0 +1,79 @@
+"""Properties of redaction, on seeded jumbles of secrets, code and punctuation."""
+
+import json
+import random
+
+import polars as pl
+import pytest
+
+from benchmarks.planted_secrets import HARMLESS, Values, planted
+from netlift import redact
+from netlift.logs.columns import PARSED_SCHEMA
+from netlift.privacy import redactor
+from netlift.privacy.audit import count_surviving_secrets
+from netlift.privacy.desensitize import desensitize, redact_stored
+from netlift.privacy.rule import RuleSet
+from netlift.privacy.settings import PrivacySettings
+
+JOINS = [*" \n\"'\\:=,@/<[", "", "\\n", "\x1b[0m", "密", "[EMAIL]", "://a:", "password", " is "]
+SHORT = {"max_output_chars": 200, "max_input_chars": 200, "max_text_chars": 200}
+
+
+def jumbles(count, seed):
+    chance = random.Random(seed)
+    pieces = [*HARMLESS, *(part for case in planted(600, seed) for part in case[1:])]
+
+    def piece():
+        text = chance.choice(pieces)
+        cut = chance.randrange(len(text))
+        return chance.choice([text, text, text[:cut], text[cut:]]) + chance.choice(JOINS)
+
+    return ["".join(piece() for _ in range(chance.choice([2, 4, 16]))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_redacting_twice_changes_nothing(seed):
+    once = redact(jumbles(2000, seed))
+    assert redact(once) == once
+    assert redactor.WITHHELD not in once
+
+
+def test_a_result_does_not_depend_on_its_neighbours():
+    texts = jumbles(300, 5)
+    assert redact(texts) == redact(texts[:7]) + redact(texts[7:][::-1])[::-1]
+
+
+@pytest.mark.parametrize("allow", [(), (r"\S+@example\.com", "^gh", "AKIA[A-M]")])
+def test_stored_events_are_stable_valid_and_pass_the_audit(allow):
+    settings, texts = PrivacySettings(allow=allow, **SHORT), jumbles(700, len(allow))
+    rows = [
+        {"event_id": text[:60], "session_id": text[-60:], "stdout": text}
+        | dict.fromkeys(("tool_input", "attributes"), json.dumps({"a": text, text[:20]: [1]}))
+        for text in texts
+    ]
+    safe, _ = desensitize(pl.DataFrame(rows, PARSED_SCHEMA), b"key", settings)
+    assert count_surviving_secrets(pl.Series(texts), settings) > 50
+    for column in safe.select(pl.col(pl.String)):
+        assert count_surviving_secrets(column, settings) == 0, column.name
+    assert all(json.loads(text) for text in pl.concat([safe["tool_input"], safe["attributes"]]))
+    again, counts = redact_stored(safe, b"key", settings)
+    assert again.equals(safe)
+    assert counts == {}
+
+
+def test_hints_hide_no_match():
+    def rules_of(detector):
+        if not isinstance(detector, RuleSet):
+            return [detector]
+        return [rule for each in detector.rules for rule in rules_of(each)]
+
+    lines = pl.Series([line for text in jumbles(1500, 7) for line in text.split("\n")])
+    for detector in redactor._LINE_RULES:
+        unhinted = {found for rule in rules_of(detector) for found in rule.find(lines)}
+        assert set(detector.find(lines)) == unhinted
+
+
+def test_the_audit_works_when_the_rules_do_not(monkeypatch):
+    monkeypatch.setattr(redactor, "_LINE_RULES", ())
+    texts = ["AKIA" + "B7" * 8, Values(0).jwt(), "mail nina@example.com", "plain", None]
+    assert count_surviving_secrets(pl.Series(redact(texts)), PrivacySettings()) == 3
