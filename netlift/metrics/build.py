@@ -65,15 +65,13 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
         return SHELL_CALLS.empty()
     with Timeline(events) as timeline:
         is_typed = _IS_USER | (pl.col("role") == "feedback")
-        prompt = pl.when(is_typed).then("text").forward_fill().over("sitting_id")
-        calls = timeline.events.with_columns(prompt=prompt).filter("is_shell")
+        prompt = wording.latest_prompt(pl.when(is_typed).then("text"), "sitting")
+        calls = timeline.events.with_columns(**prompt).filter("is_shell")
         verdicts = judge_calls(
             calls.select("exit_code", "tool_status", command="tool_input", output=output_of_call()),
             config.shell,
         )
-        facts = calls.select(
-            "event_number", is_dictated=wording.is_dictated(pl.col("tool_input"), pl.col("prompt"))
-        )
+        facts = calls.select("event_number", is_dictated=wording.is_dictated(pl.col("tool_input")))
         timeline.add(verdicts=facts.hstack(verdicts.select(_VERDICTS)))
         return SHELL_CALLS.conform(timeline.query("shell_calls"))
 

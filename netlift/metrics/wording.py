@@ -44,13 +44,19 @@ def is_polite_refusal(text: pl.Expr) -> pl.Expr:
     return text.str.contains(_POLITE_REFUSAL).fill_null(False)
 
 
-def is_dictated(command: pl.Expr, prompt: pl.Expr) -> pl.Expr:
+def latest_prompt(typed: pl.Expr, within: str) -> dict[str, pl.Expr]:
+    """The columns that `is_dictated` reads. Each prompt is prepared once, not per call."""
+    forms = {"prompt": typed, "spaced_prompt": _spaced(typed)}
+    return {name: form.forward_fill().over(within) for name, form in forms.items()}
+
+
+def is_dictated(command: pl.Expr) -> pl.Expr:
     """Whether the prompt spells out the whole command. One word must be set off as code."""
+    prompt, spaced_prompt = pl.col("prompt"), pl.col("spaced_prompt")
     core = (
         command.str.replace(_LEADING_CD, "").str.replace(_TRAILING_PLUMBING, "").str.strip_chars()
     )
-    spaced_core = pl.concat_str(pl.lit(" "), _spaced(core), pl.lit(" "))
-    spaced_prompt = pl.concat_str(pl.lit(" "), _spaced(prompt), pl.lit(" "))
+    spaced_core = _spaced(core)
     is_spelled = pl.when(core.str.contains(r"\s")).then(
         spaced_prompt.str.contains(spaced_core, literal=True)
         & ~spaced_prompt.str.contains(spaced_core + "-", literal=True)
@@ -60,8 +66,8 @@ def is_dictated(command: pl.Expr, prompt: pl.Expr) -> pl.Expr:
 
 
 def _spaced(text: pl.Expr) -> pl.Expr:
-    """Quotes and the punctuation that ends a clause become single spaces."""
-    return text.str.replace_all(r"""(?:[\s`"']|\b[.,!?:](?:\s|\z))+""", " ").str.strip_chars()
+    """Quotes and the punctuation that ends a clause become single spaces, as do both ends."""
+    return (" " + text + " ").str.replace_all(r"""(?:[\s`"']|\b[.,!?:](?:\s|\z))+""", " ")
 
 
 def opener_features(text: pl.Expr) -> dict[str, pl.Expr]:
