@@ -15,6 +15,7 @@ from netlift.logs.settings import LogSettings
 from netlift.metrics.settings import MetricSettings
 from netlift.models import ModelSettings
 from netlift.privacy.settings import PrivacySettings
+from netlift.report.settings import ReportSettings
 from netlift.section import Section
 from netlift.shell.settings import ShellSettings
 
@@ -36,6 +37,7 @@ class Config(Section, frozen=True):
     shell: ShellSettings = ShellSettings()
     metrics: MetricSettings = MetricSettings()
     estimation: EstimationSettings = EstimationSettings()
+    report: ReportSettings = ReportSettings()
     models: dict[str, ModelSettings] = {}  # noqa: RUF012 (msgspec copies it)
 
 

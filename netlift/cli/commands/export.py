@@ -1,0 +1,49 @@
+"""Write desensitized corrections and shell recoveries as JSON Lines, to train on.
+
+A correction is exported if the person accepted its answer, and a recovery if the model mended
+its own command.
+"""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from netlift.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        choices=("chat", "preference"),
+        default="chat",
+        help="whole conversations, or pairs of a chosen and a rejected answer (default: chat)",
+    )
+    parser.add_argument("--kind", choices=("correction", "recovery"), help="default: both")
+    parser.add_argument("--model", metavar="NAME", help="only this model's mistakes")
+    options.add_period(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.output import say
+    from netlift.feedback.export import WITHHELD, export_lines
+    from netlift.feedback.sittings import days_to_read, stored_model
+    from netlift.report.files import replacing
+    from netlift.warehouse.home import Home
+
+    home = Home.open(args.home)
+    days = days_to_read(home, *options.period(args))
+    model = args.model and stored_model(home, args.model)
+    counts: Counter[str] = Counter()
+    lines = export_lines(home, days, args.format, counts, kind=args.kind, model=model)
+    if args.out:
+        with replacing(args.out) as file:
+            file.writelines(lines)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(lines)
+    say(f"Exported corrections: {counts['correction']:,}. Recoveries: {counts['recovery']:,}.")
+    if counts[WITHHELD]:
+        say(f"Withheld for holding what looks like a secret: {counts[WITHHELD]:,}.")
+    return 0

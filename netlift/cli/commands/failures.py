@@ -1,0 +1,43 @@
+"""List recurring failures, with counts by model, examples, and the commands that mended them.
+
+Shell errors are grouped by their message, and people's corrections by their meaning.
+"""
+
+import argparse
+
+from netlift.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--kind",
+        choices=("model_error", "environment", "timeout", "correction"),
+        help="default: all",
+    )
+    parser.add_argument("--model", metavar="NAME", help="only this model's failures")
+    parser.add_argument(
+        "--limit",
+        type=options.positive_int,
+        metavar="N",
+        help="the commonest N groups (default: 20 in a table, else all)",
+    )
+    options.add_period(parser)
+    options.add_format(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.failures_view import show_failures
+    from netlift.feedback.failures import KINDS, Limits, find_failures
+    from netlift.feedback.sittings import days_to_read, stored_model
+    from netlift.warehouse.home import Home
+
+    home = Home.open(args.home)
+    failures = find_failures(
+        home,
+        days_to_read(home, *options.period(args)),
+        Limits(),
+        kinds=[args.kind] if args.kind else KINDS,
+        model=args.model and stored_model(home, args.model),
+    )
+    show_failures(failures, args.format, args.limit)
+    return 0

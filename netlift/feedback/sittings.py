@@ -1,0 +1,115 @@
+"""The stored sittings in which something went wrong, as events with their verdicts and intents."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from netlift.errors import InputError
+from netlift.intent.labels import PUSHBACK
+from netlift.metrics.tables import SHELL_CALLS, USER_TURNS
+from netlift.models import canonical_model
+from netlift.stages.reading import list_days, stored_tables
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import (
+    partition_key,
+    published_days,
+    read_parquet,
+    read_row_groups,
+)
+
+# A failing test is the work going on, and a search that finds nothing is an answer.
+FAILED = ("model_error", "environment", "timeout")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    day: date
+    event_id: str
+    session_id: str
+    role: str
+    text: str
+    agent_id: str | None
+    feedback: str | None
+    tool_name: str | None
+    is_shell: bool
+    tool_input: str
+    output: str
+    exit_code: int | None
+    # For a person's turn, the model being answered.
+    model: str | None
+    # Null unless it is a shell call that ran and that the model chose.
+    verdict: str | None
+    reason: str | None
+    # Null unless it is a follow-up that the classifier is sure of.
+    intent: str | None
+
+    @property
+    def is_human(self) -> bool:
+        return self.role == "user" or (self.feedback is not None and self.agent_id is None)
+
+
+def days_to_read(home: Home, first: date | None, last: date | None) -> list[date]:
+    stored = published_days(home.store, "events")
+    if not stored:
+        raise InputError(f"nothing is stored in {home.path} yet. Run: netlift run PATH")
+    days = [day for day in stored if (first or date.min) <= day <= (last or date.max)]
+    if not days:
+        raise InputError(f"no sitting started in that period. Stored: {list_days(list(stored))}")
+    return days
+
+
+def troubled_sittings(home: Home, days: list[date]) -> Iterator[list[Event]]:
+    """The newest day first, with no more than a chunk of a day in memory."""
+    stored = {name: published_days(home.store, name) for name in ("shell_calls", "user_turns")}
+    for day in sorted(days, reverse=True):
+        calls, turns = (
+            read_parquet(home.store, partition_key(table.name, day))
+            if day in stored[table.name]
+            else table.empty()
+            for table in (SHELL_CALLS, USER_TURNS)
+        )
+        calls = calls.filter("has_run", ~pl.col("is_dictated"))
+        labels = pl.concat(
+            [
+                calls.select("event_id", "sitting_id", "model", "verdict", "reason"),
+                turns.filter(~pl.col("is_uncertain")).select(
+                    "event_id", "sitting_id", "model", "intent"
+                ),
+            ],
+            how="diagonal",
+        )
+        trouble = labels.filter(pl.col("verdict").is_in(FAILED) | pl.col("intent").is_in(PUSHBACK))
+        if trouble.is_empty():
+            continue
+        for chunk in read_row_groups(home.store, partition_key("events", day)):
+            wanted = chunk.join(trouble, on="sitting_id", how="semi")
+            yield from _sittings(wanted, labels.drop("sitting_id"))
+
+
+def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event]]:
+    streams = (pl.col(name).replace("", None) for name in ("stdout", "stderr"))
+    labelled = (
+        events.join(labels, on="event_id", how="left", suffix="_labelled")
+        .with_columns(
+            pl.col("text", "tool_input").fill_null(""),
+            model=pl.coalesce("model_labelled", "model"),
+            output=pl.concat_str(*streams, separator="\n", ignore_nulls=True),
+        )
+        .sort("sitting_id", "position")
+    )
+    rows = labelled.select(Event.__slots__).iter_rows()
+    for length in labelled["sitting_id"].rle().struct["len"]:
+        yield [Event(*next(rows)) for _ in range(length)]
+
+
+def stored_model(home: Home, name: str) -> str:
+    """The canonical form of a name that a user typed."""
+    with stored_tables(home) as database:
+        found = database.view("events").select("model").distinct().pl()["model"]
+    known = found.drop_nulls().sort().to_list()
+    model = name if name in known else canonical_model(name, home.config.models)
+    if model not in known:
+        raise InputError(f"no stored session has the model {name!r}. Stored: {', '.join(known)}")
+    return model
