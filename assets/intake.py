@@ -3,11 +3,11 @@
 import dagster as dg
 
 from assets.common import Events, Warehouse, run_stage, table_asset
-from netlift.intake.index import update_index
 from netlift.intake.ingest import ingest
 from netlift.intake.manifest import INDEX_QUERIES
 from netlift.intake.sources import publish_raw_logs
 from netlift.intake.tables import DESENSITIZED_EVENTS, RAW_LOGS, SESSION_INDEX
+from netlift.stages.purge import index_and_purge
 
 
 @table_asset(RAW_LOGS, "intake")
@@ -22,4 +22,4 @@ def desensitized_events(warehouse: dg.ResourceParam[Warehouse]) -> Events:
 
 @table_asset(SESSION_INDEX, "intake", INDEX_QUERIES, deps=[desensitized_events])
 def session_index(warehouse: dg.ResourceParam[Warehouse]) -> Events:
-    yield from run_stage(update_index, warehouse)
+    yield from run_stage(index_and_purge, warehouse)

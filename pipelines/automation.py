@@ -8,7 +8,7 @@ from assets.common import Warehouse
 from assets.daily import DAYS_TAG, STALE
 from netlift.config import Config
 from netlift.fingerprints import digest
-from netlift.intake.manifest import is_index_current
+from netlift.intake.ingest import is_index_due
 from netlift.intake.pieces import stored_pieces
 from netlift.stages.plan import Plan
 from pipelines.instance import is_building
@@ -46,7 +46,7 @@ def stale_days(
     plan = Plan(home)
     # A blocked day would only fail again; the schedule and netlift run retry it.
     stale = [pending for pending in plan.pending() if not pending.is_blocked]
-    if not stale and is_index_current(home, plan.manifest):
+    if not stale and not is_index_due(home):
         return dg.SkipReason("No day is stale.")
     work = [(pending.day, plan.expected(pending.stage, pending.day)) for pending in stale]
     now = datetime.now(UTC)

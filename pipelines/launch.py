@@ -8,7 +8,7 @@ import dagster as dg
 from assets.common import asset_key
 from assets.daily import DAYS_TAG, STALE
 from netlift.errors import NetliftError
-from netlift.intake.manifest import is_index_current, load_manifest
+from netlift.intake.ingest import is_index_due
 from netlift.stages.plan import PendingDay, Plan
 from netlift.stages.registry import STAGES
 from netlift.warehouse.home import Home
@@ -23,7 +23,7 @@ _SELF_RECORDING = {"desensitized_events", *STAGES}
 
 def read_sources(home: Home) -> None:
     _execute(home, INTAKE_JOB.name)
-    if not is_index_current(home, load_manifest(home)):
+    if is_index_due(home):
         # A held-back file stopped the run, and the other files are still to be indexed.
         _execute(home, INTAKE_JOB.name, asset_selection=[asset_key("session_index")])
 

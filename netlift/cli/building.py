@@ -8,9 +8,8 @@ from filelock import Timeout
 from netlift.cli.bars import progress_bar
 from netlift.cli.output import say
 from netlift.errors import InputError
-from netlift.intake.ingest import unread_files
-from netlift.intake.ledger import load_ledger
-from netlift.intake.manifest import is_index_current, load_manifest
+from netlift.intake.ingest import is_intake_due
+from netlift.intake.pieces import stored_pieces
 from netlift.intake.sources import (
     absolute_source,
     load_sources,
@@ -44,7 +43,7 @@ def building(home: Home) -> Iterator[None]:
 def check_paths(home: Home, paths: Sequence[str]) -> None:
     """Before anything is created."""
     registered = {source.path for source in load_sources(home)}
-    if not paths and not registered and not load_manifest(home).days:
+    if not paths and not registered and not stored_pieces(home):
         raise InputError("no source is registered yet. Name your logs: netlift run PATH")
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):
@@ -60,7 +59,7 @@ def take_in(
     for source in load_sources(home):
         if not source_exists(source.path):
             say(f"{source.path} is gone. What was read from it is kept.")
-    if unread_files(home, load_ledger(home)) or not is_index_current(home, load_manifest(home)):
+    if is_intake_due(home):
         from pipelines.launch import read_sources
 
         read_sources(home)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from netlift.intake.summary import IntakeSummary, held_back_files
+from netlift.intake.summary import IntakeSummary, files_with_lost_pieces, held_back_files
 from netlift.stages.plan import PendingDay, Plan
 from netlift.stages.reading import list_days
 from netlift.warehouse.home import Home
@@ -50,6 +50,12 @@ def warning_lines(home: Home, summary: IntakeSummary, plan: Plan) -> Iterator[st
         yield f"Could not read {reading.source}: {reading.reason}"
     if len(unreadable) > _MOST_LISTED:
         yield f"Could not read {count_of(len(unreadable) - _MOST_LISTED, 'more file')}."
+    if lost := files_with_lost_pieces(home, summary):
+        yield (
+            f"Stored events of {count_of(lost, 'file')} are missing from "
+            "warehouse/desensitized_events. Restore them from a backup, or run netlift run while "
+            "the files exist."
+        )
     if namesakes := summary.manifest.total("namesakes"):
         yield (
             f"{count_of(namesakes, 'session')} had the id of another source's or user's session, "

@@ -9,9 +9,8 @@ from netlift.cli.intake_view import (
     pending_lines,
     warning_lines,
 )
-from netlift.intake.ingest import unread_files
+from netlift.intake.ingest import is_index_due, unread_files
 from netlift.intake.ledger import load_ledger
-from netlift.intake.manifest import is_index_current
 from netlift.intake.sources import load_sources, source_exists
 from netlift.intake.summary import summarize_intake
 from netlift.stages.plan import Plan
@@ -33,14 +32,14 @@ def status_lines(home: Home) -> Iterator[str]:
     yield ""
     plan = Plan(home)
     yield from warning_lines(home, summary, plan)
-    to_do = [*_unread_lines(home, plan), *held_back_lines(home), *pending_lines(plan.pending())]
+    to_do = [*_unread_lines(home), *held_back_lines(home), *pending_lines(plan.pending())]
     yield from to_do or ["Every day is up to date."]
 
 
-def _unread_lines(home: Home, plan: Plan) -> Iterator[str]:
+def _unread_lines(home: Home) -> Iterator[str]:
     ledger = load_ledger(home)
     held = {file_id for file_id, reading in ledger.files.items() if reading.state == "held back"}
     if unread := [file for file in unread_files(home, ledger) if file.file_id not in held]:
         yield f"New or changed: {count_of(len(unread), 'file')}. To read them, run netlift run."
-    if not is_index_current(home, plan.manifest):
-        yield "The session index is behind the stored events. To update it, run netlift run."
+    if is_index_due(home):
+        yield "An intake or an erasure did not finish. To finish it, run netlift run."

@@ -12,7 +12,8 @@ from netlift.errors import NetliftError
 from netlift.intake.ledger import FileState, Reading, reading_fingerprint
 from netlift.intake.pieces import piece_key
 from netlift.intake.sources import SourceFile
-from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
+from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS, UUID_PATTERN
+from netlift.intake.tombstones import Tombstones
 from netlift.logs.columns import EVENT_COLUMNS
 from netlift.logs.parsing import NotALog, ParsedBatch, UnreadableLog, parse_file
 from netlift.privacy.desensitize import desensitize
@@ -33,6 +34,8 @@ class GroupDraft:
     readings: dict[str, Reading] = field(default_factory=dict)
     rejects: list[pl.DataFrame] = field(default_factory=list)
     masked: Counter[str] = field(default_factory=Counter)
+    # Of sessions that turned out to be a forgotten user's.
+    tombstones: set[str] = field(default_factory=set)
 
 
 def draft_group(
@@ -47,6 +50,14 @@ def draft_group(
         drafter.read(file)
     drafter.flush()
     return drafter.group
+
+
+def _is_unique(session_id: pl.Expr) -> pl.Expr:
+    """Whether it holds a UUID, or a long run of mixed letters and digits."""
+    is_mixed = session_id.str.contains("(?:[0-9]+[A-Za-z]+){3}")
+    return session_id.str.contains(UUID_PATTERN) | (
+        is_mixed & session_id.str.contains("[0-9A-Za-z]{24}")
+    )
 
 
 def _row_hash() -> pl.Expr:
@@ -69,6 +80,7 @@ class _Drafter:
         self._home = home
         self._now = now
         self._stored_rows = stored_rows
+        self._tombstones = Tombstones(home)
         self._held: list[pl.DataFrame] = []
         self._held_rows = self._held_bytes = 0
         self.group = GroupDraft(Draft(DESENSITIZED_EVENTS, folder, home.config.privacy))
@@ -122,15 +134,17 @@ class _Drafter:
     def flush(self) -> None:
         if not self._held_rows:
             return
-        raw = pl.concat(self._held)
+        raw = pl.concat(self._held).with_columns(has_unique_id=_is_unique(pl.col("session_id")))
         self._held, self._held_rows, self._held_bytes = [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
         self.group.masked.update(masked)
-        new = safe
+        new = allowed = self._tombstones.survivors(safe)
+        self.group.tombstones = self._tombstones.added
         if len(self._stored_rows):
-            new = safe.filter(~_row_hash().is_in(self._stored_rows.implode()))
+            new = allowed.filter(~_row_hash().is_in(self._stored_rows.implode()))
         draft = self.group.draft
-        draft.dropped["already stored"] += safe.height - new.height
+        draft.dropped["forgotten"] += safe.height - allowed.height
+        draft.dropped["already stored"] += allowed.height - new.height
         if new.height:
             draft.write(DESENSITIZED_EVENTS.conform(new))
             draft.end_file()

@@ -17,12 +17,13 @@ from netlift.intake.manifest import (
     is_index_current,
     load_manifest,
 )
-from netlift.intake.pieces import piece_paths, stored_pieces
+from netlift.intake.pieces import piece_key, piece_paths, stored_pieces
 from netlift.intake.tables import SESSION_INDEX
 from netlift.progress import progress
 from netlift.warehouse.draft import Audit, Draft, Outcome
 from netlift.warehouse.engine import connect, limit_memory, sql_text
 from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import verify
 
 _BATCH_ROWS = 250_000
 _NOT_AFFECTED = "logged_session_id not in (select session_id from affected)"
@@ -33,10 +34,15 @@ def update_index(home: Home, audit: Audit) -> Outcome:
         manifest = load_manifest(home)
         if not is_index_current(home, manifest):
             remove_superseded_days(home, manifest)
-            with home.staging() as folder, connect() as connection:
-                limit_memory(connection, folder)
-                if failures := _rebuild(home, manifest, connection, folder, audit):
-                    return Outcome(failures)
+            try:
+                failures = _rebuild(home, manifest, audit)
+            except duckdb.Error:
+                # Name the piece if one is damaged; else a damaged index can be made afresh.
+                for piece in stored_pieces(home):
+                    verify(home.store, piece_key(piece))
+                failures = _rebuild(home, Manifest(), audit)
+            if failures:
+                return Outcome(failures)
             manifest = load_manifest(home)
     counts = {
         "days": len(manifest.days),
@@ -53,16 +59,34 @@ def remove_superseded_days(home: Home, manifest: Manifest) -> None:
         home.store.delete(key)
 
 
-def _rebuild(
-    home: Home, old: Manifest, connection: duckdb.DuckDBPyConnection, folder: Path, audit: Audit
-) -> Sequence[str]:
+def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
     pieces = stored_pieces(home)
     if old.code != index_code() or not set(old.pieces) <= set(pieces):
         old = Manifest()
     if not pieces:
         home.write_record(MANIFEST_KEY, Manifest())
         return ()
-    draft = Draft(SESSION_INDEX, folder, home.config.privacy)
+    with home.staging() as folder, connect() as connection:
+        limit_memory(connection, folder)
+        draft = Draft(SESSION_INDEX, folder, home.config.privacy)
+        days, staged = _draft_index(home, connection, old, pieces, draft)
+        [failures] = audit([draft])
+        if not failures:
+            manifest = Manifest(index_code(), tuple(pieces), dict(sorted(days.items())))
+            for day, path in staged.items():
+                home.store.publish(path, manifest.day_key(day))
+            home.write_record(MANIFEST_KEY, manifest)
+    return failures
+
+
+def _draft_index(
+    home: Home,
+    connection: duckdb.DuckDBPyConnection,
+    old: Manifest,
+    pieces: Sequence[str],
+    draft: Draft,
+) -> tuple[dict[date, IndexedDay], dict[date, Path]]:
+    """The totals of every day, and the staged file of each that changed."""
     _find_affected(home, connection, pieces, sorted(set(pieces) - set(old.pieces)))
     draft.rows_in = _index_affected(connection)
     old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
@@ -74,13 +98,7 @@ def _rebuild(
             if totals := _write_day(connection, day, old_paths.get(day), draft):
                 days[day], staged[day] = totals, draft.files[-1]
             advance(1)
-    [failures] = audit([draft])
-    if not failures:
-        manifest = Manifest(index_code(), tuple(pieces), dict(sorted(days.items())))
-        for day, path in staged.items():
-            home.store.publish(path, manifest.day_key(day))
-        home.write_record(MANIFEST_KEY, manifest)
-    return failures
+    return days, staged
 
 
 def _find_affected(

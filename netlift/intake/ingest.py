@@ -8,30 +8,40 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from netlift.errors import NetliftError
 from netlift.intake.drafting import GroupDraft, draft_group
 from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
-from netlift.intake.pieces import pieces_by_file, publish_pieces, rewrite_pieces
+from netlift.intake.manifest import is_index_current, load_manifest
+from netlift.intake.pieces import pieces_by_file, publish_pieces, rewrite_pieces, stored_pieces
+from netlift.intake.rejects import save_rejects, stored_rejects
+from netlift.intake.revision import pending_revision, request_revision, revise_pieces
 from netlift.intake.sources import SourceFile, source_files
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
+from netlift.intake.tombstones import Tombstones
 from netlift.progress import Advance, progress
-from netlift.warehouse.draft import Audit, Draft, Outcome
+from netlift.warehouse.draft import Audit, Outcome
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import read_parquet
-
-REJECTS_KEY = "warehouse/rejects.parquet"
 
 _GROUP_BYTES = 128 * 2**20
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
-    return [file for file in source_files(home) if needs_reading(home, ledger, file)]
+    pieces = set(stored_pieces(home))
+    return [file for file in source_files(home) if needs_reading(home, ledger, file, pieces)]
+
+
+def is_intake_due(home: Home) -> bool:
+    return bool(is_index_due(home) or unread_files(home, load_ledger(home)))
+
+
+def is_index_due(home: Home) -> bool:
+    return bool(pending_revision(home)) or not is_index_current(home, load_manifest(home))
 
 
 def ingest(home: Home, audit: Audit) -> Outcome:
     """A file that fails the gate is held back alone; the others are stored."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
+        revise_pieces(home, ledger, audit)
         files = unread_files(home, ledger)
         if not files:
             return Outcome()
@@ -40,6 +50,7 @@ def ingest(home: Home, audit: Audit) -> Outcome:
         with progress("Reading logs", sum(file.file.size for file in files)) as advance:
             for group in _groups(ledger, files):
                 intake.store(group, advance)
+        revise_pieces(home, ledger, audit)
         return Outcome(intake.failures, intake.rows, intake.counts)
 
 
@@ -73,9 +84,10 @@ def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audi
     rows = [{"file_id": file_id, **owner} for file_id, owner in moved.items()]
     owners = pl.DataFrame(rows, schema={name: DESENSITIZED_EVENTS.schema[name] for name in rows[0]})
     pieces = {piece for held in pieces_by_file(home, moved).values() for piece in held}
-    rewrite_pieces(
+    successors = rewrite_pieces(
         home, pieces, lambda rows: rows.update(owners, on="file_id", include_nulls=True), audit
     )
+    ledger.follow(successors)
 
 
 class _Intake:
@@ -114,6 +126,12 @@ class _Intake:
         self.failures.append(f"{reading.source}: {reading.reason}")
 
     def _publish(self, group: GroupDraft) -> None:
+        if group.tombstones:
+            # A forgotten user's session may have earlier events that did not name the user.
+            request_revision(self._home)
+            tombstones = Tombstones(self._home)
+            tombstones.hashes |= group.tombstones
+            tombstones.save()
         pieces = publish_pieces(self._home, group.draft.files)
         for file_id, reading in group.readings.items():
             reading.pieces = [*self._earlier_pieces.get(file_id, ()), *pieces]
@@ -133,16 +151,4 @@ class _Intake:
         kept = stored.filter(~pl.col("file_id").is_in(list(group.readings)))
         if kept.height == stored.height and not group.rejects:
             return
-        draft = Draft(REJECTS, self._folder, self._home.config.privacy)
-        draft.write(pl.concat([kept, *group.rejects]).sort("source", "line", "reason"))
-        draft.end_file()
-        if draft.faults.total():
-            raise NetliftError("a reason for rejecting a record held a secret; nothing was written")
-        self._home.store.publish(draft.files[0], REJECTS_KEY)
-
-
-def stored_rejects(home: Home) -> pl.DataFrame:
-    try:
-        return read_parquet(home.store, REJECTS_KEY)
-    except FileNotFoundError:
-        return REJECTS.empty()
+        save_rejects(self._home, pl.concat([kept, *group.rejects]))

@@ -36,6 +36,11 @@ class Ledger(msgspec.Struct):
     # Since the warehouse was made, by kind.
     masked: dict[str, int] = {}
 
+    def follow(self, successors: Mapping[str, list[str]]) -> None:
+        """Take note of pieces that were rewritten."""
+        for reading in self.files.values() if successors else ():
+            reading.pieces = [new for old in reading.pieces for new in successors.get(old, [old])]
+
     def add_masked(self, counts: Mapping[str, int]) -> None:
         for kind, count in counts.items():
             self.masked[kind] = self.masked.get(kind, 0) + count
@@ -57,11 +62,12 @@ def reading_fingerprint(home: Home, file: SourceFile) -> str:
     return digest(file.file.fingerprint, READER_VERSION, home.config.logs)
 
 
-def needs_reading(home: Home, ledger: Ledger, file: SourceFile) -> bool:
+def needs_reading(home: Home, ledger: Ledger, file: SourceFile, stored_pieces: set[str]) -> bool:
     reading = ledger.files.get(file.file_id)
     return (
         reading is None
         or reading.state == "held back"
         or reading.owner != file.owner
+        or not stored_pieces.issuperset(reading.pieces)
         or reading.fingerprint != reading_fingerprint(home, file)
     )

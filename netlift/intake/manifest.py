@@ -50,6 +50,11 @@ def load_manifest(home: Home) -> Manifest:
         return Manifest()
 
 
+def invalidate_index(home: Home) -> None:
+    with home.store.lock("intake"):
+        home.write_record(MANIFEST_KEY, msgspec.structs.replace(load_manifest(home), code=""))
+
+
 def is_index_current(home: Home, manifest: Manifest) -> bool:
     pieces = tuple(stored_pieces(home))
     return pieces == manifest.pieces and (not pieces or manifest.code == index_code())

@@ -10,6 +10,7 @@ import polars as pl
 
 from netlift.errors import InputError
 from netlift.intake.tables import RAW_LOGS
+from netlift.intake.tombstones import Tombstones
 from netlift.logs.files import LogFile, list_files
 from netlift.privacy.api import redact
 from netlift.privacy.hashing import keyed_hash
@@ -80,12 +81,11 @@ def register(
 
 def unregister(home: Home, paths: Sequence[str]) -> None:
     """Stop reading sources. What was read from them stays."""
+    unwanted = set(map(absolute_source, paths))
+    if unknown := unwanted - {source.path for source in load_sources(home)}:
+        raise InputError(f"{min(unknown)} is not a registered source; see netlift sources")
     with home.store.lock("sources"):
-        sources = {source.path: source for source in load_sources(home)}
-        for path in map(absolute_source, paths):
-            if sources.pop(path, None) is None:
-                raise InputError(f"{path} is not a registered source")
-        home.write_record(_SOURCES_KEY, list(sources.values()))
+        home.write_record(_SOURCES_KEY, [s for s in load_sources(home) if s.path not in unwanted])
 
 
 def source_exists(path: str) -> bool:
@@ -102,9 +102,10 @@ def source_files(home: Home) -> list[SourceFile]:
             files.update({file.path: (file, owner) for file in list_files(source.path)})
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
+    shown_paths = map(Tombstones(home).veil, redact(list(names.values())))
     return [
         SourceFile(files[path][0], keyed_hash(home.key, "file", name), shown, files[path][1])
-        for (path, name), shown in zip(names.items(), redact(list(names.values())), strict=True)
+        for (path, name), shown in zip(names.items(), shown_paths, strict=True)
     ]
 
 

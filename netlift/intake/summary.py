@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from netlift.intake.ingest import stored_rejects
+import polars as pl
+
 from netlift.intake.ledger import Reading, load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
-from netlift.intake.sources import Source, source_files
+from netlift.intake.pieces import stored_pieces
+from netlift.intake.rejects import stored_rejects
+from netlift.intake.sources import Source, load_sources, source_exists, source_files
 from netlift.warehouse.home import Home
 
 
@@ -40,6 +43,22 @@ def summarize_intake(home: Home) -> IntakeSummary:
         masked=Counter(ledger.masked),
         rejected=Counter(dict(reasons.iter_rows())),
     )
+
+
+def describe_sources(home: Home) -> pl.DataFrame:
+    """One row per registered source, with the totals of the files now under it."""
+    readings, files = load_ledger(home).files, source_files(home)
+    rows = []
+    for source in load_sources(home):
+        ids = [file.file_id for file in files if source.holds(file.file.path)]
+        events = sum(readings[file_id].events for file_id in ids if file_id in readings)
+        rows.append((source.path, source_exists(source.path), len(ids), events, source.user_id))
+    return pl.DataFrame(rows, ["source", "exists", "files", "events", "user_id"], orient="row")
+
+
+def files_with_lost_pieces(home: Home, summary: IntakeSummary) -> int:
+    pieces = set(stored_pieces(home))
+    return sum(not pieces.issuperset(reading.pieces) for reading in summary.readings)
 
 
 def held_back_files(home: Home) -> list[Reading]:

@@ -7,6 +7,8 @@ import polars as pl
 from netlift.contract import UTC_TIME, Column, Table
 from netlift.logs.columns import COPY_COLUMNS, EVENT_COLUMNS, SESSION_FACTS
 
+UUID_PATTERN = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+
 _FILE_COLUMNS = {
     "file_id": Column(pl.String, "A keyed hash of the file's path."),
     "source": Column(pl.String, "The file's path, desensitized.", is_log_text=True),
@@ -40,6 +42,9 @@ DESENSITIZED_EVENTS = Table(
             name: replace(column, derived_from=(f"raw_logs.{name}",))
             for name, column in _FILE_COLUMNS.items()
         },
+        "has_unique_id": Column(
+            pl.Boolean, "Whether the session id is unique by its form, and needs no namespace."
+        ),
         "first_seen_at": Column(UTC_TIME, "When netlift first read this copy."),
     },
 )

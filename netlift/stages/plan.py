@@ -79,7 +79,8 @@ class Plan:
         ]
         return Window(
             start=start,
-            days={d: self.expected(stage.window_over, d) or "" for d in ready},
+            days=ready,
+            fingerprint=digest([self.expected(stage.window_over, d) for d in ready]),
             missing=[d for d in active if d not in ready],
             is_provisional=any(map(self.is_provisional, active)),
         )

@@ -9,7 +9,7 @@ import duckdb
 import polars as pl
 
 from netlift.errors import InputError, NetliftError
-from netlift.intake.ingest import REJECTS_KEY
+from netlift.intake.rejects import REJECTS_KEY, has_rejects
 from netlift.intake.tables import REJECTS
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
@@ -87,7 +87,7 @@ def stored_tables(home: Home) -> duckdb.DuckDBPyConnection:
         name: [partition_key(name, day) for day in published_days(home.store, name)]
         for name in STAGES
     }
-    keys[REJECTS.name] = [REJECTS_KEY] if REJECTS_KEY in home.store.list("warehouse") else []
+    keys[REJECTS.name] = [REJECTS_KEY] if has_rejects(home) else []
     contracts = [REJECTS, *(stage.table(home.config) for stage in STAGES.values())]
     connection = connect(**{t.name: t.empty() for t in contracts if not keys[t.name]})
     paths = {name: [str(home.store.path(key)) for key in held] for name, held in keys.items()}

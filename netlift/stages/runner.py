@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from netlift.errors import NetliftError
+from netlift.intake.manifest import INDEX_FOLDER, invalidate_index, is_index_current
 from netlift.progress import progress
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
@@ -39,6 +40,8 @@ def build_days(
 def _draft_day(home: Home, plan: Plan, stage: Stage, day: date, folder: Path) -> Draft | Outcome:
     fingerprint = plan.expected(stage.name, day)
     if fingerprint is None:
+        if day in plan.days and not is_index_current(home, plan.manifest):
+            return Outcome(["session_index is out of date"], was_audited=False)
         home.store.delete(partition_key(stage.name, day))
         home.store.delete(block_key(stage.name, day))
         return Outcome()
@@ -59,10 +62,16 @@ def _draft_day(home: Home, plan: Plan, stage: Stage, day: date, folder: Path) ->
 
 
 def _explain(home: Home, error: BaseException) -> str:
-    if isinstance(error, DamagedFile) and Path(error.key).parent.name in STAGES:
+    """A damaged file that can be built again is made stale."""
+    if not isinstance(error, DamagedFile):
+        return str(error)
+    if error.key.startswith(INDEX_FOLDER):
+        invalidate_index(home)
+    elif Path(error.key).parent.name in STAGES:
         home.store.delete(error.key)
-        return f"{error.key} was damaged, and will be built again"
-    return str(error)
+    else:
+        return str(error)
+    return f"{error.key} was damaged, and will be built again"
 
 
 def _audit_and_publish(

@@ -1,6 +1,6 @@
 """What a day-partitioned stage is: its table, what it reads, and what its result depends on."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -21,8 +21,9 @@ class Window:
     """The trailing days that a stage reads."""
 
     start: date
-    # Each day whose input is up to date, with that input's fingerprint.
-    days: Mapping[date, str]
+    # The days whose input is up to date, and a digest of that input.
+    days: Sequence[date]
+    fingerprint: str
     # Days that have sittings, but whose input is blocked or not built.
     missing: Sequence[date]
     is_provisional: bool

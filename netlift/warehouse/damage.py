@@ -9,6 +9,14 @@ from polars.exceptions import PanicException
 
 from netlift.errors import NetliftError
 
+_RESTORE = "Restore it from a backup"
+_REMEDIES = {
+    "desensitized_events": f"{_RESTORE}, or delete it: log files that still exist are read again.",
+    "format.json": f"{_RESTORE}.",
+    "tombstones.json": f"{_RESTORE}: without it, what was forgotten would be stored again.",
+    "sources.json": f"{_RESTORE}, or delete it and name the sources to netlift run again.",
+}
+
 
 class DamagedFile(NetliftError):
     def __init__(self, key: str) -> None:
@@ -16,7 +24,9 @@ class DamagedFile(NetliftError):
         self.key = key
 
     def __str__(self) -> str:
-        return f"{self.key} is damaged. Restore it from a backup."
+        name = self.key.removeprefix("warehouse/").partition("/")[0]
+        remedy = _REMEDIES.get(name, "Delete it, and netlift run builds what it needs again.")
+        return f"{self.key} in the home is damaged or missing. {remedy}"
 
 
 def describe_crash(error: BaseException) -> str:

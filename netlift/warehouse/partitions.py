@@ -1,5 +1,6 @@
 """Published days: one Parquet file a table and day, which carries its own fingerprint."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -64,6 +65,12 @@ def read_parquet(store: Store, key: str, columns: Sequence[str] | None = None) -
         return pl.DataFrame(file.read(columns))
 
 
+def verify(store: Store, key: str) -> None:
+    """Raises DamagedFile unless every page of the file is sound."""
+    for _rows in read_row_groups(store, key):
+        pass
+
+
 def read_row_groups(store: Store, key: str) -> Iterator[pl.DataFrame]:
     with _naming_damage(key):
         yield from local_row_groups(store.path(key))
@@ -85,7 +92,7 @@ def _naming_damage(key: str) -> Iterator[None]:
         yield
     except (pa.ArrowInvalid, OSError) as error:
         # Arrow reports bad content as an OSError with no number.
-        if getattr(error, "errno", None) is not None:
+        if getattr(error, "errno", None) not in (None, errno.ENOENT):
             raise
         raise DamagedFile(key) from None
 

@@ -43,8 +43,8 @@ def test_a_rerun_touches_no_file_and_loads_no_dagster(built):
 
     before = stamps()
     code = (
-        "import sys; from netlift.cli.main import main; status = main(['run', '--home', sys.argv[1]]);"
-        "sys.exit(status or 'dagster' in sys.modules)"
+        "import sys; from netlift.cli.main import main; "
+        "sys.exit(main(['run', '--home', sys.argv[1]]) or 'dagster' in sys.modules)"
     )
     rerun = subprocess.run([sys.executable, "-c", code, built.path], capture_output=True, text=True)
     assert (rerun.returncode, rerun.stdout) == (0, built.first_run.out)

@@ -1,0 +1,41 @@
+"""Erase users or sessions from every table, cache and report, for good.
+
+Hashed tombstones stay, so that no later run stores the data again.
+"""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--user", action="append", default=[], metavar="NAME", help="as logged, or its stored hash"
+    )
+    parser.add_argument("--session", action="append", default=[], metavar="ID")
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.building import build_stale, building, check_paths, take_in
+    from netlift.cli.intake_view import count_of
+    from netlift.cli.output import say, show
+    from netlift.cli.run_view import exit_status
+    from netlift.errors import InputError
+    from netlift.intake.revision import bury, find_sessions
+    from netlift.metrics.label_book import forget_sessions
+    from netlift.warehouse.home import Home
+
+    if not args.user and not args.session:
+        raise InputError("say what to forget, with --user NAME or --session ID")
+    home = Home.open(args.home)
+    check_paths(home, [])
+    with building(home):
+        take_in(home)
+        found = find_sessions(home, args.user, args.session)
+        sessions = found["session_id"].unique().to_list()
+        forget_sessions(home, sessions)
+        bury(home, found, args.user)
+        take_in(home)
+        events = count_of(found["event_id"].n_unique(), "event")
+        show(f"Erased {events} of {count_of(len(sessions), 'session')}.")
+        say("Your log files, backups, and reports or exports saved elsewhere are untouched.")
+        build_stale(home)
+        return exit_status(home)

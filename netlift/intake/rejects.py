@@ -1,0 +1,29 @@
+"""The rejects table."""
+
+import polars as pl
+
+from netlift.errors import NetliftError
+from netlift.intake.tables import REJECTS
+from netlift.warehouse.draft import Draft
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import read_parquet
+
+REJECTS_KEY = "warehouse/rejects.parquet"
+
+
+def has_rejects(home: Home) -> bool:
+    return REJECTS_KEY in home.store.list("warehouse")
+
+
+def stored_rejects(home: Home) -> pl.DataFrame:
+    return read_parquet(home.store, REJECTS_KEY) if has_rejects(home) else REJECTS.empty()
+
+
+def save_rejects(home: Home, rejects: pl.DataFrame) -> None:
+    with home.staging() as folder:
+        draft = Draft(REJECTS, folder, home.config.privacy)
+        draft.write(rejects.sort("source", "line", "reason"))
+        draft.end_file()
+        if draft.faults.total():
+            raise NetliftError("a reason for rejecting a record held a secret; nothing was written")
+        home.store.publish(draft.files[0], REJECTS_KEY)

@@ -1,0 +1,107 @@
+"""Changes to stored history: forgetting, and applying new redaction rules.
+
+A revision is recorded first and carried out by the intake assets, so one that is
+interrupted is finished by the next run.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+import polars as pl
+
+from netlift.errors import InputError
+from netlift.intake.ledger import Ledger, save_ledger
+from netlift.intake.manifest import load_manifest
+from netlift.intake.pieces import piece_key, rewrite_pieces, stored_pieces
+from netlift.intake.rejects import save_rejects, stored_rejects
+from netlift.intake.tombstones import Tombstones
+from netlift.privacy.desensitize import redact_stored, stored_session_id
+from netlift.privacy.hashing import keyed_hash
+from netlift.progress import progress
+from netlift.warehouse.draft import Audit
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import read_parquet
+
+REVISION_KEY = "warehouse/revision.json"
+
+
+class Revision(msgspec.Struct, frozen=True):
+    applies_rules: bool = False
+    are_pieces_done: bool = False
+
+
+def pending_revision(home: Home) -> Revision | None:
+    return home.read_record(REVISION_KEY, Revision)
+
+
+def request_revision(home: Home, *, applies_rules: bool = False) -> None:
+    pending = pending_revision(home) or Revision()
+    home.write_record(REVISION_KEY, Revision(applies_rules or pending.applies_rules))
+
+
+def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> pl.DataFrame:
+    """The index rows of those sessions and users, named as logged or as stored."""
+    user_ids = {name: (name, keyed_hash(home.key, "user", name)) for name in users}
+    session_ids = {
+        name: (name, stored_session_id(name, home.key, home.config.privacy)) for name in sessions
+    }
+    is_wanted = pl.col("user_id").is_in([id_ for ids in user_ids.values() for id_ in ids])
+    is_wanted |= pl.col("session_id").is_in([id_ for ids in session_ids.values() for id_ in ids])
+    manifest = load_manifest(home)
+    if not manifest.days:
+        raise InputError(f"nothing is stored in {home.path}")
+    found = pl.concat(
+        read_parquet(home.store, manifest.day_key(day)).filter(is_wanted) for day in manifest.days
+    )
+    for column, wanted in (("user_id", user_ids), ("session_id", session_ids)):
+        for name, ids in wanted.items():
+            if not found[column].is_in(ids).any():
+                kind = column.removesuffix("_id")
+                raise InputError(f"no stored session has the {kind} {name!r}; nothing was erased")
+    return found
+
+
+def bury(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -> None:
+    """Record the tombstones of what `find_sessions` found, and ask for it to be erased."""
+    with home.store.lock("intake"):
+        tombstones = Tombstones(home)
+        for name in users:
+            tombstones.bury_user(name)
+            tombstones.bury_user(keyed_hash(home.key, "user", name))
+        for (piece,), rows in index_rows.group_by("piece"):
+            copies = read_parquet(home.store, piece_key(piece)).gather(rows["piece_row"])
+            tombstones.bury_events(copies)
+            # A fork holds copies of the session's events, but is not itself to be forgotten.
+            is_own = rows["session_id"].str.starts_with(rows["logged_session_id"])
+            tombstones.bury_sessions(copies.with_columns(rows["user_id"]).filter(is_own))
+        request_revision(home)
+        tombstones.save()
+
+
+def revise_pieces(home: Home, ledger: Ledger, audit: Audit) -> None:
+    """The pending revision's part in the durable record. Called under the intake lock."""
+    revision = pending_revision(home)
+    if revision is None or revision.are_pieces_done:
+        return
+    tombstones = Tombstones(home)
+
+    def veiled(rows: pl.DataFrame) -> pl.DataFrame:
+        paths = {path: tombstones.veil(path) for path in rows["source"].unique()}
+        return rows.with_columns(pl.col("source").replace(paths))
+
+    def revised(rows: pl.DataFrame) -> pl.DataFrame:
+        if revision.applies_rules:
+            rows, masked = redact_stored(rows, home.key, home.config.privacy)
+            ledger.add_masked(masked)
+        return veiled(tombstones.survivors(rows))
+
+    pieces = stored_pieces(home)
+    with progress("Revising history", len(pieces)) as advance:
+        for piece in pieces:
+            ledger.follow(rewrite_pieces(home, [piece], revised, audit))
+            advance(1)
+    for reading in ledger.files.values():
+        reading.source = tombstones.veil(reading.source)
+    save_rejects(home, veiled(stored_rejects(home)))
+    save_ledger(home, ledger)
+    home.write_record(REVISION_KEY, msgspec.structs.replace(revision, are_pieces_done=True))

@@ -1,0 +1,34 @@
+"""The end of a revision: nothing derived from the earlier history may stay behind."""
+
+import shutil
+
+from netlift.intake.index import remove_superseded_days, update_index
+from netlift.intake.revision import REVISION_KEY, pending_revision
+from netlift.stages.plan import Plan
+from netlift.stages.registry import STAGES
+from netlift.warehouse.draft import Audit, Outcome
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import partition_key, published_days
+
+
+def index_and_purge(home: Home, audit: Audit) -> Outcome:
+    """Update the index; after a revision, delete each outdated table, the caches and the report."""
+    revision = pending_revision(home)
+    outcome = update_index(home, audit)
+    if revision and revision.are_pieces_done and not outcome.failures:
+        with home.store.lock("intake"):
+            _purge(home)
+            if pending_revision(home) == revision:
+                home.store.delete(REVISION_KEY)
+    return outcome
+
+
+def _purge(home: Home) -> None:
+    plan = Plan(home)
+    remove_superseded_days(home, plan.manifest)
+    for name in STAGES:
+        for day in published_days(home.store, name):
+            if not plan.is_current(name, day):
+                home.store.delete(partition_key(name, day))
+    home.store.delete("report.html")
+    shutil.rmtree(home.cache_dir, ignore_errors=True)
