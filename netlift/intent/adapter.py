@@ -67,8 +67,8 @@ class Adapter:
             with safe_open(path, "numpy") as file:
                 window = Window(**json.loads(file.metadata()[_FORMAT]))
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (SafetensorError, KeyError, TypeError, ValueError):
-            raise InputError(f"{path} is damaged, or `netlift train` did not write it") from None
+        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged or missing; `netlift train` writes it") from None
         changes = {
             name: tensor * tensors.get(f"{name}.scale", 1)
             for name, tensor in tensors.items()

@@ -12,10 +12,10 @@ from netlift.errors import InputError
 from netlift.intent.adapter import Adapter, Floats
 from netlift.intent.labels import (
     INTENTS,
+    SAME_VERDICT,
     SCORE_COUNT,
     TASK_TYPES,
     TONES,
-    VERDICT_GROUPS,
     head_columns,
 )
 from netlift.intent.memo import Memo, result_key
@@ -32,9 +32,6 @@ Texts = Iterable[str | None]
 _VECTOR_WIDTH = 384
 _INPUTS_PER_SAVE = 4096
 _PLAIN = Adapter({}, Window(first=48, last=16, agent=0))
-_SAME_VERDICT = np.array(
-    [[any(a in group and b in group for group in VERDICT_GROUPS) for b in INTENTS] for a in INTENTS]
-)
 
 
 class Classifier:
@@ -138,12 +135,13 @@ def _labels(scores: Floats) -> pl.DataFrame:
     logits = scores[:, head_columns("intent")].astype(np.float64)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     intents = odds.argmax(axis=1)
+    confidence = (odds * np.array(SAME_VERDICT)[intents]).sum(axis=1) / odds.sum(axis=1)
     tones = scores[:, head_columns("tone")].argmax(axis=1)
     return pl.DataFrame(
         {
             "intent": pl.Series(INTENTS).gather(intents),
             "tone": pl.Series(TONES).gather(tones),
             "reminder": scores[:, head_columns("reminder")].argmax(axis=1).astype(bool),
-            "confidence": ((odds * _SAME_VERDICT[intents]).sum(axis=1) / odds.sum(axis=1)).round(4),
+            "confidence": confidence.round(4),
         }
     )

@@ -22,7 +22,7 @@ def build_graph(weights: Weights, *, quantized: bool) -> ModelProto:
     hidden = builder.normalized("embeddings", "embedded")
     for index in range(sum(name.endswith("query.weight") for name in weights)):
         hidden = builder.layer(f"encoder.layer.{index}", hidden)
-    shape = ["batch", "tokens", len(weights["embeddings.LayerNorm.bias"])]
+    shape: list[str | int] = ["batch", "tokens", len(weights["embeddings.LayerNorm.bias"])]
     graph = helper.make_graph(
         builder.nodes,
         "encoder",

@@ -6,7 +6,11 @@ TASK_TYPES = ("work", "coding", "chat")
 PUSHBACK = ("correction", "failure")
 
 # Intents in one group do the same to a task, so doubt between them changes no verdict.
-VERDICT_GROUPS = (PUSHBACK, ("confirm",), ("request",), ("proceed", "other"))
+_VERDICT_GROUPS = (PUSHBACK, ("confirm",), ("request",), ("proceed", "other"))
+SAME_VERDICT = tuple(
+    tuple(any(a in group and b in group for group in _VERDICT_GROUPS) for b in INTENTS)
+    for a in INTENTS
+)
 
 HEADS: dict[str, tuple[str | bool, ...]] = {
     "intent": INTENTS,

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from netlift.intent.adapter import Adapter, Floats
 from netlift.intent.encoder import Encoder, cached
-from netlift.intent.text import Tokens, Window, frame_tokens
+from netlift.intent.text import Tokens, tokenize
 
 _TOKENS_PER_BATCH = 512
 _GRAPH, _ENDS = "layers.onnx", "ends.safetensors"
@@ -43,7 +43,7 @@ class Network:
 
     def vectors(self, texts: Sequence[str], agent_tails: Sequence[str]) -> Floats:
         """The mean of each prepared text's token vectors."""
-        inputs = tokenize(self._encoder, texts, agent_tails, self._window)
+        inputs = tokenize(self._encoder.tokenize, texts, agent_tails, self._window)
         pooled = np.empty((len(inputs), len(self._ends["embeddings.LayerNorm.bias"])), np.float32)
         for rows in _batches(inputs):
             batch = [inputs[row] for row in rows]
@@ -55,10 +55,8 @@ class Network:
     def scores(self, texts: Sequence[str], agent_tails: Sequence[str]) -> Floats:
         """The logits of every head."""
         # Unlike a matrix product, einsum sums in the same order whatever the number of rows.
-        scores: Floats = np.einsum(
-            "rw,sw->rs", self.vectors(texts, agent_tails), self._ends["head.weight"]
-        )
-        return scores + self._ends["head.bias"]
+        scores = np.einsum("rw,sw->rs", self.vectors(texts, agent_tails), self._ends["head.weight"])
+        return np.asarray(scores + self._ends["head.bias"])
 
     def _embedded(self, batch: Sequence[Tokens]) -> Floats:
         ids = np.array([tokens.ids for tokens in batch])
@@ -68,13 +66,6 @@ class Network:
         embedded += self._ends["embeddings.position_embeddings.weight"][positions]
         embedded += self._ends["embeddings.token_type_embeddings.weight"][is_reply.astype(int)]
         return embedded
-
-
-def tokenize(
-    encoder: Encoder, texts: Sequence[str], agent_tails: Sequence[str], window: Window
-) -> list[Tokens]:
-    pairs = zip(encoder.tokenize(texts), encoder.tokenize(agent_tails), strict=True)
-    return [frame_tokens(turn, reply, window) for turn, reply in pairs]
 
 
 def _batches(inputs: Sequence[Tokens]) -> Iterator[list[int]]:

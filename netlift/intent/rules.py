@@ -1,14 +1,50 @@
-"""Turns that mean one thing whatever the network thinks."""
+"""Explicit phrases, which mean one thing whatever the network thinks."""
 
 import polars as pl
+
+# Each is the whole turn, less punctuation and "please". Longer turns are left to the network.
+_WHOLE_TURNS = {
+    "confirm": (
+        r"(?:(?:that|it|this) )?(?:works|worked|fixed it|did it|did the trick)(?: now)?"
+        r"(?: thanks| thank you)?|(?:ok |okay )?(?:thanks|thank you|thx|many thanks)"
+    ),
+    "proceed": r"(?:ok |okay |yes )?(?:continue|proceed|go ahead|go on|keep going|carry on)|yes",
+    "failure": (
+        r"(?:(?:that|it|this)(?:'?s| is)? )?(?:still )?"
+        r"(?:broken|wrong|failing|fails|not working|(?:does|did)(?:n'?t| not) work)"
+        r"|(?:still )?(?:the )?same (?:error|problem|issue)"
+    ),
+    "correction": r"(?:no )?(?:(?:revert|undo)(?: that| it| this)?|stop)",
+}
+_REMINDER = (
+    r"\b(?:i(?: have|'?ve)? (?:already |just )?told you|i(?: have|'?ve)? already (?:said|asked)"
+    r"|(?:as|like) i (?:said|mentioned) (?:before|earlier))\b"
+)
+_RULE_CONFIDENCE = 0.99
+# Further into a long turn, such words are more likely quoted than meant.
+_OPENING_CHARACTERS = 200
 
 
 def apply_rules(turns: pl.DataFrame) -> pl.DataFrame:
     """Overrides the labels of a frame that has the prepared `text` beside them."""
-    is_empty = pl.col("text") == ""
+    opening = pl.col("text").str.head(_OPENING_CHARACTERS).str.to_lowercase()
+    opening = opening.str.replace_all("’", "'", literal=True)
+    words = opening.str.replace_all(r"(?:[\s.,!]|\bplease\b)+", " ").str.strip_chars()
+    ruled = pl.coalesce(
+        pl.when(words.str.contains(f"^(?:{phrases})$")).then(pl.lit(intent))
+        for intent, phrases in _WHOLE_TURNS.items()
+    )
+    labelled = turns.with_columns(
+        intent=pl.coalesce(ruled, "intent"),
+        reminder=pl.col("reminder") | opening.str.contains(_REMINDER),
+        confidence=pl.when(ruled.is_null()).then("confidence").otherwise(_RULE_CONFIDENCE),
+    )
+    return _without_verdict_when_empty(labelled)
+
+
+def _without_verdict_when_empty(turns: pl.DataFrame) -> pl.DataFrame:
+    blank = {"intent": "other", "tone": "neutral", "reminder": False, "confidence": 0.0}
     return turns.with_columns(
-        intent=pl.when(is_empty).then(pl.lit("other")).otherwise("intent"),
-        tone=pl.when(is_empty).then(pl.lit("neutral")).otherwise("tone"),
-        reminder=pl.col("reminder") & ~is_empty,
-        confidence=pl.when(is_empty).then(0.0).otherwise("confidence"),
+        pl.when(pl.col("text") == "").then(pl.lit(value)).otherwise(name).alias(name)
+        for name, value in blank.items()
     )

@@ -1,8 +1,10 @@
 """From a turn's text to the tokens that the network reads. Training and use share this."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+Tokenize = Callable[[Sequence[str]], list[list[int]]]
 
 _START, _END = 0, 2
 _FIRST_CHARACTERS, _LAST_CHARACTERS = 800, 400
@@ -31,6 +33,9 @@ class Tokens:
     ids: tuple[int, ...]
     turn_length: int
 
+    def without_reply(self) -> "Tokens":
+        return Tokens(self.ids[: self.turn_length], self.turn_length)
+
 
 def prepare(text: str | None) -> str:
     """The ends of a text on one line, with links, paths and hashes cut down to a word."""
@@ -48,6 +53,13 @@ def prepare(text: str | None) -> str:
 
 def prepare_agent_tail(tail: str | None) -> str:
     return prepare((tail or "").rstrip()[-_AGENT_CHARACTERS:])
+
+
+def tokenize(
+    split: Tokenize, texts: Sequence[str], agent_tails: Sequence[str], window: Window
+) -> list[Tokens]:
+    pairs = zip(split(texts), split(agent_tails), strict=True)
+    return [frame_tokens(turn, reply, window) for turn, reply in pairs]
 
 
 def frame_tokens(turn: Sequence[int], agent: Sequence[int], window: Window) -> Tokens:

@@ -1,0 +1,91 @@
+"""Score the intent model on labelled turns: figures by class, and a confusion matrix.
+
+A file is JSON Lines or CSV. A row has `text` and any of `intent`, `tone`, `reminder` and
+`task_type`, and may have `agent_tail`, `lang` and `split`.
+"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from netlift.intent.evaluation import Figure, HeadReport
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or folder")
+    parser.add_argument("--split", metavar="NAME", help="score only rows with this `split`")
+    parser.add_argument(
+        "--model", type=Path, metavar="DIR", help="a trained model (default: the configured one)"
+    )
+    parser.add_argument("--format", choices=("table", "json"), default="table")
+
+
+def run(args: argparse.Namespace) -> int:
+    import msgspec
+
+    from netlift.cli.output import show
+    from netlift.config import load_config
+    from netlift.errors import InputError
+    from netlift.intent.classifier import Classifier
+    from netlift.intent.evaluation import evaluate
+    from netlift.intent.examples import read_examples
+    from netlift.intent.version import classifier_version
+
+    settings = load_config(args.home).intent
+    if args.model:
+        settings = msgspec.structs.replace(settings, model=str(args.model.absolute()))
+    version = classifier_version(settings)
+    examples = [row for row in read_examples(args.paths) if args.split in (None, row.split)]
+    if not examples:
+        raise InputError(f"no row has the split {args.split!r}; leave out --split to score all")
+    reports = evaluate(Classifier(settings), examples)
+    if args.format == "json":
+        show(msgspec.json.encode({"classifier_version": version, **reports}).decode())
+        return 0
+    show(f"Classifier {version} on {len(examples):,} rows")
+    for head, report in reports.items():
+        _show_report(head, report)
+    return 0
+
+
+def _show_report(head: str, report: "HeadReport") -> None:
+    from netlift.cli.output import show, show_table
+
+    show()
+    show_table(
+        [head, "rows", "value", "95% interval"],
+        (
+            [name.replace("_", " "), f"{figure.n:,}", _share(figure.value), _interval(figure)]
+            for name, figure in report.figures.items()
+        ),
+        right=(1, 2),
+    )
+    show()
+    show_table(
+        ["label", "rows", "precision", "recall", "F1", "95% interval"],
+        (
+            [
+                name,
+                f"{c.f1.n:,}",
+                *map(_share, (c.precision, c.recall, c.f1.value)),
+                _interval(c.f1),
+            ]
+            for name, c in report.classes.items()
+        ),
+        right=range(1, 5),
+    )
+    show()
+    show_table(
+        ["label \\ predicted", *report.confusion],
+        ([name, *map(str, row.values())] for name, row in report.confusion.items()),
+        right=range(1, len(report.confusion) + 1),
+    )
+
+
+def _share(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"
+
+
+def _interval(figure: "Figure") -> str:
+    return "" if figure.low is None else f"{_share(figure.low)} to {_share(figure.high)}"

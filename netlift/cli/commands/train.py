@@ -1,0 +1,103 @@
+"""Fine-tune the intent model on your own labelled turns.
+
+A file is JSON Lines or CSV. A row has `text` and any of `intent`, `tone`, `reminder` and
+`task_type`, and may have `agent_tail`, `author` and `split`. Rows whose split is `test` are never
+learned. Needs the `train` extra, and uses a GPU when there is one.
+"""
+
+import argparse
+import json
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from netlift.errors import InputError
+
+if TYPE_CHECKING:
+    from netlift.intent.adapter import Adapter
+    from netlift.intent.examples import Example
+    from netlift.intent.settings import IntentSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a file or folder of real turns"
+    )
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the model's folder")
+    parser.add_argument(
+        "--written",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help="invented examples, which are learned from but never calibrated on",
+    )
+    parser.add_argument(
+        "--from-scratch",
+        action="store_true",
+        help="start from the plain encoder (default: go on from the configured model)",
+    )
+    parser.add_argument("--seed", type=int, default=0)
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.output import say, show
+    from netlift.config import load_config
+    from netlift.intent.examples import read_examples
+    from netlift.intent.lessons import require_enough, trainable
+    from netlift.intent.version import ADAPTER_FILE
+
+    settings = load_config(args.home).intent
+    given = read_examples(args.paths)
+    real, written = trainable(given), trainable(read_examples(args.written))
+    require_enough(real)
+    target = args.out.absolute() / ADAPTER_FILE
+    if target.exists():
+        raise InputError(f"{args.out} already holds a model; name another folder, or delete it")
+    if find_spec("torch") is None:
+        raise InputError("training needs torch: install netlift with its extra, `netlift[train]`")
+    args.out.mkdir(parents=True, exist_ok=True)
+    say(
+        f"Learning from {len(real):,} real and {len(written):,} written rows; "
+        f"{len(given) - len(real):,} real rows are repeats or in the `test` split."
+    )
+    draft = target.with_suffix(".partial")
+    draft.write_bytes(_train(args, settings, real, written).to_bytes())
+    draft.replace(target)
+    show(f"Wrote {target}. To use it, put this in netlift.toml:\n")
+    show(f"[intent]\nmodel = {json.dumps(str(target.parent), ensure_ascii=False)}")
+    return 0
+
+
+def _train(
+    args: argparse.Namespace,
+    settings: "IntentSettings",
+    real: "list[Example]",
+    written: "list[Example]",
+) -> "Adapter":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from netlift.cli.output import show
+    from netlift.intent.adapter import Adapter
+    from netlift.intent.encoder import load_encoder
+    from netlift.intent.lessons import make_lessons
+    from netlift.intent.recipe import Trainer, calibrated
+    from netlift.intent.version import ADAPTER_FILE
+
+    start = None if args.from_scratch else Adapter.load(settings.model_folder / ADAPTER_FILE)
+    encoder = load_encoder(settings.encoder)
+    lessons = make_lessons(real, written, encoder.tokenize)
+    with Progress(console=Console(stderr=True)) as bars:
+
+        def track(title: str, steps: int) -> Callable[[], None]:
+            return partial(bars.advance, bars.add_task(title, total=steps))
+
+        trainer = Trainer(encoder.layers(), start, encoder.word_vectors, args.seed, track)
+        trial = trainer.trial(lessons)
+        adapter = calibrated(trainer.final(lessons), trial)
+    before = "" if trial.accuracy_before is None else f", from {trial.accuracy_before:.1%} before"
+    show(f"Intent accuracy on {trial.turns:,} held-out turns: {trial.accuracy:.1%}{before}.")
+    return adapter

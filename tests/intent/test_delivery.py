@@ -1,0 +1,105 @@
+import huggingface_hub
+import numpy as np
+import pytest
+
+from netlift.config import parse_config
+from netlift.errors import InputError, NetliftError
+from netlift.intent import encoder
+from netlift.intent.adapter import Adapter
+from netlift.intent.classifier import Classifier
+from netlift.intent.settings import IntentSettings
+from netlift.intent.text import Window
+from netlift.intent.version import ADAPTER_FILE, classifier_version
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NETLIFT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("NETLIFT_ENCODER", raising=False)
+    return tmp_path / "cache"
+
+
+def cut_the_network(monkeypatch):
+    def refuse(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+
+
+def test_without_the_hub_the_error_says_how_to_get_the_encoder(empty_cache, monkeypatch):
+    cut_the_network(monkeypatch)
+    with pytest.raises(NetliftError, match=r"hf download .*NETLIFT_ENCODER"):
+        encoder.Encoder()
+    assert not [path for path in empty_cache.iterdir() if path.is_dir()]
+
+
+def test_a_cached_encoder_needs_no_network(monkeypatch):
+    tokens = encoder.load_encoder(None).tokenize(["hello"])
+    cut_the_network(monkeypatch)
+    assert encoder.Encoder().tokenize(["hello"]) == tokens
+
+
+def test_a_folder_with_other_files_is_refused(empty_cache, tmp_path):
+    with pytest.raises(InputError, match=r"no file .*tokenizer\.json"):
+        encoder.Encoder(str(tmp_path))
+    (tmp_path / "tokenizer.json").write_text("{}")
+    with pytest.raises(NetliftError, match="another encoder"):
+        encoder.Encoder(str(tmp_path))
+
+
+def test_a_build_that_fails_half_way_is_never_used(empty_cache):
+    def fail(into):
+        (into / "half").touch()
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(NetliftError, match=r"No space left.*NETLIFT_CACHE"):
+        encoder.cached("model", fail)
+    folder = encoder.cached("model", lambda into: (into / "whole").touch())
+    assert [path.name for path in folder.iterdir()] == ["whole"]
+
+
+def test_an_adapter_restores_the_tuned_weights(tmp_path):
+    random = np.random.default_rng(0)
+    plain = {"matrix": random.normal(size=(20, 30)), "bias": random.normal(size=20)}
+    change = random.normal(size=(20, 2)) @ random.normal(size=(2, 30))
+    tuned = {
+        "matrix": plain["matrix"] + change,
+        "bias": plain["bias"] + 1,
+        "head": np.ones((2, 20)),
+    }
+    path = tmp_path / ADAPTER_FILE
+    path.write_bytes(Adapter.between(plain, tuned, Window(3, 2, 1), rank=4).to_bytes())
+    adapter = Adapter.load(path)
+    assert adapter.window == Window(3, 2, 1)
+    for name, weight in adapter.merged(plain).items():
+        assert weight == pytest.approx(tuned[name], abs=0.1)
+
+
+def test_another_model_has_another_version_and_its_own_cached_results(tmp_path):
+    shipped = Adapter.load(IntentSettings().model_folder / ADAPTER_FILE)
+    shipped.changes["head.bias"][5] += 100  # always `other`
+    (tmp_path / ADAPTER_FILE).write_bytes(shipped.to_bytes())
+    settings = [IntentSettings(), IntentSettings(model=str(tmp_path))]
+    assert len({classifier_version(each) for each in settings}) == 2
+    encoder.load_encoder(None)
+    labels = [Classifier(settings[0], tmp_path).classify_turns(["add a footer"])["intent"][0]]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NETLIFT_CACHE", str(tmp_path / "cache"))
+        labels.append(
+            Classifier(settings[1], tmp_path).classify_turns(["add a footer"])["intent"][0]
+        )
+    assert labels == ["request", "other"]
+
+
+def test_a_model_folder_that_is_missing_or_damaged_is_named(tmp_path):
+    settings = IntentSettings(model=str(tmp_path))
+    with pytest.raises(InputError, match=r"intent\.model: cannot read"):
+        classifier_version(settings)
+    (tmp_path / ADAPTER_FILE).write_text("not weights")
+    with pytest.raises(InputError, match="is damaged"):
+        Classifier(settings).classify_turns(["hello"])
+
+
+def test_a_relative_model_folder_is_refused():
+    with pytest.raises(InputError, match="intent: model must be the absolute path"):
+        parse_config('[intent]\nmodel = "ours"')

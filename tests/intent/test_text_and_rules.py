@@ -1,0 +1,53 @@
+import polars as pl
+import pytest
+
+from netlift.intent.rules import apply_rules
+from netlift.intent.text import Window, frame_tokens, prepare
+
+
+@pytest.mark.parametrize(
+    ("text", "prepared"),
+    [
+        ("one \r\n\n  two\tthree", "one ¶ two three"),
+        ("see https://example.com/a?b=1 first", "see URL first"),
+        (r"open src/app/main.py and C:\work\app\x.cs", "open /main.py and /x.cs"),
+        ("revert 3fa9c01d, and/or the facade", "revert ID, and/or the facade"),
+        ("no!!!!!!!! 1000 rows", "no!!! 1000 rows"),
+    ],
+)
+def test_noise_is_cut_down(text, prepared):
+    assert prepare(text) == prepared
+
+
+def test_both_ends_of_a_turn_and_the_end_of_the_reply_are_read():
+    tokens = frame_tokens(range(10, 20), range(30, 40), Window(first=2, last=1, agent=2))
+    assert tokens.ids == (0, 10, 11, 19, 2, 38, 39, 2)
+    assert tokens.without_reply().ids == (0, 10, 11, 19, 2)
+
+
+def ruled(text):
+    guess = {"intent": "request", "tone": "neutral", "reminder": False, "confidence": 0.4}
+    return apply_rules(pl.DataFrame([{"text": prepare(text), **guess}])).row(0, named=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("That worked, thanks!", "confirm"),
+        ("Please continue.", "proceed"),
+        ("it’s still not working", "failure"),
+        ("No, undo that please", "correction"),
+    ],
+)
+def test_an_explicit_phrase_outranks_the_network(text, intent):
+    assert (ruled(text)["intent"], ruled(text)["confidence"]) == (intent, 0.99)
+
+
+@pytest.mark.parametrize("text", ["it works?", "thanks, but no", "stop the server", "yes and no"])
+def test_a_phrase_within_more_is_left_to_the_network(text):
+    assert (ruled(text)["intent"], ruled(text)["confidence"]) == ("request", 0.4)
+
+
+def test_pointing_back_is_a_reminder():
+    assert ruled("I've already told you: tabs")["reminder"]
+    assert not ruled("the client told you wrong")["reminder"]
