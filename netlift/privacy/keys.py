@@ -7,7 +7,7 @@ from netlift.privacy.rule import COLOUR, START, Found, Rule, RuleSet
 _PROVIDER_KEYS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf|live|test|None)-[\w-]{16,}",  # Anthropic, OpenAI, others
     r"sk-[A-Za-z0-9]{20,}[\w-]*",
-    r"sk-[\w-]*[A-Z][\w-]{14,}",
+    r"sk-[a-z0-9_-]{0,12}[A-Z][\w-]{14,}",
     r"(?:sk|rk|pk)_(?:live|test|prod)_\w{10,}",  # Stripe, Clerk
     r"sk_[A-Za-z0-9]{32,}",  # ElevenLabs
     r"whsec_[A-Za-z0-9+/=]{20,}",

@@ -112,8 +112,8 @@ def _is_home_owner(found: Found) -> bool:
     name = found.value
     if name.lower() in _NOT_PEOPLE or _SOURCE_FILE.search(name) or name.isdigit():
         return False
-    parent = re.search(r"[/\\]+home[/\\]+$", found.before)
-    if parent is None:
+    parent = "home" in found.before[-12:] and re.search(r"[/\\]+home[/\\]+$", found.before)
+    if not parent:
         return True
     lead = found._replace(before=found.before[: parent.start()]).lead
     # src/pages/home/ and example.org/home/ are not home folders.

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import polars as pl
 
@@ -155,9 +156,10 @@ def _mask_once(
     allowed, changed = allowed_spans(suspects, settings), {}
     masks = re.compile(rf"\[(?:{'|'.join([_KINDS, *settings.patterns]).upper()})\]")
     for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
-        exempt = [span[:2] for span in allowed.get(index, ())]
-        exempt += (mask.span() for mask in masks.finditer(text))
-        text, kinds = _mask_spans(text, found[at], exempt)
+        exempt = [mask.span() for mask in masks.finditer(text)] if "[" in text else []
+        if index in allowed:
+            exempt += (span[:2] for span in allowed[index])
+        text, kinds = _mask_spans(text, _not_exempt(found[at], exempt, len(text)))
         if kinds:
             row = at if rows is None else rows[at]
             changed[row] = text
@@ -175,17 +177,19 @@ def _find(rules: Iterable[Detector], texts: pl.Series) -> dict[int, list[Span]]:
     return spans
 
 
-def _mask_spans(
-    text: str, spans: list[Span], exempt: list[tuple[int, int]]
-) -> tuple[str, list[str]]:
-    """Spans that overlap become one mask, named by the first. One that is wholly exempt stays."""
-    is_exempt = bytearray(len(text))
+def _not_exempt(spans: list[Span], exempt: list[tuple[int, int]], length: int) -> list[Span]:
+    if not exempt:
+        return spans
+    is_exempt = bytearray(length)
     for start, end in exempt:
         is_exempt[start:end] = b"\1" * (end - start)
+    return [span for span in spans if is_exempt.find(0, span.start, span.end) >= 0]
+
+
+def _mask_spans(text: str, spans: list[Span]) -> tuple[str, list[str]]:
+    """Spans that overlap become one mask, named by the first."""
     parts, kinds, position = [], [], 0
-    for start, end, kind in sorted(spans, key=lambda span: span.start):
-        if is_exempt.find(0, start, end) < 0:
-            continue
+    for start, end, kind in sorted(spans, key=itemgetter(0)):
         if start >= position:
             parts += [text[position:start], f"[{kind.upper()}]"]
             kinds.append(kind)

@@ -20,10 +20,11 @@ COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[0-9;]*[mK]"
 # A word starts at a boundary, or after an escape or colour code that ends in a letter or digit.
 START = r"(?:\b|\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%(?:2[0267Cc]|3[ADad]|0[Aa9]))"
 QUOTE = r"""\\*["'`]"""
+# No quoted value holds its opening quote, or each unclosed one would be read to the line's end.
 # What follows a closing quote, such as a space or a comma, does not start a quoted value.
 QUOTED = (
     r""""(?:[^"\\\s,;)\]}]|\\.)(?:[^"\\\n]|\\.)*"|'[^'\s,;)\]}][^'\n]*'"""
-    r"""|\\+"[^"\s,;)\]}][^"\n]*\\"|`[^`\s]+`|“[^”\n]+”|「[^」\n]+」"""
+    r"""|\\+"[^"\s,;)\]}][^"\n]*\\"|`[^`\s]+`|“[^“”\n]+”|「[^「」\n]+」"""
 )
 
 _OPENING_QUOTE = re.compile(r"""\\*["'`“「]""")
@@ -100,8 +101,10 @@ class Rule:
             self.pattern,
             f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
         )
-        rows = (bracketed.str.len_bytes() > texts.str.len_bytes()).arg_true()
-        for row, marked in zip(rows.to_list(), bracketed.gather(rows).to_list(), strict=True):
+        has_match = bracketed != texts
+        for row, marked in zip(
+            _true_rows(has_match), bracketed.filter(has_match).to_list(), strict=True
+        ):
             parts = marked.split(BRACKET)
             text, end = "".join(parts), 0
             for gap, value in zip(parts[::2], parts[1::2], strict=False):
@@ -135,10 +138,11 @@ class RuleSet:
         self.rules = rules
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
-        hinted = texts.str.contains(self.hint).arg_true()
-        if hinted.is_empty():
+        is_hinted = texts.str.contains(self.hint)
+        rows = _true_rows(is_hinted)
+        if not rows:
             return
-        rows, suspects = hinted.to_list(), texts.gather(hinted)
+        suspects = texts.filter(is_hinted)
         for rule in self.rules:
             for index, span in rule.find(suspects):
                 yield rows[index], span
@@ -147,6 +151,11 @@ class RuleSet:
 def behind_one_hint(*sets: RuleSet) -> RuleSet:
     """Most lines match no hint, which one pass can tell."""
     return RuleSet("|".join(each.hint for each in sets), *sets)
+
+
+def _true_rows(mask: pl.Series) -> list[int]:
+    # Most masks are all false, and `any` costs far less than planning a query.
+    return mask.arg_true().to_list() if mask.any() else []
 
 
 def _in_ascii(pattern: str) -> str:

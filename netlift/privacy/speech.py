@@ -17,11 +17,12 @@ _CLAUSE_END = re.compile(r"""[.,!]?(?:\s*$|["'\\\x1b]|[^ -~])|[.,] | and\b""")
 
 
 def _is_spoken_secret(found: Found) -> bool:
-    if len(found.value) < 4 or values.is_common_word(found.value):
+    names_password = _NAMES_PASSWORD.search(found.before[-60:])
+    if len(found.value) < (4 if names_password else 12) or values.is_common_word(found.value):
         return False
     if values.is_placeholder(found.value) or values.is_code(found):
         return False
-    if not _NAMES_PASSWORD.search(found.before[-60:]):
+    if not names_password:
         return values.holds_generated_word(found.value, shortest=12)
     return _is_spoken_password(found)
 
