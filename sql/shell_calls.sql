@@ -3,6 +3,8 @@
 with calls as (
     select
         verdicts.*,
+        -- A chain that failed at `git add` is mended by one that gets as far as `git commit`.
+        split_part(verdicts.program, ' ', 1) as executable,
         timeline.sitting,
         timeline.reply_number,
         timeline.segment_id,
@@ -31,7 +33,7 @@ attempts as (
     window
         same_agent as (partition by sitting, reply_number, agent_id order by event_number),
         same_program as (
-            partition by sitting, reply_number, agent_id, program order by event_number
+            partition by sitting, reply_number, agent_id, executable order by event_number
         )
 ),
 
@@ -46,7 +48,7 @@ tries as (
         ) - attempt as tries
     from attempts
     window same_program as (
-        partition by sitting, reply_number, agent_id, program order by event_number
+        partition by sitting, reply_number, agent_id, executable order by event_number
     )
 )
 

@@ -1,6 +1,6 @@
 """The labels that a person gave, kept as ids and intents with no text."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
@@ -48,3 +48,17 @@ def editing_book(home: Home) -> Iterator[LabelBook]:
         book = read_book(home)
         yield book
         store.write(f"{home.labels_dir.name}/{_FILE}", msgspec.json.encode(book))
+
+
+def forget_sessions(home: Home, session_ids: Collection[str]) -> None:
+    """Erases every mention of these sessions."""
+    if not (home.labels_dir / _FILE).exists():
+        return
+    gone = set(session_ids)
+    with editing_book(home) as book:
+        book.intents = {name: given for name, given in book.intents.items() if name not in gone}
+        book.drawn = {
+            name: [other for other in silent if other not in gone]
+            for name, silent in book.drawn.items()
+            if name not in gone
+        }

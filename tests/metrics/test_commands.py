@@ -8,11 +8,13 @@ import shutil
 import polars as pl
 import pytest
 
+from netlift.metrics.label_book import forget_sessions
 from netlift.metrics.labelled import labelled_segments
 from netlift.metrics.labelling import draw_sessions
 from netlift.stages.reading import stored_segments
 from tests.homes import Cli, session, write_log
 
+FIRST_DAY = ("--to", "2026-03-01")
 REACTIONS = ("thanks, that works", "=1+1 it still fails\x1b[2J")
 
 
@@ -24,6 +26,7 @@ def built(tmp_path_factory):
         for n in range(8)
         for event in session(f"chat-{n}", "2026-03-01T09:00", f"m-{n % 2}", REACTIONS[n // 4])
     ]
+    events += [*session("long", "2026-03-02T09:00", "m-0"), *session("long", "2026-03-02T10:00", "m-0")]
     Cli(folder / "home")("run", write_log(folder / "log.jsonl", events))
     return folder / "home"
 
@@ -35,7 +38,7 @@ def cli(built, tmp_path):
 
 @pytest.fixture
 def sheet(cli, tmp_path):
-    cli("label", "--sessions", 3, "--export", tmp_path / "sheet.csv")
+    cli("label", *FIRST_DAY, "--sessions", 3, "--export", tmp_path / "sheet.csv")
     return tmp_path / "sheet.csv"
 
 
@@ -118,20 +121,33 @@ def test_one_bad_row_imports_nothing_and_is_not_quoted(cli, sheet):
 
 def test_the_terminal_saves_each_answer_and_resumes(cli, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("what?\n2\nb\nconfirm\n"))
-    cli("label", "--sessions", 1)
+    cli("label", *FIRST_DAY, "--sessions", 1)
     assert labelled_segments(cli.home)["task_success"].to_list() == [1]
     monkeypatch.setattr("sys.stdin", io.StringIO("2\n"))
-    assert "1 of 1" in cli("label", "--sessions", 1).err
+    assert "1 of 1" in cli("label", *FIRST_DAY, "--sessions", 1).err
     assert sorted(labelled_segments(cli.home)["task_success"]) == [0, 1]
 
 
-def test_a_session_that_has_grown_waits_for_its_new_labels(cli, sheet, tmp_path):
+def test_a_session_counts_only_when_all_its_turns_are_labelled(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("2
+5
+q
+"))
+    cli("label", "--from", "2026-03-02")
+    assert labelled_segments(cli.home) is None
+    monkeypatch.setattr("sys.stdin", io.StringIO("3
+"))
+    cli("label", "--from", "2026-03-02")
+    assert labelled_segments(cli.home)["task_success"].to_list() == [0.75]
+
+
+def test_a_forgotten_session_leaves_no_id_among_the_labels(cli, sheet):
     fill(sheet, ["confirm"] * 6)
     cli("label", "--import", sheet)
-    grown = labelled_segments(cli.home)["session_id"][0]
-    write_log(tmp_path / "more.jsonl", session(grown, "2026-03-01T10:00"))
-    cli("run", tmp_path / "more.jsonl")
-    assert labelled_segments(cli.home)["session_id"].n_unique() == 5
+    gone = labelled_segments(cli.home)["session_id"][0]
+    forget_sessions(cli.home, [gone])
+    assert gone not in (cli.home.labels_dir / "labels.json").read_text()
+    assert labelled_segments(cli.home).height == 5
 
 
 def test_silent_sessions_join_the_sample_in_their_true_share():
