@@ -1,5 +1,6 @@
 """Simulated segments tables in which every model's true effect is known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -126,3 +127,25 @@ def with_every_metric(world: World, seed: int) -> pl.DataFrame:
                 for name, values in columns.items()
             )
     return segments
+
+
+def leaving_silently(world: World, chances: Sequence[float], seed: int) -> pl.DataFrame:
+    """After a failure, each model's users leave without a word with these chances."""
+    leaves = np.random.default_rng(seed).random(len(world.arm)) < np.array(chances)[world.arm]
+    success = pl.col("task_success")
+    return world.segments.with_columns(pl.when((success == 1) | ~pl.Series(leaves)).then(success))
+
+
+def misclassified(
+    world: World, labels_per_model: int, seed: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Segments by a classifier that errs a fifth of the time, flattering m3 and wronging m0,
+    and a random sample of them by the truth."""
+    random = np.random.default_rng(seed)
+    truth = world.segments["task_success"].to_numpy()
+    tilt = np.array([-0.1, -0.03, 0.03, 0.1])[world.arm]
+    is_wrong = random.random(len(truth)) < 0.2 + np.where(truth == 1, -tilt, tilt)
+    sample = world.segments.sample(fraction=1, shuffle=True, seed=seed)
+    labelled = sample.group_by("model").head(labels_per_model).select("segment_id", "task_success")
+    classified = world.segments.with_columns(task_success=np.where(is_wrong, 1 - truth, truth))
+    return classified, labelled

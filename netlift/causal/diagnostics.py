@@ -16,7 +16,7 @@ _COVERAGE_GAP = 0.03
 _LOW_SHARE_KEPT = 0.9
 _LOW_EFFECTIVE_SHARE = 0.25
 _IMBALANCE = 0.1
-_DISAGREEMENT_ERRORS = 3
+_DISAGREEMENT_ERRORS = 4
 
 
 def diagnostic_columns(group: Comparison | Pairing, fit: Fit) -> dict[str, Floats]:

@@ -75,7 +75,8 @@ class Learners:
 
     def _systems(self, grams: Floats) -> tuple[Floats, Floats]:
         # The second part outweighs the rounding of sums in single precision.
-        penalties = self.basis.penalties + 1e-5 * len(self.arm) * (self.basis.penalties > 1e-3)
+        penalties = self.basis.outcome_penalties.copy()
+        penalties[1:] += 1e-5 * len(self.arm)
         means = grams[..., 0] / np.maximum(grams[..., :1, 0], 1)
         within_arms = grams.sum(1) - means.swapaxes(1, 2) @ grams[..., 0]
         return within_arms + np.diag(penalties), grams + np.diag(_ARM_PENALTY * penalties)
@@ -142,7 +143,7 @@ class Learners:
         terms = np.ascontiguousarray(self.basis.terms[:, sample])
         is_own = (self.arm[sample] == np.arange(self.arms)[:, None]).astype(np.float32)
         trains = (self.fold[sample] != np.arange(FOLDS)[:, None]).astype(np.float32)[:, None]
-        penalties = _LOGIT_PENALTY * self.basis.penalties
+        penalties = _LOGIT_PENALTY * self.basis.choice_penalties
         curvature = (terms @ terms.T) / self.arms + np.diag(penalties + 1e-5 * terms.shape[1])
         whiten = np.linalg.inv(np.linalg.cholesky(curvature))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netlift.causal.units import Covariate, Ints, Mask, Units
+from netlift.causal.units import Covariate, Floats, Ints, Mask, Units
 
 MIN_CLUSTERS = 4
 # An absence is structural when chance would give it less than once in e^7, or 1,100, studies.
@@ -55,26 +55,30 @@ def _stints(covariate: Covariate, arm: Ints, pair: Ints) -> tuple[Ints, Ints]:
     return codes[is_new], arm[order][is_new]
 
 
-def _is_surprising(gaps: Ints, present: int, total: int, tries: int) -> Mask:
-    share_elsewhere = np.minimum(present / np.maximum(total - gaps, 1), 0.7)
-    is_surprising: Mask = -gaps * np.log1p(-share_elsewhere) > _SURPRISE + np.log(tries)
+def _is_surprising(gaps: Ints, usual_share: Floats, tries: int) -> Mask:
+    surprise = -gaps * np.log1p(-np.minimum(usual_share, 0.7))
+    is_surprising: Mask = surprise > _SURPRISE + np.log(tries)
     return is_surprising
 
 
 def _absent_levels(codes: Ints, is_own: Mask) -> Mask:
     counts = np.bincount(codes)
     is_missing = np.bincount(codes[is_own], minlength=len(counts)) == 0
-    tries = np.count_nonzero(counts)
-    is_absent: Mask = is_missing & _is_surprising(counts, int(is_own.sum()), len(codes), tries)
-    return is_absent
+    elsewhere = is_own.sum() / np.maximum(len(codes) - counts, 1)
+    return is_missing & _is_surprising(counts, elsewhere, int(np.count_nonzero(counts)))
 
 
 def _absent_ranges(codes: Ints, is_own: Mask) -> Mask:
     size = int(codes[-1]) + 1
     edges = np.concatenate([[-1], codes[is_own], [size]])
     below = np.concatenate([[0], np.cumsum(np.bincount(codes))])
-    gaps = np.maximum(below[edges[1:]] - below[edges[:-1] + 1], 0)
-    is_gap = _is_surprising(gaps, len(edges) - 2, len(codes), len(gaps))
+    start, stop = below[edges[:-1] + 1], below[edges[1:]]
+    gaps = np.maximum(stop - start, 0)
+    # Against its share right beside the gap: a share that tapers off is no absence.
+    held = np.concatenate([[0], np.cumsum(is_own)])
+    before, after = np.maximum(start - gaps, 0), np.minimum(stop + gaps, len(codes))
+    nearby = (held[after] - held[before]) / np.maximum(after - before - gaps, 1)
+    is_gap = _is_surprising(gaps, np.maximum(nearby, 0), len(gaps))
     is_absent = np.zeros(size, bool)
     for index in np.flatnonzero(is_gap & (gaps >= _MIN_GAP_SHARE * len(codes))):
         is_absent[edges[index] + 1 : edges[index + 1]] = True
