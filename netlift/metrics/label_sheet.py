@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -16,7 +17,7 @@ _SEPARATORS = ",;\t|"
 
 def parse_intent(answer: str) -> str | None:
     """An intent from its name, in any case, or from its number in the guide."""
-    word = answer.strip().lower()
+    word = unicodedata.normalize("NFKC", answer).strip().rstrip(".").lower()
     for number, intent in enumerate(INTENTS, start=1):
         if word in (intent, str(number), f"{number}.0"):
             return intent

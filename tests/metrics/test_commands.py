@@ -26,7 +26,10 @@ def built(tmp_path_factory):
         for n in range(8)
         for event in session(f"chat-{n}", "2026-03-01T09:00", f"m-{n % 2}", REACTIONS[n // 4])
     ]
-    events += [*session("long", "2026-03-02T09:00", "m-0"), *session("long", "2026-03-02T10:00", "m-0")]
+    events += [
+        *session("long", "2026-03-02T09:00", "m-0"),
+        *session("long", "2026-03-02T10:00", "m-0"),
+    ]
     Cli(folder / "home")("run", write_log(folder / "log.jsonl", events))
     return folder / "home"
 
@@ -129,14 +132,10 @@ def test_the_terminal_saves_each_answer_and_resumes(cli, monkeypatch):
 
 
 def test_a_session_counts_only_when_all_its_turns_are_labelled(cli, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO("2
-5
-q
-"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("2\n5\nq\n"))
     cli("label", "--from", "2026-03-02")
     assert labelled_segments(cli.home) is None
-    monkeypatch.setattr("sys.stdin", io.StringIO("3
-"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("3\n"))
     cli("label", "--from", "2026-03-02")
     assert labelled_segments(cli.home)["task_success"].to_list() == [0.75]
 
