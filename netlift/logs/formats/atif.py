@@ -1,0 +1,147 @@
+"""Harbor's Agent Trajectory Interchange Format."""
+
+import re
+from collections.abc import Iterator
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
+from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
+from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.shapes import (
+    as_integer,
+    as_name,
+    as_session_id,
+    at,
+    decoded,
+    first,
+    guarded,
+    is_random_id,
+    nested_records,
+    objects,
+)
+from netlift.logs.formats.common.usage import read_usage
+from netlift.logs.formats.common.verdicts import outcome_of, task_id_of
+from netlift.logs.identity import stable_id
+from netlift.logs.source import LogInput, Record
+from netlift.logs.values import parse_time
+
+_NAME = "atif"
+_SOURCES = {"system": "system", "user": "user", "agent": "assistant"}
+# Converters write these where the model said nothing.
+_NO_TEXT = ("[tool call]", "(no assistant text)", "(tool use)")
+_ID_SUFFIX = re.compile(r"(?:-cont-\d+)?(?:-(summarization-\d+-\w+))?$")
+
+
+def _detect(record: Record) -> bool:
+    return str(record.get("schema_version")).startswith("ATIF-v") and "steps" in record
+
+
+def _read(log: LogInput) -> Iterator[Event]:
+    for record in log.records():
+        with guarded(log):
+            yield from _trajectory_events(log, record)
+
+
+def _trajectory_events(log: LogInput, record: Record) -> list[Event]:
+    logged_id = as_session_id(record.get("session_id")) or ""
+    suffix = _ID_SUFFIX.search(logged_id)
+    base_id = logged_id[: suffix.start()] if suffix else logged_id
+    parent_id = as_session_id(at(record, "agent", "extra", "parent_session_id"))
+    run = Conversation(as_name(at(record, "agent", "name")) or _NAME)
+    run.agent_id = (suffix and suffix[1]) or (logged_id if parent_id else None)
+    messages = _add_steps(log, run, record)
+    places = (record.get("extra"), at(record, "final_metrics", "extra"), record)
+    task_id = task_id_of(*places, at(record, "agent", "extra"))
+    run.add_outcome(outcome_of(*places))
+    session_id = parent_id or base_id
+    if not is_random_id(session_id):
+        session_id = _derived_id(record, messages, session_id, task_id)
+    return run.finish(session_id, task_id=task_id)
+
+
+def _derived_id(record: Record, messages: list[Message], *facts: str | None) -> str:
+    """For an id that other runs may have too. A continuation shares only its run's first prompt."""
+    agent = (at(record, "agent", "name"), at(record, "agent", "model_name"))
+    is_copied = (step.get("is_copied_context") for step in objects(record.get("steps")))
+    if record.get("continued_trajectory_ref") or any(is_copied):
+        prompt = next((message.text for message in messages if message.role == "user"), None)
+        return stable_id(facts, agent, prompt)
+    return run_id(messages, facts, agent)
+
+
+def _add_steps(log: LogInput, run: Conversation, record: Record) -> list[Message]:
+    model = as_name(at(record, "agent", "model_name"))
+    messages: list[Message] = []
+    task = None
+    for number, step in enumerate(nested_records(log, record.get("steps"))):
+        message = _message(step, model)
+        if message is None:
+            log.reject("step has no known source")
+            continue
+        messages.append(message)
+        # Some exporters repeat the task after each system prompt.
+        is_repeat = message.text == task and messages[-2].role == "system"
+        is_task = task is None and message.role == "user"
+        task = message.text if is_task else task
+        if (step.get("is_copied_context") and not is_task) or is_repeat:
+            continue
+        key = stable_id(run.agent_id, number, content_of(message))
+        if message.role == "assistant":
+            run.add_reply(message, stable_id(key, message.time, message.usage))
+        else:
+            run.add_prompt(message, key, may_be_typed=not at(step, "extra", "is_sidechain"))
+        _add_results(run, step)
+    outer = run.agent_id
+    for number, inner in enumerate(objects(record.get("subagent_trajectories"))):
+        run.agent_id = as_name(inner.get("trajectory_id")) or f"{outer or 'subagent'}-{number}"
+        _add_steps(log, run, inner)
+    run.agent_id = outer
+    return messages
+
+
+def _message(step: Record, model: str | None) -> Message | None:
+    role = _SOURCES.get(str(step.get("source")))
+    message = read_message({"content": step.get("message")}, role)
+    if message is None:
+        return None
+    message.time = parse_time(step.get("timestamp"))
+    if role == "assistant":
+        message.text = "" if message.text in _NO_TEXT else message.text
+        message.model = as_name(step.get("model_name")) or model
+        message.usage = read_usage(step.get("metrics"))
+        message.calls = [
+            Call(
+                as_name(call.get("tool_call_id")),
+                as_name(call.get("function_name")),
+                decoded(call.get("arguments")),
+            )
+            for call in objects(step.get("tool_calls"))
+        ] or _written_calls(message)
+    return message
+
+
+def _written_calls(message: Message) -> list[Call]:
+    """Terminus 2 may leave its commands in the JSON of the reply."""
+    commands = objects(at(decoded(message.text), "commands"))
+    typed = [Call(None, "bash_command", command) for command in commands if "keystrokes" in command]
+    return typed or message.calls
+
+
+def _add_results(run: Conversation, step: Record) -> None:
+    results = objects(at(step, "observation", "results"))
+    # One screen capture answers all the calls, and belongs to the last.
+    if len(results) == 1 and not results[0].get("source_call_id") and "content" in results[0]:
+        for _, call in run.waiting[:-1]:
+            call.tool_status = "ok"
+        run.waiting = run.waiting[-1:]
+    for found in results:
+        result = Result(as_name(found.get("source_call_id")), result_text(found.get("content")))
+        result.exit_code = as_integer(first(found.get("extra"), "exit_code", "returncode"))
+        result.is_error = True in (
+            at(found, "extra", "is_error"),
+            at(step, "extra", "tool_result_is_error") if len(results) == 1 else None,
+        )
+        run.add_result(result)
+
+
+FORMAT = LogFormat(_NAME, _detect, _read)

@@ -1,0 +1,210 @@
+"""Lists of chat messages: whole conversations, and logs of requests with their responses."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats import mini_swe_agent
+from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of
+from netlift.logs.formats.common.history import History, Request, characters, in_lots
+from netlift.logs.formats.common.messages import (
+    Message,
+    join_items,
+    read_instructions,
+    read_message,
+    read_output,
+    role_of,
+)
+from netlift.logs.formats.common.shapes import (
+    as_name,
+    as_object,
+    as_session_id,
+    at,
+    decoded,
+    first,
+    from_seconds,
+    guarded,
+    nested_records,
+    objects,
+)
+from netlift.logs.formats.common.usage import read_usage
+from netlift.logs.formats.common.verdicts import outcome_of, task_id_of, thumb
+from netlift.logs.identity import stable_id
+from netlift.logs.source import LogInput, Record
+from netlift.logs.values import parse_time
+
+_NAME = "chat"
+_LISTS = ("messages", "conversation", "conversations", "contents", "input", "history")
+_SESSION = (
+    *("session_id", "sessionId", "conversation_id", "conversationId"),
+    *("thread_id", "threadId", "chat_id"),
+)
+_TIME = ("timestamp", "created_at", "createdAt", "created", "create_time", "time")
+_CONTENT = ("content", "parts", "tool_calls")
+_MAY_NAME_SESSION = re.compile(r"sess|conv|thread|chat|dialog|ticket|^[sc]id$", re.IGNORECASE)
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+def _detect(record: Record) -> bool:
+    if _is_message(record):
+        # Rows with a session column of their own are native ones that want a column mapping.
+        return not any(_MAY_NAME_SESSION.search(key) for key in record.keys() - set(_SESSION))
+    body = _body(record)
+    if isinstance(body.get("input"), str):
+        return at(record, "response", "object") == "response"
+    return any(_is_message(item) or "from" in item for item in _known_items(body))
+
+
+def _known_items(body: Record) -> list[Record]:
+    items = [as_object(item.get("data")) | item for item in objects(_listed(body))[:20]]
+    return [{"role": role, **item} for item in items if (role := role_of(item))]
+
+
+def _is_message(record: Record) -> bool:
+    return "role" in record and role_of(record) is not None and any(k in record for k in _CONTENT)
+
+
+def _body(record: Record) -> Record:
+    """The object that holds the messages."""
+    request = decoded(first(record, "request", "request_body", "body", "kwargs"))
+    inner = as_object(decoded(at(request, "body")) or request)
+    return inner if _listed(record) is None and first(inner, *_LISTS) else record
+
+
+def _listed(body: Record) -> list[Any] | None:
+    lists = (decoded(body.get(key)) for key in ("raw_messages", *_LISTS))
+    return next((items for items in lists if isinstance(items, list) and items), None)
+
+
+def _read(log: LogInput) -> Iterator[Event]:
+    for lot in in_lots(_conversations(log), _size):
+        history = History()
+        requests = {found[0].id: found for found in lot if isinstance(found, tuple)}
+        for request, outcome in sorted(requests.values(), key=lambda found: _order(found[0])):
+            thread = history.thread_of(request, _NAME)
+            # A request's first reply must name its conversation, since no later one is known.
+            history.add(thread, request, 1 if request.output else DISTINCT_REPLY)
+            thread.add_outcome(outcome, stable_id(request.id, "outcome"))
+        yield from history.events()
+        yield from (event for found in lot if isinstance(found, list) for event in found)
+
+
+_Found = tuple[Request, float | None] | list[Event]
+
+
+def _size(found: _Found) -> int:
+    return 5000 * len(found) if isinstance(found, list) else characters(found[0])
+
+
+def _order(request: Request) -> tuple[datetime, int]:
+    return request.start or _UNDATED, len(request.inputs)
+
+
+def _conversations(log: LogInput) -> Iterator[_Found]:
+    for record, items in _records(log):
+        with guarded(log):
+            if mini_swe_agent.is_text_run(items):
+                yield mini_swe_agent.run_events(record, items)
+            else:
+                places = (record, record.get("metadata"))
+                yield _request(log, record, items), outcome_of(*places)
+
+
+def _records(log: LogInput) -> Iterator[tuple[Record, list[Record]]]:
+    """Each conversation's own fields, and its messages."""
+    loose: list[tuple[int, Record]] = []
+    for record in log.records():
+        body = _body(record)
+        if (items := _listed(body)) is not None and "role" not in record:
+            yield record, list(nested_records(log, items))
+        elif isinstance(body.get("input"), str) and "response" in record:
+            yield record, [{"role": "user", "content": body["input"]}]
+        elif "role" in record or role_of(record):
+            loose.append((log.document, record))
+        else:
+            log.reject("record holds no messages")
+    yield from _grouped(loose)
+
+
+def _grouped(loose: list[tuple[int, Record]]) -> Iterator[tuple[Record, list[Record]]]:
+    """Bare messages: by the session that they name, else by their list, else by system prompt."""
+    are_lists = len({document for document, _ in loose}) < len(loose)
+    groups: dict[object, list[Record]] = {}
+    number, role, opening = 0, None, loose[0][1] if loose else None
+    for document, record in loose:
+        number += role not in (None, "system") and role_of(record) == "system" and record == opening
+        role = role_of(record)
+        key = as_session_id(first(record, *_SESSION)) or (document if are_lists else number)
+        groups.setdefault(key, []).append(record)
+    for items in groups.values():
+        yield {key: items[0].get(key) for key in (*_SESSION, "user_id")}, items
+
+
+def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
+    body = _body(record)
+    response = decoded(first(record, "response", "response_body"))
+    response = decoded(at(response, "body")) or response
+    output = read_output(response)
+    model = as_name(first(record, "model", "model_name") or body.get("model"))
+    inputs = read_instructions(body) + join_items(list(_messages(log, items)))
+    if output:
+        output.model = output.model or model
+        output.usage = output.usage if any(output.usage) else read_usage(record.get("usage"))
+    _spread(record, [output] if output else inputs, model)
+    request = Request("", inputs, output)
+    request.start, request.end = _times(record, response)
+    places = (record, record.get("metadata"), body.get("metadata"))
+    names = [as_session_id(first(place, *_SESSION)) for place in places]
+    users = [as_name(first(place, "user_id", "userId", "user")) for place in (*places, body)]
+    request.session_id = next(filter(None, names), None)
+    request.facts = {"user_id": next(filter(None, users), None), "task_id": task_id_of(*places)}
+    contents = [(content_of(message), message.model) for message in request.messages()]
+    own = (at(response, "id"), record.get("id"), output and output.model)
+    request.id = stable_id(own, request.session_id, request.start, request.facts, contents)
+    return request
+
+
+def _messages(log: LogInput, items: list[Record]) -> Iterator[Message]:
+    for item in items:
+        if message := read_message(item):
+            message.time = parse_time(first(item, *_TIME))
+            message.model = as_name(
+                item.get("model") or at(item, "response_metadata", "model_name")
+            )
+            message.usage = read_usage(first(item, "usage", "usage_metadata"))
+            message.feedback = _rating(item)
+            yield message
+        elif "role" in item or "type" not in item:
+            log.count_record()
+            log.reject("message has no known role")
+
+
+def _rating(record: Record) -> str | None:
+    ratings = (thumb(name, record.get(name)) for name in ("feedback", "user_feedback", "rating"))
+    return next(filter(None, ratings), None)
+
+
+def _spread(record: Record, messages: list[Message], model: str | None) -> None:
+    """A conversation's model is that of all its replies; its tokens and rating go to the last."""
+    replies = [message for message in messages if message.role == "assistant"]
+    for reply in replies:
+        reply.model = reply.model or model
+    if replies:
+        replies[-1].feedback = replies[-1].feedback or _rating(record)
+        if not any(any(reply.usage) for reply in replies):
+            replies[-1].usage = read_usage(record.get("usage"))
+
+
+def _times(record: Record, response: Any) -> tuple[datetime | None, datetime | None]:
+    time = parse_time(first(record, *_TIME) or first(response, *_TIME))
+    start = parse_time(first(record, "startTime", "start_time"))
+    end = parse_time(first(record, "endTime", "end_time"))
+    latency = from_seconds(record.get("latency_sec"))
+    if time and latency and not start:
+        return time - timedelta(milliseconds=latency), time
+    return start or time, end
+
+
+FORMAT = LogFormat(_NAME, _detect, _read)

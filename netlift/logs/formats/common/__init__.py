@@ -1,0 +1,1 @@
+"""What several formats share: message shapes, tool results, token counts and repeated history."""

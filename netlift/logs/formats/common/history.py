@@ -1,0 +1,283 @@
+"""Logs of API calls, each of which repeats the conversation so far.
+
+An event's id comes from its content, so the copies in other files get the same one. A reply's
+model and tokens stand on an `assistant` event and never on a call: the fullest copy of the first
+is the response, and that of the second is the next request, which holds the result.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TypeVar
+
+from netlift.logs.event import Event
+from netlift.logs.formats.common.conversation import (
+    Conversation,
+    content_of,
+    opening_id,
+    random_call_id,
+    record_usage,
+)
+from netlift.logs.formats.common.messages import Call, Message
+from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.shapes import is_random_id, milliseconds
+from netlift.logs.identity import stable_id
+
+_Item = TypeVar("_Item")
+# Calls are matched up within this many characters of a file, which bounds the memory.
+_CHARACTERS_HELD = 128 * 2**20
+
+
+@dataclass(slots=True)
+class Request:
+    # Tells this API call from all others.
+    id: str
+    inputs: list[Message]
+    output: Message | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+    session_id: str | None = None
+    # The trace, where one holds all the calls that answer a prompt.
+    turn: str | None = None
+    agent_id: str | None = None
+    facts: dict[str, str | None] = field(default_factory=dict)
+
+    def messages(self) -> list[Message]:
+        """The conversation as a later request will repeat it."""
+        return [*self.inputs, replace(self.output, model=None)] if self.output else self.inputs
+
+
+@dataclass(slots=True)
+class _Reply:
+    event: Event | None
+    calls: list[Event]
+    # The API call that gave it; None while it is known only as history.
+    request_id: str | None = None
+
+
+class Thread(Conversation):
+    """One conversation, put together from its requests in the order they were made."""
+
+    def __init__(self, harness: str, name: str, *, has_portable_calls: bool) -> None:
+        super().__init__(harness)
+        self.name = name
+        self.opening: str | None = None
+        self.tip = ""
+        self.facts: dict[str, str | None] = {}
+        self._has_portable_calls = has_portable_calls
+        self._replies: dict[str, _Reply] = {}
+        self._prompts: dict[str, tuple[str, str | None]] = {}
+        self._answered: set[str] = set()
+        self._rated: set[str] = set()
+
+    def add_request(self, request: Request) -> None:
+        self.agent_id, self.waiting = request.agent_id, []
+        self.facts = request.facts | {name: fact for name, fact in self.facts.items() if fact}
+        keys = _Keys(request.agent_id)
+        replies = [n for n, message in enumerate(request.inputs) if message.role == "assistant"]
+        last_reply = max(replies, default=-1)
+        for number, message in enumerate(request.inputs):
+            for result in message.results:
+                self._add_repeated_result(result, request, is_new=number > last_reply)
+            if message.role == "assistant" and request.output and _is_canned(message, keys):
+                message = replace(message, role="system")
+            if message.role == "assistant":
+                self._add_reply(message, keys, request, is_new=False)
+            elif message.text or message.has_media:
+                self._add_prompt(message, keys, request, is_new=number > last_reply)
+        if request.output:
+            self._add_reply(request.output, keys, request, is_new=True)
+
+    def add_call(self, call: Call, key: str, time: datetime | None) -> Event:
+        is_unique = is_random_id(call.id) and call.id not in self.calls
+        event = super().add_call(call, key, time)
+        # A tool's span may be exported apart from any span that names the session.
+        if self._has_portable_calls and is_unique:
+            event.event_id, event.is_portable = stable_id("call", call.id), True
+        return event
+
+    def _add_prompt(self, message: Message, keys: "_Keys", request: Request, is_new: bool) -> None:
+        place = (keys.latest_reply, request.turn or request.id)
+        key = keys.of(message)
+        if known := self._prompts.get(key):
+            # The same words again, in a log that repeats little or none of the history.
+            is_elsewhere = known[0] != place[0] or (not place[0] and known[1] != place[1])
+            key = stable_id(key, place[0] or place[1])
+            if not (is_new and is_elsewhere and message.role == "user") or key in self._prompts:
+                return
+        self._prompts[key] = place
+        # In a trace, text that follows a call comes from the harness.
+        may_be_typed = not (request.turn and self.waiting)
+        dated = replace(message, time=message.time or request.start)
+        self.add_prompt(dated, key, may_be_typed=may_be_typed)
+
+    def _add_reply(self, message: Message, keys: "_Keys", request: Request, is_new: bool) -> None:
+        content_key = keys.of(message)
+        call_id = random_call_id(message)
+        key = keys.numbered(call_id) if call_id else content_key
+        reply = self._replies.get(key) or (None if is_new else self._replies.get(content_key))
+        if is_new and reply and reply.request_id not in (None, request.id):
+            key, reply = stable_id(key, request.id), None
+        elif is_new and not (message.text or message.calls):
+            key, reply = stable_id(request.id), None
+        time = message.time or (request.end if is_new else None) or request.start
+        self.waiting = []
+        if reply is None:
+            reply = self._replies[key] = self._replies[content_key] = _Reply(None, [])
+        if reply.event is None and (is_new or message.text.strip() or any(message.usage)):
+            reply.event = self.add("assistant", key, time, message.text or None)
+        for number, call in enumerate(message.calls):
+            if number < len(reply.calls):
+                self.await_result(call.id, reply.calls[number])
+            else:
+                reply.calls.append(self.add_call(call, stable_id(key, number), time))
+        if is_new or reply.request_id is None:
+            self._describe(reply, message, request if is_new else None)
+        if message.feedback and key not in self._rated:
+            self._rated.add(key)
+            self.add_feedback(message.feedback, key, time)
+
+    def _describe(self, reply: _Reply, message: Message, request: Request | None) -> None:
+        for event in filter(None, (reply.event, *reply.calls)):
+            event.model_raw = message.model or event.model_raw
+        if reply.event and any(message.usage):
+            record_usage(reply.event, message.usage)
+        if reply.event and request:
+            reply.request_id = request.id
+            reply.event.duration_ms = milliseconds(request.start, request.end) or None
+
+    def _add_repeated_result(self, result: Result, request: Request, is_new: bool) -> None:
+        call = self.take_call(result)
+        # Harnesses shorten old results, so the first telling is the best.
+        if call is None or call.event_id in self._answered:
+            return
+        self._answered.add(call.event_id)
+        if is_new and request.output and request.inputs[-1].results:
+            call.model_raw = call.model_raw or request.output.model
+        if call.exit_code is None:
+            self.record(
+                call, replace(result, is_error=result.is_error or call.tool_status == "error")
+            )
+
+
+class _Keys:
+    """Ids for the messages of one request, which hold when older messages are dropped."""
+
+    def __init__(self, agent_id: str | None) -> None:
+        self.prompt: str | None = None
+        self.latest_reply = ""
+        self._agent_id = agent_id
+        self._counts: Counter[str] = Counter()
+
+    def of(self, message: Message) -> str:
+        if message.role != "assistant":
+            content = stable_id(content_of(message))
+            self.prompt = content if message.role == "user" else self.prompt
+            return self.numbered(content)
+        self.latest_reply = self.numbered(stable_id(self.prompt, content_of(message)))
+        return self.latest_reply
+
+    def numbered(self, content: str) -> str:
+        self._counts[content] += 1
+        return stable_id(self._agent_id, content, self._counts[content])
+
+
+def _is_canned(message: Message, keys: _Keys) -> bool:
+    """A welcome that precedes every prompt was not the model's."""
+    return keys.prompt is None and not message.calls and not keys.latest_reply
+
+
+class History:
+    """Sorts requests into conversations: by session id, else by the history that they extend."""
+
+    def __init__(self, *, has_portable_calls: bool = False) -> None:
+        self._has_portable_calls = has_portable_calls
+        self._threads: list[Thread] = []
+        self._named: dict[tuple[str, str | None], Thread] = {}
+        self._tips: dict[str, list[Thread]] = {}
+
+    def thread_of(self, request: Request, harness: str) -> Thread:
+        if request.session_id:
+            # Some apps give every user the same session id.
+            user = None if is_random_id(request.session_id) else request.facts.get("user_id")
+            key = (request.session_id, user)
+            if key not in self._named:
+                self._named[key] = self._new_thread(harness, request.session_id)
+            return self._named[key]
+        for digest in reversed(_digests(request.inputs, request)):
+            threads = self._tips.get(digest, [])
+            fresh = [thread for thread in threads if thread.tip == digest]
+            # A request may branch off an earlier one, when a prompt is edited or sent again.
+            if fresh or (threads and request.output):
+                return (fresh or threads)[0]
+        return self._new_thread(harness, request.turn or request.id)
+
+    def add(self, thread: Thread, request: Request, least: int) -> None:
+        """`least` is what `opening_id` needs to name a conversation that has no session id."""
+        thread.add_request(request)
+        if request.session_id or request.agent_id:
+            return
+        messages = request.messages()
+        if thread.opening is None and (opening := opening_id(messages, least)):
+            thread.opening = stable_id(opening, _owner(request))
+        digests = _digests(messages, request)
+        has_history = any(message.role == "assistant" for message in request.inputs)
+        # The next request may word this reply differently, so the history alone is a tip too.
+        for digest in digests[-2 if request.output and has_history else -1 :]:
+            self._tips.setdefault(digest, []).append(thread)
+            thread.tip = digest
+
+    def events(self) -> Iterator[Event]:
+        taken: set[str] = set()
+        for thread in self._threads:
+            name = thread.opening or thread.name
+            if name in taken:
+                name = f"{name}~{stable_id(thread.name, thread.facts.get('user_id'))[:12]}"
+            taken.add(name)
+            yield from thread.finish(name, **thread.facts)
+
+    def _new_thread(self, harness: str, name: str) -> Thread:
+        thread = Thread(harness, name, has_portable_calls=self._has_portable_calls)
+        self._threads.append(thread)
+        return thread
+
+
+def _owner(request: Request) -> str:
+    """What sets apart two conversations with the same words."""
+    return stable_id(request.facts.get("user_id"), request.facts.get("task_id"))
+
+
+def _digests(messages: list[Message], request: Request) -> list[str]:
+    """A digest of each beginning of the conversation."""
+    digests = [_owner(request)]
+    for message in messages:
+        if message.role != "system":
+            content = random_call_id(message) or content_of(message)
+            digests.append(stable_id(digests[-1], content, message.time))
+    return digests[1:]
+
+
+def in_lots(items: Iterable[_Item], size_of: Callable[[_Item], int]) -> Iterator[list[_Item]]:
+    """As many items at a time as may be held in memory."""
+    lot: list[_Item] = []
+    size = 0
+    for item in items:
+        lot.append(item)
+        size += size_of(item)
+        if size >= _CHARACTERS_HELD:
+            yield lot
+            lot, size = [], 0
+    if lot:
+        yield lot
+
+
+def characters(request: Request) -> int:
+    """About how much memory a request takes."""
+    return 1000 + sum(
+        500
+        + len(message.text)
+        + sum(len(result.text or "") for result in message.results)
+        + sum(len(str(call.arguments)) for call in message.calls)
+        for message in request.inputs
+    )

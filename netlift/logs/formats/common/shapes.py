@@ -1,0 +1,119 @@
+"""Reading JSON whose shape cannot be trusted."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from netlift.logs.json_text import from_json, to_json
+from netlift.logs.source import LogInput, Record
+from netlift.logs.values import count
+
+WRONG_SHAPE = "record has the wrong shape"
+_INTEGER = re.compile(r"-?\d{1,10}")
+_PLACEHOLDER_ID = re.compile(
+    r"[0\W_]*|(?:default|unknown|normalized|none|null|undefined|n/a)(?:.?session)?(?:.?id)?",
+    re.IGNORECASE,
+)
+
+
+def at(value: Any, *keys: str) -> Any:
+    """The value down a path of keys; None where the path breaks off."""
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def first(value: Any, *keys: str) -> Any:
+    """The value of the first of these keys that has one."""
+    if isinstance(value, dict):
+        for key in keys:
+            if (found := value.get(key)) is not None and found != "":
+                return found
+    return None
+
+
+def as_object(value: Any) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_name(value: Any) -> str | None:
+    """An id or a name, which some programs write as a number."""
+    if isinstance(value, str):
+        return value or None
+    return str(value) if type(value) is int else None
+
+
+def as_session_id(value: Any) -> str | None:
+    name = as_name(value)
+    return None if name is None or _PLACEHOLDER_ID.fullmatch(name) else name
+
+
+def as_integer(value: Any) -> int | None:
+    if isinstance(value, str):
+        return int(value) if _INTEGER.fullmatch(value) else None
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 2**53:
+        return int(value)
+    return None
+
+
+def as_text(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else to_json(value)
+
+
+def decoded(value: Any) -> Any:
+    """What a string holds as JSON, encoded once or twice; any other value as it is."""
+    for _ in range(2):
+        if not isinstance(value, str) or not value.lstrip().startswith(("{", "[", '"')):
+            break
+        if (inner := from_json(value)) is None:
+            break
+        value = inner
+    return value
+
+
+def is_random_id(name: str | None) -> bool:
+    """Whether no unrelated log will use this id, as it would a counter or a constant."""
+    if name is None or len(name) < 20:
+        return False
+    tail = name[-24:]
+    return len(set(tail)) >= 10 and re.search(r"\d[A-Za-z]|[A-Z].*[a-z].*[A-Z]", tail) is not None
+
+
+def milliseconds(start: datetime | None, end: datetime | None) -> int | None:
+    return count((end - start).total_seconds() * 1000) if start and end else None
+
+
+def from_seconds(value: Any) -> int | None:
+    return count(value * 1000) if isinstance(value, int | float) else None
+
+
+def nested_records(log: LogInput, items: Any) -> Iterator[Record]:
+    """The objects of a list within a record. Each item counts as a record, good or rejected."""
+    if not isinstance(items, list):
+        log.reject(WRONG_SHAPE)
+        return
+    for item in items:
+        log.count_record()
+        if isinstance(item, dict):
+            yield item
+        else:
+            log.reject("record is not a JSON object")
+
+
+@contextmanager
+def guarded(log: LogInput) -> Iterator[None]:
+    """Lose one record, not its file, to nesting or numbers past what Python takes."""
+    try:
+        yield
+    except (RecursionError, OverflowError, ValueError):
+        log.reject(WRONG_SHAPE)

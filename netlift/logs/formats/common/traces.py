@@ -1,0 +1,279 @@
+"""Traces to events. OTLP and Langfuse each turn their spans into `Span`s; the rest is the same."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from netlift.logs.event import Event
+from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of, random_call_id
+from netlift.logs.formats.common.history import History, Request, Thread
+from netlift.logs.formats.common.messages import Call, Message
+from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.shapes import milliseconds
+from netlift.logs.formats.common.usage import Usage
+from netlift.logs.formats.common.verdicts import outcome_of, thumb
+from netlift.logs.identity import stable_id
+
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+_DEEPEST = 200
+# Two spans of one API call share at least this much of their time.
+_SAME_CALL_OVERLAP = 0.8
+
+
+@dataclass(slots=True)
+class Score:
+    id: str
+    name: str
+    value: Any
+    comment: str | None = None
+
+
+@dataclass(slots=True)
+class Span:
+    trace_id: str
+    id: str
+    parent_id: str | None = None
+    kind: Literal["model", "tool", "agent", "other"] = "other"
+    start: datetime | None = None
+    end: datetime | None = None
+    session_id: str | None = None
+    harness: str | None = None
+    facts: dict[str, str | None] = field(default_factory=dict)
+    inputs: list[Message] = field(default_factory=list)
+    output: Message | None = None
+    model: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    is_failed: bool = False
+    call: Call | None = None
+    result: Result | None = None
+    scores: list[Score] = field(default_factory=list)
+
+
+def trace_events(spans: Iterable[Span], harness: str) -> Iterator[Event]:
+    """The events of spans in any order, from any number of traces."""
+    traces: dict[str, dict[str, Span]] = {}
+    for span in sorted(spans, key=lambda span: (span.start or _UNDATED, span.end or _UNDATED)):
+        traces.setdefault(span.trace_id, {})[span.id] = span
+    history = History(has_portable_calls=True)
+    for trace in traces.values():
+        for part in _by_session(trace):
+            _Trace(trace, part).add_to(history, harness)
+    return history.events()
+
+
+def _ancestors(span: Span, spans: dict[str, Span]) -> Iterator[Span]:
+    for _ in range(_DEEPEST):
+        parent = spans.get(span.parent_id or "")
+        if parent is None or parent is span:
+            return
+        yield (span := parent)
+
+
+def _by_session(spans: dict[str, Span]) -> Iterable[list[Span]]:
+    """A batch job may serve many sessions in one trace. The outermost id names a span's."""
+    named = next((span.session_id for span in spans.values() if span.session_id), None)
+    parts: dict[str | None, list[Span]] = {}
+    for span in spans.values():
+        ids = [found.session_id for found in (span, *_ancestors(span, spans)) if found.session_id]
+        span.session_id = ids[-1] if ids else named
+        parts.setdefault(span.session_id, []).append(span)
+    return parts.values()
+
+
+class _Trace:
+    def __init__(self, by_id: dict[str, Span], spans: list[Span]) -> None:
+        self._by_id, self._spans = by_id, spans
+        self._facts: dict[str, str | None] = {}
+        for span in reversed(spans):
+            self._facts |= {name: fact for name, fact in span.facts.items() if fact}
+        self._agents = [span for span in spans if span.kind == "agent"]
+        self._unrun: list[Event] = []
+
+    def add_to(self, history: History, harness: str) -> None:
+        calls = self._model_calls()
+        tools = [span for span in self._spans if span.kind == "tool"]
+        if not (calls or tools or any(span.scores for span in self._spans)):
+            return
+        requests = {span.id: self._request(span) for span in calls}
+        _mark_side_requests(list(requests.values()))
+        main = [request for request in requests.values() if request.agent_id is None]
+        self._borrow_content(main)
+        harness = next((span.harness for span in self._spans if span.harness), harness)
+        opening = main[0] if main else replace(self._request(self._spans[0]), inputs=[])
+        thread = history.thread_of(opening, harness)
+        thread.facts = thread.facts or self._facts
+        start = len(thread.events)
+        for span in self._spans:
+            if request := requests.get(span.id):
+                history.add(thread, request, DISTINCT_REPLY)
+                self._unrun += [call for _, call in thread.waiting if request.output]
+            elif span.kind == "tool":
+                self._add_tool(thread, span)
+        self._unwrap_prompt(thread.events[start:])
+        self._add_scores(thread)
+
+    def _model_calls(self) -> list[Span]:
+        """One span for each API call, however many layers of instrumentation recorded it."""
+        models = [span for span in self._spans if span.kind == "model"]
+        inner: dict[str, list[Span]] = {}
+        for span in models:
+            for outer in _ancestors(span, self._by_id):
+                if outer.kind == "tool":
+                    break
+                inner.setdefault(outer.id, []).append(span)
+        calls: list[Span] = []
+        for span in (span for span in models if span.id not in inner):
+            twin = next((other for other in calls[-8:] if _is_same_call(span, other)), None)
+            if twin is None:
+                calls.append(span)
+            else:
+                _merge(twin, span)
+        for wrapper in (span for span in reversed(models) if span.id in inner):
+            leaves = [span for span in inner[wrapper.id] if span.id not in inner]
+            if len(leaves) == 1:
+                _fill(leaves[0], wrapper)
+        self._agents += [span for span in models if span.id in inner]
+        if calls:
+            return [span for span in calls if span.output or span.inputs or not span.is_failed]
+        # An agent's span repeats the tokens of its model calls, which may be in another file.
+        said = [span for span in self._agents if span.output and span.inputs]
+        return [replace(span, usage=Usage()) for span in said[:1]]
+
+    def _request(self, span: Span) -> Request:
+        output = span.output or (None if span.is_failed else Message("assistant"))
+        if output:
+            usage = span.usage if any(span.usage) or span.kind == "agent" else output.usage
+            output = replace(output, model=span.model or output.model, usage=usage)
+        request = Request(stable_id(span.trace_id, span.id), span.inputs, output)
+        request.start, request.end, request.turn = span.start, span.end, span.trace_id
+        request.session_id, request.facts = span.session_id, self._facts
+        request.agent_id = self._delegating_tool(span)
+        return request
+
+    def _delegating_tool(self, span: Span) -> str | None:
+        tools = (outer.id for outer in _ancestors(span, self._by_id) if outer.kind == "tool")
+        return next(tools, None)
+
+    def _borrow_content(self, main: list[Request]) -> None:
+        """Content is opt-in, and may be recorded on the agent's span alone."""
+        agent = next((span for span in self._agents if span.inputs), None)
+        if agent and main and not any(request.inputs for request in main):
+            main[0].inputs = agent.inputs
+            last = main[-1].output
+            if agent.output and last and not (last.text or last.calls):
+                last.text = agent.output.text
+
+    def _unwrap_prompt(self, events: list[Event]) -> None:
+        """An app's template may surround the words that the trace began with."""
+        agent = next((span for span in self._agents if span.inputs), None)
+        prompts = [event for event in events if event.role == "user"]
+        if agent and prompts and agent.inputs[-1].role == "user":
+            typed = agent.inputs[-1].text.strip()
+            if typed and typed in (prompts[-1].text or ""):
+                prompts[-1].text = typed
+
+    def _add_tool(self, thread: Thread, span: Span) -> None:
+        call, result = span.call or Call(None, None, None), span.result or Result(None, None)
+        if any(
+            outer.call and outer.call[1:] == call[1:] for outer in _ancestors(span, self._by_id)
+        ):
+            return
+        named = [event for event in self._unrun if event.tool_name == call.name]
+        event = thread.calls.get(call.id or "")
+        if event is None or not (event.is_portable or event in self._unrun):
+            words = [word for word in _words(call.arguments) if word]
+            same = [found for found in named if all(w in (found.tool_input or "") for w in words)]
+            event = next(iter(same or named), None)
+        if event is None:
+            thread.agent_id = self._delegating_tool(span)
+            event = thread.add_call(call, stable_id(span.trace_id, span.id), span.start)
+            event.model_raw = self._caller(span)
+        self._unrun = [other for other in self._unrun if other is not event]
+        duration = milliseconds(span.start, span.end)
+        thread.record(event, replace(result, is_error=span.is_failed, duration_ms=duration))
+
+    def _caller(self, tool: Span) -> str | None:
+        """The model of the latest call beside the tool, else that of the nearest span above."""
+        beside = [
+            span
+            for span in self._spans
+            if span.kind == "model"
+            and span.parent_id == tool.parent_id
+            and (span.start or _UNDATED) <= (tool.start or _UNDATED)
+        ]
+        models = (span.model for span in (*reversed(beside), *_ancestors(tool, self._by_id)))
+        return next(filter(None, models), None)
+
+    def _add_scores(self, thread: Thread) -> None:
+        # A score is about this turn, however much later it was given.
+        thread.agent_id = None
+        end = max((span.end for span in self._spans if span.end), default=None)
+        for score in {score.id: score for span in self._spans for score in span.scores}.values():
+            if feedback := thumb(score.name, score.value):
+                thread.add_feedback(feedback, score.id, end, score.comment)
+            elif (outcome := outcome_of({score.name.lower(): score.value})) is not None:
+                thread.add("system", stable_id(score.id), end).outcome = outcome
+
+
+def _words(arguments: Any) -> list[str]:
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    return [value for value in values if isinstance(value, str)]
+
+
+def _is_same_call(span: Span, other: Span) -> bool:
+    """Two libraries that both watch a call write their spans side by side."""
+    if not (span.start and span.end and other.start and other.end and span.output and other.output):
+        return False
+    shared = min(span.end, other.end) - max(span.start, other.start)
+    whole = max(span.end, other.end) - min(span.start, other.start)
+    return (
+        shared >= whole * _SAME_CALL_OVERLAP
+        and content_of(span.output) == content_of(other.output)
+        and _opening(span.inputs, "user") == _opening(other.inputs, "user")
+    )
+
+
+def _merge(kept: Span, twin: Span) -> None:
+    if twin.output and random_call_id(twin.output):
+        kept.inputs, kept.output = twin.inputs or kept.inputs, twin.output
+    # The served name extends the requested one.
+    kept.model = max(kept.model or "", twin.model or "", key=len) or None
+    _fill(kept, twin)
+
+
+def _fill(kept: Span, other: Span) -> None:
+    kept.inputs, kept.output = kept.inputs or other.inputs, kept.output or other.output
+    kept.model = kept.model or other.model
+    kept.usage = kept.usage if any(kept.usage) else other.usage
+
+
+def _opening(messages: list[Message], role: str) -> str | None:
+    return next((found.text for found in messages if found.role == role and found.text), None)
+
+
+def _mark_side_requests(requests: list[Request]) -> None:
+    """Routers, planners and subagents have conversations of their own. The longest is the main."""
+    prompted = [r for r in requests if r.agent_id is None and _opening(r.inputs, "user")]
+    if len(prompted) < 2:
+        return
+    main = max(prompted, key=_weight)
+    prompt, system = _opening(main.inputs, "user"), _opening(main.inputs, "system")
+    for request in prompted:
+        own_prompt, own_system = (_opening(request.inputs, role) for role in ("user", "system"))
+        if own_prompt != prompt:
+            is_side = own_system is None or own_system != system
+        else:
+            is_side = own_system != system and _weight(request)[0] == 0
+            is_side = is_side and _model(request) != _model(main)
+        if is_side:
+            request.agent_id = stable_id(request.turn, own_prompt, own_system)[:16]
+
+
+def _weight(request: Request) -> tuple[int, int]:
+    replies = sum(message.role == "assistant" for message in request.inputs)
+    return replies, len(request.output.text) if request.output else 0
+
+
+def _model(request: Request) -> str | None:
+    return request.output.model if request.output else None

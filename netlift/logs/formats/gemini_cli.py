@@ -1,0 +1,122 @@
+"""Gemini CLI chat recordings: one JSON document, or the newer JSON Lines."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats.claude_code_text import is_slash_command
+from netlift.logs.formats.common.conversation import Conversation
+from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
+from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.shapes import as_name, at, guarded, nested_records, objects
+from netlift.logs.formats.common.usage import cache_inside, tokens
+from netlift.logs.identity import stable_id
+from netlift.logs.source import LogInput, Record
+from netlift.logs.values import parse_time
+
+_NAME = "gemini-cli"
+_ROLES = {"user": "user", "gemini": "assistant"}
+_OLD_REPORT = re.compile(r"\nDirectory: .*\n(?:Output|Stdout): ")
+_OLD_ENDING = re.compile(r"\nError: \(none\)\nExit Code: \d+\n")
+_UNFINISHED = {
+    "Command was automatically cancelled": "timeout",
+    "Command was cancelled by user before it could start": "not_run",
+    "Command was cancelled by user": "interrupted",
+    "Command is running in background": "pending",
+    "Command moved to background": "pending",
+    "Command rejected": "not_run",
+    "Tool execution denied by policy": "not_run",
+}
+
+
+def _detect(record: Record) -> bool:
+    return "sessionId" in record and "projectHash" in record
+
+
+def _read(log: LogInput) -> Iterator[Event]:
+    header: Record = {}
+    # A repeated id replaces its message. What was rewound still happened, so it stays.
+    messages: dict[str, Record] = {}
+    for record in log.records():
+        if _detect(record):
+            if header and record["sessionId"] != header["sessionId"]:
+                yield from _session_events(log, header, messages)
+                messages = {}
+            header = record
+        listed = record.get("messages") or at(record, "$set", "messages")
+        for item in nested_records(log, listed) if listed else [record]:
+            if "type" in item:
+                key = as_name(item.get("id")) or stable_id(item.get("timestamp"), len(messages))
+                messages[key] = messages.get(key, {}) | item
+    yield from _session_events(log, header, messages)
+
+
+def _session_events(log: LogInput, header: Record, messages: dict[str, Record]) -> list[Event]:
+    session_id = as_name(header.get("sessionId")) or ""
+    session = Conversation(_NAME, session_id if header.get("kind") == "subagent" else None)
+    for key, item in messages.items():
+        with guarded(log):
+            _add(session, key, item)
+    return session.finish(session_id, project=as_name(header.get("projectHash")))
+
+
+def _add(session: Conversation, key: str, item: Record) -> None:
+    role = _ROLES.get(str(item["type"]), "system")
+    content = (role == "user" and item.get("displayContent")) or item.get("content")
+    message = read_message({"content": content}, role) or Message(role)
+    message.time = parse_time(item.get("timestamp"))
+    if role == "assistant":
+        _add_reply(session, key, item, message)
+    elif role == "system" and message.text == "Request cancelled.":
+        session.add_feedback("interrupt", key, message.time)
+    elif not message.results:
+        session.add_prompt(message, key, may_be_typed=not is_slash_command(message.text))
+
+
+def _add_reply(session: Conversation, key: str, item: Record, message: Message) -> None:
+    used = item.get("tokens")
+    message.model = as_name(item.get("model"))
+    message.usage = cache_inside(
+        tokens(at(used, "input"), at(used, "tool")),
+        tokens(at(used, "output"), at(used, "thoughts")),
+        at(used, "cached"),
+    )
+    calls = objects(item.get("toolCalls"))
+    message.calls = [Call(None, as_name(call.get("name")), call.get("args")) for call in calls]
+    session.add_reply(message, key)
+    for call, (_, event) in zip(calls, session.waiting, strict=True):
+        if call.get("status") in ("success", "error", "cancelled"):
+            _add_result(session, event, call)
+
+
+def _add_result(session: Conversation, event: Event, call: Record) -> None:
+    text = _output(call.get("result"))
+    report = text.removeprefix("<untrusted_context>\n")
+    status = next((end for start, end in _UNFINISHED.items() if report.startswith(start)), None)
+    if call["status"] == "cancelled":
+        is_refused = "did not allow" in text or "User denied" in text
+        status = status or ("not_run" if is_refused else "interrupted")
+        session.add_feedback(
+            "reject" if is_refused else "interrupt",
+            event.event_id,
+            parse_time(call.get("timestamp")) or event.timestamp,
+        )
+    session.record(event, Result(None, text, is_error=call["status"] == "error", status=status))
+    if not event.is_shell:
+        return
+    # Newer versions name the exit code only when it is not 0.
+    is_quiet = event.exit_code is None and event.tool_status == "ok"
+    if is_quiet and report.startswith("Output: ") and "\nSignal: " not in report[-200:]:
+        event.exit_code = 0
+    # Older ones echo the command, and write "Error:" even when there was none.
+    if text.startswith("Command: ") and (found := _OLD_REPORT.search(text)):
+        event.stdout = _OLD_ENDING.split(text[found.end() :])[0]
+
+
+def _output(result: Any) -> str:
+    responses = [at(part, "functionResponse", "response") for part in objects(result)]
+    return result_text(next(filter(None, responses), result))
+
+
+FORMAT = LogFormat(_NAME, _detect, _read)

@@ -1,0 +1,157 @@
+"""Langfuse: a trace downloaded from the UI, pages of the API, and exported rows."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats.common.history import in_lots
+from netlift.logs.formats.common.messages import Call, read_input, read_output, tool_output
+from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.shapes import (
+    WRONG_SHAPE,
+    as_name,
+    as_object,
+    as_session_id,
+    as_text,
+    at,
+    decoded,
+    first,
+    guarded,
+    nested_records,
+    objects,
+)
+from netlift.logs.formats.common.traces import Score, Span, trace_events
+from netlift.logs.formats.common.usage import Usage, cache_inside, tokens
+from netlift.logs.identity import stable_id
+from netlift.logs.source import LogInput, Record
+from netlift.logs.values import parse_time
+
+_NAME = "langfuse"
+_TYPES = (
+    *("GENERATION", "SPAN", "EVENT", "TOOL", "AGENT", "CHAIN"),
+    *("RETRIEVER", "EMBEDDING", "EVALUATOR", "GUARDRAIL"),
+)
+_TOOL_PREFIX = re.compile(r"^(?:execute_tool |running tool: |ai\.toolCall )")
+_CACHED = re.compile(r"cache_?read|cached", re.IGNORECASE)
+_WRITTEN = re.compile(r"cache_?(?:creation|write)", re.IGNORECASE)
+
+
+def _detect(record: Record) -> bool:
+    rows = [*objects(record.get("data"))[:20], *objects(record.get("observations"))[:20]]
+    trace = as_object(record.get("trace"))
+    return any(_is_observation(row) or _is_trace(row) for row in (record, trace, *rows))
+
+
+def _is_observation(row: Record) -> bool:
+    has_place = first(row, "traceId", "trace_id") and first(row, "startTime", "start_time")
+    return bool(has_place) and row.get("type") in _TYPES
+
+
+def _is_trace(row: Record) -> bool:
+    is_own = "observations" in row or "htmlPath" in row or "bookmarked" in row
+    return is_own and "id" in row and "timestamp" in row and ("input" in row or "sessionId" in row)
+
+
+def _read(log: LogInput) -> Iterator[Event]:
+    for lot in in_lots(_spans(log), lambda sized: sized[1]):
+        yield from trace_events((span for span, _ in lot), _NAME)
+
+
+def _spans(log: LogInput) -> Iterator[tuple[Span, int]]:
+    """Each span, and about how much memory it takes."""
+    for record in log.records():
+        for row in _rows(log, record):
+            with guarded(log):
+                size = 1000 + len(as_text(row.get("input"))) + len(as_text(row.get("output")))
+                if _is_observation(row):
+                    yield _observation(row), size
+                elif "startTime" not in row and (trace_id := as_name(row.get("id"))):
+                    yield _trace(row, trace_id), size
+                else:
+                    log.reject(WRONG_SHAPE)
+
+
+def _rows(log: LogInput, record: Record) -> Iterator[Record]:
+    for row in nested_records(log, record["data"]) if "data" in record else [record]:
+        trace = as_object(row.get("trace")) or row
+        if "id" in trace or "observations" not in row:
+            yield trace
+        listed = row.get("observations") or trace.get("observations")
+        # A page of traces lists only the ids of their observations.
+        if objects(listed):
+            yield from nested_records(log, listed)
+
+
+def _trace(row: Record, trace_id: str) -> Span:
+    """The trace's own row is the outermost span of all."""
+    span = Span(trace_id, f"trace {trace_id}", kind="agent", start=parse_time(row.get("timestamp")))
+    span.inputs, span.output = read_input(row.get("input")), read_output(row.get("output"))
+    _read_session(span, row)
+    for score in objects(row.get("scores")):
+        # A model's judgement of a reply is not the user's, nor a test result.
+        if score.get("source") != "EVAL" and (name := as_name(score.get("name"))):
+            is_label = score.get("dataType") == "CATEGORICAL"
+            value = score.get("stringValue" if is_label else "value")
+            score_id = as_name(score.get("id")) or stable_id(trace_id, name)
+            span.scores.append(Score(score_id, name, value, as_name(score.get("comment"))))
+    return span
+
+
+def _read_session(span: Span, row: Record) -> None:
+    span.session_id = as_session_id(first(row, "sessionId", "session_id"))
+    span.facts = {
+        "user_id": as_name(first(row, "userId", "user_id")),
+        "task_id": as_name(at(decoded(row.get("metadata")), "instance_id")),
+    }
+
+
+def _observation(row: Record) -> Span:
+    span = Span(
+        as_text(first(row, "traceId", "trace_id")), as_name(row.get("id")) or stable_id(row)
+    )
+    span.parent_id = as_name(first(row, "parentObservationId", "parent_observation_id"))
+    span.start = parse_time(first(row, "startTime", "start_time"))
+    span.end = parse_time(first(row, "endTime", "end_time"))
+    span.is_failed = row.get("level") == "ERROR"
+    _read_session(span, row)
+    attributes = as_object(decoded(at(decoded(row.get("metadata")), "attributes")))
+    output = row.get("output")
+    call_id = first(attributes, "gen_ai.tool.call.id", "ai.toolCall.id")
+    call_id = as_name(call_id or at(decoded(output), "tool_call_id"))
+    if row["type"] == "GENERATION":
+        span.kind, span.usage = "model", _usage(row)
+        span.inputs, span.output = read_input(row.get("input")), read_output(output)
+        requested = first(row, "model", "providedModelName", "provided_model_name")
+        span.model = (span.output and span.output.model) or as_name(requested)
+        if not span.model and not any(span.usage):
+            span.kind = "agent"
+    elif row["type"] == "TOOL" or (row["type"] == "SPAN" and call_id):
+        name = first(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+        name = as_name(name) or _TOOL_PREFIX.sub("", as_name(row.get("name")) or "")
+        span.kind, span.call = "tool", Call(call_id, name or None, decoded(row.get("input")))
+        output = output or first(row, "statusMessage", "status_message")
+        span.result = Result(None, None if output is None else tool_output(output))
+    elif span.parent_id is None:
+        span.kind, span.inputs = "agent", read_input(row.get("input"))
+    return span
+
+
+def _usage(row: Record) -> Usage:
+    """Langfuse's kinds of token should add up to `total`. Some integrations overlap them."""
+    details: dict[str, Any] = as_object(decoded(first(row, "usageDetails", "usage_details")))
+    details = details or as_object(row.get("usage"))
+    prompt = tokens(first(details, "input", "input_tokens", "prompt_tokens", "promptTokens"))
+    output = tokens(first(details, "output", "output_tokens", "completion_tokens"))
+    if prompt is None and output is None:
+        prompt, output = tokens(row.get("promptTokens")), tokens(row.get("completionTokens"))
+    cached = tokens(*(value for name, value in details.items() if _CACHED.search(name)))
+    written = tokens(*(value for name, value in details.items() if _WRITTEN.search(name)))
+    if tokens(details.get("total")) != tokens(prompt, output):
+        prompt = tokens(prompt, cached, written)
+        output = tokens(output, *(value for name, value in details.items() if "reasoning" in name))
+    usage = cache_inside(prompt, output, cached, written)
+    return usage if any(usage) else Usage()
+
+
+FORMAT = LogFormat(_NAME, _detect, _read)

@@ -1,0 +1,134 @@
+"""OTLP JSON with the GenAI conventions or OpenInference, and Grafana Tempo's export of it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats.common.history import in_lots
+from netlift.logs.formats.common.shapes import WRONG_SHAPE, as_name, at, first, objects
+from netlift.logs.formats.common.traces import Span, trace_events
+from netlift.logs.formats.otlp_spans import AI_PREFIXES, Note, read_span
+from netlift.logs.source import LogInput, Record
+
+_NAME = "otlp"
+_RESOURCES = ("resourceSpans", "resource_spans", "batches")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+_DEEPEST_VALUE = 32
+
+
+@dataclass(slots=True)
+class _Entry:
+    """A span or a log record, with its own attributes over those of its resource."""
+
+    record: Record
+    attributes: Record
+    is_log: bool
+
+
+def request_events(request: Record) -> list[Event]:
+    """The events of one decoded export request, of traces or of logs."""
+    return list(_events(_entries(request, lambda is_good: None)))
+
+
+def _detect(record: Record) -> bool:
+    return any(map(_is_about_ai, _entries(record, lambda is_good: None)))
+
+
+def _is_about_ai(entry: _Entry) -> bool:
+    if entry.is_log:
+        return _note(entry.record, entry.attributes).name.startswith("gen_ai.")
+    return any(key.startswith(AI_PREFIXES) for key in entry.attributes)
+
+
+def _read(log: LogInput) -> Iterator[Event]:
+    def tally(is_good: bool) -> None:
+        log.count_record()
+        if not is_good:
+            log.reject(WRONG_SHAPE)
+
+    entries = (entry for record in log.records() for entry in _entries(record, tally))
+    for lot in in_lots(entries, _size):
+        yield from _events(lot)
+
+
+def _size(entry: _Entry) -> int:
+    values = (*entry.attributes.values(), entry.record.get("body"), entry.record.get("events"))
+    return 1000 + sum(100 + len(str(value)) for value in values)
+
+
+def _entries(request: Record, tally: Callable[[bool], None]) -> Iterator[_Entry]:
+    def listed(holder: Any, *keys: str) -> list[Record]:
+        items = first(holder, *keys) or []
+        good = objects(items)
+        for _ in range(len(items) - len(good) if isinstance(items, list) else 1):
+            tally(False)
+        return good
+
+    # Tempo's second API and Jaeger's third wrap the request.
+    body = first(request, "trace", "result") or request
+    for resource in listed(body, *_RESOURCES) + listed(body, "resourceLogs", "resource_logs"):
+        shared = _attributes(at(resource, "resource", "attributes"))
+        for scope in listed(resource, *_SCOPES, "scopeLogs", "scope_logs"):
+            for record in listed(scope, "spans", "logRecords", "log_records"):
+                is_log = "spans" not in scope
+                tally(is_log or _ids(record) is not None)
+                rest = {key: value for key, value in record.items() if key != "attributes"}
+                yield _Entry(rest, shared | _attributes(record.get("attributes")), is_log)
+
+
+def _events(entries: Iterable[_Entry]) -> Iterator[Event]:
+    spans: dict[tuple[str, str], _Entry] = {}
+    notes: dict[tuple[str, str], list[_Entry]] = {}
+    for entry in entries:
+        if (ids := _ids(entry.record)) and not entry.is_log:
+            spans[ids] = entry
+        elif ids and _is_about_ai(entry):
+            notes.setdefault(ids, []).append(entry)
+    found = (_span(ids, spans.get(ids), notes.get(ids, [])) for ids in spans | notes)
+    return trace_events(found, _NAME)
+
+
+def _span(ids: tuple[str, str], entry: _Entry | None, logs: list[_Entry]) -> Span:
+    """Log records belong to a span, and stand in for it if it is not here."""
+    entry = entry or _Entry(logs[-1].record, {"gen_ai.operation.name": "chat"}, is_log=True)
+    events = objects(entry.record.get("events"))
+    notes = [_note(event, _attributes(event.get("attributes"))) for event in events]
+    notes += [_note(log.record, log.attributes) for log in logs]
+    attributes = logs[-1].attributes | entry.attributes if entry.is_log else entry.attributes
+    return read_span(Span(*ids), entry.record, attributes, notes)
+
+
+def _note(record: Record, attributes: Record) -> Note:
+    name = first(record, "name", "eventName", "event_name") or attributes.get("event.name")
+    return Note(as_name(name) or "", attributes, _value(record.get("body")))
+
+
+def _ids(record: Record) -> tuple[str, str] | None:
+    trace_id = as_name(first(record, "traceId", "trace_id"))
+    span_id = as_name(first(record, "spanId", "span_id"))
+    return (trace_id, span_id) if trace_id and span_id else None
+
+
+def _attributes(pairs: Any, depth: int = 0) -> Record:
+    if isinstance(pairs, dict):
+        return pairs
+    return {
+        pair["key"]: _value(pair.get("value"), depth)
+        for pair in objects(pairs)
+        if isinstance(pair.get("key"), str)
+    }
+
+
+def _value(wrapped: Any, depth: int = 0) -> Any:
+    if not isinstance(wrapped, dict):
+        return wrapped
+    if not wrapped or depth > _DEEPEST_VALUE:
+        return None
+    kind, value = next(iter(wrapped.items()))
+    if kind.startswith("array"):
+        return [_value(item, depth + 1) for item in objects(at(value, "values"))]
+    return _attributes(at(value, "values"), depth + 1) if kind.startswith("kvlist") else value
+
+
+FORMAT = LogFormat(_NAME, _detect, _read)

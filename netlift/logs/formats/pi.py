@@ -1,0 +1,96 @@
+"""Sessions of the pi coding agent."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats.common.conversation import Conversation, content_of
+from netlift.logs.formats.common.messages import Message, read_message
+from netlift.logs.formats.common.shapes import as_name, at, first, guarded
+from netlift.logs.formats.common.usage import cache_outside
+from netlift.logs.identity import stable_id
+from netlift.logs.source import LogInput, Record
+from netlift.logs.values import parse_time
+
+_NAME = "pi"
+
+
+def _detect(record: Record) -> bool:
+    if record.get("type") == "session":
+        return "id" in record and "cwd" in record
+    return record.get("type") == "message" and at(record, "message", "stopReason") is not None
+
+
+class _Session(Conversation):
+    def __init__(self, header: Record) -> None:
+        super().__init__(_NAME)
+        self.header = header
+        self._seen: set[str] = set()
+
+    def add_row(self, row: Record, fields: Record) -> None:
+        # What the person ran, and what extensions wrote, have roles of their own.
+        message = read_message(fields, "system") or Message("system")
+        message.time = parse_time(row.get("timestamp") or fields.get("timestamp"))
+        if message.results:
+            self._add_results(message, fields)
+            return
+        # A fork copies its parent's rows with their times. Rows had no ids before version 2.
+        place = message.time or (self.header.get("id"), len(self.events))
+        key = stable_id(place, fields.get("timestamp"), fields.get("model"), content_of(message))
+        if key in self._seen:
+            return
+        self._seen.add(key)
+        if message.role == "assistant":
+            self._add_assistant(message, fields, key)
+        else:
+            self.add_prompt(message, key)
+
+    def _add_assistant(self, message: Message, fields: Record, key: str) -> None:
+        counts = (
+            at(fields, "usage", name) for name in ("input", "output", "cacheRead", "cacheWrite")
+        )
+        message.model, message.usage = as_name(fields.get("model")), cache_outside(*counts)
+        self.add_reply(message, key)
+        if fields.get("stopReason") in ("aborted", "error"):
+            for _, call in self.waiting:
+                call.tool_status = "not_run"
+        if fields.get("stopReason") == "aborted":
+            self.add_feedback("interrupt", key, message.time)
+
+    def _add_results(self, message: Message, fields: Record) -> None:
+        for result in message.results:
+            call = self.add_result(result)
+            # pi's shell tool makes an error of every exit but 0.
+            if call and call.tool_name == "bash" and fields.get("isError") is False:
+                call.exit_code, call.tool_status = 0, "ok"
+
+    def complete(self) -> list[Event]:
+        forked_at: datetime | None = None
+        if first(self.header, "parentSession", "branchedFrom"):
+            forked_at = parse_time(self.header.get("timestamp"))
+        for event in self.events:
+            event.is_portable = True
+            event.is_replayed = bool(forked_at and event.timestamp and event.timestamp < forked_at)
+        session_id = as_name(self.header.get("id")) or ""
+        return self.finish(session_id, project=as_name(self.header.get("cwd")))
+
+
+def _read(log: LogInput) -> Iterator[Event]:
+    session = _Session({})
+    for row in log.records():
+        with guarded(log):
+            if row.get("type") == "session" and row.get("id") != session.header.get("id"):
+                yield from session.complete()
+                session = _Session(row)
+            elif row.get("type") == "message" and isinstance(row.get("message"), dict):
+                session.add_row(row, row["message"])
+            elif row.get("type") == "message":
+                log.reject("message is missing")
+            elif row.get("type") in ("compaction", "branch_summary", "custom_message"):
+                session.add_row(
+                    row, {"role": "system", "content": first(row, "summary", "content")}
+                )
+    yield from session.complete()
+
+
+FORMAT = LogFormat(_NAME, _detect, _read)
