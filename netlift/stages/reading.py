@@ -41,9 +41,12 @@ def list_days(days: Sequence[date]) -> str:
 
 
 def stored_segments(
-    home: Home, first: date | None = None, last: date | None = None
+    home: Home, first: date | None = None, last: date | None = None, where: pl.Expr | bool = True
 ) -> StoredSegments:
-    """The last good version of each day, from one classifier version only."""
+    """The last good version of each day, from one classifier version only.
+
+    `where` is applied as each day is read, so that a sample of a large period fits in memory.
+    """
 
     def is_wanted(day: date) -> bool:
         return (first or date.min) <= day <= (last or date.max)
@@ -54,7 +57,9 @@ def stored_segments(
     days = list(filter(is_wanted, stored))
     if not days:
         raise InputError(f"no sitting started in that period. Stored: {list_days(list(stored))}")
-    frames = {day: read_parquet(home.store, partition_key("segments", day)) for day in days}
+    frames = {
+        day: read_parquet(home.store, partition_key("segments", day)).filter(where) for day in days
+    }
     plan = Plan(home)
     # The days that are up to date set the standard; failing those, the latest does.
     standard = max(days, key=lambda day: (plan.is_current("segments", day), day))
