@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -12,12 +11,15 @@ from netlift.config import Config, load_config
 from netlift.errors import InputError
 from netlift.logs.columns import EVENT_COLUMNS
 from netlift.logs.duplicates import merge_copies
+from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
-from netlift.logs.parsing import NotALog, ParsedBatch, UnreadableLog, parse_file
+from netlift.logs.frames import to_frame
+from netlift.logs.parsing import NotALog, UnreadableLog, read_events
 from netlift.logs.settings import LogSettings
 from netlift.models import canonical_model
 
 _CAUSES_SHOWN = 3
+_EVENTS_A_FRAME = 10_000
 
 
 def read_logs(
@@ -48,30 +50,58 @@ def read_logs(
     return events.with_columns(model=model).select(*EVENT_COLUMNS)
 
 
+class _Intake:
+    """What one path holds. Small files share a frame, since each frame has a fixed cost."""
+
+    def __init__(self, settings: LogSettings) -> None:
+        self._settings = settings
+        self._frames: list[pl.DataFrame] = []
+        self._events: list[Event] = []
+        self.records = 0
+        self.losses: Counter[str] = Counter()
+        self.unrelated: Counter[str] = Counter()
+
+    def add(self, file: LogFile) -> None:
+        frames, events, held, records = (
+            len(self._frames),
+            self._events,
+            len(self._events),
+            self.records,
+        )
+        try:
+            for batch in read_events(file, self._settings):
+                self.records += batch.records
+                self.losses.update(f"record: {reject.reason}" for reject in batch.rejects)
+                self._events += batch.events
+                if len(self._events) >= _EVENTS_A_FRAME:
+                    self._close_frame()
+        except NotALog as problem:
+            self.unrelated[f"file: {problem.reason}"] += 1
+        except UnreadableLog as problem:
+            self.losses[f"file: {problem.reason}"] += 1
+            del self._frames[frames:]
+            self._events, self.records = events[:held], records
+
+    def finish(self) -> pl.DataFrame:
+        self._close_frame()
+        return pl.concat(self._frames)
+
+    def _close_frame(self) -> None:
+        frame, faults = to_frame(self._events, 0)
+        self.losses.update(f"record: {fault}" for fault in faults)
+        self._frames.append(frame)
+        self._events = []
+
+
 def _read_path(path: str, settings: LogSettings) -> tuple[pl.DataFrame, Counter[str]]:
     """The events, and what was lost on the way, counted by cause."""
-    losses: Counter[str] = Counter()
-    unrelated: Counter[str] = Counter()
-    batches = list(_read_files(list_files(path), settings, losses, unrelated))
-    if not any(batch.records for batch in batches):
-        causes = _summary(losses or unrelated) or "the folder holds no files"
+    intake = _Intake(settings)
+    for file in list_files(path):
+        intake.add(file)
+    if not intake.records:
+        causes = _summary(intake.losses or intake.unrelated) or "the folder holds no files"
         raise InputError(f"{path}: no usable log: {causes}")
-    return pl.concat([batch.events for batch in batches]), losses
-
-
-def _read_files(
-    files: list[LogFile], settings: LogSettings, losses: Counter[str], unrelated: Counter[str]
-) -> Iterator[ParsedBatch]:
-    for file in files:
-        try:
-            batches = list(parse_file(file, settings))
-        except NotALog as problem:
-            unrelated[f"file: {problem.reason}"] += 1
-        except UnreadableLog as problem:
-            losses[f"file: {problem.reason}"] += 1
-        else:
-            losses.update(f"record: {bad.reason}" for batch in batches for bad in batch.rejects)
-            yield from batches
+    return intake.finish(), intake.losses
 
 
 def _summary(causes: Counter[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from netlift.logs import json_text
-from netlift.logs.problems import BadRecord, UnreadableLog
+from netlift.logs.problems import BadRecord, MostlyBad, UnreadableLog
 from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text
 
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\0\ufeff\x1a\x1e]+|(?://|#).*)*")
@@ -14,6 +14,8 @@ _FIRST_KEY = re.compile(r'\{\s*("[^"\\]{1,64}")')
 # An error this near the end of the text may only mean that more must be read.
 _LONGEST_TOKEN = 32
 _WIDEST_INDENT = 80
+# Each JSON error takes time in proportion to the text held.
+_MAX_DAMAGED = 1_000
 
 
 class Documents:
@@ -25,6 +27,7 @@ class Documents:
         self._text = ""
         self._position = 0
         self._line = 1
+        self._damaged = 0
         self._held_bytes = b""
 
     def __iter__(self) -> Iterator[tuple[int, int, Any]]:
@@ -71,6 +74,11 @@ class Documents:
 
     def _skip_record(self, reason: str) -> BadRecord:
         """Go on at the next object that is indented like the damaged one, or starts like it."""
+        self._damaged += 1
+        if self._damaged > _MAX_DAMAGED:
+            raise MostlyBad(
+                f"over {_MAX_DAMAGED:,} of its records are not valid JSON; export it again"
+            )
         before = self._text[max(0, self._position - _WIDEST_INDENT) : self._position]
         indent = before.rpartition("\n")[2]
         key = _FIRST_KEY.match(self._text, self._position)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import chain
+from typing import NamedTuple
 
 import polars as pl
 
@@ -11,16 +12,17 @@ from netlift.logs.event import Event, LogFormat
 from netlift.logs.files import LogFile
 from netlift.logs.frames import to_frame
 from netlift.logs.identity import Occurrences, derived_session_id
-from netlift.logs.problems import NotALog, Reject, SkippedFile, UnreadableLog
+from netlift.logs.problems import NotALog as NotALog
+from netlift.logs.problems import Reject as Reject
+from netlift.logs.problems import SkippedFile
+from netlift.logs.problems import UnreadableLog as UnreadableLog
 from netlift.logs.registry import detect_format
 from netlift.logs.settings import LogSettings
 from netlift.logs.source import LogInput
 from netlift.logs.streams import MEGABYTE
 
-__all__ = ["READER_VERSION", "NotALog", "ParsedBatch", "Reject", "UnreadableLog", "parse_file"]
-
 # Raise it whenever a reader gives other events for the same file.
-READER_VERSION = 1
+READER_VERSION = 2
 BATCH_ROWS = 50_000
 BATCH_CHARACTERS = 48 * MEGABYTE
 
@@ -37,16 +39,30 @@ class ParsedBatch:
     format: str
 
 
+class EventBatch(NamedTuple):
+    """A `ParsedBatch` before its events become a frame."""
+
+    events: list[Event]
+    rejects: list[Reject]
+    records: int
+    format: str
+
+
 def parse_file(file: LogFile, settings: LogSettings) -> Iterator[ParsedBatch]:
     """At least one batch. Raises `NotALog` or `UnreadableLog`, the latter also in mid-file."""
+    position = 0
+    for batch in read_events(file, settings):
+        frame, faults = to_frame(batch.events, position)
+        position += frame.height
+        rejects = batch.rejects + [Reject(None, fault) for fault in faults]
+        yield ParsedBatch(frame, rejects, batch.records, batch.format)
+
+
+def read_events(file: LogFile, settings: LogSettings) -> Iterator[EventBatch]:
     log_format = detect_format(file, settings)
     log = LogInput(file, settings)
-    position = 0
     for events in _batches(log_format, log):
-        frame, faults = to_frame(events, position)
-        position += frame.height
-        rejects = log.rejects + [Reject(None, fault) for fault in faults]
-        yield ParsedBatch(frame, rejects, max(0, log.good_records), log_format.name)
+        yield EventBatch(events, log.rejects, max(0, log.good_records), log_format.name)
         log.rejects, log.good_records = [], 0
 
 

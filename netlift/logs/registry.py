@@ -20,7 +20,17 @@ ENTRY_POINT_GROUP = "netlift.log_formats"
 _BUILT_IN = (
     "claude_code",
     "codex",
+    "atif",
+    "otlp",
+    "langfuse",
+    "gemini_cli",
+    "opencode",
+    "pi",
+    "swe_agent",
+    "mini_swe_agent",
+    "openhands",
     "native",
+    "chat",
 )
 _RECORDS_TRIED = 200
 _REJECTS_TRIED = 5_000
@@ -50,9 +60,12 @@ def _installed_formats() -> list[LogFormat]:
 
 
 def detect_format(file: LogFile, settings: LogSettings) -> LogFormat:
+    log = LogInput(file, settings, _REJECTS_TRIED)
     try:
-        return _first_claim(LogInput(file, settings, _REJECTS_TRIED), settings)
+        return _first_claim(log, settings)
     except MostlyBad:
+        if log.delimiter:
+            return native.FORMAT
         raise NotALog("it does not begin with the records of any known log format") from None
 
 
@@ -68,6 +81,9 @@ def _first_claim(log: LogInput, settings: LogSettings) -> LogFormat:
             hint = hint or why_not_native(record, settings)
             if log.good_records >= _RECORDS_TRIED:
                 break
+    # Only a native header makes a file CSV, so its rows deserve their own reasons.
+    if log.delimiter and (log.good_records or log.rejects):
+        return native.FORMAT
     if log.good_records:
         raise NotALog(hint or "its records are in no known log format")
     if not log.rejects:

@@ -18,6 +18,8 @@ PARQUET_MARK = b"PAR1"
 _DELIMITERS = ",;\t|"
 _PADDED_END = re.compile(r'" +(?:[,;\t|]|$)')
 _MAX_TITLE_LINES = 30
+# How often, on average, a line may be read again after an unclosed quote.
+_MAX_PASSES = 10
 _PARQUET_ROWS = 2_000
 
 
@@ -117,15 +119,22 @@ class _Lines:
         self._limit = limit
         self._again: deque[str] = deque()
         self._number = 1
+        self._repeated = 0
+        self._row_size = 0
         self.row: list[str] = []
 
     def begin_row(self) -> int:
         """The number of the line on which the next row begins."""
         self._number += len(self.row)
-        self.row = []
+        self.row, self._row_size = [], 0
         return self._number
 
     def resume_after_first(self) -> None:
+        self._repeated += len(self.row)
+        if self._repeated > _MAX_PASSES * (self._number + len(self.row) + len(self._again)):
+            raise UnreadableLog(
+                f"its quotes do not pair up near line {self._number}; export it again"
+            )
         self._again.extendleft(reversed(self.row[1:]))
         del self.row[1:]
 
@@ -141,8 +150,12 @@ class _Lines:
         line = self._text.readline(self._limit)
         if not line:
             raise StopIteration
-        if len(line) == self._limit:
-            raise UnreadableLog("a line is longer than logs.max_record_mb; raise that setting")
+        self._row_size += len(line)
+        if self._row_size >= self._limit:
+            raise UnreadableLog(
+                f"the row on line {self._number} is longer than logs.max_record_mb; "
+                "close its quote, or raise that setting"
+            )
         if not line.isascii():
             line = decode_text(line.encode("latin-1")).removeprefix("\ufeff")
         return line.replace("\0", "").removesuffix("\x1a")

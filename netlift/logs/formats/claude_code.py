@@ -14,6 +14,7 @@ from netlift.logs.values import count, parse_time, shell_command, text_of
 
 _NAME = "claude-code"
 _SHELL_TOOLS = ("Bash", "PowerShell")
+_PLAN_TOOL = "ExitPlanMode"
 _POLL_TOOLS = ("BashOutput", "TaskOutput")
 # Shorter ids are counters, which other sessions use too.
 _UNIQUE_ID_LENGTH = 24
@@ -55,6 +56,9 @@ class _Transcript:
         self._projects: dict[str | None, str | None] = {}
         self._queue = Queue(self.events)
         self._has_just_stopped = False
+        # Approving a plan with a cleared context is logged as a rejection too. It was a real one
+        # only if the person types something before the model goes on.
+        self._declined_plan: tuple[Row, Block] | None = None
 
     def add(self, row: Row, message: Message) -> None:
         row_id = _row_id(row) if row.uuid else None
@@ -118,7 +122,7 @@ class _Transcript:
             if isinstance(block, Block) and block.type == "tool_use":
                 self._add_call(row, message, reply, block, is_same_call)
         if row.agent_id is None:
-            self._has_just_stopped = False
+            self._has_just_stopped, self._declined_plan = False, None
             self._queue.on_reply(is_last=message.stop_reason == "end_turn")
 
     def _add_reply_text(self, row: Row, message: Message, reply: _Reply, text: str) -> None:
@@ -178,6 +182,9 @@ class _Transcript:
         if typed or (may_be_typed and not text and not row.agent_id and _has_picture(row)):
             self._close_reply(None)
             self._queue.on_prompt(typed)
+            if self._declined_plan:
+                self._add_rejection(*self._declined_plan, "")
+                self._declined_plan = None
             self._emit(row, "user").text = typed
             self._has_just_stopped = False
         elif text:
@@ -194,8 +201,11 @@ class _Transcript:
     def _add_result(self, row: Row, block: Block) -> None:
         output = text_of(block.content)
         if block.is_error and (words := phrases.rejection_words(output)) is not None:
-            rejection = self._emit(row, "feedback", f"reject {block.tool_use_id}")
-            rejection.feedback, rejection.text = "reject", words or None
+            call = self._calls.get(block.tool_use_id)
+            if call and call.tool_name == _PLAN_TOOL and not words:
+                self._declined_plan = row, block
+            else:
+                self._add_rejection(row, block, words)
             self._has_just_stopped = True
         elif output.startswith(phrases.INTERRUPT):
             self._add_interrupt(row)
@@ -207,6 +217,10 @@ class _Transcript:
                 self._record_success(call, row.tool_use_result)
         if polled := self._background.get(str(self._polled_tasks.get(block.tool_use_id))):
             phrases.record_background_exit(polled, output)
+
+    def _add_rejection(self, row: Row, block: Block, words: str) -> None:
+        rejection = self._emit(row, "feedback", f"reject {block.tool_use_id}")
+        rejection.feedback, rejection.text = "reject", words or None
 
     def _record_success(self, call: Event, details: object) -> None:
         call.tool_status = "ok"

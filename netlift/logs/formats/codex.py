@@ -81,7 +81,7 @@ class _Rollout:
         self._enter(parent_id, None, is_replayed=True)
 
     def _enter(self, session_id: str, agent_id: str | None, *, is_replayed: bool) -> None:
-        self.flush_usage()
+        self._flush_usage()
         self._session_id, self._agent_id, self._is_replayed = session_id, agent_id, is_replayed
         # Ids come from the turn or else the thread, since a fork changes every time.
         self._scope = agent_id or session_id
@@ -93,7 +93,7 @@ class _Rollout:
         if row.type == "event_msg":
             self._add_interface_event(item)
         elif row.type == "turn_context":
-            self.flush_usage()
+            self._flush_usage()
             self._scope = item.turn_id or self._scope
             self._model = item.model or self._model
             if isinstance(item.effort, str):
@@ -108,7 +108,7 @@ class _Rollout:
         elif item.type in _OUTPUTS:
             self._add_output(item)
 
-    def flush_usage(self) -> None:
+    def _flush_usage(self) -> None:
         """Keep the tokens of an API call that left no message and called no tool."""
         if self.events and self._unclaimed_usage:
             self._emit_from_model("assistant", "usage")
@@ -141,8 +141,8 @@ class _Rollout:
             self._add_prompt(prompt)
         elif item.type == "exec_command_end":
             self._add_exit(item.call_id, item.exit_code, item.aggregated_output, item.status)
-        elif item.type in ("task_started", "turn_started"):
-            self.flush_usage()
+        elif item.type in ("task_started", "turn_started", "task_complete", "turn_complete"):
+            self._flush_usage()
             self._scope = item.turn_id or self._scope
         elif item.type == "turn_aborted" and item.reason in ("interrupted", None):
             self._add_stop("interrupt")
@@ -165,7 +165,7 @@ class _Rollout:
         if total == self._total:
             return
         self._total = total
-        self.flush_usage()
+        self._flush_usage()
         # Older versions write the count before the items that it pays for, newer ones after.
         if self._first_of_call and self._first_of_call.input_tokens is None:
             _record_usage(self._first_of_call, item.info.last_token_usage)
@@ -185,7 +185,7 @@ class _Rollout:
             self._add_prompt(text)
 
     def _add_prompt(self, text: str) -> None:
-        self.flush_usage()
+        self._flush_usage()
         self._first_of_call, self._has_just_stopped = None, False
         _, is_wrapped, typed = text.partition(_TYPED_PART)
         text = (typed if is_wrapped else text).strip()
@@ -295,7 +295,6 @@ def _read(log: LogInput) -> list[Event]:
         if is_legacy:
             row.timestamp = rows[0].timestamp
         rollout.add(row)
-    rollout.flush_usage()
     return rollout.events
 
 
