@@ -49,7 +49,8 @@ def _finish(home: Home, days_tag: str, first: date, last: date) -> None:
     seen: list[list[PendingDay]] = []
     while True:
         pending = [p for p in Plan(home).pending() if first <= p.day <= last]
-        if all(p.is_blocked for p in pending) or pending in seen:
+        is_stuck = all(p.is_blocked for p in pending) and not is_index_due(home)
+        if not pending or is_stuck or pending in seen:
             return
         seen.append(pending)
         _execute(home, DAYS_JOB.name, days_tag, partition_key=str(_latest_unblocked(pending)))

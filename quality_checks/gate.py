@@ -23,15 +23,15 @@ def audit(drafts: Sequence[Draft]) -> list[list[str]]:
 
 def _failed_checks(drafts: Sequence[Draft]) -> Counter[str]:
     # Importing Great Expectations takes seconds, which a run with nothing to audit is spared.
-    from quality_checks.suites import account_expectations, column_expectations
+    from quality_checks.suites import account_suite, contract_suite
     from quality_checks.validation import unexpected_counts
 
     accounts = pl.DataFrame([_account(draft) for draft in drafts], infer_schema_length=None)
-    broken = unexpected_counts(accounts, account_expectations(accounts.columns))
+    broken = unexpected_counts(accounts, account_suite(accounts))
     failed = Counter({fault: int(accounts[fault].sum()) for fault in broken})
     if not failed:
         for rows in _batches(drafts):
-            failed.update(unexpected_counts(rows, column_expectations(drafts[0].table)))
+            failed.update(unexpected_counts(rows, contract_suite(drafts[0].table)))
     return failed
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -36,6 +37,20 @@ def day_of_sessions(day, count=4):
         for event in session(
             f"{day}-{n}", f"{day}T09:00", f"m-{n % 2}", reactions[n % 3], user_id=f"u{n}"
         )
+    ]
+
+
+def claude_rows(session_id, *numbered_times):
+    return [
+        {
+            "type": "user",
+            "sessionId": session_id,
+            "uuid": str(uuid.UUID(int=number)),
+            "parentUuid": None,
+            "timestamp": f"{time}:00Z",
+            "message": {"role": "user", "content": f"prompt {number}"},
+        }
+        for number, time in numbered_times
     ]
 
 

@@ -18,7 +18,7 @@ from netlift.stages.plan import Plan
 from netlift.stages.reading import run_query
 from netlift.stages.runner import build_days
 from netlift.warehouse.home import Home
-from tests.homes import day_of_sessions, session, write_log
+from tests.homes import claude_rows, day_of_sessions, session, write_log
 
 
 def audit(drafts):
@@ -48,20 +48,6 @@ def home(tmp_path):
 
 def sessions_of(events):
     return dict(events.group_by("session_id").len().sort("session_id").iter_rows())
-
-
-def claude_rows(session_id, *numbered_times):
-    return [
-        {
-            "type": "user",
-            "sessionId": session_id,
-            "uuid": str(uuid.UUID(int=number)),
-            "parentUuid": None,
-            "timestamp": f"{time}:00Z",
-            "message": {"role": "user", "content": f"prompt {number}"},
-        }
-        for number, time in numbered_times
-    ]
 
 
 def test_work_past_midnight_stays_whole_and_a_later_sitting_lands_later(home, logs):

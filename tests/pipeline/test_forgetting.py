@@ -1,0 +1,76 @@
+"""forget, redact and sources."""
+
+import json
+import shutil
+import uuid
+
+import polars as pl
+
+from tests.homes import claude_rows, day_of_sessions, session, write_log
+
+DAY = "2026-03-01"
+
+
+def traces_of(text, home):
+    """Files of the home that hold the text, Parquet's compressed pages included."""
+    found = []
+    for path in filter(lambda path: path.is_file(), home.rglob("*")):
+        is_table = path.suffix == ".parquet"
+        content = pl.read_parquet(path).write_ndjson().encode() if is_table else path.read_bytes()
+        if text.encode() in content:
+            found.append(path.relative_to(home))
+    return found
+
+
+def test_a_forgotten_user_leaves_no_trace_and_does_not_come_back(cli, logs, tmp_path):
+    theirs = session("private-1", f"{DAY}T09:00", reaction="my parrot is ill", user_id="ada")
+    alone = session("private-2", "2026-03-09T09:00", user_id="ada")
+    write_log(logs / "a.jsonl", day_of_sessions(DAY) + theirs + alone)
+    cli("run", logs)
+    [user_id] = cli.column("select distinct user_id from events where session_id = 'private-1'")
+    assert traces_of("parrot", cli.path)
+
+    assert "Erased 8 events of 2 sessions" in cli("forget", "--user", "ada").out
+    for trace in ("parrot", "private-", user_id):
+        assert traces_of(trace, cli.path) == []
+    kept = cli.tables()
+    assert cli.days("net_improvement") == [DAY]
+
+    # The file grows, is copied elsewhere, and a new session names its user only in a later file.
+    later = session("private-3", f"{DAY}T15:00")
+    write_log(logs / "a.jsonl", day_of_sessions(DAY) + theirs + alone + later[:2])
+    cli("run")
+    write_log(logs / "b.jsonl", [later[2] | {"user_id": "ada"}, later[3]])
+    copy = write_log(tmp_path / "copy.jsonl", theirs[1:])
+    cli("run", copy)
+    assert cli.tables() == kept
+    assert traces_of("private-", cli.path) == []
+
+
+def test_a_fork_does_not_bring_a_forgotten_session_back(cli, logs):
+    parent, early_fork, late_fork = (str(uuid.UUID(int=n << 100)) for n in (1, 2, 3))
+    history = [(1, f"{DAY}T09:00"), (2, f"{DAY}T09:01")]
+    write_log(logs / f"{parent}.jsonl", claude_rows(parent, *history))
+    write_log(logs / "early.jsonl", claude_rows(early_fork, *history, (3, f"{DAY}T10:00")))
+    cli("run", logs)
+    cli("forget", "--session", parent)
+    write_log(logs / "late.jsonl", claude_rows(late_fork, *history, (4, f"{DAY}T11:00")))
+    cli("run")
+    assert cli.column("select text from events order by 1") == ["prompt 3", "prompt 4"]
+    assert traces_of("prompt 1", cli.path) == traces_of(parent, cli.path) == []
+    assert "nothing was erased" in cli("forget", "--session", "typo", expect=2).err
+
+
+def test_new_rules_reach_history_whose_source_is_gone(cli, logs):
+    write_log(logs / "a.jsonl", session("s1", f"{DAY}T09:00", reaction="see badge ZX-4471"))
+    cli("run", logs)
+    assert [row["events"] for row in json.loads(cli("sources", "--format", "json").out)] == [4]
+    cli("sources", "remove", logs)
+    shutil.rmtree(logs)
+    assert json.loads(cli("sources", "--format", "json").out) == []
+    assert "not a registered source" in cli("sources", "remove", logs, expect=2).err
+
+    cli.configure("[privacy.patterns]\nbadge = 'ZX-\\d+'\n")
+    assert "Masked 1 more value" in cli("redact").out
+    assert traces_of("ZX-4471", cli.path / "warehouse") == []
+    assert cli.column("select count(*) from events") == [4]
