@@ -62,7 +62,7 @@ def simulate(
     pull = {"confounded": 0.8 * difficulty, "drifting": 2.5 * (0.5 - time)}
     pull |= {"no_effect": pull["confounded"], "launch": 0.4 * difficulty}
     routing = softmax(np.outer(pull.get(world, np.zeros(sessions)), order), axis=1)
-    is_shared = np.ones(sessions)
+    is_shared: Floats = np.ones(sessions)
     if world == "launch":
         is_shared = (time >= 0.5) * 1.0
         routing[:, 0] *= is_shared

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from netlift.causal.basis import build_basis
 from netlift.causal.learners import Learners, deal_folds
 from netlift.causal.levels import satterthwaite
-from netlift.causal.units import Covariate, Floats, Ints, Units, dense
+from netlift.causal.units import Covariate, Floats, Ints, Units, dense, sums_by
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Comparison:
         return by_arm[np.arange(len(self.arm)), self.arm]
 
     def by_arm(self, values: Floats) -> Floats:
-        return np.bincount(self.arm, values, len(self.arms))
+        return sums_by(self.arm, values, len(self.arms))
 
     def sum_by_cluster(self, values: Floats, weights: Floats) -> Floats:
         pattern = self._membership
@@ -105,10 +105,10 @@ class Comparison:
         """Scores carry the CR2 correction, so that they hold with few clusters."""
         shares = weights / np.maximum(self.by_arm(weights), 1e-300)[self.arm]
         leverage, squares, sums = (
-            np.bincount(self.block, each) for each in (shares, shares**2, shares * values)
+            sums_by(self.block, each) for each in (shares, shares**2, shares * values)
         )
         arms = len(self.arms)
-        means = np.bincount(self.block_arm, sums, arms)
+        means = sums_by(self.block_arm, sums, arms)
         scores = (sums - leverage * means[self.block_arm]) / np.sqrt(np.maximum(1 - leverage, 0.05))
         scales = np.sqrt(squares)
         # Halfway between units that are independent and units that repeat their cluster.
@@ -132,7 +132,8 @@ class Comparison:
             totals = np.maximum(self.by_arm(weights), 1e-300)
             shares[np.arange(len(weights)), self.arm] = weights / totals[self.arm]
             shares -= (population / population.sum())[:, None]
-            gaps.append(np.abs(basis.terms @ shares)[plain].astype(np.float64))
+            # The clip keeps a few outlying units from passing for a difference between arms.
+            gaps.append(np.abs([basis.terms[at].clip(-3, 3) @ shares for at in plain], dtype=float))
         names = [basis.plain[plain[index]] for index in gaps[0].argmax(0)]
         return gaps[0].max(0), gaps[1].max(0), names
 

@@ -1,5 +1,6 @@
 """Sorts the arms into groups that can be compared, on the best evidence that each has."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +10,7 @@ from netlift.causal.inference import two_sided_p
 from netlift.causal.options import Options
 from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough
 from netlift.causal.paired import Pairing, find_pairing
-from netlift.causal.units import TIME, Floats, Ints, Mask, Units
+from netlift.causal.units import TIME, Floats, Ints, Mask, Units, sums_by
 
 # An experiment or a replay is preferred to all the traffic once it is this share of it.
 _MIN_DESIGNED_SHARE = 0.1
@@ -19,6 +20,8 @@ _MIN_SHARE_AFTER_TRIM = 0.15
 _MAX_IMBALANCE = 0.25
 _MISMATCH_P = 0.001
 _MISMATCH_SIZE = 0.03
+
+_Finder = Callable[[Units, Mask, Options, dict[int, str]], Comparison | Pairing | None]
 
 
 @dataclass
@@ -37,9 +40,12 @@ def design_study(units: Units, wanted: Mask, options: Options) -> Design:
             "It is the only model, so there is nothing to compare it with."
             if wanted.sum() == 1
             else shortage(units, everything, arm, options.min_sessions, "sessions")
-            or "No other model has enough sessions beside it."
+            or "None of the others has enough sessions beside it."
         )
-    finders = {"raw": [_unadjusted], "auto": [_paired, _randomized, _adjusted]}
+    finders: dict[str, list[_Finder]] = {
+        "raw": [_unadjusted],
+        "auto": [_paired, _randomized, _adjusted],
+    }
     for find in finders.get(options.method, [_randomized, _adjusted]):
         while waiting.sum() > 1 and (group := find(units, waiting, options, design.reasons)):
             waiting[group.arms[group.is_member]] = False
@@ -96,7 +102,7 @@ def _randomized(
 def _check_sample_ratio(group: Comparison) -> bool:
     """Weighted by 1 / propensity, each arm's units add up to all units. False if arms differ."""
     shares = group.target / group.target.sum()
-    weights = np.bincount(group.block, shares / group.own_chance)
+    weights = sums_by(group.block, shares / group.own_chance)
     excess = (group.spread(weights) - np.bincount(group.cluster, shares)[:, None])[
         :, group.is_member
     ]
@@ -118,7 +124,8 @@ def _check_sample_ratio(group: Comparison) -> bool:
 
 def _mismatch_p(by_cluster: Floats, degrees: float) -> Floats:
     errors = np.sqrt(len(by_cluster) * by_cluster.var(0, ddof=1)) + 1e-9
-    return np.minimum(two_sided_p(by_cluster.sum(0) / errors, degrees) * by_cluster.shape[1], 1)
+    p: Floats = two_sided_p(by_cluster.sum(0) / errors, degrees) * by_cluster.shape[1]
+    return p.clip(max=1)
 
 
 def _distrusted(logged: Comparison, options: Options, reasons: dict[int, str]) -> Comparison | None:
@@ -141,8 +148,11 @@ def _adjusted(
     while candidates.sum() > 1:
         rows = np.flatnonzero(candidates[units.arm])
         available = availability(units, rows, np.flatnonzero(candidates))
-        reasons.update({arm: _apart(name) for arm, name in available.obstacles.items()})
         found = best_group(units, rows, available.could_serve, options.min_sessions)
+        # An arm that strayed into the others' ground is kept apart by what keeps them apart.
+        for usual in list(available.obstacles.values())[:1]:
+            for arm in np.flatnonzero(candidates).tolist():
+                reasons[arm] = _apart(available.obstacles.get(arm, usual))
         if found is None:
             return None
         members, shared = found
@@ -184,4 +194,4 @@ def _unrank_imbalanced(group: Comparison, reasons: dict[int, str]) -> None:
 def _apart(covariate: str) -> str:
     if covariate == TIME:
         return "No overlap: it ran too little beside the others to tell the model from the time."
-    return f"No overlap with the others in {covariate}, so the model cannot be told from it."
+    return f"No overlap with the others in {covariate}, so the two effects cannot be told apart."

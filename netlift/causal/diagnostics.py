@@ -52,7 +52,9 @@ def warnings(
     if isinstance(group, Comparison) and row.get("imbalance_after", 0) > _IMBALANCE:  # noqa: SIM102
         if group.unexplained_imbalance()[index] > 0:
             yield "Weighting left its tasks unlike the others', so some bias may remain."
-    if row["estimator_spread"] > _DISAGREEMENT_ERRORS * row["net_gain_se"]:
+    # Logged propensities are known to be right, so a regression that differs is just wrong.
+    is_unsettled = row["estimator_spread"] > _DISAGREEMENT_ERRORS * row["net_gain_se"]
+    if is_unsettled and group.evidence == "adjusted":
         yield "The estimators disagree by more than chance: the result depends on the method."
     if "net_rate" not in row:
         yield "There is no net rate, because the baseline is zero, negative or too near zero."

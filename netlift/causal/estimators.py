@@ -183,7 +183,7 @@ def _corrected(
     by_person = comparison.weighted_mean(true, recipe.weights * labels.is_observed)
     both = observed & labels.is_sampled
     by_classifier = comparison.weighted_mean(classified, recipe.weights * both)
-    spread = by_classifier.scores @ by_classifier.scores
+    spread = float(by_classifier.scores @ by_classifier.scores)
     trust = float(np.clip(by_person.scores @ by_classifier.scores / max(spread, 1e-300), 0, 1))
     values = by_person.values + trust * (everyone.values - by_classifier.values)
     disagreement = by_person.scores - trust * by_classifier.scores

@@ -44,7 +44,9 @@ def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options)
     rows = rows[outcome.is_observed[rows]]
     ranked, reasons = _rankable(group, outcome, rows, options.min_sessions)
     if ranked.sum() < 2:
-        return _unranked(group, reasons, "No other model has enough observed outcomes beside it.")
+        return _unranked(
+            group, reasons, "None of the others has enough observed outcomes beside it."
+        )
     seen = outcome.values[rows[np.isin(group.units.arm[rows], group.arms[ranked])]]
     if seen.min() == seen.max() and (outcome.denominators is None or seen[0] == 0):
         return _unranked(group, reasons, "The outcome is constant, so nothing tells models apart.")
@@ -59,7 +61,7 @@ def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options)
         reasons[index] = "Too little overlap: a handful of sessions would carry all the weight."
         ranked[index] = False
     if ranked.sum() < 2:
-        return _unranked(group, reasons, "No other model overlaps with it enough.")
+        return _unranked(group, reasons, "None of the others overlaps with it enough.")
     if len(rows) < len(group.kept_rows):
         shares = _coverage_levels(group, outcome, options)
         p_values = np.ones(len(ranked))

@@ -61,7 +61,7 @@ class Contrasts:
             draws = bootstrap_statistics(self.levels, self.weights, options.seed)
             margins: Floats = self.errors * np.quantile(np.abs(draws), 1 - ALPHA, axis=0)
             return margins
-        return self.errors * critical_value(self.degrees)
+        return np.asarray(self.errors * critical_value(self.degrees))
 
 
 def _tail_share(draws: Floats, observed: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The cross-fitted nuisance models. No unit is predicted by a fit that saw its cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,7 +50,7 @@ class Learners:
     def _folds(self) -> Iterator[slice]:
         return map(slice, self._bounds[:: self.arms], self._bounds[self.arms :: self.arms])
 
-    def _from_other_folds(self, by_cell: list[Floats]) -> Floats:
+    def _from_other_folds(self, by_cell: Sequence[Floats]) -> Floats:
         stacked = np.array(by_cell, np.float64).reshape(FOLDS, self.arms, *by_cell[0].shape)
         others: Floats = stacked.sum(0) - stacked
         return others

@@ -7,7 +7,7 @@ import numpy as np
 
 from netlift.causal.inference import critical_value
 from netlift.causal.levels import typical_deviation
-from netlift.causal.units import Floats, Mask, Outcome, Units
+from netlift.causal.units import Floats, Ints, Mask, Outcome, Units
 
 _Z = 1.959964
 
@@ -56,7 +56,7 @@ def blend(units: Units, parts: Sequence[Observed], weights: Floats) -> Observed:
     return Observed(is_observed, blended.clip(0, 1), scores, 1.0)
 
 
-def observed_columns(units: Units, observed: Observed, is_rate: bool) -> dict[str, Floats]:
+def observed_columns(units: Units, observed: Observed, is_rate: bool) -> dict[str, Floats | Ints]:
     arms, means = len(units.names), observed.means
     n = np.bincount(units.arm[observed.is_observed], minlength=arms)
     clusters = units.clusters_by_arm(observed.is_observed)

@@ -65,7 +65,8 @@ def _absent_levels(codes: Ints, is_own: Mask) -> Mask:
     counts = np.bincount(codes)
     is_missing = np.bincount(codes[is_own], minlength=len(counts)) == 0
     elsewhere = is_own.sum() / np.maximum(len(codes) - counts, 1)
-    return is_missing & _is_surprising(counts, elsewhere, int(np.count_nonzero(counts)))
+    is_absent: Mask = is_missing & _is_surprising(counts, elsewhere, int(np.count_nonzero(counts)))
+    return is_absent
 
 
 def _absent_ranges(codes: Ints, is_own: Mask) -> Mask:
@@ -102,7 +103,7 @@ def best_group(
     for pattern in _common_patterns(could_serve):
         members = pattern
         while members.sum() > 1:
-            shared = could_serve[members].all(0)
+            shared: Mask = np.logical_and.reduce(could_serve[members])
             counts = np.bincount(arm[shared], minlength=len(totals))
             fit = members & has_enough(units, rows[shared], min_sessions)
             fit &= counts >= _MIN_SHARE_OF_ARM * totals

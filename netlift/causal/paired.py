@@ -59,10 +59,12 @@ class Pairing:
         sizes = np.bincount(cluster.astype(np.int64) * arms + arm, weights, clusters * arms)
         degrees = satterthwaite(sizes**1.5, np.arange(len(sizes)) % arms, arms)
         levels = np.clip(task_levels.mean() + effects, values.min(), values.max())
+        # What one unseen task could differ by between arms.
+        surprise = 2 * typical_deviation(within.round(12)) or typical_deviation(values)
         return Levels(
             values=levels,
             influence=influence * np.sqrt(1 + 1 / degrees[present.any(0)].min()),
-            extra_variance=(typical_deviation(values) / np.maximum(present.sum(0), 1)) ** 2,
+            extra_variance=(surprise / np.maximum(present.sum(0), 1)) ** 2,
             degrees=degrees,
             max_degrees=max(np.count_nonzero(np.bincount(cluster)) - 1.0, 1.0),
             effective_n=present.sum(0),

@@ -80,7 +80,9 @@ def plan_experiments(
         raise InputError(f"Too few sessions have {metric} observed to tell how much it varies.")
     if segments["user_id"].n_unique() < MIN_USERS:
         by_user = None
-    days = segments.select((pl.col("day").max() - pl.col("day").min()).dt.total_days() + 1).item()
+    age = (pl.col("day").max() - pl.col("day")).dt.total_days()
+    recent = segments.filter(age < config.pipeline.window_days)
+    pace = recent.select(pl.col("session_id").n_unique() / (age.max() + 1)).item()
 
     def needed(each: Spread, gain: float) -> int:
         gap, least = gain * (each.mean if is_spending else 1), config.estimation.min_sessions
@@ -93,7 +95,7 @@ def plan_experiments(
             "models": models,
             "power": power,
             "sessions": needed(spread, gain),
-            "days": math.ceil(needed(spread, gain) * days / spread.sessions),
+            "days": math.ceil(needed(spread, gain) / pace),
             "sessions_by_user": by_user and needed(by_user, gain),
             "mean": spread.mean,
             "sessions_seen": spread.sessions,

@@ -78,7 +78,7 @@ def rank_all_scopes(
     segments: pl.DataFrame, config: Config, *, labelled: pl.DataFrame | None = None
 ) -> pl.DataFrame:
     """Every metric for `all` and for each task type, named in a leading `task_type` column."""
-    types = [] if segments.is_empty() else segments["task_type"].drop_nulls().unique().sort()
+    types = segments["task_type"].drop_nulls().unique().sort().to_list() if len(segments) else []
     return pl.concat(
         rank_segments(segments, config, task_type=scope, labelled=labelled).select(
             pl.lit(scope, pl.String).alias("task_type"), pl.all()

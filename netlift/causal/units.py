@@ -126,6 +126,10 @@ def dense(codes: Ints) -> Ints:
     return renumbered
 
 
+def sums_by(codes: Ints, values: Floats, size: int = 0) -> Floats:
+    return np.asarray(np.bincount(codes, values, size), np.float64)
+
+
 def pairs_of(codes: Ints, arm: Ints, arms: int) -> tuple[Ints, Ints]:
     pairs, inverse = np.unique(codes.astype(np.int64) * arms + arm, return_inverse=True)
     return inverse.astype(np.int32), pairs % arms

@@ -50,7 +50,8 @@ def show_leaderboard(
             show("Not ranked (descriptive only):")
         _show_unranked(unranked, _timelines(segments, by), Figures.of(metric, config), by)
         leader = ranked["model"].head(1).to_list()
-        suggest_experiment([*leader, *(row["model"] for row in unranked)], segments, config, metric)
+        names = [*leader, *(row["model"] for row in unranked)]
+        suggest_experiment(_likely_pair(names, segments, by), segments, config, metric)
 
 
 def _show_group(rows: list[_Row], figures: Figures, by: str) -> None:
@@ -173,6 +174,13 @@ def _timelines(segments: pl.DataFrame, by: str) -> dict[str, str]:
     }
 
 
+def _likely_pair(names: list[str], segments: pl.DataFrame, by: str) -> list[str]:
+    """The first name and the next that shares a harness with it, which is easy to alternate."""
+    uses = segments.select("harness", arm=arms_of(segments, by)).unique()
+    beside = uses.join(uses.filter(arm=names[0]), on="harness", how="semi")["arm"].to_list()
+    return [names[0], *sorted(names[1:], key=lambda name: name not in beside)[:1]]
+
+
 def suggest_experiment(
     names: list[str], segments: pl.DataFrame, config: Config, metric: str
 ) -> None:
@@ -187,8 +195,8 @@ def suggest_experiment(
         plan = f"about {about(needed)} sessions in all, to find a gap of {gap}"
     show()
     paragraph(
-        f"For a real answer, alternate {pair} session by session, in one harness, for {plan}. "
-        "`netlift power` plans other experiments."
+        f"For a real answer, alternate {pair} session by session, with all else the same, "
+        f"for {plan}. `netlift power` plans other experiments."
     )
 
 

@@ -10,7 +10,7 @@ from netlift.config import Config
 def show_plans(plans: pl.DataFrame, config: Config) -> None:
     rows = plans.to_dicts()
     first, figures = rows[0], Figures.of(rows[0]["metric"], config)
-    unit = " points" if figures.unit == "rate" else "%"
+    unit = "points" if figures.unit == "rate" else "percent"
     paragraph(
         f"Sessions needed in all, split evenly over {first['models']} models, to detect a gap in "
         f"{first['metric']} with {first['power']:.0%} power. It now stands at "
@@ -18,10 +18,15 @@ def show_plans(plans: pl.DataFrame, config: Config) -> None:
     )
     show()
     show_table(
-        ("gap", "sessions", "days at your pace", "sessions if users keep their model"),
+        (
+            f"gap, {unit}",
+            "sessions",
+            "days at the recent pace",
+            "sessions if users keep their model",
+        ),
         (
             (
-                f"{100 * row['gain']:g}{unit}",
+                f"{100 * row['gain']:g}",
                 about(row["sessions"]),
                 about(max(row["days"], 1)),
                 "-" if row["sessions_by_user"] is None else about(row["sessions_by_user"]),

@@ -45,8 +45,9 @@ def run(args: argparse.Namespace) -> int:
         return 0
     show_leaderboard(results, segments, config, by=args.by)
     if args.profile:
+        del scope["profile"]
         by_profile = {args.profile: results} | {
-            name: rank_segments(segments, config, metrics=[OVERALL], **scope | {"profile": name})
+            name: rank_segments(segments, config, metrics=[OVERALL], profile=name, **scope)
             for name in config.metrics.all_profiles
             if name != args.profile
         }
