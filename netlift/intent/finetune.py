@@ -136,7 +136,7 @@ class Learner:
             kinds[row, : len(tokens.ids)] = _REPLY
             kinds[row, : tokens.turn_length] = _TURN
         kind = self._tensor(kinds)
-        with torch.autocast("cuda", torch.bfloat16, enabled=self._has_bfloat16):
+        with torch.autocast(self._device, torch.bfloat16, enabled=self._has_bfloat16):
             hidden = self._model(
                 inputs_embeds=self._tensor(self._word_vectors(ids)),
                 attention_mask=(kind != _PADDING)[:, None, None, :],
@@ -148,6 +148,8 @@ class Learner:
 
     @property
     def _has_bfloat16(self) -> bool:
+        if self._device == "cpu":
+            return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
         return self._device == "cuda" and bool(torch.cuda.is_bf16_supported())
 
     def _tensor(self, array: NDArray[np.generic]) -> torch.Tensor:
