@@ -135,7 +135,7 @@ def _numeric_terms(covariate: Covariate, frequencies: int) -> Iterator[_Term]:
     quantiles = (np.cumsum(known) - known / 2) / known.sum()
     low, high = np.interp([0.002, 0.998], quantiles, centred)
     position = (quantiles + np.clip((centred - low) / max(float(high - low), 1e-12), 0, 1)) / 2
-    for frequency in range(1, min(frequencies, distinct - 2) + 1):
+    for frequency in range(1, min(frequencies, int(distinct) - 2) + 1):
         wave = np.cos(np.pi * frequency * position, dtype=np.float32)
         penalty = 2 * _PENALTY * frequency**1.5
         yield np.append(wave, np.float32(0))[covariate.codes], penalty, False

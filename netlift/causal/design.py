@@ -1,6 +1,6 @@
 """Sorts the arms into groups that can be compared, on the best evidence that each has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -134,9 +134,10 @@ def _distrusted(logged: Comparison, options: Options, reasons: dict[int, str]) -
     group = _adjusted(logged.units, members, options, reasons)
     if group is not None:
         group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
-        group.caveats.append(
-            "Sample ratio mismatch: the traffic does not match the logged propensities, so they "
-            "were estimated instead. Check the router, and whether sessions are being lost."
+        group.caveats.insert(
+            0,
+            "Sample ratio mismatch: the traffic does not match the logged propensities. Check the "
+            "router, and whether sessions are being lost.",
         )
     return group
 
@@ -160,16 +161,19 @@ def _adjusted(
         group = Comparison(units, rows, members, "adjusted", options.seed)
         outsider = _trim(group, options.min_sessions)
         if outsider is None:
-            if not units.covariates:
-                group.caveats.append(
-                    "With no covariates or propensities, this holds only if models were assigned "
-                    "at random."
-                )
+            group.caveats += _assumptions(units, rows)
             return group
         for arm, name in zip(group.arms.tolist(), group.imbalance[2], strict=True):
             reasons[arm] = _apart(name)
         candidates[outsider] = False
     return None
+
+
+def _assumptions(units: Units, rows: Ints) -> Iterator[str]:
+    if units.propensity is not None and np.isfinite(units.propensity[rows]).any():
+        yield "The logged propensities do not make an experiment of these data, and were not used."
+    if not units.covariates:
+        yield "With no covariates to adjust for, this holds only if models were assigned at random."
 
 
 def _trim(group: Comparison, min_sessions: int) -> int | None:

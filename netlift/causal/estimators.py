@@ -187,9 +187,6 @@ def _corrected(
     trust = float(np.clip(by_person.scores @ by_classifier.scores / max(spread, 1e-300), 0, 1))
     values = by_person.values + trust * (everyone.values - by_classifier.values)
     disagreement = by_person.scores - trust * by_classifier.scores
-    if np.allclose(disagreement, 0, atol=1e-12) and np.allclose(values, everyone.values):
-        # The labels change nothing, as for a metric that no classifier feeds.
-        return everyone
     return replace(by_person, values=values, scores=disagreement + trust * everyone.scores)
 
 

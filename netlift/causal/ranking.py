@@ -19,7 +19,6 @@ OVERALL = "overall"
 ALL_TYPES = "all"
 # Every task type weighs the same.
 BALANCED_TYPES = "balanced"
-_LEADING = {"metric": pl.String, "higher_is_better": pl.Boolean}
 # In a balanced ranking, a type with less than this share is weighed as if it had this share.
 _MIN_TYPE_SHARE = 0.02
 
@@ -51,27 +50,30 @@ def rank_segments(
         settings.half_life_days,
         None if among is None else frozenset(among),
     )
-    wanted, weights = metric_names(config, metrics), profile_weights(config.metrics, profile)
+    wanted, weights = _metric_names(config, metrics), profile_weights(config.metrics, profile)
     if segments.is_empty():
-        return result_frame([], _LEADING)
+        return ranking_frame([])
     arms = arms_of(segments, by)
     in_scope = arms.is_not_null() & segments["model"].is_not_null()
-    if task_type not in (ALL_TYPES, BALANCED_TYPES):
-        in_scope &= segments["task_type"].eq_missing(task_type)
+    is_of_type = segments["task_type"].eq_missing(task_type)
+    # A team's own task type of that name comes first.
+    is_balanced = task_type == BALANCED_TYPES and not is_of_type.any()
+    if task_type != ALL_TYPES and not is_balanced:
+        in_scope &= is_of_type
     is_current = _has_newest_classifier(segments)
     rows = (in_scope & is_current).arg_true().to_numpy()
     if not len(rows):
-        return result_frame([], _LEADING)
+        return ranking_frame([])
     data = SegmentData(segments, rows, labelled)
     units = data.units(arms, by, settings)
-    if task_type == BALANCED_TYPES:
+    if is_balanced:
         units = replace(units, weight=_balanced(units, data.column("task_type")))
     if outdated := (in_scope & ~is_current).sum():
         caveat = f"Segments labelled by an older classifier were left out: {outdated:,}."
         units = replace(units, caveats=(*units.caveats, caveat))
     with one_thread():
         found = dict(_rows_by_metric(Study(units, options), data, config, wanted, weights))
-    return result_frame([row for name in wanted for row in found[name]], _LEADING)
+    return ranking_frame([row for name in wanted for row in found[name]])
 
 
 def rank_all_scopes(
@@ -85,12 +87,16 @@ def rank_all_scopes(
         )
         for scope in (
             ALL_TYPES,
-            *(name for name in types if name not in (ALL_TYPES, BALANCED_TYPES)),
+            *(name for name in types if name != ALL_TYPES),
         )
     )
 
 
-def metric_names(config: Config, metrics: Sequence[str] | None) -> list[str]:
+def ranking_frame(rows: Sequence[Row]) -> pl.DataFrame:
+    return result_frame(rows, {"metric": pl.String, "higher_is_better": pl.Boolean})
+
+
+def _metric_names(config: Config, metrics: Sequence[str] | None) -> list[str]:
     known = [OVERALL, *(metric.name for metric in metrics_for(config.metrics))]
     for name in metrics or ():
         if name not in known:

@@ -29,6 +29,7 @@ RANKABLE_FACTS = ("model", "harness", "project")
 _FACTS = ("task_type", "harness", "project", "model", "earlier_pushbacks", "context_tokens")
 _GUIDES = ("task_success", "shell_reliability")
 _MAX_ATTRIBUTES = 24
+_NO_USERS = "The logs name no users, so the result speaks for these users only."
 _CONDITIONAL = (
     "This metric is conditional on something that the model itself caused, so use it to "
     "diagnose, not to choose."
@@ -85,7 +86,10 @@ class SegmentData:
             if self._labelled is None
             else self._labelled["is_labelled"].is_not_null().to_numpy(),
         )
-        return clustered(units, self.column("user_id"))
+        users = self.column("user_id")
+        if users.is_null().all():
+            return replace(units, caveats=(_NO_USERS,))
+        return clustered(units, users)
 
     def _propensities(self) -> Floats:
         logged = _floats(self.column("propensity"))
@@ -110,8 +114,13 @@ class SegmentData:
         outcome = _outcome(metric, [self.column(name) for name in names])
         if self._labelled is None or not set(names) <= set(self._labelled.columns):
             return outcome
-        labelled = _outcome(metric, [self._labelled[name] for name in names])
-        return replace(outcome, labelled=labelled)
+        is_labelled = self._labelled["is_labelled"].is_not_null()
+        # The labels may change nothing, as for a metric that no classifier feeds.
+        if all(
+            self._labelled[n].eq_missing(self.column(n)).filter(is_labelled).all() for n in names
+        ):
+            return outcome
+        return replace(outcome, labelled=_outcome(metric, [self._labelled[n] for n in names]))
 
 
 def _outcome(metric: Metric, columns: Sequence[pl.Series]) -> Outcome:

@@ -4,15 +4,17 @@ import numpy as np
 import polars as pl
 
 from netlift.causal.comparison import Comparison
-from netlift.causal.units import Floats, Ints, Mask, dense
+from netlift.causal.units import Floats, Ints, Mask
 
 _UNITS_PER_CELL = 12
 _MAX_DIFFICULTY_BINS = 20
 
 
-def strata_of(comparison: Comparison) -> Ints:
+def strata_of(comparison: Comparison, observed: Mask | None = None) -> Ints:
     """As fine as the scarcest arm can fill."""
-    scarcest = np.bincount(comparison.arm)[comparison.is_member].min()
+    arm = comparison.arm if observed is None else comparison.arm[observed]
+    counts = np.bincount(arm, minlength=len(comparison.arms))[comparison.is_member]
+    scarcest = counts[counts > 0].min()
     affordable = max(int(scarcest) // _UNITS_PER_CELL, 1)
     stratum: Ints = np.zeros(len(comparison.rows), np.int64)
     exact = stratum
@@ -56,13 +58,14 @@ def stratify(
     without the strata that a ranked arm is missing from."""
     from netlift.warehouse.engine import connect, sql_text
 
-    stratum = dense(strata_of(comparison))
+    observed = observed & ranked[comparison.arm] & (target > 0)
+    stratum = strata_of(comparison, observed)
     units = pl.DataFrame(
         {
             "stratum": stratum,
             "arm": comparison.arm,
             "weight": target,
-            "is_observed": observed & ranked[comparison.arm] & (target > 0),
+            "is_observed": observed,
             "numerator": values[0],
             "denominator": values[-1],
         }

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from netlift.causal.head_to_head import merged_notes, sentences
@@ -24,10 +25,35 @@ _EVIDENCE = {
 _PLANNED_POINTS, _PLANNED_SHARE = 0.1, 0.2
 
 
+class Outlook(msgspec.Struct):
+    """For the unranked: when each was in use, and the way to a real answer."""
+
+    timelines: dict[str, str] = {}
+    advice: str = ""
+
+
 def show_leaderboard(
     results: pl.DataFrame, segments: pl.DataFrame, config: Config, *, by: str = "model"
 ) -> None:
     """Prints one metric's rows of `rank_segments`."""
+    show_ranking(results, outlook_for(results, segments, config, by), config, by)
+
+
+def outlook_for(
+    results: pl.DataFrame, segments: pl.DataFrame, config: Config, by: str = "model"
+) -> Outlook:
+    unranked = results.filter(pl.col("rank").is_null())["model"]
+    if unranked.is_empty():
+        return Outlook()
+    leader = results.drop_nulls("rank")["model"].head(1)
+    pair = _likely_pair([*leader, *unranked], segments, by)
+    advice = experiment_advice(pair, segments, config, results["metric"][0])
+    return Outlook(_timelines(segments, by), advice)
+
+
+def show_ranking(
+    results: pl.DataFrame, outlook: Outlook, config: Config, by: str = "model"
+) -> None:
     if results.is_empty():
         paragraph(f"No session here names a {by}, so there is nothing to rank.")
         return
@@ -48,10 +74,9 @@ def show_leaderboard(
         else:
             show()
             show("Not ranked (descriptive only):")
-        _show_unranked(unranked, _timelines(segments, by), Figures.of(metric, config), by)
-        leader = ranked["model"].head(1).to_list()
-        names = [*leader, *(row["model"] for row in unranked)]
-        suggest_experiment(_likely_pair(names, segments, by), segments, config, metric)
+        _show_unranked(unranked, outlook.timelines, Figures.of(metric, config), by)
+        show()
+        paragraph(outlook.advice)
 
 
 def _show_group(rows: list[_Row], figures: Figures, by: str) -> None:
@@ -166,7 +191,7 @@ def _show_unranked(
 
 
 def _timelines(segments: pl.DataFrame, by: str) -> dict[str, str]:
-    days = segments.select("day", arm=arms_of(segments, by))
+    days = segments.select("day", arm=arms_of(segments, by)).drop_nulls()
     spans = days.group_by("arm").agg(first=pl.col("day").min(), last=pl.col("day").max())
     return {
         arm: f"{first}" if first == last else f"{first} to {last}"
@@ -181,9 +206,7 @@ def _likely_pair(names: list[str], segments: pl.DataFrame, by: str) -> list[str]
     return [names[0], *sorted(names[1:], key=lambda name: name not in beside)[:1]]
 
 
-def suggest_experiment(
-    names: list[str], segments: pl.DataFrame, config: Config, metric: str
-) -> None:
+def experiment_advice(names: list[str], segments: pl.DataFrame, config: Config, metric: str) -> str:
     spread = session_spread(segments, config, metric)
     pair = f"{names[0]} and {names[1] if len(names) > 1 else 'another'}"
     is_rate = Figures.of(metric, config).unit == "rate"
@@ -193,8 +216,7 @@ def suggest_experiment(
         needed = sessions_needed(spread, gain, at_least=config.estimation.min_sessions)
         gap = f"{100 * _PLANNED_POINTS:.0f} points" if is_rate else f"{_PLANNED_SHARE:.0%}"
         plan = f"about {about(needed)} sessions in all, to find a gap of {gap}"
-    show()
-    paragraph(
+    return (
         f"For a real answer, alternate {pair} session by session, with all else the same, "
         f"for {plan}. `netlift power` plans other experiments."
     )

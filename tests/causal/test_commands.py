@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+from netlift.cli import stored_leaderboard
 from netlift.cli.main import main
 from netlift.stages import reading
 
@@ -20,10 +21,11 @@ def netlift(tmp_path, monkeypatch, capsys, segments):
     (tmp_path / "netlift.toml").write_text(CONFIG)
 
     def run(*arguments, frame=segments):
-        def stored(home, first, last):
+        def stored(home, first=None, last=None):
             return SimpleNamespace(home=home, frame=frame, warnings=[], labelled=None)
 
-        monkeypatch.setattr(reading, "stored_segments", stored)
+        for module in (reading, stored_leaderboard):
+            monkeypatch.setattr(module, "stored_segments", stored)
         return main([*arguments, "--home", str(tmp_path)]), *capsys.readouterr()
 
     return run
@@ -34,6 +36,23 @@ def test_the_leaderboard_answers_first_and_fits_a_terminal(netlift):
     assert status == 0
     assert out.startswith("m0 ")
     assert max(map(len, out.splitlines())) <= 100
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        "warehouse/segments/2026-03-01.parquet",
+        "labels/labels.json",
+        "cache/leaderboard.json",
+        "netlift.toml",
+    ],
+)
+def test_the_default_is_stored_until_its_inputs_change(netlift, segments, tmp_path, changed):
+    first = netlift("leaderboard", frame=segments.head(300))
+    assert netlift("leaderboard", frame=segments.head(40)) == first
+    (tmp_path / changed).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / changed).write_text("")
+    assert netlift("leaderboard", frame=segments.head(40)) != first
 
 
 def test_little_data_gives_timelines_and_the_way_to_an_answer(netlift, segments):

@@ -102,6 +102,12 @@ def test_balanced_weighs_every_task_type_alike(segments):
     assert balanced["baseline"][0] == pytest.approx(1 / 3, abs=0.01)
 
 
+def test_a_task_type_called_balanced_is_still_a_task_type(segments):
+    renamed = segments.head(60).with_columns(pl.col("task_type").replace("chat", "balanced"))
+    rows = rank_all_scopes(renamed, Config()).filter(task_type="balanced", metric="task_success")
+    assert rows["n"].sum() == len(renamed.filter(task_type="balanced"))
+
+
 def test_only_first_segments_count_as_randomized():
     first = simulate("randomized", 2000, 0).segments
     rescues = first.head(600).with_columns(
@@ -117,7 +123,7 @@ def test_an_attribute_can_be_ranked_in_place_of_the_model(segments):
         attributes=pl.format('{{"prompt": "{}"}}', "model"), model=pl.lit("only")
     )
     assert rank(moved, by="prompt")["net_gain"].to_list() == rank(segments)["net_gain"].to_list()
-    with pytest.raises(InputError, match=r"no.* attribute 'effort'.*prompt|No session"):
+    with pytest.raises(InputError, match=r"attribute 'effort'.*prompt"):
         rank(moved, by="effort")
 
 

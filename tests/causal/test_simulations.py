@@ -62,6 +62,11 @@ def test_too_few_labels_change_nothing_and_say_so():
     assert rows["note"].str.contains("do not correct").all()
 
 
+def test_labels_that_agree_with_the_classifier_change_nothing():
+    world = simulate("confounded", 1000, 0)
+    assert ranked(world, labelled=world.segments.head(200)).equals(ranked(world))
+
+
 def test_power_agrees_with_the_textbook_and_allows_for_silence():
     world = simulate("no_effect", 4000, 0)
     rate = world.segments["task_success"].mean()

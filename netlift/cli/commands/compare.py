@@ -25,8 +25,9 @@ def run(args: argparse.Namespace) -> int:
     from netlift.causal.head_to_head import compare, compare_periods
     from netlift.causal.segment_units import arms_of
     from netlift.cli.compare_view import BEFORE_AND_AFTER, show_comparison
-    from netlift.cli.leaderboard_view import suggest_experiment
-    from netlift.cli.output import say, show_frame
+    from netlift.cli.figures import paragraph
+    from netlift.cli.leaderboard_view import experiment_advice
+    from netlift.cli.output import say, show, show_frame
 
     if (args.b is None) == (args.split is None):
         raise InputError("Name two models, or one model and --split DAY to compare two periods.")
@@ -52,7 +53,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     show_comparison(rows, config, subject=names[0] if args.split else None)
     if rows["difference"][0] is None and not args.split:
-        suggest_experiment(names, segments, config, "overall")
+        show()
+        paragraph(experiment_advice(names, segments, config, "overall"))
     return 0
 
 

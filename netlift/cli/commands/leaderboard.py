@@ -19,6 +19,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from netlift.cli.stored_leaderboard import show_default_leaderboard
+    from netlift.warehouse.home import Home
+
+    if _is_default(args):
+        show_default_leaderboard(Home.open(args.home), args.format)
+    else:
+        _show_chosen(args)
+    return 0
+
+
+def _is_default(args: argparse.Namespace) -> bool:
+    parser = argparse.ArgumentParser()
+    add_arguments(parser)
+    defaults = vars(parser.parse_args(["--format", args.format]))
+    return all(getattr(args, name) == value for name, value in defaults.items())
+
+
+def _show_chosen(args: argparse.Namespace) -> None:
     from netlift.causal.ranking import OVERALL, rank_segments
     from netlift.causal.scopes import models_in_scope
     from netlift.cli.leaderboard_view import show_leaderboard, show_profiles
@@ -42,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     results = rank_segments(segments, config, metrics=[args.metric], **scope)
     if args.format != "table":
         show_frame(results, args.format)
-        return 0
+        return
     show_leaderboard(results, segments, config, by=args.by)
     if args.profile:
         del scope["profile"]
@@ -53,4 +71,3 @@ def run(args: argparse.Namespace) -> int:
         }
         costs = rank_segments(segments, config, metrics=["cost_to_success"], **scope)
         show_profiles(by_profile, costs, config, args.by)
-    return 0
