@@ -10,6 +10,7 @@ from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.shapes import (
     as_integer,
     as_name,
+    as_object,
     as_session_id,
     at,
     decoded,
@@ -46,12 +47,13 @@ def _trajectory_events(log: LogInput, record: Record) -> list[Event]:
     logged_id = as_session_id(record.get("session_id")) or ""
     suffix = _ID_SUFFIX.search(logged_id)
     base_id = logged_id[: suffix.start()] if suffix else logged_id
-    parent_id = as_session_id(at(record, "agent", "extra", "parent_session_id"))
+    extra = as_object(at(record, "agent", "extra")) | as_object(record.get("extra"))
+    parent_id = as_session_id(extra.get("parent_session_id"))
     run = Conversation(as_name(at(record, "agent", "name")) or _NAME)
     run.agent_id = (suffix and suffix[1]) or (logged_id if parent_id else None)
     messages = _add_steps(log, run, record)
-    places = (record.get("extra"), at(record, "final_metrics", "extra"), record)
-    task_id = task_id_of(*places, at(record, "agent", "extra"))
+    places = (extra, at(record, "final_metrics", "extra"), record)
+    task_id = task_id_of(*places)
     run.add_outcome(outcome_of(*places))
     session_id = parent_id or base_id
     if not is_random_id(session_id):

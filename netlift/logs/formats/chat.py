@@ -53,7 +53,7 @@ def _detect(record: Record) -> bool:
         return not any(_MAY_NAME_SESSION.search(key) for key in record.keys() - set(_SESSION))
     body = _body(record)
     if isinstance(body.get("input"), str):
-        return at(record, "response", "object") == "response"
+        return bool(at(record, "response", "object") == "response")
     return any(_is_message(item) or "from" in item for item in _known_items(body))
 
 
@@ -160,6 +160,8 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     users = [as_name(first(place, "user_id", "userId", "user")) for place in (*places, body)]
     request.session_id = next(filter(None, names), None)
     request.facts = {"user_id": next(filter(None, users), None), "task_id": task_id_of(*places)}
+    if request.is_transcript():
+        request.label = as_name(record.get("id"))
     contents = [(content_of(message), message.model) for message in request.messages()]
     own = (at(response, "id"), record.get("id"), output and output.model)
     request.id = stable_id(own, request.session_id, request.start, request.facts, contents)

@@ -6,7 +6,13 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.history import in_lots
-from netlift.logs.formats.common.messages import Call, read_input, read_output, tool_output
+from netlift.logs.formats.common.messages import (
+    Call,
+    read_input,
+    read_output,
+    tool_message,
+    tool_output,
+)
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.shapes import (
     WRONG_SHAPE,
@@ -76,7 +82,7 @@ def _rows(log: LogInput, record: Record) -> Iterator[Record]:
     for row in nested_records(log, record["data"]) if "data" in record else [record]:
         trace = as_object(row.get("trace")) or row
         if "id" in trace or "observations" not in row:
-            yield trace
+            yield {"scores": row.get("scores")} | trace
         listed = row.get("observations") or trace.get("observations")
         # A page of traces lists only the ids of their observations.
         if objects(listed):
@@ -118,13 +124,12 @@ def _observation(row: Record) -> Span:
     attributes = as_object(decoded(at(decoded(row.get("metadata")), "attributes")))
     output = row.get("output")
     call_id = first(attributes, "gen_ai.tool.call.id", "ai.toolCall.id")
-    call_id = as_name(call_id or at(decoded(output), "tool_call_id"))
+    call_id = as_name(call_id or tool_message(decoded(output)).get("tool_call_id"))
     if row["type"] == "GENERATION":
         span.kind, span.usage = "model", _usage(row)
         span.inputs, span.output = read_input(row.get("input")), read_output(output)
-        requested = first(row, "model", "providedModelName", "provided_model_name")
-        span.model = (span.output and span.output.model) or as_name(requested)
-        if not span.model and not any(span.usage):
+        span.model = as_name(first(row, "model", "providedModelName", "provided_model_name"))
+        if not (span.model or any(span.usage) or (span.output and span.output.model)):
             span.kind = "agent"
     elif row["type"] == "TOOL" or (row["type"] == "SPAN" and call_id):
         name = first(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name")

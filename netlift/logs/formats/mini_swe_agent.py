@@ -25,7 +25,7 @@ _NAME = "mini-swe-agent"
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t]*\n")
 # In an interactive run, a person's words follow one of these.
 _TYPED = ("Interrupted by user: ", "The user added a new task: ")
-_REJECTED = "Command not executed. The user rejected your command with the following message:"
+_REJECTED = re.compile(r"Commands? not executed\. The user rejected your commands? with [a-z ]+:")
 
 
 def _detect(record: Record) -> bool:
@@ -95,9 +95,9 @@ def _add_results(run: Conversation, message: Message, item: Record, key: str) ->
     for result in message.results or [Result(None, message.text)]:
         text = result.text or ""
         result.exit_code = as_integer(at(item, "extra", "returncode"))
-        if text.startswith(_REJECTED):
+        if _REJECTED.match(text):
             result.status = "not_run"
-            run.add_feedback("reject", key, message.time, text.removeprefix(_REJECTED).strip())
+            _add_prompt(run, message, key, is_task=False)
         elif text.startswith("The last command <command>") and "timed out" in text:
             result.status = "timeout"
         elif "action was not executed" in text[:200]:
@@ -111,6 +111,9 @@ def _add_results(run: Conversation, message: Message, item: Record, key: str) ->
 
 
 def _add_prompt(run: Conversation, message: Message, key: str, is_task: bool) -> None:
+    if rejection := _REJECTED.match(message.text):
+        run.add_feedback("reject", key, message.time, message.text[rejection.end() :].strip())
+        return
     mark = next((mark for mark in _TYPED if message.text.startswith(mark)), "")
     if mark == _TYPED[0]:
         run.add_feedback("interrupt", key, message.time)

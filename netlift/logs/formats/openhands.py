@@ -1,5 +1,6 @@
 """Classic OpenHands: trajectories, the event store, and evaluation output."""
 
+import re
 from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
@@ -32,7 +33,7 @@ _TOOL_ACTIONS = {
     **{"run": "execute_bash", "run_ipython": "execute_ipython_cell"},
     **{name: name for name in ("read", "write", "edit", "browse", "browse_interactive")},
 }
-_STORE_FOLDERS = ("events", "event_cache")
+_STORED_EVENT = re.compile(r"([^/]+)/(?:events|event_cache)/(?:\d+|\d+-\d+|event-\d+-.+)\.json$")
 
 
 def _detect(record: Record) -> bool:
@@ -56,9 +57,9 @@ def _history(record: Record) -> list[Any] | None:
 
 
 def _read(log: LogInput) -> Iterator[Event]:
-    folder = PurePath(log.file.path).parent
     # The event store has a file an event, and names their session only in the path.
-    run = Run(folder.parent.name if folder.name in _STORE_FOLDERS else None)
+    stored = _STORED_EVENT.search(PurePath(log.file.path).as_posix())
+    run = Run(stored[1] if stored else None)
     for record in log.records():
         with guarded(log):
             if (items := _history(record)) is not None:

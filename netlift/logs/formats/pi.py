@@ -28,7 +28,9 @@ class _Session(Conversation):
         self._seen: set[str] = set()
 
     def add_row(self, row: Record, fields: Record) -> None:
-        # What the person ran, and what extensions wrote, have roles of their own.
+        # A command that the person ran is neither a prompt nor a call.
+        if fields.get("role") == "bashExecution":
+            return
         message = read_message(fields, "system") or Message("system")
         message.time = parse_time(row.get("timestamp") or fields.get("timestamp"))
         if message.results:

@@ -31,6 +31,7 @@ _TOOLS = frozenset(
     | {"search_dir", "search_file", "find_file", "str_replace_editor", "filemap", "set_cursors"}
     | {"exit_forfeit", "exit_cost", "exit_context", "exit_error", "exit_format", "skip"}
 )
+_NOT_MODELS = ("replay", "human", "human_thought")
 _INSTANCE_FILE = re.compile(r"([\w.-]+__[\w.-]+-\d+)\.traj")
 # <model>__<data set>__<config>__t-0.00__p-0.95...
 _RUN_FOLDER = re.compile(r"(.+?)__.+__t-\d\.\d+__p-\d")
@@ -53,7 +54,9 @@ def _run_events(log: LogInput, record: Record) -> list[Event]:
     # Older versions name the model and the instance only in the path.
     folder, file = _RUN_FOLDER.match(path.parent.name), _INSTANCE_FILE.match(path.name)
     model = as_name(at(config, "agent", "model", "name")) or (folder[1] if folder else None)
+    model = None if model in _NOT_MODELS else model
     task_id = as_name(at(config, "problem_statement", "id")) or task_id_of(record)
+    task_id = task_id or (file[1] if file else None)
     run = Conversation(_NAME)
     messages = _opening(record)
     for message in messages:
@@ -65,9 +68,7 @@ def _run_events(log: LogInput, record: Record) -> list[Event]:
     totals = cache_inside(at(stats, "tokens_sent"), at(stats, "tokens_received"))
     run.add_reply(Message("assistant", model=model, usage=totals), "totals")
     run.add_outcome(outcome_of(record, record.get("info")))
-    known = [Message(found.role, found.text, found.calls) for found in messages]
-    session_id = run_id(known, at(config, "agent", "model", "name"))
-    return run.finish(session_id, task_id=task_id or (file[1] if file else None))
+    return run.finish(run_id(messages, task_id), task_id=task_id)
 
 
 def _opening(record: Record) -> list[Message]:

@@ -42,6 +42,11 @@ class Request:
     turn: str | None = None
     agent_id: str | None = None
     facts: dict[str, str | None] = field(default_factory=dict)
+    # A transcript's own id, which is often a counter and so names no session.
+    label: str | None = None
+
+    def is_transcript(self) -> bool:
+        return self.output is None and bool(self.inputs) and self.inputs[-1].role == "assistant"
 
     def messages(self) -> list[Message]:
         """The conversation as a later request will repeat it."""
@@ -59,13 +64,13 @@ class _Reply:
 class Thread(Conversation):
     """One conversation, put together from its requests in the order they were made."""
 
-    def __init__(self, harness: str, name: str, *, has_portable_calls: bool) -> None:
+    def __init__(self, harness: str, name: str, *, is_traced: bool) -> None:
         super().__init__(harness)
         self.name = name
         self.opening: str | None = None
         self.tip = ""
         self.facts: dict[str, str | None] = {}
-        self._has_portable_calls = has_portable_calls
+        self._is_traced = is_traced
         self._replies: dict[str, _Reply] = {}
         self._prompts: dict[str, tuple[str, str | None]] = {}
         self._answered: set[str] = set()
@@ -90,11 +95,13 @@ class Thread(Conversation):
             self._add_reply(request.output, keys, request, is_new=True)
 
     def add_call(self, call: Call, key: str, time: datetime | None) -> Event:
-        is_unique = is_random_id(call.id) and call.id not in self.calls
+        is_first_use = call.id is not None and call.id not in self.calls
         event = super().add_call(call, key, time)
-        # A tool's span may be exported apart from any span that names the session.
-        if self._has_portable_calls and is_unique:
-            event.event_id, event.is_portable = stable_id("call", call.id), True
+        # A tool's span may be exported apart from its model's, and from any that names the session.
+        if self._is_traced and is_first_use:
+            event.is_portable = is_random_id(call.id)
+            content = None if event.is_portable else content_of(Message("assistant", calls=[call]))
+            event.event_id = stable_id("call", call.id, content)
         return event
 
     def _add_prompt(self, message: Message, keys: "_Keys", request: Request, is_new: bool) -> None:
@@ -140,7 +147,7 @@ class Thread(Conversation):
 
     def _describe(self, reply: _Reply, message: Message, request: Request | None) -> None:
         for event in filter(None, (reply.event, *reply.calls)):
-            event.model_raw = message.model or event.model_raw
+            event.model_raw = message.model if request else event.model_raw or message.model
         if reply.event and any(message.usage):
             record_usage(reply.event, message.usage)
         if reply.event and request:
@@ -191,8 +198,8 @@ def _is_canned(message: Message, keys: _Keys) -> bool:
 class History:
     """Sorts requests into conversations: by session id, else by the history that they extend."""
 
-    def __init__(self, *, has_portable_calls: bool = False) -> None:
-        self._has_portable_calls = has_portable_calls
+    def __init__(self, *, is_traced: bool = False) -> None:
+        self._is_traced = is_traced
         self._threads: list[Thread] = []
         self._named: dict[tuple[str, str | None], Thread] = {}
         self._tips: dict[str, list[Thread]] = {}
@@ -205,7 +212,9 @@ class History:
             if key not in self._named:
                 self._named[key] = self._new_thread(harness, request.session_id)
             return self._named[key]
-        for digest in reversed(_digests(request.inputs, request)):
+        digests = _digests(request.inputs, request)
+        # Two transcripts that say the same are two conversations.
+        for digest in reversed(digests[:-1] if request.is_transcript() else digests):
             threads = self._tips.get(digest, [])
             fresh = [thread for thread in threads if thread.tip == digest]
             # A request may branch off an earlier one, when a prompt is edited or sent again.
@@ -219,7 +228,8 @@ class History:
         if request.session_id or request.agent_id:
             return
         messages = request.messages()
-        if thread.opening is None and (opening := opening_id(messages, least)):
+        known = _first_replies(messages) if self._is_traced else messages
+        if thread.opening is None and (opening := opening_id(known, least)):
             thread.opening = stable_id(opening, _owner(request))
         digests = _digests(messages, request)
         has_history = any(message.role == "assistant" for message in request.inputs)
@@ -238,14 +248,24 @@ class History:
             yield from thread.finish(name, **thread.facts)
 
     def _new_thread(self, harness: str, name: str) -> Thread:
-        thread = Thread(harness, name, has_portable_calls=self._has_portable_calls)
+        thread = Thread(harness, name, is_traced=self._is_traced)
         self._threads.append(thread)
         return thread
 
 
+def _first_replies(messages: list[Message]) -> list[Message]:
+    """What all the calls of a turn have in common, so that they agree on their session."""
+    said = [message for message in messages if message.role == "assistant" or message.text]
+    return [
+        message
+        for earlier, message in zip([None, *said], said, strict=False)
+        if message.role != "assistant" or earlier is None or earlier.role != "assistant"
+    ]
+
+
 def _owner(request: Request) -> str:
     """What sets apart two conversations with the same words."""
-    return stable_id(request.facts.get("user_id"), request.facts.get("task_id"))
+    return stable_id(request.facts.get("user_id"), request.facts.get("task_id"), request.label)
 
 
 def _digests(messages: list[Message], request: Request) -> list[str]:
@@ -254,7 +274,7 @@ def _digests(messages: list[Message], request: Request) -> list[str]:
     for message in messages:
         if message.role != "system":
             content = random_call_id(message) or content_of(message)
-            digests.append(stable_id(digests[-1], content, message.time))
+            digests.append(stable_id(digests[-1], content, message.time, message.model))
     return digests[1:]
 
 

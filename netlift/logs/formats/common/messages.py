@@ -38,7 +38,7 @@ _CALL_ID = ("call_id", "tool_call_id", "toolCallId", "tool_use_id", "toolUseId")
 _MESSAGE_LISTS = ("messages", "contents", "input", "conversation", "conversations")
 _WRAPPED = ("content", "output", "result", "value", "text", "error")
 # Pydantic AI has the model give a structured answer by calling this.
-_ANSWER_TOOL = "final_result"
+ANSWER_TOOL = "final_result"
 _WRITTEN_CALL = re.compile(r"<function=([\w.-]{1,80})>")
 _WRITTEN_ARGUMENT = re.compile(r"([\w-]{1,80})>(.*)", re.DOTALL)
 _WRITTEN_RESULT = re.compile(r"EXECUTION RESULT of \[([^\]]{1,80})\]:\n?")
@@ -75,7 +75,8 @@ def read_message(record: Record, default_role: str | None = None) -> Message | N
         record = as_object(record.get("kwargs"))
     elif "role" not in record and isinstance(record.get("data"), dict):
         record = {"type": record.get("type"), **record["data"]}
-    role = role_of(record) or default_role
+    # LangChain's handler for Langfuse puts the tool's name in `role`.
+    role = role_of(record) or ("tool" if "tool_call_id" in record else default_role)
     if role is None:
         return None
     message = Message(role)
@@ -159,9 +160,13 @@ def result_text(value: Any) -> str:
 def tool_output(value: Any) -> str:
     """What a tool's span recorded, which may be a whole message written as JSON."""
     inner = decoded(value)
-    if isinstance(inner, dict) and "tool_call_id" in inner:
-        inner = inner.get("content")
-    return result_text(inner)
+    return result_text(at(tool_message(inner), "content") or inner)
+
+
+def tool_message(value: Any) -> Record:
+    """LangChain's tools return a message, which names the call. Empty for any other value."""
+    fields = as_object(at(value, "kwargs") or value)
+    return fields if "tool_call_id" in fields else {}
 
 
 def _are_media(parts: list[Any]) -> bool:
@@ -227,7 +232,7 @@ def _add_call(message: Message, record: Record) -> None:
     arguments = decoded(first(function, "arguments", "input", "args", "action"))
     if record.get("type") == "local_shell_call":
         name = "local_shell"
-    if name == _ANSWER_TOOL:
+    if name == ANSWER_TOOL:
         message.text = message.text or as_text(arguments)
     else:
         message.calls.append(Call(as_name(first(record, *_CALL_ID, "id")), name, arguments))

@@ -14,6 +14,7 @@ _INJECTED = (
     *("New Terminal Output:", "Now proceed and carry out this plan.", "Tool call error:"),
     *("Your last response did not include a function call", "<tool_response>", "<tool_result>"),
     *("<returncode>", "EXECUTION RESULT of", "<ADDITIONAL_INFO>", "<EXTRA_INFO>"),
+    "We're currently solving the following ",
     claude_code_text.INTERRUPT,
 )
 # A harness's words before and after the typed part.

@@ -56,7 +56,7 @@ def record_result(call: Event, result: Result) -> None:
         record_failure(call, text)
     if call.is_shell:
         _record_exit(call, text, result.exit_code)
-    if call.exit_code is None and _UNKNOWN_TOOL.match(text):
+    if (result.is_error or not call.is_shell) and _UNKNOWN_TOOL.match(text):
         call.tool_status = "unknown_tool"
     call.tool_status = result.status or call.tool_status
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from netlift.logs.event import Event
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of, random_call_id
 from netlift.logs.formats.common.history import History, Request, Thread
-from netlift.logs.formats.common.messages import Call, Message
+from netlift.logs.formats.common.messages import ANSWER_TOOL, Call, Message
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.shapes import milliseconds
 from netlift.logs.formats.common.usage import Usage
@@ -55,7 +55,7 @@ def trace_events(spans: Iterable[Span], harness: str) -> Iterator[Event]:
     traces: dict[str, dict[str, Span]] = {}
     for span in sorted(spans, key=lambda span: (span.start or _UNDATED, span.end or _UNDATED)):
         traces.setdefault(span.trace_id, {})[span.id] = span
-    history = History(has_portable_calls=True)
+    history = History(is_traced=True)
     for trace in traces.values():
         for part in _by_session(trace):
             _Trace(trace, part).add_to(history, harness)
@@ -89,6 +89,7 @@ class _Trace:
             self._facts |= {name: fact for name, fact in span.facts.items() if fact}
         self._agents = [span for span in spans if span.kind == "agent"]
         self._unrun: list[Event] = []
+        self._latest_models: dict[str | None, str | None] = {}
 
     def add_to(self, history: History, harness: str) -> None:
         calls = self._model_calls()
@@ -107,8 +108,9 @@ class _Trace:
         for span in self._spans:
             if request := requests.get(span.id):
                 history.add(thread, request, DISTINCT_REPLY)
+                self._latest_models[span.parent_id] = span.model
                 self._unrun += [call for _, call in thread.waiting if request.output]
-            elif span.kind == "tool":
+            elif span.call and span.call.name != ANSWER_TOOL:
                 self._add_tool(thread, span)
         self._unwrap_prompt(thread.events[start:])
         self._add_scores(thread)
@@ -144,7 +146,7 @@ class _Trace:
         output = span.output or (None if span.is_failed else Message("assistant"))
         if output:
             usage = span.usage if any(span.usage) or span.kind == "agent" else output.usage
-            output = replace(output, model=span.model or output.model, usage=usage)
+            output = replace(output, model=output.model or span.model, usage=usage)
         request = Request(stable_id(span.trace_id, span.id), span.inputs, output)
         request.start, request.end, request.turn = span.start, span.end, span.trace_id
         request.session_id, request.facts = span.session_id, self._facts
@@ -172,6 +174,8 @@ class _Trace:
             typed = agent.inputs[-1].text.strip()
             if typed and typed in (prompts[-1].text or ""):
                 prompts[-1].text = typed
+                if len(prompts) == 2 and events.index(prompts[1]) == events.index(prompts[0]) + 1:
+                    prompts[0].role = "system"
 
     def _add_tool(self, thread: Thread, span: Span) -> None:
         call, result = span.call or Call(None, None, None), span.result or Result(None, None)
@@ -195,15 +199,8 @@ class _Trace:
 
     def _caller(self, tool: Span) -> str | None:
         """The model of the latest call beside the tool, else that of the nearest span above."""
-        beside = [
-            span
-            for span in self._spans
-            if span.kind == "model"
-            and span.parent_id == tool.parent_id
-            and (span.start or _UNDATED) <= (tool.start or _UNDATED)
-        ]
-        models = (span.model for span in (*reversed(beside), *_ancestors(tool, self._by_id)))
-        return next(filter(None, models), None)
+        above = (span.model for span in _ancestors(tool, self._by_id))
+        return self._latest_models.get(tool.parent_id) or next(filter(None, above), None)
 
     def _add_scores(self, thread: Thread) -> None:
         # A score is about this turn, however much later it was given.
@@ -223,15 +220,16 @@ def _words(arguments: Any) -> list[str]:
 
 def _is_same_call(span: Span, other: Span) -> bool:
     """Two libraries that both watch a call write their spans side by side."""
-    if not (span.start and span.end and other.start and other.end and span.output and other.output):
+    if not (span.start and span.end and other.start and other.end):
         return False
     shared = min(span.end, other.end) - max(span.start, other.start)
     whole = max(span.end, other.end) - min(span.start, other.start)
-    return (
-        shared >= whole * _SAME_CALL_OVERLAP
-        and content_of(span.output) == content_of(other.output)
-        and _opening(span.inputs, "user") == _opening(other.inputs, "user")
-    )
+    if shared < whole * _SAME_CALL_OVERLAP:
+        return False
+    if not (span.output and other.output):
+        return any(span.usage) and span.usage[:2] == other.usage[:2]
+    is_same_prompt = _opening(span.inputs, "user") == _opening(other.inputs, "user")
+    return is_same_prompt and content_of(span.output) == content_of(other.output)
 
 
 def _merge(kept: Span, twin: Span) -> None:
@@ -257,6 +255,13 @@ def _mark_side_requests(requests: list[Request]) -> None:
     prompted = [r for r in requests if r.agent_id is None and _opening(r.inputs, "user")]
     if len(prompted) < 2:
         return
+    first = prompted[0].inputs
+    for request in prompted:
+        # Some libraries flatten the history into one prompt, which grows with each call.
+        if len(request.inputs) == len(first) == 1 and request.inputs[0].text.startswith(
+            first[0].text
+        ):
+            request.inputs = first
     main = max(prompted, key=_weight)
     prompt, system = _opening(main.inputs, "user"), _opening(main.inputs, "system")
     for request in prompted:
