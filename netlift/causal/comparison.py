@@ -33,7 +33,7 @@ class Comparison:
         order = np.lexsort((arm, fold))
         self.units, self.evidence = units, evidence
         self.rows, self.arm, self.cluster = rows[order], arm[order], cluster[order]
-        self._fold = fold[order]
+        self._fold, self._is_logged = fold[order], evidence == "randomized"
         self.arms = np.flatnonzero(np.bincount(units.arm[rows]))
         # A randomized population includes the units of arms that are not ranked.
         self.is_member = np.isin(self.arms, members)
@@ -69,7 +69,7 @@ class Comparison:
     @cached_property
     def own_chance(self) -> Floats:
         """The probability of the arm that served each unit."""
-        if self.evidence == "randomized" and self.units.propensity is not None:
+        if self._is_logged and self.units.propensity is not None:
             return self.units.propensity[self.rows]
         return np.maximum(self.own(self.estimated_chances), 1e-6).astype(np.float64)
 

@@ -8,7 +8,7 @@ import numpy as np
 from netlift.causal.comparison import Comparison
 from netlift.causal.inference import two_sided_p
 from netlift.causal.options import Options
-from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough
+from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough, partners
 from netlift.causal.paired import Pairing, find_pairing
 from netlift.causal.units import TIME, Floats, Ints, Mask, Units, sums_by
 
@@ -131,8 +131,12 @@ def _mismatch_p(by_cluster: Floats, degrees: float) -> Floats:
 def _distrusted(logged: Comparison, options: Options, reasons: dict[int, str]) -> Comparison | None:
     assert logged.sample_ratio_p is not None
     members = np.isin(np.arange(len(logged.units.names)), logged.arms[logged.is_member])
-    group = _adjusted(logged.units, members, options, reasons)
+    # With nothing to estimate propensities from, the logged ones are still the best weights.
+    group = (
+        _adjusted(logged.units, members, options, reasons) if logged.units.covariates else logged
+    )
     if group is not None:
+        group.evidence = "adjusted"
         group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
         group.caveats.insert(
             0,
@@ -157,6 +161,12 @@ def _adjusted(
         if found is None:
             return None
         members, shared = found
+        for arm in np.setdiff1d(np.flatnonzero(candidates), members).tolist():
+            if beside := partners(units, rows, available.could_serve, arm, options.min_sessions):
+                reasons[arm] = (
+                    f"It overlaps with {', '.join(beside)}, but too little with the whole group: "
+                    "compare two at a time."
+                )
         rows = rows[shared & np.isin(units.arm[rows], members)]
         group = Comparison(units, rows, members, "adjusted", options.seed)
         outsider = _trim(group, options.min_sessions)
@@ -197,5 +207,5 @@ def _unrank_imbalanced(group: Comparison, reasons: dict[int, str]) -> None:
 
 def _apart(covariate: str) -> str:
     if covariate == TIME:
-        return "No overlap: it ran too little beside the others to tell the model from the time."
-    return f"No overlap with the others in {covariate}, so the two effects cannot be told apart."
+        return "Too little overlap in time with the others, so it cannot be told from the date."
+    return f"Too little overlap with the others in {covariate}, so the two effects cannot be told apart."

@@ -54,7 +54,7 @@ def warnings(
             yield "Weighting left its tasks unlike the others', so some bias may remain."
     # Logged propensities are known to be right, so a regression that differs is just wrong.
     is_unsettled = row["estimator_spread"] > _DISAGREEMENT_ERRORS * row["net_gain_se"]
-    if is_unsettled and group.evidence == "adjusted":
+    if is_unsettled and group.evidence == "adjusted" and group.units.covariates:
         yield "The estimators disagree by more than chance: the result depends on the method."
     if "net_rate" not in row:
         yield "There is no net rate, because the baseline is zero, negative or too near zero."

@@ -118,6 +118,18 @@ def best_group(
     return best
 
 
+def partners(units: Units, rows: Ints, could_serve: Mask, arm: int, min_sessions: int) -> list[str]:
+    """The arms with which this one alone shares enough."""
+    return [
+        name
+        for other, name in enumerate(units.names)
+        if other != arm
+        and has_enough(units, rows[could_serve[arm] & could_serve[other]], min_sessions)[
+            [arm, other]
+        ].all()
+    ]
+
+
 def _common_patterns(could_serve: Mask) -> list[Mask]:
     sample = could_serve[:, :: -(-could_serve.shape[1] // 20_000)]
     packed = np.ascontiguousarray(np.packbits(sample, axis=0).T)

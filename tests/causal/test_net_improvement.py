@@ -150,6 +150,13 @@ def test_models_that_never_ran_together_are_only_described(sessions, covariate, 
     assert said(rows, covariate)
 
 
+def test_a_model_that_met_only_part_of_the_group_is_told_which(sessions):
+    absent = pl.when(pl.col("day") < 12).then(pl.lit("c")).otherwise(pl.lit("a"))
+    rows = net_improvement(sessions().filter(pl.col("model") != absent), covariates=["day"])
+    assert rows["comparison_group"].to_list() == ["b, c", "b, c", None]
+    assert rows["note"][2].startswith("It overlaps with b,")
+
+
 def test_each_harness_gets_its_own_group(sessions):
     harness = (pl.col("z") > 0).cast(pl.String)
     frame = sessions(6000).with_columns(harness=harness, model=harness + pl.col("model"))
@@ -167,9 +174,11 @@ def test_a_handful_of_sessions_is_left_out_of_the_baseline(sessions):
     assert rows["baseline"][0] == pytest.approx(0.55, abs=0.02)
 
 
-def test_lost_traffic_is_a_sample_ratio_mismatch(sessions):
-    frame = sessions().filter((pl.col("model") != "a") | (pl.col("z") > -0.4))
-    rows = net_improvement(frame, propensity="p")
+@pytest.mark.parametrize("covariates", [[], ["x"]])
+def test_lost_traffic_is_a_sample_ratio_mismatch(sessions, covariates):
+    frame = sessions(9000, routing=0.6).filter((pl.col("model") != "a") | (pl.col("z") > -0.4))
+    rows = net_improvement(frame, propensity="p", covariates=covariates)
+    assert gains(rows) == pytest.approx(TRUTH, abs=0.03)
     assert said(rows, "Sample ratio mismatch")
     assert set(rows["evidence"]) == {"adjusted"}
     assert rows["sample_ratio_p"].min() < 1e-4
