@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from netlift.alerts.settings import AlertSettings
 from netlift.causal.settings import EstimationSettings
 from netlift.errors import InputError
 from netlift.intent.settings import IntentSettings
@@ -38,7 +39,11 @@ class Config(Section, frozen=True):
     metrics: MetricSettings = MetricSettings()
     estimation: EstimationSettings = EstimationSettings()
     report: ReportSettings = ReportSettings()
+    alerts: AlertSettings = AlertSettings()
     models: dict[str, ModelSettings] = {}  # noqa: RUF012 (msgspec copies it)
+
+    def __post_init__(self) -> None:
+        self.alerts.check_metrics(self.metrics)
 
 
 def load_config(home: Path) -> Config:

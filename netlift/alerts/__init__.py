@@ -1,0 +1,1 @@
+"""Finding that a model has got worse, saying why, and telling someone."""

@@ -1,0 +1,1 @@
+"""Replaying tasks from history on candidate models, apart from production traffic."""
