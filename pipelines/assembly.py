@@ -2,13 +2,15 @@
 
 import dagster as dg
 
+from assets.alerts import alerts_asset, no_open_alert
 from assets.common import Warehouse
 from assets.intake import desensitized_events, raw_logs, session_index
 from assets.net_improvement import net_improvement_asset
+from assets.report import report
 from assets.signals import signal_assets
 from netlift.errors import InputError
 from netlift.warehouse.home import Home
-from pipelines.automation import daily_schedule, stale_days
+from pipelines.automation import daily_schedule, failed_runs, send_alerts, stale_days
 from pipelines.jobs import DAILY_JOB, DAYS_JOB, INTAKE_JOB
 
 
@@ -25,10 +27,13 @@ def build_definitions(home: Home) -> dg.Definitions:
             session_index,
             *signal_assets(config),
             net_improvement_asset(config),
+            alerts_asset(config),
+            report,
         ],
+        asset_checks=[no_open_alert],
         jobs=[INTAKE_JOB, DAYS_JOB, DAILY_JOB],
         schedules=[schedule],
-        sensors=[stale_days],
+        sensors=[stale_days, send_alerts, failed_runs(home)],
         resources={"warehouse": dg.ResourceDefinition.hardcoded_resource(Warehouse(home.path))},
         # A process for each step would import the libraries and load the classifier each time.
         executor=dg.in_process_executor,

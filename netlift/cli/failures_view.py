@@ -32,7 +32,7 @@ def _show_groups(groups: list[FailureGroup], limit: int) -> None:
     if not groups:
         show("No such failure is stored.")
     for number, group in enumerate(groups[:limit], 1):
-        mended = "" if group.mended is None else f", {group.mended:,} mended"
+        mended = f", {group.mended:,} with a known mend" if group.mended else ""
         reason = f" ({group.reason})" if group.reason else ""
         show(f"{number}. {group.pattern}")
         show(

@@ -61,7 +61,7 @@ def corrections(sitting: Sequence[Event]) -> Iterator[Lesson]:
             task_start = at
         correction = next((e for e in exchange.prompts if e.intent in PUSHBACK), None)
         accepted_by = exchanges[at + 1].reaction
-        if not (correction and exchange.answer and exchange.reaction == "pushback"):
+        if not (at and correction and exchange.answer and exchange.reaction == "pushback"):
             continue
         if accepted_by in ("confirm", "request") and exchanges[task_start].prompts:
             earlier = (e for each in exchanges[task_start:at] for e in (*each.prompts, *each.work))

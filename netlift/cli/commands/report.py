@@ -1,0 +1,36 @@
+"""Write the report, one HTML page that works offline, and print where it is."""
+
+import argparse
+from pathlib import Path
+
+from netlift.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="FILE", help="default: report.html in the home")
+    parser.add_argument(
+        "--no-examples",
+        action="store_true",
+        help="leave out every command, error and message from the logs, for sharing",
+    )
+    options.add_period(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.output import show
+    from netlift.feedback.sittings import days_to_read
+    from netlift.report.files import replacing
+    from netlift.report.page import REPORT_KEY, render_report
+    from netlift.warehouse.home import Home
+
+    home = Home.open(args.home)
+    first, last = options.period(args)
+    days_to_read(home, first, last)
+    page = render_report(home, first, last, with_examples=not args.no_examples)
+    if args.out:
+        with replacing(args.out) as file:
+            file.write(page)
+    else:
+        home.store.write(REPORT_KEY, page)
+    show(str(args.out or home.store.path(REPORT_KEY)))
+    return 0

@@ -1,0 +1,123 @@
+"""The period that the page covers, and a true estimate for every setting of its filters."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+import polars as pl
+
+from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.stages.plan import Plan
+from netlift.stages.reading import stored_segments
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import partition_key, published_days, published_rows, read_parquet
+
+# What is not stored is estimated on at most about this many segments.
+MAX_SEGMENTS = 20_000
+# A window with fewer segments than this says little, so older days are added to it.
+_THIN_WINDOW = 500
+_MAX_TASK_TYPES = 8
+
+
+@dataclass(frozen=True)
+class Scope:
+    task_type: str
+    is_open_only: bool
+
+
+@dataclass(frozen=True)
+class Results:
+    rows: pl.DataFrame
+    is_sampled: bool
+
+
+class Estimates:
+    """Of the latest window, unless `first` or `last` is given."""
+
+    def __init__(self, home: Home, first: date | None = None, last: date | None = None) -> None:
+        self.home, self.config, self.plan = home, home.config, Plan(home)
+        sizes = {
+            day: published_rows(home.store, "segments", day)
+            for day in published_days(home.store, "segments")
+            if (first or date.min) <= day <= (last or date.max)
+        }
+        self.last = max(sizes, default=date.max)
+        self._window_start = self.last - timedelta(days=self.config.pipeline.window_days - 1)
+        start = first or self._start(sizes)
+        self.days = [day for day in sizes if day >= start]
+        self._is_window = start == self._window_start
+        self.one_in = max(math.ceil(sum(sizes[day] for day in self.days) / MAX_SEGMENTS), 1)
+        sample = pl.col("session_id").hash() % self.one_in == 0
+        self.stored = stored_segments(home, start, last, where=sample)
+        self.segments = self.stored.frame
+
+    def _start(self, sizes: dict[date, int]) -> date:
+        start = self._window_start
+        total = sum(size for day, size in sizes.items() if day >= start)
+        if total < _THIN_WINDOW:
+            for day in sorted((day for day in sizes if day < start), reverse=True):
+                total += sizes[day]
+                if total > MAX_SEGMENTS:
+                    break
+                start = day
+        return start
+
+    @cached_property
+    def task_types(self) -> list[str]:
+        """`all`, then the commonest, if there is more than one."""
+        types = self.segments.drop_nulls("model")["task_type"].drop_nulls()
+        counts = types.filter(~types.is_in([ALL_TYPES, BALANCED_TYPES])).value_counts()
+        common = counts.sort("count", "task_type", descending=[True, False])["task_type"]
+        return [ALL_TYPES, *(sorted(common.head(_MAX_TASK_TYPES)) if len(common) > 1 else ())]
+
+    @cached_property
+    def profiles(self) -> list[str]:
+        """The configured one first."""
+        settings = self.config.metrics
+        return list(dict.fromkeys([settings.profile, *settings.all_profiles]))
+
+    @cached_property
+    def open_models(self) -> list[str]:
+        """Empty unless they are some of the models, and not all."""
+        used = set(self.segments["model"].drop_nulls())
+        names = sorted(n for n, m in self.config.models.items() if m.open_weights and n in used)
+        return names if len(names) < len(used) else []
+
+    def scopes(self) -> Iterator[Scope]:
+        for is_open_only in (False, True) if self.open_models else (False,):
+            yield from (Scope(task_type, is_open_only) for task_type in self.task_types)
+
+    def every_metric(self, scope: Scope) -> Results:
+        if self._published is not None and not scope.is_open_only:
+            return Results(self._published.filter(task_type=scope.task_type), is_sampled=False)
+        return self._estimate(scope, None, None)
+
+    def overall(self, scope: Scope, profile: str) -> Results:
+        return self._estimate(scope, [OVERALL], profile)
+
+    @cached_property
+    def _published(self) -> pl.DataFrame | None:
+        """The pipeline's own results, if they are for these very segments."""
+        is_same = (
+            self._is_window
+            and self.plan.is_current("net_improvement", self.last)
+            and all(self.plan.is_current("segments", day) for day in self.days)
+        )
+        # They are not corrected by a person's labels, so they serve only if nothing better can.
+        if not is_same or (self.one_in == 1 and self.stored.labelled is not None):
+            return None
+        return read_parquet(self.home.store, partition_key("net_improvement", self.last))
+
+    def _estimate(self, scope: Scope, metrics: list[str] | None, profile: str | None) -> Results:
+        rows = rank_segments(
+            self.segments,
+            self.config,
+            metrics=metrics,
+            task_type=scope.task_type,
+            profile=profile,
+            among=self.open_models if scope.is_open_only else None,
+            labelled=self.stored.labelled if self.one_in == 1 else None,
+        )
+        return Results(rows, is_sampled=self.one_in > 1)

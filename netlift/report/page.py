@@ -1,0 +1,78 @@
+"""Renders the page, with its styles, its scripts and the chart library inside it."""
+
+import hashlib
+import re
+from base64 import b64encode
+from datetime import date
+from importlib.resources import files
+
+import jinja2
+import msgspec
+
+from netlift.causal.head_to_head import merged_notes
+from netlift.cli.figures import Figures
+from netlift.cli.intake_view import count_of
+from netlift.feedback.failures import KIND_NAMES
+from netlift.report.contents import gather
+from netlift.report.wording import EVIDENCE
+from netlift.stages.plan import Plan
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import published_days
+
+REPORT_KEY = "report.html"
+# Controls, and the marks that would make the rest of a line read backwards.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def render_report(
+    home: Home, first: date | None = None, last: date | None = None, *, with_examples: bool = True
+) -> bytes:
+    if not published_days(home.store, "segments"):
+        page = _template("empty.html").render(scripts=[], pending=Plan(home).pending())
+    else:
+        with_examples &= home.config.report.examples
+        contents = gather(home, first, last, with_examples=with_examples)
+        page = _template("report.html").render(scripts=_scripts(), **contents)
+    return page.encode()
+
+
+def _scripts() -> list[str]:
+    paths = (
+        files("plotly") / "package_data" / "plotly.min.js",
+        files("netlift.report") / "templates" / "report.js",
+    )
+    return [path.read_text(encoding="utf-8") for path in paths]
+
+
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("netlift.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_function"] = lambda value, **_: msgspec.json.encode(
+        value
+    ).decode()
+    environment.filters.update(
+        day=lambda day: f"{day.day} {day:%b %Y}",
+        number="{:,}".format,
+        count_of=count_of,
+        words=lambda name: name.replace("_", " "),
+        script_hash=_script_hash,
+    )
+    environment.globals.update(
+        points=Figures(), merged_notes=merged_notes, EVIDENCE=EVIDENCE, KINDS=KIND_NAMES
+    )
+    environment.finalize = _visible
+    return environment.get_template(name)
+
+
+def _visible(value: object) -> object:
+    """Markup, which is a subclass of str, is ours and stays as it is."""
+    return _UNPRINTABLE.sub("\ufffd", value) if type(value) is str else value
+
+
+def _script_hash(script: str) -> str:
+    return b64encode(hashlib.sha256(script.encode()).digest()).decode()
