@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,8 @@ def _cells(repeats: Iterable[pl.DataFrame]) -> dict[str, str]:
     }
 
 
-def _worlds(sessions: int, seeds: range) -> _Table:
-    for world in WORLDS:
+def _worlds(worlds: Iterable[str], sessions: int, seeds: range) -> _Table:
+    for world in worlds:
         yield {"world": world} | _cells(ranked(simulate(world, sessions, seed)) for seed in seeds)
 
 
@@ -108,8 +109,8 @@ def _daily_looks(seeds: range) -> _Table:
 
 # Each table, and the share of the repeats that it gets.
 _TABLES: dict[str, tuple[Callable[[range], _Table], float]] = {
-    "large": (lambda seeds: _worlds(LARGE, seeds), 1),
-    "small": (lambda seeds: _worlds(SMALL, seeds), 1),
+    **{world: (partial(_worlds, [world], LARGE), 1) for world in WORLDS},
+    "small": (partial(_worlds, WORLDS, SMALL), 1),
     "separation": (_separation, 0.4),
     "silence": (_silence, 0.2),
     "labels": (_labels, 0.3),

@@ -10,7 +10,16 @@ import polars as pl
 from netlift.causal.options import Options
 from netlift.causal.study import Study, result_frame
 from netlift.causal.threads import one_thread
-from netlift.causal.units import Covariate, Floats, Outcome, Units, clustered, codes_of, task_codes
+from netlift.causal.units import (
+    Covariate,
+    Floats,
+    Outcome,
+    Units,
+    adjusted_for_cluster,
+    clustered,
+    codes_of,
+    task_codes,
+)
 from netlift.errors import InputError
 
 
@@ -64,13 +73,15 @@ def net_improvement(
         session=rows,
         cluster=rows,
         weight=np.ones(len(data)),
-        covariates=tuple(Covariate.of(data[name]) for name in names),
+        covariates=tuple(Covariate.of(data[name]) for name in names if name != cluster),
         effort=_standardized(values)[None],
         propensity=None if propensity is None else _propensities(data[propensity]),
         task=None if task is None else task_codes(data[task]),
     )
     if cluster is not None:
         units = clustered(units, data[cluster])
+    if cluster in names and units.is_clustered_by_user:
+        units = adjusted_for_cluster(units)
     if unnamed := len(frame) - len(data):
         caveat = f"Rows that name no model were left out: {unnamed:,}."
         units = replace(units, caveats=(*units.caveats, caveat))

@@ -29,7 +29,8 @@ class Comparison:
 
     def __init__(self, units: Units, rows: Ints, members: Ints, evidence: str, seed: int) -> None:
         arm, cluster = dense(units.arm[rows]), dense(units.cluster[rows])
-        fold = deal_folds(cluster, arm, seed)
+        self._together = units.session if units.is_adjusted_for_cluster else units.cluster
+        fold = deal_folds(dense(self._together[rows]), arm, seed)
         order = np.lexsort((arm, fold))
         self.units, self.evidence = units, evidence
         self.rows, self.arm, self.cluster = rows[order], arm[order], cluster[order]
@@ -59,7 +60,8 @@ class Comparison:
     def learners(self) -> Learners:
         known = [each for each in (self.units.guides, self.units.effort) if each is not None]
         guides = np.vstack([np.empty((0, len(self.rows))), *(each[:, self.rows] for each in known)])
-        basis = build_basis(self.covariates, self.arm, guides, self.cluster, self._fold)
+        together = dense(self._together[self.rows])
+        basis = build_basis(self.covariates, self.arm, guides, together, self._fold)
         return Learners(basis, self.arm, self._fold, len(self.arms))
 
     @cached_property

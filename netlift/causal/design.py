@@ -10,7 +10,7 @@ from netlift.causal.inference import two_sided_p
 from netlift.causal.options import Options
 from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough, partners
 from netlift.causal.paired import Pairing, find_pairing
-from netlift.causal.units import TIME, Floats, Ints, Mask, Units, sums_by
+from netlift.causal.units import TIME, Floats, Ints, Mask, Units, adjusted_for_cluster, sums_by
 
 # An experiment or a replay is preferred to all the traffic once it is this share of it.
 _MIN_DESIGNED_SHARE = 0.1
@@ -20,6 +20,7 @@ _MIN_SHARE_AFTER_TRIM = 0.15
 _MAX_IMBALANCE = 0.25
 _MISMATCH_P = 0.001
 _MISMATCH_SIZE = 0.03
+_USER_CONFOUNDING_P = 0.005
 
 _Finder = Callable[[Units, Mask, Options, dict[int, str]], Comparison | Pairing | None]
 
@@ -108,7 +109,7 @@ def _check_sample_ratio(group: Comparison) -> bool:
     ]
     common = excess.mean(1, keepdims=True)
     p_own, p_uneven, p_common = (
-        _mismatch_p(each, group.max_degrees) for each in (excess, excess - common, common)
+        _p_of_sums(each, group.max_degrees) for each in (excess, excess - common, common)
     )
     group.sample_ratio_p = np.ones(len(group.arms))
     group.sample_ratio_p[group.is_member] = np.minimum(2 * np.minimum(p_own, p_common), 1)
@@ -122,7 +123,8 @@ def _check_sample_ratio(group: Comparison) -> bool:
     return True
 
 
-def _mismatch_p(by_cluster: Floats, degrees: float) -> Floats:
+def _p_of_sums(by_cluster: Floats, degrees: float) -> Floats:
+    """For columns that add up to 0, corrected for their number."""
     errors = np.sqrt(len(by_cluster) * by_cluster.var(0, ddof=1)) + 1e-9
     p: Floats = two_sided_p(by_cluster.sum(0) / errors, degrees) * by_cluster.shape[1]
     return p.clip(max=1)
@@ -170,6 +172,8 @@ def _adjusted(
         rows = rows[shared & np.isin(units.arm[rows], members)]
         group = Comparison(units, rows, members, "adjusted", options.seed)
         outsider = _trim(group, options.min_sessions)
+        if outsider is None and _users_confound(group):
+            return _adjusted(adjusted_for_cluster(units), candidates, options, reasons)
         if outsider is None:
             group.caveats += _assumptions(units, rows)
             return group
@@ -179,7 +183,33 @@ def _adjusted(
     return None
 
 
+def _users_confound(group: Comparison) -> bool:
+    """Mundlak's test: do those who favour an arm fare differently, whichever arm serves them?"""
+    units = group.units
+    guides = units.effort if units.guides is None else units.guides
+    if not units.is_clustered_by_user or units.is_adjusted_for_cluster or guides is None:
+        return False
+    others = np.bincount(group.cluster)[group.cluster] - 1
+    values = guides[0, group.rows].astype(np.float64)
+    known = np.isfinite(values)
+    if not (known & (others > 0)).any():
+        return False
+    values[~known] = 0
+    residuals = values - group.own(group.learners.expected(values[None], known)[0])
+    weights = group.target * (known & (others > 0))
+    totals = np.maximum(group.by_arm(weights), 1e-300)
+    scores = np.empty((group.clusters, len(group.arms)))
+    for arm in range(len(group.arms)):
+        is_own = (group.arm == arm) * 1.0
+        habit = (sums_by(group.cluster, is_own)[group.cluster] - is_own) / np.maximum(others, 1)
+        habit -= (group.by_arm(weights * habit) / totals)[group.arm]
+        scores[:, arm] = sums_by(group.cluster, weights * habit * residuals)
+    return bool(_p_of_sums(scores, group.max_degrees).min() < _USER_CONFOUNDING_P)
+
+
 def _assumptions(units: Units, rows: Ints) -> Iterator[str]:
+    if units.is_adjusted_for_cluster:
+        yield "Adjusted for the user too, as far as each user's own sessions allow."
     if units.propensity is not None and np.isfinite(units.propensity[rows]).any():
         yield "The logged propensities do not make an experiment of these data, and were not used."
     if not units.covariates:
@@ -200,6 +230,8 @@ def _trim(group: Comparison, min_sessions: int) -> int | None:
 
 def _unrank_imbalanced(group: Comparison, reasons: dict[int, str]) -> None:
     is_lopsided = group.unexplained_imbalance() > _MAX_IMBALANCE
+    if (~is_lopsided).sum() < 2:
+        is_lopsided[:] = True
     for index in np.flatnonzero(is_lopsided):
         reasons[int(group.arms[index])] = _apart(group.imbalance[2][index])
     group.is_member &= ~is_lopsided
@@ -208,4 +240,4 @@ def _unrank_imbalanced(group: Comparison, reasons: dict[int, str]) -> None:
 def _apart(covariate: str) -> str:
     if covariate == TIME:
         return "Too little overlap in time with the others, so it cannot be told from the date."
-    return f"Too little overlap with the others in {covariate}, so the two effects cannot be told apart."
+    return f"Too little overlap with the others in {covariate}, so the effects are entangled."

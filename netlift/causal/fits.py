@@ -1,7 +1,7 @@
 """One outcome, or a weighted mean of outcomes, estimated in one group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,7 +36,9 @@ class Fit:
     levels: Levels | None = None
     coverage: Coverage | None = None
     caveats: tuple[str, ...] = ()
-    dropped: frozenset[str] = field(default_factory=frozenset)
+    dropped: frozenset[str] = frozenset()
+    # The one value of an outcome that never varies, and the arms that have enough of it.
+    constant: tuple[float, Mask] | None = None
 
 
 def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options) -> Fit:
@@ -47,9 +49,13 @@ def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options)
         return _unranked(
             group, reasons, "None of the others has enough observed outcomes beside it."
         )
-    seen = outcome.values[rows[np.isin(group.units.arm[rows], group.arms[ranked])]]
-    if seen.min() == seen.max() and (outcome.denominators is None or seen[0] == 0):
-        return _unranked(group, reasons, "The outcome is constant, so nothing tells models apart.")
+    is_complete = len(rows) == len(group.kept_rows)
+    rows = rows[np.isin(group.units.arm[rows], group.arms[ranked])]
+    seen = outcome.values[rows]
+    below = np.ones(1) if outcome.denominators is None else outcome.denominators[rows]
+    if _is_constant(seen) and (_is_constant(below) or not seen.any()):
+        fit = _unranked(group, reasons, "The outcome is constant, so nothing tells models apart.")
+        return replace(fit, constant=(float(seen[0]), ranked))
     coverage, caveats = None, []
     if isinstance(group, Pairing):
         levels = group.estimate(outcome, ranked)
@@ -62,7 +68,7 @@ def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options)
         ranked[index] = False
     if ranked.sum() < 2:
         return _unranked(group, reasons, "None of the others overlaps with it enough.")
-    if len(rows) < len(group.kept_rows):
+    if not is_complete:
         shares = _coverage_levels(group, outcome, options)
         p_values = np.ones(len(ranked))
         p_values[ranked] = gain_p_values(shares.of_arms(ranked))
@@ -76,6 +82,10 @@ def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options)
     return Fit(ranked, reasons, levels, coverage, tuple(caveats))
 
 
+def _is_constant(values: Floats) -> bool:
+    return bool(np.ptp(values) <= 1e-13 * np.abs(values).max())
+
+
 def _coverage_levels(group: Comparison | Pairing, outcome: Outcome, options: Options) -> Levels:
     if isinstance(group, Pairing):
         return group.estimate(Outcome("coverage", outcome.is_observed * 1.0), group.is_member)
@@ -86,7 +96,9 @@ def _label_caveat(group: Comparison | Pairing, outcome: Outcome, ranked: Mask) -
     if isinstance(group, Pairing):
         return "Labels do not correct a paired comparison; the aipw method uses them."
     if estimators.can_correct(group, outcome, ranked):
-        return "Corrected for classifier error by the labelled sample."
+        return (
+            "Corrected for classifier error in intent, though not in tone, by the labelled sample."
+        )
     return (
         f"Labels do not correct {outcome.name} yet: every model needs "
         f"{estimators.MIN_LABELLED} labelled sessions that have it."
@@ -135,20 +147,26 @@ def fit_blend(group: Comparison | Pairing, fits: dict[str, Fit], weights: dict[s
         ranked, kept = heaviest.is_ranked, [name for name in usable if fits[name] is heaviest]
     if not kept:
         return heaviest
-    reasons = {index: why for fit in fits.values() for index, why in fit.reasons.items()}
-    total = sum(usable[name] for name in kept)
-    shares = [weights[name] / total for name in kept]
+    reasons = {index: why for name in usable for index, why in fits[name].reasons.items()}
+    constants = {
+        name: fit.constant[0]
+        for name, fit in fits.items()
+        if fit.constant is not None and fit.constant[1][ranked].all()
+    }
+    total = sum(abs(weights[name]) for name in (*kept, *constants))
+    shares = {name: weights[name] / total for name in (*kept, *constants)}
+    offset = sum(shares[name] * value for name, value in constants.items())
+    offset -= sum(min(share, 0) for share in shares.values())
     parts = [levels for name in kept if (levels := fits[name].levels) is not None]
     caveats = list(dict.fromkeys(caveat for name in kept for caveat in fits[name].caveats))
-    if dropped := [name for name in weights if name not in kept]:
+    if dropped := [name for name in weights if name not in shares]:
         caveats.append(
-            f"Dropped from overall for every model, for too little data or variation: "
-            f"{', '.join(dropped)}."
+            f"Dropped from overall for every model, for too little data: {', '.join(dropped)}."
         )
     return Fit(
         ranked,
         reasons,
-        weighted_sum(parts, shares, offset=-sum(min(share, 0) for share in shares)),
+        weighted_sum(parts, [shares[name] for name in kept], offset),
         _least_even([fits[name].coverage for name in kept]),
         tuple(caveats),
         frozenset(dropped),

@@ -67,7 +67,7 @@ class Screen:
     ) -> None:
         self._covariates, self._targets = covariates, targets
         self._rows, self._cluster = rows, cluster
-        self._codes = {covariate.name: covariate.codes[rows] for covariate in covariates}
+        self._codes = {covariate: covariate.codes[rows] for covariate in covariates}
 
     def strength(self, terms: Floats) -> Floats:
         """Each term's chi-square with the target that it follows most closely."""
@@ -90,11 +90,11 @@ class Screen:
             if covariate.values is not None and len(covariate.values) > 2:
                 table = self._best_split(covariate, residuals)[1]
                 recipes.append(Rule(((covariate, table),)))
-        pairs: dict[frozenset[str], tuple[Covariate, Covariate, Floats]] = {}
+        pairs: dict[frozenset[Covariate], tuple[Covariate, Covariate, Floats]] = {}
         for each, target, score in products:
             left, right = sources[each.left], sources[each.right]
             if score > SIGNIFICANT and left and right and left is not right:
-                key = frozenset((left.name, right.name))
+                key = frozenset((left, right))
                 pairs.setdefault(key, (left, right, residuals[target : target + 1]))
         for pair in list(pairs.values())[:_RULE_PAIRS]:
             recipes += self._rules(*pair)
@@ -113,7 +113,7 @@ class Screen:
         self, covariate: Covariate, residuals: Floats, within: Mask | None = None
     ) -> tuple[float, Mask]:
         """The cut in a number, or the set of levels, that separates the residuals best."""
-        codes = self._codes[covariate.name]
+        codes = self._codes[covariate]
         if within is not None:
             codes, residuals = codes[within], residuals[:, within]
         size = int(covariate.codes.max()) + 1
@@ -137,7 +137,7 @@ class Screen:
 
     def _rules(self, left: Covariate, right: Covariate, residual: Floats) -> Iterator[Rule]:
         """The quadrants of two cuts, each tuned to the other, and each quadrant cut again."""
-        codes = self._codes[left.name], self._codes[right.name]
+        codes = self._codes[left], self._codes[right]
         side = codes[0] < codes[0].mean()
         for _ in range(2):
             right_table = self._best_split(right, residual * (side - side.mean()))[1]

@@ -17,7 +17,7 @@ MIN_USERS = 10
 _MIN_EFFECTIVE_USERS = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Covariate:
     """A fact known before the model answered. Null has the highest code."""
 
@@ -86,6 +86,8 @@ class Units:
     age_days: Floats | None = None
     is_labelled: Mask | None = None
     is_clustered_by_user: bool = False
+    # Learning each user's own level takes folds that split users, so folds go by session.
+    is_adjusted_for_cluster: bool = False
     caveats: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -151,6 +153,11 @@ def clustered(units: Units, users: pl.Series) -> Units:
         covariates=(*units.covariates, Covariate("user", user)),
         caveats=(*units.caveats, caveat),
     )
+
+
+def adjusted_for_cluster(units: Units) -> Units:
+    covariates = (*units.covariates, Covariate("user", units.cluster))
+    return replace(units, covariates=covariates, is_adjusted_for_cluster=True)
 
 
 def _distinct_by_arm(pairs: tuple[Ints, Ints], rows: Ints | Mask, arms: int) -> Ints:

@@ -117,6 +117,14 @@ def test_few_users_are_adjusted_for_and_named(sessions):
     assert said(rows, "these users only")
 
 
+@pytest.mark.parametrize("covariate", ["z", "user"])
+def test_harsh_users_who_favour_a_model_do_not_sink_it(sessions, covariate):
+    frame = sessions(9000, routing=0.7).with_columns(user=pl.col("x").rank() // 150)
+    rows = net_improvement(frame, covariates=[covariate], cluster="user")
+    assert gains(rows) == pytest.approx(TRUTH, abs=0.025)
+    assert said(rows, "Adjusted for the user")
+
+
 def test_shared_tasks_are_compared_within_the_task():
     random = np.random.default_rng(0)
     task, arm = np.repeat(np.arange(200), 3), np.tile(np.arange(3), 200)

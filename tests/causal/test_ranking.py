@@ -71,6 +71,19 @@ def test_a_metric_that_one_model_lacks_is_dropped_for_all(segments):
     assert rows["note"].str.contains("Dropped from overall .* shell_reliability").all()
 
 
+def test_a_metric_that_never_varies_keeps_its_weight(segments):
+    config = parse_config("metrics.profiles.mine = {task_success = 1, timeout_rate = 1}")
+    rows = rank(segments.with_columns(timeout_rate=0.0), "overall", config, profile="mine")
+    assert rows["adjusted"].to_list() == pytest.approx(
+        (rank(segments)["adjusted"] / 2 + 0.5).to_list()
+    )
+
+
+def test_spending_that_never_varies_is_not_ranked(segments):
+    same = segments.with_columns(turns_to_success_numerator=2.0, turns_to_success_denominator=1.0)
+    assert rank(same, "turns_to_success")["note"].str.contains("constant").all()
+
+
 def test_spending_is_a_ratio_of_totals_and_lower_is_better(segments):
     spent = segments.with_columns(
         cost_to_success_numerator=pl.when(model="m0").then(3.0).otherwise(1.0),
