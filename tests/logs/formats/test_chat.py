@@ -145,3 +145,17 @@ def test_mini_swe_agent_tells_timeouts_and_rejections_from_failures(save):
     calls = events.filter(role="tool").select("tool_status", "exit_code")
     assert calls.rows() == [("timeout", None), ("not_run", None)]
     assert events.select("feedback", "text").row(-1) == ("reject", "no")
+
+
+def test_conversations_that_say_the_same_stay_apart(save):
+    log = parse(save(requests(dialogue("call_1")) + requests(dialogue("call_1"), start=500)))
+    assert log.events.filter(role="user")["session_id"].unique_counts().to_list() == [3, 3]
+
+
+def test_a_regenerated_reply_stays_in_its_conversation(save):
+    chats = [
+        [user(ASK), said(ANSWER), user("Shorter."), said(text)] for text in ("A lock.", "Lock.")
+    ]
+    log = parse(save([*requests(chats[0]), requests(chats[1], start=100)[1]]))
+    assert log.events["session_id"].n_unique() == 1
+    assert log.column("text")[3:] == ["Shorter.", "A lock.", "Lock."]

@@ -202,7 +202,9 @@ class History:
         self._is_traced = is_traced
         self._threads: list[Thread] = []
         self._named: dict[tuple[str, str | None], Thread] = {}
-        self._tips: dict[str, list[Thread]] = {}
+        # The conversations that now end at a digest, oldest first, and the latest that ever did.
+        self._tips: dict[str, dict[Thread, None]] = {}
+        self._passed: dict[str, Thread] = {}
 
     def thread_of(self, request: Request, harness: str) -> Thread:
         if request.session_id:
@@ -214,12 +216,14 @@ class History:
             return self._named[key]
         digests = _digests(request.inputs, request)
         # Two transcripts that say the same are two conversations.
-        for digest in reversed(digests[:-1] if request.is_transcript() else digests):
-            threads = self._tips.get(digest, [])
-            fresh = [thread for thread in threads if thread.tip == digest]
-            # A request may branch off an earlier one, when a prompt is edited or sent again.
-            if fresh or (threads and request.output):
-                return (fresh or threads)[0]
+        prefixes = (digests[:-1] if request.is_transcript() else digests)[::-1]
+        for digest in prefixes:
+            if waiting := self._tips.get(digest):
+                return next(iter(waiting))
+        # A request may branch off an earlier one, when a prompt is edited or sent again.
+        for digest in prefixes if request.output else ():
+            if digest in self._passed:
+                return self._passed[digest]
         return self._new_thread(harness, request.turn or request.id)
 
     def add(self, thread: Thread, request: Request, least: int) -> None:
@@ -235,8 +239,9 @@ class History:
         has_history = any(message.role == "assistant" for message in request.inputs)
         # The next request may word this reply differently, so the history alone is a tip too.
         for digest in digests[-2 if request.output and has_history else -1 :]:
-            self._tips.setdefault(digest, []).append(thread)
-            thread.tip = digest
+            self._tips.get(thread.tip, {}).pop(thread, None)
+            self._tips.setdefault(digest, {})[thread] = None
+            self._passed[digest], thread.tip = thread, digest
 
     def events(self) -> Iterator[Event]:
         taken: set[str] = set()

@@ -241,7 +241,10 @@ def _merge(kept: Span, twin: Span) -> None:
 
 
 def _fill(kept: Span, other: Span) -> None:
-    kept.inputs, kept.output = kept.inputs or other.inputs, kept.output or other.output
+    kept.inputs = kept.inputs or other.inputs
+    # One layer may record only the text of a reply.
+    if kept.output is None or (other.output and other.output.calls and not kept.output.calls):
+        kept.output = other.output
     kept.model = kept.model or other.model
     kept.usage = kept.usage if any(kept.usage) else other.usage
 
