@@ -30,8 +30,29 @@ class PipelineSettings(Section, frozen=True):
     max_rejected_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
 
 
+class StorageSettings(Section, frozen=True):
+    # Where the warehouse is, if not in the home.
+    url: Annotated[str, msgspec.Meta(pattern="^s3://[^/]")] | None = None
+    cache_mb: Annotated[int, msgspec.Meta(ge=1)] = 10_000
+    lease_seconds: Annotated[float, msgspec.Meta(gt=0)] = 60
+
+
+class ClusterSettings(Section, frozen=True):
+    # How many runs the days are split among. With 0, they are built on this machine.
+    workers: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
+class CollectSettings(Section, frozen=True):
+    max_body_mb: Annotated[int, msgspec.Meta(ge=1)] = 16
+    # The least time between two runs that collected batches start.
+    refresh_seconds: Annotated[int, msgspec.Meta(ge=0)] = 300
+
+
 class Config(Section, frozen=True):
     pipeline: PipelineSettings = PipelineSettings()
+    storage: StorageSettings = StorageSettings()
+    cluster: ClusterSettings = ClusterSettings()
+    collect: CollectSettings = CollectSettings()
     logs: LogSettings = LogSettings()
     privacy: PrivacySettings = PrivacySettings()
     intent: IntentSettings = IntentSettings()
@@ -41,6 +62,10 @@ class Config(Section, frozen=True):
     report: ReportSettings = ReportSettings()
     alerts: AlertSettings = AlertSettings()
     models: dict[str, ModelSettings] = {}  # noqa: RUF012 (msgspec copies it)
+
+    def __post_init__(self) -> None:
+        if self.cluster.workers and not self.storage.url:
+            raise ValueError("cluster.workers needs storage.url, since workers share no disk")
 
     def __post_init__(self) -> None:
         self.alerts.check_metrics(self.metrics)

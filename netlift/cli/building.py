@@ -18,6 +18,7 @@ from netlift.intake.sources import (
     unregister,
 )
 from netlift.intake.summary import why_unusable
+from netlift.logs.s3_files import check_s3_source
 from netlift.progress import shown_by
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
@@ -48,6 +49,8 @@ def check_paths(home: Home, paths: Sequence[str]) -> None:
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):
             raise InputError(f"{path}: no such file or folder")
+        if "://" in found and found not in registered:
+            check_s3_source(found)
 
 
 def take_in(

@@ -99,7 +99,7 @@ class _Drafter:
                 if reading.events:
                     # What came before the refusal may be misread, as with an ambiguous date.
                     self.group.draft.faults["files that proved unreadable part of the way"] += 1
-                if isinstance(error, OSError):
+                if isinstance(error, OSError) or isinstance(error.__context__, OSError):
                     reading.fingerprint = ""  # the cause may pass, so the next run tries again
                 return
             if batch is None:

@@ -12,6 +12,7 @@ from netlift.errors import InputError
 from netlift.intake.tables import RAW_LOGS
 from netlift.intake.tombstones import Tombstones
 from netlift.logs.files import LogFile, list_files
+from netlift.logs.s3_files import list_s3_files
 from netlift.privacy.api import redact
 from netlift.privacy.hashing import keyed_hash
 from netlift.warehouse.draft import Audit, Draft, Outcome
@@ -99,7 +100,7 @@ def source_files(home: Home) -> list[SourceFile]:
     for source in sources:
         if source_exists(source.path):
             owner = _owner(home, [outer for outer in sources if outer.holds(source.path)])
-            files.update({file.path: (file, owner) for file in list_files(source.path)})
+            files.update({file.path: (file, owner) for file in _files_under(source.path)})
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
     shown_paths = map(Tombstones(home).veil, redact(list(names.values())))
@@ -107,6 +108,10 @@ def source_files(home: Home) -> list[SourceFile]:
         SourceFile(files[path][0], keyed_hash(home.key, "file", name), shown, files[path][1])
         for (path, name), shown in zip(names.items(), shown_paths, strict=True)
     ]
+
+
+def _files_under(path: str) -> list[LogFile]:
+    return list_s3_files(path) if "://" in path else list_files(path)
 
 
 def _owner(home: Home, nested: Sequence[Source]) -> Owner:

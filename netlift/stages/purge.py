@@ -1,7 +1,5 @@
 """The end of a revision: nothing derived from the earlier history may stay behind."""
 
-import shutil
-
 from netlift.intake.index import remove_superseded_days, update_index
 from netlift.intake.revision import REVISION_KEY, pending_revision
 from netlift.stages.plan import Plan
@@ -31,4 +29,4 @@ def _purge(home: Home) -> None:
             if not plan.is_current(name, day):
                 home.store.delete(partition_key(name, day))
     home.store.delete("report.html")
-    shutil.rmtree(home.cache_dir, ignore_errors=True)
+    home.empty_caches()

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,10 @@ from filelock import FileLock, Timeout
 
 from netlift.config import Config, load_config
 from netlift.errors import InputError
+from netlift.s3 import Bucket
 from netlift.warehouse.damage import DamagedFile
+from netlift.warehouse.read_cache import ReadCache, empty_if_outdated
+from netlift.warehouse.s3 import S3Store
 from netlift.warehouse.store import LocalStore, Store
 
 WAREHOUSE_FORMAT = 1
@@ -26,6 +29,7 @@ KEY_FILE = "hashing.key"
 KEY_VARIABLE = "NETLIFT_KEY"
 
 _FORMAT_KEY = "warehouse/format.json"
+_ERASURE_KEY = "warehouse/erasure"
 _Record = TypeVar("_Record")
 
 
@@ -45,13 +49,16 @@ class Home:
         """Read the configuration and check the warehouse's format. Nothing is created."""
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file; --home needs a folder")
-        home = cls(path, load_config(path), LocalStore(path))
+        config = load_config(path)
+        home = cls(path, config, _open_store(path, config))
         stored = home.read_record(_FORMAT_KEY, _Format)
         if stored and stored.format > WAREHOUSE_FORMAT:
             raise InputError(
                 f"the warehouse in {path} has format {stored.format}, and this netlift reads up "
                 f"to {WAREHOUSE_FORMAT}. Upgrade netlift."
             )
+        if config.storage.url:
+            empty_if_outdated(home.cache_dir, home.store.read(_ERASURE_KEY) or b"")
         return home
 
     @property
@@ -61,6 +68,15 @@ class Home:
     @property
     def labels_dir(self) -> Path:
         return self.path / "labels"
+
+    def empty_caches(self) -> None:
+        """Other machines empty theirs when they next open the home."""
+        if self.config.storage.url:
+            erasure = secrets.token_hex(8).encode()
+            self.store.write(_ERASURE_KEY, erasure)
+            empty_if_outdated(self.cache_dir, erasure)
+        else:
+            shutil.rmtree(self.cache_dir, ignore_errors=True)
 
     def create(self) -> None:
         if not self.path.exists():
@@ -74,7 +90,7 @@ class Home:
     def key(self) -> bytes:
         """The hashing key, made on first use. Another key would split every user in two."""
         self.create()
-        with self.store.lock("key"):
+        with nullcontext() if self.store.read(_FORMAT_KEY) else self.store.lock("key"):
             stored = self.read_record(_FORMAT_KEY, _Format)
             key = self._find_key(may_create=stored is None)
             fingerprint = hashlib.sha256(b"netlift key " + key).hexdigest()[:16]
@@ -124,6 +140,14 @@ class Home:
         finally:
             in_use.release()
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _open_store(path: Path, config: Config) -> Store:
+    settings = config.storage
+    if settings.url is None:
+        return LocalStore(path)
+    cache = ReadCache(path / "cache" / "s3", settings.cache_mb * 2**20)
+    return S3Store(*Bucket.of(settings.url), cache, settings.lease_seconds)
 
 
 def _remove_abandoned(root: Path) -> None:

@@ -49,7 +49,7 @@ def published_fingerprints(store: Store, table: str) -> dict[date, str | None]:
 
 def published_rows(store: Store, table: str, day: date) -> int:
     try:
-        return int(pq.read_metadata(store.path(partition_key(table, day))).num_rows)
+        return int(pq.read_metadata(store.footer_path(partition_key(table, day))).num_rows)
     except FileNotFoundError:
         return 0
 
@@ -99,8 +99,9 @@ def _naming_damage(key: str) -> Iterator[None]:
 
 @lru_cache(maxsize=100_000)
 def _fingerprint(store: Store, key: str, _version: str) -> str | None:
+    path = store.footer_path(key)
     try:
-        return pl.read_parquet_metadata(store.path(key)).get(FINGERPRINT_NOTE)
+        return pl.read_parquet_metadata(path).get(FINGERPRINT_NOTE)
     except (pl.exceptions.PolarsError, OSError):
         return None
 

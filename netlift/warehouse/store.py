@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Hashable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -18,6 +18,9 @@ class Store(Hashable, Protocol):
 
     def path(self, key: str) -> Path:
         """A file on this machine to read the key from."""
+
+    def footer_path(self, key: str) -> Path:
+        """As `path`, but the file need hold no more than the Parquet footer."""
 
     def read(self, key: str) -> bytes | None: ...
 
@@ -49,6 +52,9 @@ class LocalStore:
     def path(self, key: str) -> Path:
         return self._root / key
 
+    def footer_path(self, key: str) -> Path:
+        return self.path(key)
+
     def read(self, key: str) -> bytes | None:
         try:
             return self.path(key).read_bytes()
@@ -71,9 +77,20 @@ class LocalStore:
             os.fsync(file.fileno())
         self.path(key).parent.mkdir(parents=True, exist_ok=True)
         staged.replace(self.path(key))
+        _flush_folder(self.path(key).parent)
 
     def delete(self, key: str) -> None:
         self.path(key).unlink(missing_ok=True)
 
     def lock(self, name: str) -> FileLock:
         return FileLock(self._root / "locks" / f"{name}.lock")
+
+
+def _flush_folder(folder: Path) -> None:
+    """Make a new name outlast a power cut, on systems that can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

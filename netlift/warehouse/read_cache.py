@@ -1,0 +1,74 @@
+"""Local copies of remote files, by key and version. The least recently used make room."""
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from netlift.fingerprints import digest
+
+# A query may open a file long after it was given the path.
+_SECONDS_SPARED = 3600
+
+
+class ReadCache:
+    def __init__(self, folder: Path, max_bytes: int) -> None:
+        self._folder, self._max_bytes = folder, max_bytes
+        self._bytes_until_trim = 0
+
+    def place(self, key: str, version: str) -> Path:
+        """The name is kept, since queries tell pieces apart by it."""
+        return self._folder / digest(key, version) / key.rpartition("/")[2]
+
+    def holds(self, path: Path) -> bool:
+        """Counts as a use."""
+        try:
+            os.utime(path)
+        except FileNotFoundError:
+            return False
+        return True
+
+    def add(self, path: Path, write: Callable[[BinaryIO], object]) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(uuid.uuid4().hex)
+        try:
+            with partial.open("wb") as file:
+                write(file)
+                self._bytes_until_trim -= file.tell()
+                # Else a power cut could leave a damaged copy of a sound file.
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+        if self._bytes_until_trim < 0:
+            self._trim()
+            self._bytes_until_trim = self._max_bytes // 20
+
+    def _trim(self) -> None:
+        copies = []
+        for path in self._folder.glob("*/*"):
+            with suppress(FileNotFoundError):
+                status = path.stat()
+                copies.append((status.st_mtime, status.st_size, path))
+        excess = sum(size for _, size, _ in copies) - self._max_bytes
+        for used_at, size, path in sorted(copies):
+            if excess <= 0 or used_at > time.time() - _SECONDS_SPARED:
+                return
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()
+            excess -= size
+
+
+def empty_if_outdated(cache_dir: Path, erasure: bytes) -> None:
+    """Empty this machine's caches if something was erased, anywhere, since they were begun."""
+    mark = cache_dir / "erasure"
+    if (mark.read_bytes() if mark.exists() else b"") != erasure:
+        shutil.rmtree(cache_dir, ignore_errors=True)
+        cache_dir.mkdir(parents=True, exist_ok=True)
+        mark.write_bytes(erasure)
