@@ -19,8 +19,8 @@ _MAX_FREQUENCY = 10
 _MAX_LEVELS = 20
 _MAX_LEVELS_IF_ROUTED_ON = 250
 _MAX_ARM_TARGETS = 8
-# The matrix may hold this many numbers: about 1 GB.
-_MAX_CELLS = 260_000_000
+# The matrix may hold this many numbers: 800 MB.
+_MAX_CELLS = 200_000_000
 _SCREENED_ROWS = 40_000
 _ROUNDS = 5
 

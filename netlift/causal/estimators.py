@@ -24,6 +24,7 @@ MIN_LABELLED = 10
 # be said of shell reliability on requests that never reach a shell.
 _SELDOM_OBSERVED = 0.25
 _MATCHES = 4
+_LARGE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,8 @@ def _levels(
         blocks = Blocks(comparison.block_arm, stratum, missed.scores, missed.scales)
     return Levels(
         values=level,
-        influence=influence,
+        # With a cluster for each of millions of sessions, this is most of the memory.
+        influence=influence.astype(np.float32) if influence.size > _LARGE else influence,
         extra_variance=(typical_deviation(seen) / np.maximum(missed.effective_n, 1)) ** 2,
         degrees=missed.degrees,
         max_degrees=comparison.max_degrees,
