@@ -66,8 +66,6 @@ class Config(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.cluster.workers and not self.storage.url:
             raise ValueError("cluster.workers needs storage.url, since workers share no disk")
-
-    def __post_init__(self) -> None:
         self.alerts.check_metrics(self.metrics)
 
 
