@@ -65,7 +65,7 @@ def daily_asset(
 
 def _dependencies(stage: Stage, config: Config) -> list[dg.AssetDep]:
     window = dg.TimeWindowPartitionMapping(
-        start_offset=1 - config.pipeline.window_days, allow_nonexistent_upstream_partitions=True
+        start_offset=1 - stage.window_days(config), allow_nonexistent_upstream_partitions=True
     )
     return [
         dg.AssetDep(

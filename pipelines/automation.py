@@ -1,4 +1,4 @@
-"""The daily schedule, and the sensor that builds days left stale."""
+"""The daily schedule, the sensor that builds days left stale, and those that send alerts."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -6,12 +6,16 @@ import dagster as dg
 
 from assets.common import Warehouse
 from assets.daily import DAYS_TAG, STALE
+from netlift.alerts.delivery import deliver
+from netlift.alerts.notices import note_failed_step
 from netlift.config import Config
 from netlift.fingerprints import digest
 from netlift.intake.ingest import is_index_due
 from netlift.intake.pieces import stored_pieces
 from netlift.stages.plan import Plan
-from pipelines.instance import is_building
+from netlift.warehouse.home import Home
+from pipelines.failures import is_recorded, step_name
+from pipelines.instance import LAUNCHED_BY_TAG, is_building
 from pipelines.jobs import DAILY_JOB, DAYS_JOB
 
 
@@ -56,3 +60,39 @@ def stale_days(
         partition_key=str(stale[-1].day if stale else now.date()),
         tags={DAYS_TAG: STALE},
     )
+
+
+@dg.sensor(
+    minimum_interval_seconds=60,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    description="Sends new alerts and failed gates to alerts.send_to, however a run ended.",
+)
+def send_alerts(
+    context: dg.SensorEvaluationContext, warehouse: dg.ResourceParam[Warehouse]
+) -> dg.SkipReason:
+    home = warehouse.open()
+    if not home.config.alerts.send_to:
+        return dg.SkipReason("alerts.send_to is not set.")
+    if is_building(home, context.instance):
+        return dg.SkipReason("A run is in progress.")
+    if problems := deliver(home):
+        raise dg.Failure("\n".join(problems))
+    return dg.SkipReason("Everything has been sent.")
+
+
+def failed_runs(home: Home) -> dg.SensorDefinition:
+    @dg.run_failure_sensor(
+        name="failed_runs",
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Notes for send_alerts the failures that leave no trace in the warehouse.",
+    )
+    def note_failure(context: dg.RunFailureSensorContext) -> None:
+        # The command line notes its own, and its user may have stopped it on purpose.
+        if LAUNCHED_BY_TAG in context.dagster_run.tags:
+            return
+        events = context.get_step_failure_events()
+        steps = [step_name(event) for event in events if not is_recorded(event)]
+        for step in steps if events else ["an unknown step"]:
+            note_failed_step(home, step)
+
+    return note_failure

@@ -7,18 +7,18 @@ import dagster as dg
 
 from assets.common import asset_key
 from assets.daily import DAYS_TAG, STALE
+from netlift.alerts.delivery import deliver
+from netlift.alerts.notices import note_failed_step
 from netlift.errors import NetliftError
 from netlift.intake.ingest import is_index_due
 from netlift.stages.plan import PendingDay, Plan
-from netlift.stages.registry import STAGES
 from netlift.warehouse.home import Home
 from pipelines.assembly import build_definitions
+from pipelines.failures import is_recorded, step_name
 from pipelines.instance import COMMAND_LINE, LAUNCHED_BY_TAG, command_line_instance
 from pipelines.jobs import DAYS_JOB, INTAKE_JOB
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-# Their gates' failures are kept in the warehouse, and hold up only the file or day at fault.
-_SELF_RECORDING = {"desensitized_events", *STAGES}
 
 
 def read_sources(home: Home) -> None:
@@ -71,16 +71,17 @@ def _execute(home: Home, job_name: str, days_tag: str | None = None, **selection
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
     for event in result.get_step_failure_events():
-        _raise_unless_recorded(event)
+        _raise_unless_recorded(home, event)
 
 
-def _raise_unless_recorded(event: dg.DagsterEvent) -> None:
-    name = (event.step_key or "").removeprefix("netlift__")
+def _raise_unless_recorded(home: Home, event: dg.DagsterEvent) -> None:
+    name = step_name(event)
     failure = event.step_failure_data
     if failure.error and failure.error.cls_name == "DagsterExecutionInterruptedError":
         raise KeyboardInterrupt
-    if failure.user_failure_data and name in _SELF_RECORDING:
+    if is_recorded(event):
         return
     error = failure.error and (failure.error.cause or failure.error)
     message = error.message.strip().partition(": ")[2] if error else "no reason was given"
-    raise NetliftError(f"{name} failed: {message}")
+    note_failed_step(home, name)
+    raise NetliftError("\n".join([f"{name} failed: {message}", *deliver(home)]))

@@ -9,6 +9,7 @@ from netlift.metrics.settings import MetricSettings
 from netlift.section import Section
 
 STEERABILITY = "steerability"
+MIN_BASELINE_DAYS = 3
 MIX_FACTS = ("task_type", "request_size", "project", "harness")
 ATTRIBUTE_PREFIX = "attributes."
 

@@ -2,6 +2,9 @@
 
 from datetime import date
 
+from netlift.alerts.delivery import deliver
+from netlift.alerts.reading import latest_alerts
+from netlift.alerts.table import OPEN
 from netlift.cli.intake_view import (
     held_back_lines,
     intake_lines,
@@ -39,9 +42,14 @@ def show_stored_leaderboard(home: Home) -> None:
 
 
 def exit_status(home: Home, first: date = date.min, last: date = date.max) -> int:
-    """1, after saying why, if a file was held back or a day of the period is blocked."""
+    """1, after saying why, if a file was held back or a day of the period is blocked.
+
+    Alerts are told of and sent here too, but leave the status alone: that is for netlift check.
+    """
+    for message in latest_alerts(home).filter(state=OPEN)["message"]:
+        say(f"Alert: {message}")
     blocked = [p for p in Plan(home).pending() if p.is_blocked and first <= p.day <= last]
     problems = [*held_back_lines(home), *pending_lines(blocked)]
-    for line in problems:
+    for line in (*problems, *deliver(home)):
         say(line)
     return 1 if problems else 0

@@ -72,7 +72,7 @@ class Plan:
     def window(self, stage: Stage, day: date) -> Window | None:
         if stage.window_over is None:
             return None
-        start = day - timedelta(days=self._config.pipeline.window_days - 1)
+        start = day - timedelta(days=stage.window_days(self._config) - 1)
         active = [d for d in self.manifest.days if start <= d <= day]
         ready = [
             d for d in active if self._is_in_range(d) and self.is_current(stage.window_over, d)

@@ -1,6 +1,6 @@
 """The day-partitioned stages, upstream first."""
 
-from netlift.stages import events, net_improvement, signals
+from netlift.stages import alerts, events, net_improvement, signals
 
 STAGES = {
     stage.name: stage
@@ -11,5 +11,6 @@ STAGES = {
         signals.TASKS_STAGE,
         signals.SEGMENTS_STAGE,
         net_improvement.STAGE,
+        alerts.STAGE,
     )
 }

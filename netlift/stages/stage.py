@@ -66,6 +66,7 @@ class Stage:
     settings: Callable[[Config], object]
     # The upstream stage that is read over the trailing window, if any.
     window_over: str | None = None
+    window_days: Callable[[Config], int] = lambda config: config.pipeline.window_days
 
     def version(self, config: Config) -> str:
         """Changes with the code, the configuration and the classifier."""

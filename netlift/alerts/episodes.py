@@ -1,0 +1,118 @@
+"""The sequential test: each day, every recent day is tried as the onset of a drop.
+
+This is a window-limited generalized likelihood ratio scan. The days are replayed in order, each
+seeing only its own past, so an episode keeps the onset and baseline with which it was found.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from netlift.alerts.panel import Changes, Floats, Ints, Panel, Split, ratio
+from netlift.alerts.scrutiny import cautious_p_value
+from netlift.alerts.settings import AlertSettings
+
+# A day's onsets overlap each other and yesterday's. At thresholds near 4, the approximation of
+# Siegmund and Venkatraman (1995) makes them worth about 4 separate tests.
+_TESTS_PER_MONTH = 30 * 4
+# A model's gain shares most of its false alarms with the model's own level.
+_SERIES_PER_MODEL = 1.5
+_SURE_REBOUND = 3.0
+_SHARE_LEFT = 0.25
+
+
+@dataclass(frozen=True)
+class Series:
+    contrast: Callable[[Changes], Floats]
+    # A further condition on a sure drop: None for no alarm, else how much of it is harmless.
+    slack: Callable[[Split], float | None] = lambda _split: 0.0
+    # A level that the series must have fallen through, if the drop alone is not the point.
+    floor: float | None = None
+
+
+@dataclass(frozen=True)
+class Episode:
+    found: Split
+    p_value: float
+    # The first day on which it is no longer open, and the first day that it no longer covers.
+    closes_on: int
+    stop: int
+    has_recovered: bool
+
+    @property
+    def opened_on(self) -> int:
+        return self.found.stop - 1
+
+    def seen_on(self, day: int) -> Split:
+        return self.found._replace(stop=day + 1 if day < self.closes_on else self.stop)
+
+
+class Scan:
+    """Every split of every day that has a whole window behind it. Axes: day, onset, model."""
+
+    def __init__(self, panel: Panel, settings: AlertSettings, models: Ints | None = None) -> None:
+        """`models` counts those that share each day's false alarms, if not this panel's own."""
+        self.panel, self._settings = panel, settings
+        window = settings.window_days
+        self._stops = stops = np.arange(window, panel.days + 1)
+        by_onset = [
+            vars(panel.changes((stops - window, stops - days), (stops - days, stops)))
+            for days in range(1, window // 2 + 1)
+        ]
+        self._changes = Changes(
+            **{name: np.stack([each[name] for each in by_onset], 1) for name in by_onset[0]}
+        )
+        self.models: Ints = self._changes.weight.any(1).sum(-1) if models is None else models
+        series = len(settings.tallied_metrics) * (1 + _SERIES_PER_MODEL * self.models)
+        self._alpha = settings.false_alarms_per_month / (_TESTS_PER_MONTH * series)
+
+    def episodes(self, series: Series) -> Iterator[Episode]:
+        contrasts = series.contrast(self._changes)
+        drop, error = self._changes.drop_of(contrasts)
+        allowance = np.zeros_like(drop)
+        if series.floor is not None:
+            allowance = (contrasts * self._changes.before).sum(-1) - series.floor
+        sureness = ratio(drop - allowance, error)
+        is_candidate = (sureness > -ndtri(self._alpha)[:, None]) & (allowance >= 0)
+        is_candidate &= drop >= self._settings.min_drop
+        is_candidate &= self.panel.daily_counts[self._stops - 1].any(-1)[:, None]
+        last: Episode | None = None
+        # By day, and within a day the likeliest onset first.
+        for row, back in sorted(np.argwhere(is_candidate), key=lambda at: (at[0], -sureness[*at])):
+            stop = int(self._stops[row])
+            split = Split(stop - self._settings.window_days, stop - 1 - int(back), stop)
+            if last and (
+                stop <= last.closes_on or (last.has_recovered and split.onset < last.stop)
+            ):
+                continue
+            if (slack := series.slack(split)) is None:
+                continue
+            at = (row, back)
+            p_value = cautious_p_value(self.panel, contrasts[at], split, allowance[at], error[at])
+            if p_value < self._alpha[row]:
+                last = self._follow(series, split, p_value, slack + allowance[at])
+                yield last
+
+    def _follow(self, series: Series, found: Split, p_value: float, slack: float) -> Episode:
+        """It ends when the latest days are surely better than the bad ones, and nearly as before.
+
+        Failing that, it expires when the window holds no good day any more.
+        """
+        expiry = found.onset + self._settings.window_days
+        baseline = found.spans[0]
+        for day in range(found.stop, min(expiry, self.panel.days)):
+            turns = np.arange(found.stop, day + 1)
+            bad, latest = (found.onset, turns), (turns, day + 1)
+            (lost, _), (left, left_error), (change, error) = (
+                changes.drop_of(series.contrast(changes))
+                for changes in map(
+                    self.panel.changes, (baseline, baseline, bad), (bad, latest, latest)
+                )
+            )
+            is_near = (left < np.maximum(_SHARE_LEFT * lost, slack)) & (left_error > 0)
+            rebound = ratio(-change, error) * is_near
+            if rebound.max() > _SURE_REBOUND:
+                return Episode(found, p_value, day, int(turns[rebound.argmax()]), True)
+        return Episode(found, p_value, expiry, expiry, False)

@@ -1,0 +1,57 @@
+"""What there is to tell: the alerts of the latest day, and failures of the pipeline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
+
+from netlift.alerts.reading import latest_alerts
+from netlift.alerts.table import ALERTS
+from netlift.fingerprints import digest
+from netlift.intake.summary import held_back_files
+from netlift.stages.plan import Plan
+from netlift.warehouse.home import Home
+
+_FAILED_STEPS_KEY = "alerts/failed_steps.json"
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A gate or a step that failed. Its words name checks and counts, never values."""
+
+    id: str
+    message: str
+    # The day of the data, or of the run; None for a file, whose days are unknown.
+    day: date | None = None
+
+
+def failed_gates(home: Home, plan: Plan) -> Iterator[Failure]:
+    for file in held_back_files(home):
+        message = f"The gate held back {file.source}: {file.reason}"
+        yield Failure(f"held-back-{digest(file.source)}", message)
+    for pending in plan.pending():
+        if pending.is_blocked:
+            message = f"{pending.day} is blocked at {pending.stage}: {pending.reason}"
+            yield Failure(f"{pending.day}-blocked-{pending.stage}", message, pending.day)
+
+
+def note_failed_step(home: Home, step: str) -> None:
+    """For a failure that leaves no trace in the warehouse, so that its notice can be retried."""
+    if not home.config.alerts.send_to:
+        return
+    with home.store.lock("alerts"):
+        steps = home.read_record(_FAILED_STEPS_KEY, dict[str, date]) or {}
+        home.write_record(_FAILED_STEPS_KEY, steps | {step: datetime.now(UTC).date()})
+
+
+def failed_steps(home: Home) -> Iterator[Failure]:
+    for step, day in (home.read_record(_FAILED_STEPS_KEY, dict[str, date]) or {}).items():
+        message = f"A run failed at {step} on {day}. netlift run, or the Dagster UI, says why."
+        yield Failure(f"{day}-failed-{step}", message, day)
+
+
+def standing_alerts(home: Home, plan: Plan, since: date) -> list[dict[str, Any]] | None:
+    """The rows of the newest day that is up to date; None if that is not news."""
+    days = [day for day in plan.days if day >= since and day in plan.manifest.days]
+    day = next((day for day in reversed(days) if plan.is_current(ALERTS.name, day)), None)
+    return latest_alerts(home, day).to_dicts() if day else None

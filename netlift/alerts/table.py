@@ -1,0 +1,52 @@
+"""The contract of the alerts table."""
+
+import polars as pl
+
+from netlift.contract import Column, Table
+
+DROP, NEGATIVE_GAIN, LOW_STEERABILITY = KINDS = ("drop", "negative_gain", "low_steerability")
+MODEL, TASK_MIX, ENVIRONMENT = CAUSES = ("model", "task_mix", "environment")
+OPEN, RECOVERED, EXPIRED, IDLE, SUPERSEDED = STATES = (
+    "open",
+    "recovered",
+    "expired",
+    "idle",
+    "superseded",
+)
+
+_DAYS = ("segments.day",)
+_LEVELS = tuple(f"segments.{name}" for name in ("model", "task_type", "task_success", "user_id"))
+
+
+def _level(description: str) -> Column:
+    return Column(pl.Float64, description, minimum=-1, maximum=1, derived_from=_LEVELS)
+
+
+ALERTS = Table(
+    name="alerts",
+    description="One row per day and alert that is open on that day, or ended in the week before.",
+    key=("day", "alert_id"),
+    columns={
+        "day": Column(pl.Date, "The last day that was looked at.", derived_from=_DAYS),
+        "alert_id": Column(pl.String, "The same on every day of an alert.", derived_from=_DAYS),
+        "state": Column(pl.String, "Open, or why it is not.", values=STATES, derived_from=_LEVELS),
+        "kind": Column(pl.String, "What was found.", values=KINDS),
+        "metric": Column(pl.String, "A metric column of segments."),
+        "model": Column(
+            pl.String, "Null for all models.", nullable=True, derived_from=("segments.model",)
+        ),
+        "cause": Column(pl.String, "By the days so far.", values=CAUSES, derived_from=_LEVELS),
+        "onset": Column(pl.Date, "The likeliest first bad day.", derived_from=_DAYS),
+        "opened_on": Column(pl.Date, "The day whose data made it sure.", derived_from=_DAYS),
+        "before": _level("The level, or the gain, before the onset."),
+        "after": _level("The same since the onset."),
+        "p_value": Column(pl.Float64, "Of the one test that opened it.", minimum=0, maximum=1),
+        "message": Column(pl.String, "All of this, for a person.", derived_from=_LEVELS),
+        "days_missing": Column(
+            pl.List(pl.Date),
+            "Days that have sittings, but were blocked or not yet built.",
+            derived_from=_DAYS,
+        ),
+        "is_provisional": Column(pl.Boolean, "Whether a sitting behind it may still be open."),
+    },
+)

@@ -1,0 +1,40 @@
+"""Exit 1 if an alert is open, for a release pipeline.
+
+It looks at the latest day that has sittings, and builds nothing: run netlift run first. It also
+exits 1 if it cannot tell, because that day is not built or a gate has held recent data back.
+"""
+
+import argparse
+
+from netlift.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="NAME", help="only alerts on this model, or on all")
+    parser.add_argument(
+        "--cause",
+        action="append",
+        choices=("model", "task_mix", "environment"),
+        help="only alerts with this cause; may be repeated",
+    )
+    parser.add_argument("--day", type=options.day, metavar="DAY", help="as of this UTC day")
+    options.add_format(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from netlift.alerts.standing import standing
+    from netlift.cli.output import say, show, show_frame
+    from netlift.warehouse.home import Home
+
+    found = standing(Home.open(args.home), args.day, args.model, args.cause)
+    if args.format != "table":
+        show_frame(found.open, args.format)
+    elif found.open.height:
+        show(f"Alerts open on {found.day}:")
+        for alert_id, message in found.open.select("alert_id", "message").iter_rows():
+            show(f"  {alert_id}  {message}")
+    elif not found.obstacles:
+        show(f"No alert is open on {found.day}.")
+    for line in (*found.remarks, *found.obstacles):
+        say(line)
+    return 1 if found.open.height or found.obstacles else 0

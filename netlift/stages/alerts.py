@@ -1,0 +1,71 @@
+"""The alerts stage: what has got worse, as of a day."""
+
+from datetime import date
+from functools import lru_cache
+
+import msgspec
+import polars as pl
+
+from netlift.alerts.settings import AlertSettings
+from netlift.alerts.table import ALERTS
+from netlift.alerts.tallies import needed_columns, tally
+from netlift.config import Config
+from netlift.metrics.catalog import metrics_for
+from netlift.stages.stage import DayWork, Stage
+from netlift.warehouse.draft import Draft
+from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+from netlift.warehouse.store import Store
+
+_TESTS = (
+    "alert",
+    "contrasts",
+    "episodes",
+    "panel",
+    "scrutiny",
+    "settings",
+    "table",
+    "tallies",
+    "watch",
+)
+
+
+# Neighbouring days share nearly all of their history. This holds one of the default length.
+@lru_cache(maxsize=AlertSettings().history_days + 1)
+def _tallies(store: Store, day: date, _version: str, settings: AlertSettings) -> pl.DataFrame:
+    key = partition_key("segments", day)
+    return tally(read_parquet(store, key, needed_columns(settings)), settings)
+
+
+def _build(work: DayWork, draft: Draft) -> None:
+    from netlift.alerts.watch import Watch
+
+    window, store = work.window, work.home.store
+    assert window is not None
+    versions = published_days(store, "segments")
+    tallies = pl.concat(
+        _tallies(store, day, versions.get(day, ""), work.config.alerts)
+        for day in sorted(window.days)
+    )
+    rows = Watch(tallies, work.config, window.start, work.day).rows_on(work.day)
+    notes = {"days_missing": list(window.missing), "is_provisional": window.is_provisional}
+    draft.rows_in = len(rows)
+    draft.write(pl.DataFrame([row | notes for row in rows], schema=ALERTS.schema))
+
+
+def _settings(config: Config) -> object:
+    """Where alerts are sent has no bearing on the table."""
+    finding = msgspec.structs.replace(config.alerts, send_to=(), recent_days=0)
+    return finding, {each.name: each.higher_is_better for each in metrics_for(config.metrics)}
+
+
+STAGE = Stage(
+    name=ALERTS.name,
+    table=lambda _config: ALERTS,
+    build=_build,
+    upstream=("segments",),
+    window_over="segments",
+    window_days=lambda config: config.alerts.history_days,
+    code=("stages/alerts.py", *(f"alerts/{name}.py" for name in _TESTS)),
+    sql=(),
+    settings=_settings,
+)
