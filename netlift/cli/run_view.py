@@ -12,9 +12,11 @@ from netlift.cli.intake_view import (
     warning_lines,
 )
 from netlift.cli.output import say, show
+from netlift.cli.stored_leaderboard import show_default_leaderboard
 from netlift.intake.summary import summarize_intake
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import published_days
 
 
 def show_intake(home: Home) -> None:
@@ -26,19 +28,9 @@ def show_intake(home: Home) -> None:
 
 
 def show_stored_leaderboard(home: Home) -> None:
-    from netlift.causal.ranking import rank_segments
-    from netlift.cli.leaderboard_view import show_leaderboard
-    from netlift.stages.reading import stored_segments
-    from netlift.warehouse.partitions import published_days
-
-    if not published_days(home.store, "segments"):
-        return
-    stored = stored_segments(home)
-    results = rank_segments(stored.frame, home.config, metrics=["overall"])
-    show()
-    show_leaderboard(results, stored.frame, home.config)
-    for warning in stored.warnings:
-        say(warning)
+    if published_days(home.store, "segments"):
+        show()
+        show_default_leaderboard(home)
 
 
 def exit_status(home: Home, first: date = date.min, last: date = date.max) -> int:

@@ -63,7 +63,7 @@ def test_deleting_the_source_and_every_daily_table_loses_nothing(built, cli, log
 
 def test_run_tells_what_it_read_and_keeps_nothing_raw(cli, tmp_path):
     events = session("s1", "2026-03-01T09:00", reaction=f"use {TOKEN}", user_id="mireille")
-    path = tmp_path / "home" / "mireille" / "a.jsonl"
+    path = tmp_path / "disk" / "home" / "mireille" / "a.jsonl"
     write_log(path, [*events, events[0], {"session_id": "s1", "role": TOKEN}])
     out = cli("run", path).out
     for line in ("4 events in 1 session", "1 duplicate", "Redacted  1 value", "Rejected  1 record"):

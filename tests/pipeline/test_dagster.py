@@ -76,7 +76,7 @@ def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, d
 
 def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instance):
     def tick():
-        context = dg.build_sensor_context(instance, definitions=defs)
+        context = dg.build_sensor_context(instance, definitions=defs, resources=defs.resources)
         return defs.resolve_sensor_def("stale_days").evaluate_tick(context).run_requests
 
     read_sources(registered.home)
