@@ -1,0 +1,99 @@
+"""Draw tasks from history, and replay them on candidate models for a paired ranking."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from netlift.cli import options
+from netlift.errors import InputError
+
+_RUN_HELP = """Give each task to each model through your command, in a fresh copy of a folder.
+The task comes on standard input. In a command, {model}, {task_id}, {turn}, {folder},
+{prompt_file} and {task_file} are filled in. No shell is used. Run it again to resume."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from netlift.cli.main import add_home_option
+
+    actions = parser.add_subparsers(title="actions", dest="action", required=True)
+    export = actions.add_parser("export", help="draw tasks, balanced by type and difficulty")
+    export.add_argument(
+        "--count", type=options.positive_int, default=60, metavar="N", help="default: 60"
+    )
+    export.add_argument("--seed", type=int, default=0, metavar="S")
+    export.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+    options.add_period(export)
+    replay = actions.add_parser(
+        "run", help="replay tasks and rank the models", description=_RUN_HELP
+    )
+    replay.add_argument("tasks", type=Path, metavar="TASKS", help="a JSON Lines file of tasks")
+    replay.add_argument(
+        "--model", action="append", required=True, metavar="NAME", help="once for each"
+    )
+    replay.add_argument("--agent", required=True, metavar="COMMAND")
+    replay.add_argument(
+        "--folder", type=Path, required=True, metavar="DIR", help="the working folder"
+    )
+    replay.add_argument("--check", metavar="COMMAND", help="exits 0 if the task was done")
+    replay.add_argument(
+        "--time-limit",
+        type=options.positive_int,
+        default=900,
+        metavar="SECONDS",
+        help="default: 900",
+    )
+    replay.add_argument("--repeats", type=options.positive_int, default=1, metavar="N")
+    replay.add_argument("--name", metavar="NAME", help="of the batch; default: that of TASKS")
+    for action in (export, replay):
+        add_home_option(action)
+
+
+def run(args: argparse.Namespace) -> int:
+    return _export(args) if args.action == "export" else _replay(args)
+
+
+def _export(args: argparse.Namespace) -> int:
+    import msgspec
+
+    from netlift.cli.output import say
+    from netlift.feedback.sittings import days_to_read
+    from netlift.report.files import replacing
+    from netlift.shadow.drawing import DIFFICULTIES, draw_tasks
+    from netlift.warehouse.home import Home
+
+    home = Home.open(args.home)
+    tasks = draw_tasks(home, days_to_read(home, *options.period(args)), args.count, args.seed)
+    if not tasks:
+        raise InputError("no session of that period opens with a request that can stand alone")
+    lines = msgspec.json.Encoder().encode_lines(tasks)
+    if args.out:
+        with replacing(args.out) as file:
+            file.write(lines)
+    else:
+        sys.stdout.buffer.write(lines)
+    cells = Counter((task.task_type or "no type", task.difficulty) for task in tasks)
+    say(f"Drew {len(tasks):,} of {args.count:,} tasks. Read them before you give them to an agent.")
+    for kind in sorted({kind for kind, _ in cells}):
+        say(f"  {kind}: {', '.join(f'{cells[kind, each]} {each}' for each in DIFFICULTIES)}")
+    return 0
+
+
+def _replay(args: argparse.Namespace) -> int:
+    from netlift.cli.shadow_run import run_batch
+    from netlift.shadow.batch import Batch
+    from netlift.shadow.commands import parse_command
+    from netlift.shadow.tasks import read_tasks
+    from netlift.shadow.trial import Rules
+    from netlift.warehouse.home import Home
+
+    folder = args.folder.resolve()
+    if not folder.is_dir():
+        raise InputError(f"--folder: {args.folder} is not a folder")
+    if not all(map(str.strip, args.model)):
+        raise InputError("--model needs a name")
+    tasks = read_tasks(args.tasks)
+    check = None if args.check is None else parse_command("--check", args.check, folder)
+    rules = Rules(parse_command("--agent", args.agent, folder), check, args.time_limit)
+    batch = Batch.open(Home.open(args.home), args.name or args.tasks.stem)
+    return run_batch(batch, batch.trials(tasks, args.model, args.repeats), rules, folder)

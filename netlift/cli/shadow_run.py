@@ -1,0 +1,48 @@
+"""A shadow batch: its trials, then its logs through the real pipeline, then its leaderboard."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from netlift.causal.ranking import rank_segments
+from netlift.cli.building import build_stale, building, take_in
+from netlift.cli.intake_view import count_of
+from netlift.cli.leaderboard_view import show_leaderboard
+from netlift.cli.output import say, show
+from netlift.cli.run_view import exit_status
+from netlift.shadow.batch import Batch
+from netlift.shadow.folders import folder_digest
+from netlift.shadow.running import ending_cleanly, run_trials, snapshot_of
+from netlift.shadow.trial import Rules, Trial
+from netlift.stages.reading import stored_segments
+
+
+def run_batch(batch: Batch, trials: Sequence[Trial], rules: Rules, folder: Path) -> int:
+    home = batch.home
+    with building(home):
+        _run_missing(batch, trials, rules, folder)
+        if unscored := sum(not batch.is_done(trial) for trial in trials):
+            say(f"Not scored: {count_of(unscored, 'run')}. The same command tries them again.")
+        if not batch.logs.exists():
+            return 1
+        take_in(home, [str(batch.logs)])
+        build_stale(home)
+        if status := exit_status(home):
+            return status
+    segments = stored_segments(home).frame
+    results = rank_segments(segments, home.config, metrics=["task_success"])
+    show_leaderboard(results, segments, home.config)
+    show(f"\nTo look further, give any command --home {home.path}")
+    return 1 if unscored else 0
+
+
+def _run_missing(batch: Batch, trials: Sequence[Trial], rules: Rules, folder: Path) -> None:
+    done = sum(map(batch.is_done, trials))
+    with ending_cleanly(), snapshot_of(folder) as snapshot:
+        is_same = batch.agree(rules, [trial.task for trial in trials], folder_digest(snapshot))
+        if done:
+            say(f"Resuming: {done:,} of {count_of(len(trials), 'run')} are done.")
+        if not is_same and done < len(trials):
+            say(f"{folder} has changed since this batch began, so its runs may not be alike.")
+        if rules.check is None:
+            say("With no --check, a run passes if the agent exits 0.")
+        run_trials(batch, trials, rules, snapshot, say)

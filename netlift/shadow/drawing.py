@@ -1,0 +1,107 @@
+"""Draws a task set from history, balanced by type and difficulty."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+import polars as pl
+
+from netlift.privacy.audit import count_surviving_secrets
+from netlift.shadow.tasks import Task
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import (
+    partition_key,
+    published_days,
+    read_parquet,
+    read_row_groups,
+)
+
+DIFFICULTIES = ("easy", "medium", "hard")
+
+# Shorter requests, such as "continue", mean nothing without the conversation before them.
+_MIN_CHARACTERS = 20
+_CLIPPED = r"\[\.\.\. cut from \d+ characters \.\.\.\]"
+# Candidates kept from each day, for each task wanted, so that memory does not grow with history.
+_SPARE = 3
+_CELL = ("task_type", "difficulty")
+_SEGMENT_COLUMNS = ("sitting_id", "is_first_segment", "model", "task_type", "steps", "tasks")
+
+
+def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[Task]:
+    """The cells take turns, so a scarce one gives all it has and the others make up the rest."""
+    days = [day for day in days if day in published_days(home.store, "segments")]
+    if not days:
+        return []
+    efforts = pl.concat(
+        _openers(home, day).group_by("model", "task_type", "effort").len() for day in days
+    )
+    difficulties = _difficulties(efforts)
+    pool = None
+    for day in days:
+        openers = _openers(home, day).join(
+            difficulties, on=("model", "task_type", "effort"), nulls_equal=True
+        )
+        for requests in _requests(home, day, openers, seed):
+            pool = _first_in_turn(requests if pool is None else pl.concat([pool, requests]))
+            pool = pool.filter(pl.col("turn") <= count * _SPARE).drop("turn")
+    tasks: list[Task] = []
+    for row in [] if pool is None else _first_in_turn(pool).iter_rows(named=True):
+        if len(tasks) == count:
+            break
+        if not count_surviving_secrets(pl.Series([row["text"]]), home.config.privacy):
+            task_id = f"task-{_hash(row['text'])[:12]}"
+            tasks.append(Task(task_id, row["text"], row["task_type"], row["difficulty"]))
+    return tasks
+
+
+def _openers(home: Home, day: date) -> pl.DataFrame:
+    """The segments that began a session, with their steps per task."""
+    segments = read_parquet(home.store, partition_key("segments", day), _SEGMENT_COLUMNS)
+    return segments.filter("is_first_segment", pl.col("tasks") > 0).select(
+        "sitting_id", "model", "task_type", effort=pl.col("steps") // pl.col("tasks")
+    )
+
+
+def _difficulties(efforts: pl.DataFrame) -> pl.DataFrame:
+    """Thirds of each model's own efforts on a type, lest a busy model's tasks all be hard."""
+    peers, count = ("model", "task_type"), pl.col("len")
+    share_below = (count.cum_sum().over(peers) - count / 2) / count.sum().over(peers)
+    third = (share_below * len(DIFFICULTIES)).cast(pl.Int64)
+    return (
+        efforts.group_by(*peers, "effort")
+        .agg(count.sum())
+        .sort("effort")
+        .select(
+            *peers,
+            "effort",
+            difficulty=third.replace_strict(dict(enumerate(DIFFICULTIES)), return_dtype=pl.String),
+        )
+    )
+
+
+def _requests(home: Home, day: date, openers: pl.DataFrame, seed: int) -> Iterator[pl.DataFrame]:
+    text = pl.col("text")
+    for events in read_row_groups(home.store, partition_key("events", day)):
+        requests = (
+            events.filter(role="user")
+            .group_by("sitting_id")
+            .agg(text.sort_by("position").first().str.strip_chars())
+            .filter(text.str.len_chars() >= _MIN_CHARACTERS, ~text.str.contains(_CLIPPED))
+            .join(openers, on="sitting_id")
+        )
+        lots = [_hash(f"{seed} {each}") for each in requests["text"]]
+        yield requests.select("text", *_CELL, lot=pl.Series(lots, dtype=pl.String))
+
+
+def _first_in_turn(requests: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct request once, with its place in its cell's queue."""
+    return (
+        requests.sort("lot", *_CELL)
+        .unique("lot", keep="first", maintain_order=True)
+        .with_columns(turn=pl.col("lot").cum_count().over(_CELL))
+        .sort("turn", "lot")
+    )
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

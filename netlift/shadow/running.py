@@ -1,0 +1,74 @@
+"""Runs the trials of a batch that have no result yet."""
+
+import signal
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from netlift.shadow.batch import Batch
+from netlift.shadow.folders import copy_folder
+from netlift.shadow.log import safe_text
+from netlift.shadow.trial import Result, Rules, Trial, UnscoredError, run_trial
+
+
+@contextmanager
+def snapshot_of(folder: Path) -> Iterator[Path]:
+    """So that edits made while the batch runs reach no trial."""
+    with tempfile.TemporaryDirectory(prefix="netlift-shadow-", ignore_cleanup_errors=True) as made:
+        snapshot = Path(made).resolve() / (folder.name or "root")
+        copy_folder(folder, snapshot)
+        yield snapshot
+
+
+@contextmanager
+def ending_cleanly() -> Iterator[None]:
+    """An agent has a session of its own, so it would outlive a process that simply died."""
+    names = [name for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # One that is ignored, as under nohup, stays ignored.
+    fatal = [
+        each
+        for each in map(signal.Signals.__getitem__, names)
+        if signal.getsignal(each) == signal.SIG_DFL
+    ]
+    for each in fatal:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
+
+
+def run_trials(
+    batch: Batch, trials: Sequence[Trial], rules: Rules, snapshot: Path, tell: Callable[[str], None]
+) -> None:
+    has_exited_well: dict[str, bool] = {}
+    for number, trial in enumerate(trials, 1):
+        if batch.is_done(trial):
+            continue
+        heading = f"[{number}/{len(trials)}] {trial.task.task_id} on {trial.model}"
+        try:
+            result = run_trial(trial, rules, snapshot)
+        except UnscoredError as error:
+            output = safe_text(error.raw_output, batch.home.config.privacy).strip()
+            last_line = output.rpartition("\n")[2][:200]
+            tell(f"{heading}: not scored, as {error}. {last_line}".strip())
+            continue
+        batch.record(trial, result)
+        tell(f"{heading}: {_verdict(result)}")
+        has_exited_well[trial.model] = (
+            has_exited_well.get(trial.model) or not result.answers[-1].status
+        )
+    for model in (model for model, is_well in has_exited_well.items() if not is_well):
+        tell(
+            f"The agent exited with an error on every run of {model}. If that is no fault of the "
+            f"model's, such as a missing key, delete {batch.home.path} and begin again."
+        )
+
+
+def _verdict(result: Result) -> str:
+    if result.is_out_of_time:
+        return "failed, out of time"
+    seconds = sum(answer.seconds for answer in result.answers)
+    return f"{'passed' if result.has_passed else 'failed'} in {seconds:.1f} s"
