@@ -9,7 +9,7 @@ from netlift.warehouse.damage import withholding_data
 
 @dg.asset(
     key=asset_key("report"),
-    deps=[asset_key("net_improvement")],
+    deps=[asset_key("net_improvement"), asset_key("alerts")],
     group_name="results",
     kinds={"python", "plotly"},
     description="One self-contained HTML page about the latest window.",

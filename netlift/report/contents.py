@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from netlift.alerts.reading import latest_alerts
+from netlift.alerts.table import EXPIRED, OPEN
 from netlift.errors import NetliftError
 from netlift.feedback.failures import CORRECTION, KINDS, FailureGroup, Limits, find_failures
 from netlift.feedback.sittings import FAILED
@@ -41,7 +43,12 @@ def gather(
 ) -> dict[str, Any]:
     estimates = Estimates(home, first, last)
     totals = Totals(estimates)
-    if _holds_secret(home, [*totals.models, *estimates.task_types]):
+    shown = pl.col("state").is_in([OPEN, EXPIRED])
+    alerts = (
+        latest_alerts(home, last).filter(shown).sort(pl.col("state") != OPEN, "alert_id").to_dicts()
+    )
+    messages = (alert["message"] for alert in alerts)
+    if _holds_secret(home, [*totals.models, *estimates.task_types, *messages]):
         raise NetliftError("a model's or task type's name looks like a secret; no page was written")
     views, heat_maps = _views(estimates)
     board = views[0].board
@@ -62,6 +69,7 @@ def gather(
         "task_funnel": totals.task_funnel(ranked),
         "intake_funnel": intake_funnel(summarize_intake(home)),
         "warnings": estimates.stored.warnings,
+        "alerts": alerts,
         "is_provisional": any(
             estimates.plan.is_provisional(day)
             for day in estimates.days

@@ -100,6 +100,12 @@ CONFIG = f"""
 {model_section("closed", prices="{input = 9, output = 20}")}
 {model_section(HOSTILE, released="2025-01-01", **_OPEN)}
 {model_section("open-2", released="2026-03-02", **_OPEN)}
+[metrics.signals.reads_old_files]
+description = "Calls that look in <old>."
+on = "shell_calls"
+match.pattern = "old/"
+higher_is_better = false
+
 [[report.changes]]
 day = 2026-03-03
 note = "New <i>prompt</i>"

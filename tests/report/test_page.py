@@ -4,6 +4,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
+from netlift.alerts.table import ALERTS
 from netlift.causal.head_to_head import compare
 from netlift.report import estimates
 from netlift.report.contents import gather
@@ -117,6 +118,23 @@ def test_a_shift_in_task_mix_does_not_move_a_models_level(tmp_path):
             events += logged(f"{day}-{n}", steps, FIRST_DAY + timedelta(day), task_type=task_type)
     trends = gather(built_home(tmp_path, events).home, None, None, with_examples=False)["trends"]
     assert trends["task_success"][0]["level"] == [50, 50]
+
+
+def test_a_teams_own_signal_has_a_row_in_the_heat_map(team):
+    row = r"Reads old files lower is better Calls that look in &lt;old&gt;\. \d+\.\d% [+-]\d"
+    assert re.search(row, text_of(team, "--no-examples"))
+
+
+def test_an_open_alert_is_shown_and_a_recovered_one_is_not(own_team):
+    day = FIRST_DAY + timedelta(days=2)
+    rows = [
+        {"alert_id": state, "state": state, "message": f"<b>{state}</b> fell."}
+        for state in ("open", "recovered")
+    ]
+    pl.DataFrame(rows, ALERTS.schema).write_parquet(own_team.path / partition_key("alerts", day))
+    text = text_of(own_team, "--no-examples")
+    assert "Open alert. &lt;b&gt;open&lt;/b&gt; fell." in text
+    assert "recovered&lt;" not in text
 
 
 def test_examples_can_be_left_out_by_option_or_setting(own_team):
