@@ -20,6 +20,8 @@ from assets.common import (
     table_asset,
 )
 from netlift.config import Config
+from netlift.errors import NetliftError
+from netlift.fingerprints import digest
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.runner import build_days
@@ -29,9 +31,11 @@ from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import published_rows
 from quality_checks.gate import audit
 
-# "stale" for every stale day, or "FIRST..LAST" to rebuild the days of a period.
+# "stale" for every stale day, "FIRST..LAST" to rebuild a period, or "stale FIRST..LAST".
 DAYS_TAG = "netlift/days"
 STALE = "stale"
+# What the machine that launched the run would build with.
+VERSION_TAG = "netlift/version"
 
 Preview = Callable[[Home, date], dict[str, Any]]
 
@@ -39,6 +43,10 @@ Preview = Callable[[Home, date], dict[str, Any]]
 def daily_partitions(config: Config) -> dg.DailyPartitionsDefinition:
     # The offset makes today a partition.
     return dg.DailyPartitionsDefinition(start_date=str(config.pipeline.first_day), end_offset=1)
+
+
+def pipeline_version(config: Config) -> str:
+    return digest([stage.version(config) for stage in STAGES.values()], config.pipeline)
 
 
 def daily_asset(
@@ -82,6 +90,8 @@ def _materialize(
     version: str,
     preview: Preview | None,
 ) -> Iterator[Any]:
+    if context.run.tags.get(VERSION_TAG) not in (None, pipeline_version(home.config)):
+        raise NetliftError("this worker's netlift, netlift.toml or classifier is not the cluster's")
     plan = Plan(home)
     own = [date.fromisoformat(key) for key in context.partition_keys]
     days = _days_to_build(plan, stage, own, context.run.tags.get(DAYS_TAG))
@@ -117,9 +127,11 @@ def _days_to_build(plan: Plan, stage: Stage, own: Sequence[date], tag: str | Non
     if tag is None:
         return list(own)
     days = sorted({*own, *(day for day in plan.days if not plan.waits_for(stage.name, day))})
+    if tag.startswith(STALE):
+        days = [day for day in days if not plan.is_current(stage.name, day)]
     if tag == STALE:
-        return [day for day in days if not plan.is_current(stage.name, day)]
-    first, last = map(date.fromisoformat, tag.split(".."))
+        return days
+    first, last = map(date.fromisoformat, tag.removeprefix(STALE).strip().split(".."))
     return [day for day in days if day in own or first <= day <= last]
 
 

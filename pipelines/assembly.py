@@ -9,15 +9,23 @@ from assets.net_improvement import net_improvement_asset
 from assets.report import report
 from assets.signals import signal_assets
 from netlift.errors import InputError
+from netlift.extras import require_extra
 from netlift.warehouse.home import Home
 from pipelines.automation import daily_schedule, failed_runs, send_alerts, stale_days
+from pipelines.collected import collected_batches
 from pipelines.jobs import DAILY_JOB, DAYS_JOB, INTAKE_JOB
 
 
 def build_definitions(home: Home) -> dg.Definitions:
     config = home.config
+    make_schedule, stale_sensor, more_jobs = daily_schedule, stale_days, []
+    if config.cluster.workers:
+        require_extra("celery", "cluster.workers")
+        from pipelines.cluster.automation import CLUSTER_JOBS, intake_schedule, share_stale_days
+
+        make_schedule, stale_sensor, more_jobs = intake_schedule, share_stale_days, CLUSTER_JOBS
     try:
-        schedule = daily_schedule(config)
+        schedule = make_schedule(config)
     except dg.DagsterInvalidDefinitionError:
         raise InputError("pipeline.schedule: not a cron expression, such as '0 3 * * *'") from None
     return dg.Definitions(
@@ -31,9 +39,9 @@ def build_definitions(home: Home) -> dg.Definitions:
             report,
         ],
         asset_checks=[no_open_alert],
-        jobs=[INTAKE_JOB, DAYS_JOB, DAILY_JOB],
+        jobs=[INTAKE_JOB, DAYS_JOB, DAILY_JOB, *more_jobs],
         schedules=[schedule],
-        sensors=[stale_days, send_alerts, failed_runs(home)],
+        sensors=[stale_sensor, collected_batches(config), send_alerts, failed_runs(home)],
         resources={"warehouse": dg.ResourceDefinition.hardcoded_resource(Warehouse(home.path))},
         # A process for each step would import the libraries and load the classifier each time.
         executor=dg.in_process_executor,

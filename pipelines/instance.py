@@ -7,10 +7,14 @@ from pathlib import Path
 import dagster as dg
 from filelock import Timeout
 
+from netlift.errors import InputError
+from netlift.extras import require_extra, service_url
 from netlift.warehouse.home import Home
 
 LAUNCHED_BY_TAG = "netlift/launched_by"
 COMMAND_LINE = "command line"
+POSTGRES_VARIABLE = "NETLIFT_POSTGRES_URL"
+REDIS_VARIABLE = "NETLIFT_REDIS_URL"
 
 _SETTINGS = """\
 telemetry:
@@ -21,11 +25,29 @@ nux:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+"""
+_ON_ONE_MACHINE = """\
 concurrency:
   runs:
     max_concurrent_runs: 2
 """
-_UNFINISHED = [
+_ON_A_CLUSTER = f"""\
+# The broker's queue limits the runs.
+concurrency:
+  runs:
+    max_concurrent_runs: -1
+storage:
+  postgres:
+    postgres_url: {{env: {POSTGRES_VARIABLE}}}
+run_launcher:
+  module: dagster_celery.launcher
+  class: CeleryRunLauncher
+  config:
+    broker: {{env: {REDIS_VARIABLE}}}
+    backend: {{env: {REDIS_VARIABLE}}}
+    config_source: {{task_ignore_result: true}}
+"""
+UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.NOT_STARTED,
     dg.DagsterRunStatus.STARTING,
@@ -36,26 +58,43 @@ _UNFINISHED = [
 def dagster_home(home: Home) -> Path:
     """The instance's folder. A dagster.yaml that is already there is the team's, and is kept."""
     home.create()
-    folder = home.path / "dagster"
+    is_cluster = bool(home.config.cluster.workers)
+    if is_cluster:
+        require_extra("celery", "cluster.workers")
+        service_url(POSTGRES_VARIABLE, "postgresql")
+        service_url(REDIS_VARIABLE, "redis", "rediss")
+    folder = home.path / ("dagster-cluster" if is_cluster else "dagster")
     folder.mkdir(exist_ok=True)
     settings = folder / "dagster.yaml"
     if not settings.exists() or not settings.stat().st_size:
-        settings.write_text(_SETTINGS)
+        settings.write_text(_SETTINGS + (_ON_A_CLUSTER if is_cluster else _ON_ONE_MACHINE))
     return folder
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    folder = dagster_home(home)
+    if not home.config.cluster.workers:
+        return dg.DagsterInstance.from_config(str(folder))
+    from dagster_postgres.utils import DagsterPostgresException
+
+    try:
+        return dg.DagsterInstance.from_config(str(folder))
+    except DagsterPostgresException:
+        raise InputError(f"cannot reach PostgreSQL; check {POSTGRES_VARIABLE}") from None
 
 
 @contextmanager
 def command_line_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     """For the holder of the home's run lock, so any other such run that looks alive was killed."""
-    with dg.DagsterInstance.from_config(str(dagster_home(home))) as instance:
-        killed = dg.RunsFilter(statuses=_UNFINISHED, tags={LAUNCHED_BY_TAG: COMMAND_LINE})
+    with open_instance(home) as instance:
+        killed = dg.RunsFilter(statuses=UNFINISHED, tags={LAUNCHED_BY_TAG: COMMAND_LINE})
         for run in instance.get_runs(killed):
             instance.report_run_failed(run, "The process ended before the run did.")
         yield instance
 
 
 def is_building(home: Home, instance: dg.DagsterInstance) -> bool:
-    runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
+    runs = instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))
     if any(LAUNCHED_BY_TAG not in run.tags for run in runs):
         return True
     try:

@@ -10,6 +10,7 @@ from assets.daily import DAYS_TAG, STALE
 from netlift.alerts.delivery import deliver
 from netlift.alerts.notices import note_failed_step
 from netlift.errors import NetliftError
+from netlift.extras import require_extra
 from netlift.intake.ingest import is_index_due
 from netlift.stages.plan import PendingDay, Plan
 from netlift.warehouse.home import Home
@@ -31,17 +32,28 @@ def read_sources(home: Home) -> None:
 def build_stale_days(home: Home) -> None:
     """Blocked days are tried again, once."""
     pending = Plan(home).pending()
-    if pending:
+    if pending and home.config.cluster.workers:
+        _build_on_workers(home)
+    elif pending:
         _execute(home, DAYS_JOB.name, STALE, partition_key=str(_latest_unblocked(pending)))
         _finish(home, STALE, date.min, date.max)
 
 
 def rebuild_days(home: Home, first: date, last: date) -> None:
     days = [day for day in Plan(home).days if first <= day <= last]
-    if days:
+    if days and home.config.cluster.workers:
+        _build_on_workers(home, (first, last))
+    elif days:
         period = f"{first}..{last}"
         _execute(home, DAYS_JOB.name, period, partition_key=str(days[-1]))
         _finish(home, period, first, last)
+
+
+def _build_on_workers(home: Home, period: tuple[date, date] | None = None) -> None:
+    require_extra("celery", "cluster.workers")
+    from pipelines.cluster.dispatch import build_on_workers
+
+    build_on_workers(home, period)
 
 
 def _finish(home: Home, days_tag: str, first: date, last: date) -> None:

@@ -8,6 +8,7 @@ from filelock import Timeout
 from netlift.cli.bars import progress_bar
 from netlift.cli.output import say
 from netlift.errors import InputError
+from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import is_intake_due
 from netlift.intake.pieces import stored_pieces
 from netlift.intake.sources import (
@@ -44,7 +45,7 @@ def building(home: Home) -> Iterator[None]:
 def check_paths(home: Home, paths: Sequence[str]) -> None:
     """Before anything is created."""
     registered = {source.path for source in load_sources(home)}
-    if not paths and not registered and not stored_pieces(home):
+    if not paths and not registered and not (stored_pieces(home) or waiting_batches(home)):
         raise InputError("no source is registered yet. Name your logs: netlift run PATH")
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):

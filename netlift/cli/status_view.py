@@ -9,6 +9,7 @@ from netlift.cli.intake_view import (
     pending_lines,
     warning_lines,
 )
+from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import is_index_due, unread_files
 from netlift.intake.ledger import load_ledger
 from netlift.intake.sources import load_sources, source_exists
@@ -20,7 +21,7 @@ from netlift.warehouse.home import Home
 def status_lines(home: Home) -> Iterator[str]:
     sources, summary = load_sources(home), summarize_intake(home)
     yield f"Home      {home.path}"
-    if not sources and not summary.readings:
+    if not sources and not summary.readings and not waiting_batches(home):
         yield "Nothing has been read yet. Run: netlift run PATH"
         return
     for source in sources:
@@ -41,5 +42,7 @@ def _unread_lines(home: Home) -> Iterator[str]:
     held = {file_id for file_id, reading in ledger.files.items() if reading.state == "held back"}
     if unread := [file for file in unread_files(home, ledger) if file.file_id not in held]:
         yield f"New or changed: {count_of(len(unread), 'file')}. To read them, run netlift run."
+    if batches := len(waiting_batches(home)):
+        yield f"Collected and waiting: {count_of(batches, 'file')}. To read them, run netlift run."
     if is_index_due(home):
         yield "An intake or an erasure did not finish. To finish it, run netlift run."

@@ -52,7 +52,7 @@ def draft_group(
     return drafter.group
 
 
-def _is_unique(session_id: pl.Expr) -> pl.Expr:
+def is_unique_id(session_id: pl.Expr) -> pl.Expr:
     """Whether it holds a UUID, or a long run of mixed letters and digits."""
     is_mixed = session_id.str.contains("(?:[0-9]+[A-Za-z]+){3}")
     return session_id.str.contains(UUID_PATTERN) | (
@@ -134,7 +134,7 @@ class _Drafter:
     def flush(self) -> None:
         if not self._held_rows:
             return
-        raw = pl.concat(self._held).with_columns(has_unique_id=_is_unique(pl.col("session_id")))
+        raw = pl.concat(self._held).with_columns(has_unique_id=is_unique_id(pl.col("session_id")))
         self._held, self._held_rows, self._held_bytes = [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
         self.group.masked.update(masked)

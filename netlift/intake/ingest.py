@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 
 from netlift.intake.drafting import GroupDraft, draft_group
+from netlift.intake.inbox import admit_batches, waiting_batches
 from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
 from netlift.intake.manifest import is_index_current, load_manifest
 from netlift.intake.pieces import pieces_by_file, publish_pieces, rewrite_pieces, stored_pieces
@@ -30,7 +31,9 @@ def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
 
 
 def is_intake_due(home: Home) -> bool:
-    return bool(is_index_due(home) or unread_files(home, load_ledger(home)))
+    return bool(
+        is_index_due(home) or waiting_batches(home) or unread_files(home, load_ledger(home))
+    )
 
 
 def is_index_due(home: Home) -> bool:
@@ -41,17 +44,19 @@ def ingest(home: Home, audit: Audit) -> Outcome:
     """A file that fails the gate is held back alone; the others are stored."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
+        collected = admit_batches(home, ledger, folder, audit)
         revise_pieces(home, ledger, audit)
         files = unread_files(home, ledger)
         if not files:
-            return Outcome()
+            return collected
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
         with progress("Reading logs", sum(file.file.size for file in files)) as advance:
             for group in _groups(ledger, files):
                 intake.store(group, advance)
         revise_pieces(home, ledger, audit)
-        return Outcome(intake.failures, intake.rows, intake.counts)
+        failures = [*collected.failures, *intake.failures]
+        return Outcome(failures, collected.rows + intake.rows, intake.counts)
 
 
 def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import polars as pl
 
+from netlift.intake.inbox import waiting_batches
 from netlift.intake.ledger import Reading, load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
 from netlift.intake.pieces import stored_pieces
@@ -64,7 +65,10 @@ def files_with_lost_pieces(home: Home, summary: IntakeSummary) -> int:
 def held_back_files(home: Home) -> list[Reading]:
     """Those that are still under a source; removing one is a way to mend it."""
     held = {id_: r for id_, r in load_ledger(home).files.items() if r.state == "held back"}
-    return [held[f.file_id] for f in source_files(home) if f.file_id in held] if held else []
+    if not held:
+        return []
+    present = [*(file.file_id for file in source_files(home)), *waiting_batches(home)]
+    return [held[id_] for id_ in present if id_ in held]
 
 
 def why_unusable(home: Home, paths: Sequence[str]) -> dict[str, str]:

@@ -1,0 +1,110 @@
+"""A RabbitMQ queue of native events. A message is acknowledged once its events are durable."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pika
+from pika.adapters.blocking_connection import BlockingChannel
+from pika.adapters.utils.connection_workflow import AMQPConnectorException
+from pika.exceptions import AMQPError, ChannelClosedByBroker
+
+from netlift.collect.landing import Landing
+from netlift.collect.parcels import Parcel, read_parcel, refused_parcel
+from netlift.config import Config
+from netlift.errors import InputError, NetliftError
+from netlift.extras import service_url
+from netlift.logs.problems import SkippedFile
+
+URL_VARIABLE = "NETLIFT_AMQP_URL"
+
+_BATCH_MESSAGES = 2_000
+_BATCH_BYTES = 32 * 2**20
+_BATCH_SECONDS = 1.0
+_SECONDS_TO_RECONNECT = 5
+_NOT_FOUND = 404
+_BROKER_ERRORS = (AMQPError, AMQPConnectorException)
+
+
+def read_message(body: bytes, config: Config) -> Parcel:
+    """An event, an array of them, or JSON Lines. A bad one gives rejects, never an error."""
+    if len(body) > config.collect.max_body_mb * 2**20:
+        return refused_parcel(body, "the message is larger than collect.max_body_mb")
+    if not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+        return refused_parcel(body, "the message is not JSON")
+    try:
+        return read_parcel(body, "native", config.logs)
+    except SkippedFile as error:
+        return refused_parcel(body, error.reason)
+
+
+class Consumer:
+    def __init__(
+        self, config: Config, queue: str, landing: Landing, warn: Callable[[str], None]
+    ) -> None:
+        self._config, self._queue, self._landing, self._warn = config, queue, landing, warn
+        url = service_url(URL_VARIABLE, "amqp", "amqps")
+        try:
+            self._address = pika.URLParameters(url)
+        except (ValueError, TypeError):
+            raise InputError(f"{URL_VARIABLE} is not a valid address") from None
+
+    def check(self) -> None:
+        """A wrong address or password is told at the start; later failures are waited out."""
+        try:
+            with pika.BlockingConnection(self._address) as connection:
+                self._channel(connection)
+        except (*_BROKER_ERRORS, OSError) as error:
+            raise InputError(
+                f"cannot read the queue {self._queue} at {self._address.host}:"
+                f"{self._address.port} ({type(error).__name__}); check {URL_VARIABLE}"
+            ) from None
+
+    def run(self, stopping: threading.Event) -> None:
+        """Closing the connection hands back to the broker all that was not acknowledged."""
+        while not stopping.is_set():
+            try:
+                with pika.BlockingConnection(self._address) as connection:
+                    self.drain(self._channel(connection), stopping)
+            except _BROKER_ERRORS as error:
+                self._warn(f"The connection to the queue failed ({type(error).__name__}).")
+            except (NetliftError, OSError) as error:
+                self._warn(f"A batch could not be stored, and stays in the queue: {error}")
+            stopping.wait(_SECONDS_TO_RECONNECT)
+
+    def drain(self, channel: BlockingChannel, stopping: threading.Event) -> None:
+        channel.basic_qos(prefetch_count=_BATCH_MESSAGES)
+        deliveries = channel.consume(self._queue, inactivity_timeout=_BATCH_SECONDS / 4)
+        for parcels, last_tag in self._batches(deliveries, stopping):
+            self._landing.land(parcels)
+            channel.basic_ack(last_tag, multiple=True)
+
+    def _batches(
+        self, deliveries: Iterable[tuple[Any, Any, Any]], stopping: threading.Event
+    ) -> Iterator[tuple[list[Parcel], int]]:
+        parcels: list[Parcel] = []
+        size, last_tag, due = 0, 0, 0.0
+        for delivery, _properties, body in deliveries:
+            if delivery:
+                due = due if parcels else time.monotonic() + _BATCH_SECONDS
+                parcels.append(read_message(body, self._config))
+                size, last_tag = size + len(body), delivery.delivery_tag
+            is_full = len(parcels) >= _BATCH_MESSAGES or size >= _BATCH_BYTES
+            if parcels and (is_full or time.monotonic() >= due):
+                yield parcels, last_tag
+                parcels, size = [], 0
+            if stopping.is_set():
+                return
+
+    def _channel(self, connection: pika.BlockingConnection) -> BlockingChannel:
+        """A queue that exists is left as it was declared: it may be a quorum queue."""
+        channel = connection.channel()
+        try:
+            channel.queue_declare(self._queue, passive=True)
+        except ChannelClosedByBroker as error:
+            if error.reply_code != _NOT_FOUND:
+                raise
+            channel = connection.channel()
+            channel.queue_declare(self._queue, durable=True)
+        return channel

@@ -1,0 +1,135 @@
+"""Desensitizes parcels and writes them to the inbox, as one batch."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+import polars as pl
+
+from netlift.collect.parcels import Parcel
+from netlift.errors import NetliftError
+from netlift.fingerprints import digest
+from netlift.intake.drafting import is_unique_id
+from netlift.intake.inbox import BatchNote, Channel, publish_batch
+from netlift.intake.sources import Owner
+from netlift.intake.tables import DESENSITIZED_EVENTS
+from netlift.intake.tombstones import Tombstones
+from netlift.logs.frames import to_frame
+from netlift.privacy.api import redact
+from netlift.privacy.desensitize import desensitize
+from netlift.privacy.hashing import keyed_hash
+from netlift.warehouse.damage import withholding_data
+from netlift.warehouse.draft import Draft
+from netlift.warehouse.home import Home
+
+
+def collector_owner(home: Home, user: str | None, namespace: str | None) -> Owner:
+    """Hashed as the options of `netlift run` are, so that a file can share them."""
+    kind, name = ("namespace", namespace) if namespace else ("source", "collect")
+    return Owner(
+        namespace=keyed_hash(home.key, kind, name),
+        is_namespace_named=bool(namespace),
+        source_user_id=keyed_hash(home.key, "user", user) if user else None,
+    )
+
+
+class Landing:
+    """Of one channel, for one thread."""
+
+    def __init__(self, home: Home, name: str, format_name: str, owner: Owner) -> None:
+        self._home = home
+        file_id = keyed_hash(home.key, "channel", digest(name, owner))
+        self._channel = Channel(file_id, redact([name])[0], format_name, owner)
+        self._next_position = 0
+
+    def land(self, parcels: Sequence[Parcel]) -> None:
+        """They are durable when this returns."""
+        home = self._home
+        with withholding_data(), home.staging() as folder:
+            draft = Draft(DESENSITIZED_EVENTS, folder, home.config.privacy)
+            batch = _BatchWriter(home, draft)
+            raw, faults = self._frame(parcels)
+            batch.write(raw)
+            note = BatchNote(
+                self._channel,
+                digest(home.config.privacy),
+                records=sum(parcel.records for parcel in parcels),
+                masked=batch.masked,
+                rejects=self._rejects(parcels, faults + batch.faults),
+                tombstones=batch.tombstones.added,
+            )
+            publish_batch(home, draft, note)
+
+    def _frame(self, parcels: Sequence[Parcel]) -> tuple[pl.DataFrame, list[str]]:
+        # Positions follow the clock, so events of one instant keep their order across restarts.
+        position = max(self._next_position, time.time_ns() // 1000)
+        events, faults = to_frame([e for parcel in parcels for e in parcel.events], position)
+        self._next_position = position + events.height
+        origin = {
+            "file_id": self._channel.file_id,
+            "source": self._channel.source,
+            "first_seen_at": datetime.now(UTC),
+            **msgspec.structs.asdict(self._channel.owner),
+        }
+        schema = DESENSITIZED_EVENTS.schema
+        return events.with_columns(
+            *(pl.lit(value, schema[name]).alias(name) for name, value in origin.items()),
+            has_unique_id=is_unique_id(pl.col("session_id")),
+        ), faults
+
+    def _rejects(self, parcels: Sequence[Parcel], faults: list[str]) -> list[tuple[int, str, str]]:
+        found = [
+            (line or 1, reason, digest(parcel.digest, number))
+            for parcel in parcels
+            for number, (line, reason) in enumerate(parcel.rejects)
+        ]
+        found += [
+            (1, fault, digest([parcel.digest for parcel in parcels], number))
+            for number, fault in enumerate(faults)
+        ]
+        reasons = redact([reason for _, reason, _ in found]) if found else []
+        return [
+            (line, reason, keyed_hash(self._home.key, "message", origin))
+            for (line, _, origin), reason in zip(found, reasons, strict=True)
+        ]
+
+
+class _BatchWriter:
+    def __init__(self, home: Home, draft: Draft) -> None:
+        self._home, self._draft = home, draft
+        self.tombstones = Tombstones(home)
+        self.masked: Counter[str] = Counter()
+        self.faults: list[str] = []
+        draft.write(DESENSITIZED_EVENTS.empty())
+
+    def write(self, raw: pl.DataFrame) -> None:
+        """Halves the rows until those that cannot be made safe stand alone."""
+        fault = self._try_writing(raw) if raw.height else None
+        if fault and raw.height == 1:
+            self.faults.append(fault)
+        elif fault:
+            self.write(raw[: raw.height // 2])
+            self.write(raw[raw.height // 2 :])
+
+    def _try_writing(self, raw: pl.DataFrame) -> str | None:
+        try:
+            with withholding_data():
+                safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        except NetliftError as error:
+            if raw.height == 1:
+                # If it fails with no text too, the fault is not the event's, which must be kept.
+                desensitize(_without_text(raw), self._home.key, self._home.config.privacy)
+            return f"redaction failed: {error}"
+        self._draft.faults.clear()
+        self._draft.write(DESENSITIZED_EVENTS.conform(self.tombstones.survivors(safe)))
+        if self._draft.faults.total():
+            return "a secret survived redaction"
+        self.masked += masked
+        return None
+
+
+def _without_text(rows: pl.DataFrame) -> pl.DataFrame:
+    columns = DESENSITIZED_EVENTS.columns.items()
+    return rows.with_columns(pl.lit("text").alias(name) for name, c in columns if c.is_log_text)

@@ -1,0 +1,173 @@
+"""The inbox: desensitized batches that `netlift collect` landed, until the gate lets them in."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from netlift.fingerprints import digest
+from netlift.intake.ledger import Ledger, Reading, save_ledger
+from netlift.intake.pieces import publish_pieces
+from netlift.intake.rejects import save_rejects, stored_rejects
+from netlift.intake.revision import request_revision
+from netlift.intake.sources import Owner
+from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
+from netlift.intake.tombstones import Tombstones
+from netlift.privacy.desensitize import redact_stored
+from netlift.warehouse.damage import DamagedFile
+from netlift.warehouse.draft import Audit, Draft, Outcome
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import read_parquet
+
+_FOLDER = "warehouse/inbox"
+_NOTE = "netlift.batch"
+_PIECE_ROWS = 50_000
+_PIECE_BYTES = 64 * 2**20
+
+
+class Channel(msgspec.Struct, frozen=True):
+    """A queue, or the OTLP port. It counts as one endless file, however its batches are cut."""
+
+    file_id: str
+    source: str
+    format: str
+    owner: Owner
+
+
+class BatchNote(msgspec.Struct):
+    """What a batch's footer says of it."""
+
+    channel: Channel
+    # A digest of the privacy settings that it was desensitized under.
+    privacy: str
+    records: int = 0
+    masked: dict[str, int] = {}
+    # The line, the reason, and a keyed hash of the message, by which a redelivery is known.
+    rejects: list[tuple[int, str, str]] = []
+    tombstones: set[str] = set()
+
+
+class _Batch(msgspec.Struct):
+    key: str
+    note: BatchNote
+    rows: pl.DataFrame
+
+
+def publish_batch(home: Home, draft: Draft, note: BatchNote) -> None:
+    draft.end_file({_NOTE: msgspec.json.encode(note).decode()})
+    [staged] = draft.files
+    home.store.publish(staged, f"{_FOLDER}/{time.time_ns()}-{staged.name}")
+
+
+def waiting_batches(home: Home) -> list[str]:
+    """Their keys, oldest first."""
+    return [key for key in home.store.list(_FOLDER) if key.endswith(".parquet")]
+
+
+def admit_batches(home: Home, ledger: Ledger, folder: Path, audit: Audit) -> Outcome:
+    """Called under the intake lock. A batch is deleted only after its events are stored."""
+    admission = _Admission(home, ledger, folder, audit)
+    for lot in admission.lots():
+        admission.store(lot)
+    return Outcome(admission.failures, admission.rows)
+
+
+class _Admission:
+    def __init__(self, home: Home, ledger: Ledger, folder: Path, audit: Audit) -> None:
+        self._home, self._ledger, self._folder, self._audit = home, ledger, folder, audit
+        self._now = datetime.now(UTC)
+        self.failures: list[str] = []
+        self.rows = 0
+
+    def lots(self) -> Iterator[list[_Batch]]:
+        """Many small batches make one piece."""
+        lot: list[_Batch] = []
+        rows = size = 0
+        for key in waiting_batches(self._home):
+            try:
+                lot.append(self._read(key))
+            except DamagedFile:
+                self._hold_back(key, "it is damaged")
+                continue
+            rows += lot[-1].rows.height
+            size += int(lot[-1].rows.estimated_size())
+            if rows >= _PIECE_ROWS or size >= _PIECE_BYTES:
+                yield lot
+                lot, rows, size = [], 0, 0
+        if lot:
+            yield lot
+
+    def store(self, lot: Sequence[_Batch]) -> None:
+        rows = pl.concat(batch.rows for batch in lot)
+        tombstones = Tombstones(self._home)
+        tombstones.hashes.update(*(batch.note.tombstones for batch in lot))
+        kept = tombstones.survivors(rows)
+        draft = Draft(DESENSITIZED_EVENTS, self._folder, self._home.config.privacy)
+        draft.rows_in, draft.dropped["forgotten"] = rows.height, rows.height - kept.height
+        if kept.height:
+            draft.write(kept)
+            draft.end_file()
+        [failures] = self._audit([draft])
+        if not failures:
+            self._publish(lot, draft, tombstones)
+        elif len(lot) == 1:
+            self._hold_back(lot[0].key, "; ".join(failures))
+        else:
+            self.store(lot[: len(lot) // 2])
+            self.store(lot[len(lot) // 2 :])
+
+    def _read(self, key: str) -> _Batch:
+        home = self._home
+        rows = read_parquet(home.store, key)
+        try:
+            footer = pl.read_parquet_metadata(home.store.path(key))
+            note = msgspec.json.decode(footer[_NOTE], type=BatchNote)
+            rows = DESENSITIZED_EVENTS.conform(rows)
+        except (KeyError, msgspec.DecodeError, pl.exceptions.PolarsError):
+            raise DamagedFile(key) from None
+        if note.privacy != digest(home.config.privacy):
+            rows, _ = redact_stored(rows, home.key, home.config.privacy)
+        return _Batch(key, note, rows)
+
+    def _hold_back(self, key: str, reason: str) -> None:
+        nobody = Owner("", is_namespace_named=False, source_user_id=None)
+        self._ledger.files[key] = Reading(key, nobody, "", self._now, "held back", reason)
+        save_ledger(self._home, self._ledger)
+        self.failures.append(f"{key}: {reason}")
+
+    def _publish(self, lot: Sequence[_Batch], draft: Draft, tombstones: Tombstones) -> None:
+        if tombstones.added:
+            # A forgotten user's session may have earlier events that did not name the user.
+            request_revision(self._home)
+            tombstones.save()
+        pieces = publish_pieces(self._home, draft.files)
+        self._add_rejects(lot)
+        for batch in lot:
+            self._enter_in_ledger(batch)
+        for file_id in {batch.note.channel.file_id for batch in lot}:
+            self._ledger.files[file_id].pieces += pieces
+        save_ledger(self._home, self._ledger)
+        for batch in lot:
+            self._home.store.delete(batch.key)
+        self.rows += draft.rows_out
+
+    def _enter_in_ledger(self, batch: _Batch) -> None:
+        note, channel = batch.note, batch.note.channel
+        self._ledger.files.pop(batch.key, None)
+        first = Reading(channel.source, channel.owner, "", self._now, format=channel.format)
+        reading = self._ledger.files.setdefault(channel.file_id, first)
+        reading.read_at = self._now
+        reading.records += note.records
+        reading.rejected += len(note.rejects)
+        reading.events += batch.rows.height
+        self._ledger.add_masked(note.masked)
+
+    def _add_rejects(self, lot: Sequence[_Batch]) -> None:
+        rows = [(b.note.channel.source, *reject) for b in lot for reject in b.note.rejects]
+        if rows:
+            new = pl.DataFrame(rows, schema=REJECTS.schema, orient="row").unique()
+            kept = stored_rejects(self._home).join(new, on="file_id", how="anti")
+            save_rejects(self._home, pl.concat([kept, new]))

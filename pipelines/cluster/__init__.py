@@ -1,0 +1,1 @@
+"""Days spread over Celery workers, where cluster.workers is set."""
