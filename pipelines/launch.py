@@ -35,8 +35,7 @@ def build_stale_days(home: Home) -> None:
     if pending and home.config.cluster.workers:
         _build_on_workers(home)
     elif pending:
-        _execute(home, DAYS_JOB.name, STALE, partition_key=str(_latest_unblocked(pending)))
-        _finish(home, STALE, date.min, date.max)
+        _build(home, STALE, _latest_unblocked(pending), date.min, date.max)
 
 
 def rebuild_days(home: Home, first: date, last: date) -> None:
@@ -44,9 +43,7 @@ def rebuild_days(home: Home, first: date, last: date) -> None:
     if days and home.config.cluster.workers:
         _build_on_workers(home, (first, last))
     elif days:
-        period = f"{first}..{last}"
-        _execute(home, DAYS_JOB.name, period, partition_key=str(days[-1]))
-        _finish(home, period, first, last)
+        _build(home, f"{first}..{last}", days[-1], first, last)
 
 
 def _build_on_workers(home: Home, period: tuple[date, date] | None = None) -> None:
@@ -56,23 +53,27 @@ def _build_on_workers(home: Home, period: tuple[date, date] | None = None) -> No
     build_on_workers(home, period)
 
 
-def _finish(home: Home, days_tag: str, first: date, last: date) -> None:
+def _build(home: Home, days_tag: str, partition: date, first: date, last: date) -> None:
     """A run ends where its own partition fails. Go on from another, while that gets anywhere."""
     seen: list[list[PendingDay]] = []
     while True:
+        has_finished = _execute(home, DAYS_JOB.name, days_tag, partition_key=str(partition))
         pending = [p for p in Plan(home).pending() if first <= p.day <= last]
         is_stuck = all(p.is_blocked for p in pending) and not is_index_due(home)
         if not pending or is_stuck or pending in seen:
-            return
+            break
         seen.append(pending)
-        _execute(home, DAYS_JOB.name, days_tag, partition_key=str(_latest_unblocked(pending)))
+        partition = _latest_unblocked(pending)
+    if not has_finished:
+        _execute(home, DAYS_JOB.name, asset_selection=[asset_key("report")])
 
 
 def _latest_unblocked(pending: list[PendingDay]) -> date:
     return max(pending, key=lambda p: (not p.is_blocked, p.day)).day
 
 
-def _execute(home: Home, job_name: str, days_tag: str | None = None, **selection: Any) -> None:
+def _execute(home: Home, job_name: str, days_tag: str | None = None, **selection: Any) -> bool:
+    """Whether the run came to its end."""
     job = build_definitions(home).resolve_job_def(job_name)
     tags = {LAUNCHED_BY_TAG: COMMAND_LINE} | ({DAYS_TAG: days_tag} if days_tag else {})
     with command_line_instance(home) as instance:
@@ -84,6 +85,7 @@ def _execute(home: Home, job_name: str, days_tag: str | None = None, **selection
             raise KeyboardInterrupt from None
     for event in result.get_step_failure_events():
         _raise_unless_recorded(home, event)
+    return result.success
 
 
 def _raise_unless_recorded(home: Home, event: dg.DagsterEvent) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from netlift.warehouse.draft import Draft
-from netlift.warehouse.engine import connect, limit_memory
 from netlift.warehouse.partitions import local_row_groups
 
 _BATCH_ROWS = 500_000
@@ -51,12 +50,15 @@ def _account(draft: Draft) -> dict[str, int]:
 
 
 def _repeated_keys(draft: Draft) -> int:
-    if not draft.table.key or not draft.files:
+    if not draft.table.key:
         return 0
-    with connect() as connection:
-        limit_memory(connection, draft.folder)
-        keys = connection.read_parquet(list(map(str, draft.files))).select(*draft.table.key)
-        return len(keys) - len(keys.distinct())
+    # Hashed, so that a day of millions of rows fits in memory.
+    keys = [
+        rows.hash_rows()
+        for path in draft.files
+        for rows in local_row_groups(path, list(draft.table.key))
+    ]
+    return sum(map(len, keys)) - pl.concat(keys).n_unique() if keys else 0
 
 
 def _batches(drafts: Sequence[Draft]) -> Iterator[pl.DataFrame]:

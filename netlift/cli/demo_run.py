@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from importlib.resources import files
 from pathlib import Path
 
 import polars as pl
@@ -17,6 +18,7 @@ from netlift.config import CONFIG_FILE
 from netlift.demo.simulate import simulate
 from netlift.errors import InputError
 from netlift.intake.sources import unregister
+from netlift.report.page import REPORT_KEY
 from netlift.stages.reading import stored_segments
 from netlift.warehouse.home import Home
 
@@ -40,7 +42,8 @@ def run_demo(home_path: Path, sessions: int, seed: int) -> int:
     results = rank_segments(stored_segments(home).frame, home.config, metrics=list(_METRICS))
     for metric in _METRICS:
         _show_beside_truth(metric, results.filter(metric=metric), truth.gains[metric])
-    show(f"\nTo look further, give any command --home {home.path}")
+    show(f"\nThe report is {home.path / REPORT_KEY}")
+    show(f"To look further, give any command --home {home.path}")
     return 0
 
 
@@ -60,9 +63,11 @@ def _fresh_demo_home(real: Home) -> Home:
                 entry.unlink()
     path.mkdir(exist_ok=True)
     (path / _MARKER_FILE).touch()
+    settings = files("netlift.demo").joinpath("settings.toml").read_text(encoding="utf-8")
     # Where the encoder lies is the one setting that the demo takes from the real home.
     if encoder := real.config.intent.encoder:
-        (path / CONFIG_FILE).write_text(f"[intent]\nencoder = {json.dumps(encoder)}\n")
+        settings += f"\n[intent]\nencoder = {json.dumps(encoder, ensure_ascii=False)}\n"
+    (path / CONFIG_FILE).write_text(settings, encoding="utf-8")
     return Home.open(path)
 
 

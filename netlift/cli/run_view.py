@@ -31,6 +31,7 @@ def show_stored_leaderboard(home: Home) -> None:
     if published_days(home.store, "segments"):
         show()
         show_default_leaderboard(home)
+        say("\nFor charts and every metric: netlift report")
 
 
 def exit_status(home: Home, first: date = date.min, last: date = date.max) -> int:

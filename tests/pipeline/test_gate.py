@@ -52,7 +52,10 @@ def test_sound_and_empty_drafts_pass(frame, tmp_path):
         (GOOD.with_columns(kind=pl.lit(None, pl.String)), "kind is null (2)"),
         (GOOD.with_columns(kind=pl.lit("private words")), "kind has an unknown value (2)"),
         (GOOD.with_columns(kind=pl.Series(["a", None])), "kind is null (1)"),
-        (GOOD.with_columns(share=pl.Series([0.0, NAN])), "share is out of range or not a number (1)"),
+        (
+            GOOD.with_columns(share=pl.Series([0.0, NAN])),
+            "share is out of range or not a number (1)",
+        ),
         (GOOD.with_columns(share=1.5), "share is out of range or not a number (2)"),
         (GOOD.with_columns(gain=NAN), "gain is out of range or not a number (2)"),
         (GOOD.with_columns(text=pl.lit(f"use {TOKEN}")), "surviving secrets (1)"),

@@ -1,0 +1,30 @@
+"""Runs every benchmark in turn, each in a process of its own."""
+
+import subprocess
+import sys
+
+_BENCHMARKS = (
+    "reading",
+    "redaction",
+    "shell_accuracy",
+    "shell_speed",
+    "intent_speed",
+    "estimation_speed",
+    "pipeline",
+    "estimation",
+    "alerts",
+)
+
+
+def main() -> None:
+    failed = []
+    for name in _BENCHMARKS:
+        print(f"\n== python -m benchmarks.{name}", flush=True)
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode:
+            failed.append(name)
+    if failed:
+        raise SystemExit(f"failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main()
