@@ -1,12 +1,13 @@
 """How soon a drop is caught, and how often nothing is taken for something, in simulation.
 
 Each month has 600 sessions a day over 4 models and 3 task types, after 28 quiet days.
---confusion takes the output of `netlift evaluate --format json`, and adds the drops that can be
-caught through that classifier's mistakes.
+--confusion takes the output of `netlift evaluate --format json`, and gives instead the drops that
+can be caught through that classifier's mistakes.
 """
 
 import argparse
 import json
+import resource
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -144,12 +145,47 @@ def _classifier_scenarios(path: Path) -> Iterator[_Scenario]:
             yield f"classified, {coverage:.0%} react, {points} points, 7 days", world, _CAUGHT
 
 
+def _show_cost(sessions: int = 100_000, models: int = 30) -> None:
+    """One day's alerts with the default settings, while a model is dropping."""
+    config, rng = Config(), np.random.default_rng(0)
+    days = [CHANGE_DAY + timedelta(n) for n in range(7 - config.alerts.history_days, 7)]
+    ids = pl.int_range(sessions, eager=True).cast(pl.String)
+    tallies, seconds = [], 0.0
+    for day in days:
+        model = rng.integers(models, size=sessions)
+        chance = 0.6 - 0.1 * (model == 0) * (day >= CHANGE_DAY)
+        segments = pl.DataFrame(
+            {
+                "model": pl.Series(model).cast(pl.String),
+                "user_id": ids.gather(rng.integers(sessions // 5, size=sessions)),
+                "session_id": ids,
+                "task_type": pl.Series(_TYPES).gather(rng.integers(3, size=sessions)),
+                "opener_characters": rng.lognormal(5, 1.2, sessions).astype(int),
+                **{name: 1.0 * (rng.random(sessions) < chance) for name in config.alerts.metrics},
+            }
+        ).with_columns(day=day)
+        began = time.process_time()
+        tallies.append(tally(segments, config.alerts))
+        seconds += time.process_time() - began
+    began = time.process_time()
+    rows = Watch(pl.concat(tallies), config, days[0], days[-1]).rows_on(days[-1])
+    print(
+        f"{len(days)} days of {sessions:,} sessions on {models} models: {seconds:.1f} CPU s to "
+        f"tally, {time.process_time() - began:.1f} to find {len(rows)} alerts, "
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB at the peak"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1_000_000, help="the first of the seeds")
     parser.add_argument("--confusion", type=Path, metavar="FILE")
+    parser.add_argument("--cost", action="store_true", help="time and memory at scale instead")
     args = parser.parse_args()
+    if args.cost:
+        _show_cost()
+        return
     scenarios = _classifier_scenarios(args.confusion) if args.confusion else _scenarios()
     for name, world, questions in scenarios:
         months = [open_alerts(world, args.seed + n) for n in range(args.repeats)]

@@ -4,9 +4,9 @@ import numpy as np
 
 from netlift.alerts.panel import Changes, Floats, Panel, Split, rate_variance, ratio
 
-# Standard errors by which the other models must have dropped too, and by which one stands out.
-_SHARED = 2.0
-_OUTSTANDING = 3.0
+# In standard errors.
+_LIKELY = 2.0
+SURE = 3.0
 _MOST_TRAFFIC = 0.6
 
 
@@ -39,17 +39,20 @@ def gains_around(panel: Panel, contrast: Floats, split: Split) -> tuple[Floats, 
     return levels @ contrast[rivals], np.sqrt(variances @ contrast[rivals] ** 2)
 
 
-def dropped_together(changes: Changes) -> bool:
+def dropped_together(changes: Changes, errors: float = _LIKELY) -> bool:
     """Whether the drop stands without the model that shows it most, in most of the traffic."""
-    surest = np.argmax(ratio(changes.drop, np.sqrt(changes.variance)) * (changes.weight > 0))
+    known = np.flatnonzero(changes.weight)
+    if len(known) < 2:
+        return False
+    *_, second, surest = known[np.argsort(changes.drop[known] / np.sqrt(changes.variance[known]))]
     others = changes.weight * (np.arange(len(changes.weight)) != surest)
-    others = ratio(others, others.sum())
+    others /= others.sum()
     drop, error = changes.drop_of(others)
-    has_dropped = changes.drop >= changes.drop_of(common_level(changes))[0] / 2
-    return bool(drop > _SHARED * error and others @ has_dropped >= _MOST_TRAFFIC)
+    has_dropped = changes.drop >= changes.drop[second] / 2
+    return bool(drop > errors * error and others @ has_dropped >= _MOST_TRAFFIC)
 
 
 def is_own_fault(model: int, changes: Changes) -> bool:
     """Unless its rivals dropped with it, and by about as much."""
     excess, error = changes.drop_of(gain(model, changes))
-    return not dropped_together(changes) or bool(excess > _OUTSTANDING * error)
+    return not dropped_together(changes) or bool(excess > SURE * error)

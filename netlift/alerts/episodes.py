@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from netlift.alerts.panel import Changes, Floats, Ints, Panel, Split, ratio
+from netlift.alerts.panel import Changes, Floats, Ints, Panel, Span, Split, ratio
 from netlift.alerts.scrutiny import cautious_p_value
 from netlift.alerts.settings import AlertSettings
 
@@ -77,7 +77,7 @@ class Scan:
         sureness = ratio(drop - allowance, error)
         is_candidate = (sureness > -ndtri(self._alpha)[:, None]) & (allowance >= 0)
         is_candidate &= drop >= self._settings.min_drop
-        is_candidate &= self.panel.daily_counts[self._stops - 1].any(-1)[:, None]
+        is_candidate &= self.panel.daily_counts[self._stops - 1].any(-1, keepdims=True)
         last: Episode | None = None
         # By day, and within a day the likeliest onset first.
         for row, back in sorted(np.argwhere(is_candidate), key=lambda at: (at[0], -sureness[*at])):
@@ -105,14 +105,15 @@ class Scan:
         for day in range(found.stop, min(expiry, self.panel.days)):
             turns = np.arange(found.stop, day + 1)
             bad, latest = (found.onset, turns), (turns, day + 1)
-            (lost, _), (left, left_error), (change, error) = (
-                changes.drop_of(series.contrast(changes))
-                for changes in map(
-                    self.panel.changes, (baseline, baseline, bad), (bad, latest, latest)
-                )
-            )
+            lost, _ = self._drop(series, baseline, bad)
+            left, left_error = self._drop(series, baseline, latest)
+            change, error = self._drop(series, bad, latest)
             is_near = (left < np.maximum(_SHARE_LEFT * lost, slack)) & (left_error > 0)
             rebound = ratio(-change, error) * is_near
             if rebound.max() > _SURE_REBOUND:
                 return Episode(found, p_value, day, int(turns[rebound.argmax()]), True)
         return Episode(found, p_value, expiry, expiry, False)
+
+    def _drop(self, series: Series, earlier: Span, later: Span) -> tuple[Floats, Floats]:
+        changes = self.panel.changes(earlier, later)
+        return changes.drop_of(series.contrast(changes))

@@ -127,19 +127,16 @@ def _variance(before: Floats, size0: Floats, after: Floats, size1: Floats) -> Fl
 
 
 def cells_of(tallies: pl.DataFrame, metric: str, first_day: date, models: list[str]) -> Cells:
-    rows = tallies.filter(pl.col(metric).struct["count"] > 0).select(
-        (pl.col("day") - first_day).dt.total_days(),
+    """In narrow types, as a long history has millions."""
+    sums = pl.col(metric).struct
+    strata = tallies["stratum"].unique().sort()
+    rows = tallies.select(
+        (pl.col("day") - first_day).dt.total_days().cast(pl.Int16),
         pl.col("model").cast(pl.Enum(models)).to_physical(),
-        pl.col("stratum").rank("dense") - 1,
         "user_group",
         "session_group",
-        pl.col(metric).struct.unnest(),
-    )
-    return Cells(
-        **{
-            column.name: column.cast(
-                pl.Float64 if column.name in ("count", "total") else pl.Int64
-            ).to_numpy()
-            for column in rows
-        }
-    )
+        sums["count"].cast(pl.Float32),
+        sums["total"],
+        stratum=strata.search_sorted(tallies["stratum"]),
+    ).filter(pl.col("count") > 0)
+    return Cells(**{column.name: column.to_numpy() for column in rows})

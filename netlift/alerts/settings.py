@@ -29,6 +29,8 @@ class AlertSettings(Section, frozen=True):
     recent_days: Annotated[int, msgspec.Meta(ge=0)] = 3
 
     def __post_init__(self) -> None:
+        if not self.tallied_metrics:
+            raise ValueError("metrics: name at least one, or set min_steerability above 0")
         for fact in self.mix:
             if fact not in MIX_FACTS and not fact.startswith(ATTRIBUTE_PREFIX):
                 known = ", ".join(MIX_FACTS)

@@ -41,7 +41,8 @@ def standing(
         for failure in failed_gates(home, plan)
         if failure.day is None or failure.day in window
     ]
-    alerts, remarks = latest_alerts(home, day), []
+    alerts = latest_alerts(home, day)
+    remarks: list[str] = []
     if model:
         model = canonical_model(model, home.config.models)
         alerts = alerts.filter(pl.col("model").is_null() | (pl.col("model") == model))
@@ -63,7 +64,7 @@ def _too_little_data(
 ) -> Iterator[str]:
     settings = home.config.alerts
     columns = ["day", "model", *settings.tallied_metrics]
-    is_judged = pl.any_horizontal(False, pl.col(settings.tallied_metrics).is_not_null())
+    is_judged = pl.any_horizontal(pl.col(settings.tallied_metrics).is_not_null())
     daily = pl.concat(
         read_parquet(home.store, partition_key("segments", day), columns)
         .group_by("model")

@@ -13,6 +13,9 @@ GROUPS = 128
 _FEW_USERS = 30
 _REQUEST_SIZES = (200, 1000)
 _SOURCES = {"request_size": "opener_characters"}
+# Summed as whole numbers, so that the order of the rows cannot matter.
+_PARTS = 1_000_000
+_KEYS = ("day", "model", "stratum", "user_group", "session_group")
 
 
 def needed_columns(settings: AlertSettings) -> list[str]:
@@ -23,40 +26,30 @@ def needed_columns(settings: AlertSettings) -> list[str]:
 
 def tally(segments: pl.DataFrame, settings: AlertSettings) -> pl.DataFrame:
     """A row per day, model, stratum and group, with each metric's `count` and `total`."""
-    served = segments.drop_nulls("model")
+    served, metrics = segments.drop_nulls("model"), settings.tallied_metrics
+    facts = (_fact(served, name).fill_null("").alias(name) for name in dict.fromkeys(settings.mix))
+    strata = served.with_columns(stratum=pl.concat_str(pl.lit(""), *facts, separator="\x1f"))
     users = served["user_id"].fill_null(served["session_id"])
-    facts = (_fact(served, name).fill_null("") for name in settings.mix)
+    has_few_users = pl.col("user_group").n_unique().over("day", "model") < _FEW_USERS
     cells = served.with_columns(
-        stratum=pl.concat_str(pl.lit(""), *facts, separator="\x1f"),
-        user_group=_groups(users),
-        session_group=_groups(served["session_id"]),
-    ).with_columns(
-        pl.col("session_group")
-        * (pl.col("user_group").n_unique().over("day", "model") < _FEW_USERS)
+        (pl.col(metrics) * _PARTS).round().cast(pl.Int64),
+        stratum=_hashes(strata["stratum"]),
+        user_group=(_hashes(users) % GROUPS).cast(pl.UInt8),
+        session_group=(_hashes(served["session_id"]) % GROUPS).cast(pl.UInt8),
+    ).with_columns(pl.col("session_group") * has_few_users)
+    sums = (
+        pl.struct(
+            count=pl.col(metric).count(), total=(pl.col(metric).sum() / _PARTS).cast(pl.Float32)
+        ).alias(metric)
+        for metric in metrics
     )
-    keys = ("day", "model", "stratum", "user_group", "session_group")
-    return (
-        cells.group_by(keys)
-        .agg(
-            pl.struct(
-                count=pl.col(metric).count(),
-                # Sorted, so that the sum does not depend on the order of the rows.
-                total=pl.col(metric).sort().sum().cast(pl.Float32),
-            ).alias(metric)
-            for metric in settings.tallied_metrics
-        )
-        .sort(keys)
-    )
+    return cells.group_by(_KEYS).agg(sums).sort(_KEYS).cast({"model": pl.Categorical})
 
 
 def _fact(segments: pl.DataFrame, name: str) -> pl.Series:
     if name == "request_size":
-        sizes = segments[_SOURCES[name]]
-        return (
-            pl.select(pl.sum_horizontal(sizes >= size for size in _REQUEST_SIZES))
-            .to_series()
-            .cast(pl.String)
-        )
+        size_class = pl.sum_horizontal(pl.col(_SOURCES[name]) >= size for size in _REQUEST_SIZES)
+        return segments.select(size_class.cast(pl.String)).to_series()
     if not name.startswith(ATTRIBUTE_PREFIX):
         return segments[name]
     documents, key = segments["attributes"].fill_null("{}"), name.removeprefix(ATTRIBUTE_PREFIX)
@@ -64,6 +57,6 @@ def _fact(segments: pl.DataFrame, name: str) -> pl.Series:
     return documents.replace_strict(values, return_dtype=pl.String)
 
 
-def _groups(ids: pl.Series) -> pl.Series:
+def _hashes(texts: pl.Series) -> pl.Series:
     """Not by Polars' own hash, which changes between versions."""
-    return pl.Series([zlib.crc32(text.encode()) % GROUPS for text in ids.to_list()], dtype=pl.UInt8)
+    return pl.Series(list(map(zlib.crc32, texts.cast(pl.Binary).to_list())), dtype=pl.UInt32)

@@ -27,7 +27,7 @@ class Watch:
 
     def __init__(self, tallies: pl.DataFrame, config: Config, first: date, last: date) -> None:
         directions = {each.name: each.higher_is_better for each in metrics_for(config.metrics)}
-        models = tallies["model"].unique().sort().to_list()
+        models = sorted(tallies["model"].unique())
         self._first, self._settings = first, config.alerts
         self._metrics = []
         for metric in config.alerts.tallied_metrics:
@@ -87,7 +87,11 @@ class _MetricWatch:
                 yield table.LOW_STEERABILITY, model, Series(own, floor=floor)
 
     def _if_together(self, split: Split) -> float | None:
-        return 0.0 if contrasts.dropped_together(self._panel.changes(*split.spans)) else None
+        changes = self._panel.changes(*split.spans)
+        return 0.0 if contrasts.dropped_together(changes, contrasts.SURE) else None
+
+    def _is_still_shared(self, episode: Episode, day: int) -> bool:
+        return contrasts.dropped_together(self._panel.changes(*episode.seen_on(day).spans))
 
     def _if_mix_shifted(self, split: Split) -> float | None:
         raw, fixed = (
@@ -160,13 +164,13 @@ class _MetricWatch:
             if (other.kind, other.state) == (alert.kind, alert.state)
         ]
         if alert.model is None:
-            is_superseded = self._if_together(episode.seen_on(day)) is None and any(
+            is_superseded = not self._is_still_shared(episode, day) and any(
                 other.cause == table.MODEL for other, _ in peers
             )
         else:
             is_superseded = any(
                 (other.model, other.cause) == (None, table.ENVIRONMENT)
-                and self._if_together(its.seen_on(day)) is not None
+                and self._is_still_shared(its, day)
                 for other, its in peers
             )
         return replace(alert, state=table.SUPERSEDED) if is_superseded else alert

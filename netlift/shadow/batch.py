@@ -56,7 +56,7 @@ class Batch:
     def agree(self, rules: Rules, tasks: Sequence[Task], folder: str) -> bool:
         """Trials are paired only under the same rules. False if the folder is not as it was."""
         now = _Record(digest(rules), folder, {task.task_id: digest(task) for task in tasks})
-        was = (self.logs.exists() and self.home.read_record(_RECORD_KEY, _Record)) or now
+        was = (self.home.read_record(_RECORD_KEY, _Record) if self.logs.exists() else None) or now
         changed = [key for key, task in now.tasks.items() if was.tasks.get(key, task) != task]
         if changed or was.rules != now.rules:
             what = f"task {changed[0]}" if changed else "a command or the time limit"

@@ -26,9 +26,8 @@ if (notes / f"{model}-interrupts").exists():
     os.kill(os.getppid(), signal.SIGTERM)
     time.sleep(60)
 
-print(
-    f"found {[each.name for each in Path().iterdir()]} and {Path('state.txt').read_text()!r}; was told {message}"
-)
+files = [each.name for each in Path().iterdir()]
+print(f"found {files} and {Path('state.txt').read_text()!r}; was told {message}")
 print(os.environ.get("AGENT_SAYS", ""))
 print(os.environ.get("AGENT_SAYS", ""), file=sys.stderr)
 if model == "good" or "easy" in message:
