@@ -102,7 +102,8 @@ class Bucket(NamedTuple):
             code = error.response.get("Error", {}).get("Code", "no reason")
             raise OSError(_ERROR_NUMBERS.get(code, errno.EIO), f"S3 answered {code}", url) from None
         except BotoCoreError as error:
-            raise OSError(errno.EIO, f"S3 failed: {error}", url) from None
+            # Its message may hold the object's whole path, and reasons are stored.
+            raise OSError(errno.EIO, f"S3 failed with {type(error).__name__}", url) from None
 
 
 @lru_cache(maxsize=1)
@@ -110,9 +111,12 @@ def _connect(_settings: object) -> Any:
     import boto3
     from botocore.config import Config
 
-    attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", _ATTEMPTS))
-    retries = {"mode": "standard", "total_max_attempts": attempts}
-    return boto3.Session().client("s3", config=Config(retries=retries, connect_timeout=10))
+    try:
+        attempts = int(os.environ.get("AWS_MAX_ATTEMPTS", _ATTEMPTS))
+        retries = {"mode": "standard", "total_max_attempts": attempts}
+        return boto3.Session().client("s3", config=Config(retries=retries, connect_timeout=10))
+    except ValueError as error:
+        raise InputError(f"an AWS_ variable is wrong: {error}") from None
 
 
 class ObjectReader(io.RawIOBase):

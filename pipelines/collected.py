@@ -11,6 +11,10 @@ from netlift.intake.inbox import waiting_batches
 from pipelines.instance import is_building
 from pipelines.jobs import DAILY_JOB, INTAKE_JOB
 
+# On a cluster, stale_days needs a tick or two to start the next phase, which steady intake would
+# otherwise put off for ever.
+_SECONDS_BETWEEN_PHASES = 40
+
 
 def collected_batches(config: Config) -> dg.SensorDefinition:
     @dg.sensor(
@@ -30,6 +34,11 @@ def collected_batches(config: Config) -> dg.SensorDefinition:
             return dg.SkipReason("No batch is waiting.")
         if is_building(home, context.instance):
             return dg.SkipReason("A run is in progress.")
+        if (
+            config.cluster.workers
+            and _seconds_idle(context.instance, now) < _SECONDS_BETWEEN_PHASES
+        ):
+            return dg.SkipReason("The windows or the report may be next.")
         context.update_cursor(str(now))
         if config.cluster.workers:
             return dg.RunRequest()
@@ -37,3 +46,8 @@ def collected_batches(config: Config) -> dg.SensorDefinition:
         return dg.RunRequest(partition_key=today, tags={DAYS_TAG: STALE})
 
     return take_in
+
+
+def _seconds_idle(instance: dg.DagsterInstance, now: float) -> float:
+    latest = instance.get_run_records(limit=1, order_by="update_timestamp")
+    return now - max((record.update_timestamp.timestamp() for record in latest), default=0)

@@ -1,5 +1,6 @@
 """The Dagster instance in a home, which the command line and the UI share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ COMMAND_LINE = "command line"
 POSTGRES_VARIABLE = "NETLIFT_POSTGRES_URL"
 REDIS_VARIABLE = "NETLIFT_REDIS_URL"
 
+_POSTGRES_DRIVER = "postgresql+psycopg2"
 _SETTINGS = """\
 telemetry:
   enabled: false
@@ -61,7 +63,9 @@ def dagster_home(home: Home) -> Path:
     is_cluster = bool(home.config.cluster.workers)
     if is_cluster:
         require_extra("celery", "cluster.workers")
-        service_url(POSTGRES_VARIABLE, "postgresql")
+        # dagster-postgres brings psycopg2, which is no longer SQLAlchemy's default.
+        url = service_url(POSTGRES_VARIABLE, "postgresql", "postgres", _POSTGRES_DRIVER)
+        os.environ[POSTGRES_VARIABLE] = f"{_POSTGRES_DRIVER}://{url.partition('://')[2]}"
         service_url(REDIS_VARIABLE, "redis", "rediss")
     folder = home.path / ("dagster-cluster" if is_cluster else "dagster")
     folder.mkdir(exist_ok=True)

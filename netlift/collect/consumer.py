@@ -94,7 +94,7 @@ class Consumer:
             if parcels and (is_full or time.monotonic() >= due):
                 yield parcels, last_tag
                 parcels, size = [], 0
-            if stopping.is_set():
+            if stopping.is_set() and not parcels:
                 return
 
     def _channel(self, connection: pika.BlockingConnection) -> BlockingChannel:

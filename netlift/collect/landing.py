@@ -20,7 +20,7 @@ from netlift.logs.frames import to_frame
 from netlift.privacy.api import redact
 from netlift.privacy.desensitize import desensitize
 from netlift.privacy.hashing import keyed_hash
-from netlift.warehouse.damage import withholding_data
+from netlift.warehouse.damage import describe_crash, withholding_data
 from netlift.warehouse.draft import Draft
 from netlift.warehouse.home import Home
 
@@ -115,13 +115,14 @@ class _BatchWriter:
 
     def _try_writing(self, raw: pl.DataFrame) -> str | None:
         try:
-            with withholding_data():
-                safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
-        except NetliftError as error:
+            safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        except (NetliftError, OSError, MemoryError):
+            raise
+        except (Exception, pl.exceptions.PanicException) as error:
             if raw.height == 1:
-                # If it fails with no text too, the fault is not the event's, which must be kept.
-                desensitize(_without_text(raw), self._home.key, self._home.config.privacy)
-            return f"redaction failed: {error}"
+                # If it fails on plain words too, the fault is not the event's, which must be kept.
+                desensitize(_with_plain_words(raw), self._home.key, self._home.config.privacy)
+            return f"redaction failed: {describe_crash(error)}"
         self._draft.faults.clear()
         self._draft.write(DESENSITIZED_EVENTS.conform(self.tombstones.survivors(safe)))
         if self._draft.faults.total():
@@ -130,6 +131,6 @@ class _BatchWriter:
         return None
 
 
-def _without_text(rows: pl.DataFrame) -> pl.DataFrame:
+def _with_plain_words(rows: pl.DataFrame) -> pl.DataFrame:
     columns = DESENSITIZED_EVENTS.columns.items()
     return rows.with_columns(pl.lit("text").alias(name) for name, c in columns if c.is_log_text)

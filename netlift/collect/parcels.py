@@ -5,11 +5,13 @@ import io
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
+from netlift.errors import NetliftError
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile
 from netlift.logs.parsing import read_events
 from netlift.logs.problems import Reject, SkippedFile
 from netlift.logs.settings import LogSettings
+from netlift.warehouse.damage import describe_crash
 
 
 @dataclass
@@ -37,7 +39,14 @@ def refused_parcel(body: bytes, reason: str) -> Parcel:
 def read_parcel(body: bytes, format_name: str, settings: LogSettings) -> Parcel:
     """Read by itself, so that no id depends on what else is in its batch. Raises SkippedFile."""
     parcel = Parcel(hashlib.sha256(body).hexdigest())
-    for batch in read_events(_Body("message", len(body), "", content=body), settings):
+    try:
+        batches = list(read_events(_Body("message", len(body), "", content=body), settings))
+    except (SkippedFile, NetliftError, MemoryError):
+        raise
+    except Exception as error:
+        # Else the message would come back, and stop the collector again.
+        raise SkippedFile(f"the reader failed: {describe_crash(error)}") from None
+    for batch in batches:
         if batch.format != format_name:
             raise SkippedFile(f"it is in the {batch.format} format, not the {format_name} one")
         parcel.events += batch.events

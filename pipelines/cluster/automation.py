@@ -9,6 +9,7 @@ from netlift.config import Config
 from netlift.fingerprints import digest
 from netlift.intake.ingest import is_index_due
 from netlift.intake.pieces import stored_pieces
+from netlift.intake.revision import pending_revision
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 from pipelines.cluster.heartbeat import Broker
@@ -54,9 +55,11 @@ def share_stale_days(
 def next_runs(home: Home, instance: dg.DagsterInstance) -> list[dg.RunRequest]:
     attempt = _attempt(instance)
     if is_index_due(home):
-        key = digest(stored_pieces(home), attempt)
-        index = [asset_key("session_index")]
-        return [dg.RunRequest(key, job_name=INTAKE_JOB.name, asset_selection=index)]
+        revision = pending_revision(home)
+        is_revising = revision and not revision.are_pieces_done
+        assets = None if is_revising else [asset_key("session_index")]
+        key = digest(stored_pieces(home), revision, attempt)
+        return [dg.RunRequest(key, job_name=INTAKE_JOB.name, asset_selection=assets)]
     plan = Plan(home)
     scheduled = _latest(instance, dg.RunsFilter(tags={"dagster/schedule_name": _SCHEDULE}))
     latest = {job.name: _latest(instance, dg.RunsFilter(job_name=job.name)) for job in CLUSTER_JOBS}

@@ -31,7 +31,7 @@ def work(home: Home) -> int:
         "worker_prefetch_multiplier": 1,
         "worker_enable_remote_control": False,
     }
-    app = make_app({"broker": broker.url, "config_source": settings})
+    app = make_app({"broker": broker.url, "config_source": settings})  # type: ignore[no-untyped-call]
     create_execute_job_task(app)
     heartbeat = Heartbeat(broker)
     signals.task_prerun.connect(lambda task_id, **_: heartbeat.hold(task_id), weak=False)
