@@ -25,7 +25,7 @@ from netlift.intent.examples import Example, read_examples
 from netlift.intent.finetune import Learner
 from netlift.intent.labels import INTENTS, head_columns
 from netlift.intent.settings import IntentSettings
-from netlift.intent.text import prepare, prepare_agent_tail, tokenize
+from netlift.intent.text import prepare
 from netlift.intent.version import ADAPTER_FILE
 
 Labeller = Callable[[Sequence[Example]], list[str]]
@@ -60,17 +60,16 @@ def _float32(weights: Weights, adapter: Adapter) -> Labeller:
     learner = Learner(weights, source.word_vectors, seed=0)
 
     def label(turns: Sequence[Example]) -> list[str]:
-        texts = [prepare(turn.text) for turn in turns]
-        tails = [prepare_agent_tail(turn.agent_tail) for turn in turns]
-        scores = learner.scores(tokenize(source.tokenize, texts, tails, adapter.window))
+        tokens = source.tokenize([prepare(turn.text) for turn in turns])
+        scores = learner.scores([adapter.window.framed(ids) for ids in tokens])
         return [INTENTS[index] for index in scores[:, head_columns("intent")].argmax(axis=1)]
 
     return label
 
 
 def _netlift(turns: Sequence[Example]) -> list[str]:
-    texts, tails = [turn.text for turn in turns], [turn.agent_tail for turn in turns]
-    return Classifier(IntentSettings()).classify_turns(texts, tails)["intent"].to_list()
+    labels = Classifier(IntentSettings()).classify_turns([turn.text for turn in turns])
+    return labels["intent"].to_list()
 
 
 def _measure(name: str, label: Labeller, turns: Sequence[Example]) -> tuple[float, float]:

@@ -9,8 +9,8 @@ from netlift.intent.settings import IntentSettings
 def classify_turns(texts: Texts, agent_tails: Texts | None = None) -> pl.DataFrame:
     """What each follow-up turn says about the agent's work, judged on this machine.
 
-    `agent_tails` holds the end of the reply that each turn answers, where that is known. The
-    result has a row for each text: `intent`, `tone`, `reminder` and `confidence`. The first call
-    on a machine downloads the encoder (470 MB).
+    The result has a row for each text: `intent`, `tone`, `reminder` and `confidence`. The first
+    call on a machine downloads the encoder (470 MB). `agent_tails` may hold the end of the reply
+    that each turn answers; the present model does not read it.
     """
     return Classifier(IntentSettings()).classify_turns(texts, agent_tails).drop("is_uncertain")

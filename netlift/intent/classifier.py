@@ -21,7 +21,7 @@ from netlift.intent.labels import (
 from netlift.intent.memo import Memo, result_key
 from netlift.intent.rules import apply_rules
 from netlift.intent.settings import IntentSettings
-from netlift.intent.text import Window, prepare, prepare_agent_tail
+from netlift.intent.text import Window, prepare
 from netlift.intent.version import ADAPTER_FILE, classifier_version, code_version
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ Texts = Iterable[str | None]
 
 _VECTOR_WIDTH = 384
 _INPUTS_PER_SAVE = 4096
-_PLAIN = Adapter({}, Window(first=48, last=16, agent=0))
+_PLAIN = Adapter({}, Window(first=48, last=16))
 
 
 class Classifier:
@@ -45,33 +45,29 @@ class Classifier:
         """`intent`, `tone`, `reminder`, `confidence` and `is_uncertain`, a row for each text.
 
         The confidence is the probability of the intent or of one with the same effect on a task.
+        `agent_tails` is only checked: reading the reply made the labels no better.
         """
-        turns = _prepared(texts, prepare)
-        tails = [""] * len(turns)
-        if agent_tails is not None:
-            tails = _prepared(agent_tails, prepare_agent_tail)
-        if len(tails) != len(turns):
-            raise InputError(f"{len(turns)} texts came with {len(tails)} agent tails")
-        labelled = _labels(self._scores(turns, tails))
+        turns = _prepared(texts)
+        if agent_tails is not None and (tails := len(_checked(agent_tails))) != len(turns):
+            raise InputError(f"{len(turns)} texts came with {tails} agent tails")
+        labelled = _labels(self._scores(turns))
         labelled = apply_rules(labelled.with_columns(text=pl.Series(turns, dtype=pl.String)))
         is_uncertain = pl.col("confidence") < self._settings.min_confidence
         return labelled.drop("text").with_columns(is_uncertain=is_uncertain)
 
     def classify_openers(self, texts: Texts) -> list[str]:
         """The task type of each opening request."""
-        openers = _prepared(texts, prepare)
-        scores = self._scores(openers, [""] * len(openers))
+        scores = self._scores(_prepared(texts))
         return [TASK_TYPES[index] for index in scores[:, head_columns("task_type")].argmax(axis=1)]
 
     def embed(self, texts: Texts) -> Floats:
         """Unit vectors from the plain encoder; fine-tuning gathers texts by label, not meaning."""
         version = f"plain-{code_version()}"
 
-        def compute(turns: Sequence[str], tails: Sequence[str]) -> Floats:
-            return _network(version, None, self._settings.encoder).vectors(turns, tails)
+        def compute(piece: Sequence[str]) -> Floats:
+            return _network(version, None, self._settings.encoder).vectors(piece)
 
-        turns = _prepared(texts, prepare)
-        vectors = self._results(version, turns, [""] * len(turns), compute, _VECTOR_WIDTH)
+        vectors = self._results(version, _prepared(texts), compute, _VECTOR_WIDTH)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
@@ -79,35 +75,32 @@ class Classifier:
     def _version(self) -> str:
         return classifier_version(self._settings)
 
-    def _scores(self, turns: Sequence[str], tails: Sequence[str]) -> Floats:
-        def compute(turns: Sequence[str], tails: Sequence[str]) -> Floats:
+    def _scores(self, texts: Sequence[str]) -> Floats:
+        def compute(piece: Sequence[str]) -> Floats:
             adapter = self._settings.model_folder / ADAPTER_FILE
-            return _network(self._version, adapter, self._settings.encoder).scores(turns, tails)
+            return _network(self._version, adapter, self._settings.encoder).scores(piece)
 
-        return self._results(self._version, turns, tails, compute, SCORE_COUNT)
+        return self._results(self._version, texts, compute, SCORE_COUNT)
 
     def _results(
         self,
         version: str,
-        turns: Sequence[str],
-        tails: Sequence[str],
-        compute: Callable[[Sequence[str], Sequence[str]], Floats],
+        texts: Sequence[str],
+        compute: Callable[[Sequence[str]], Floats],
         width: int,
     ) -> Floats:
-        """A row for each input; only those that are distinct and unknown are computed."""
-        pairs = list(zip(turns, tails, strict=True))
-        keys = {pair: result_key(version, *pair) for pair in dict.fromkeys(pairs)}
+        """A row for each text; only those that are distinct and unknown are computed."""
+        keys = {text: result_key(version, text) for text in dict.fromkeys(texts)}
         known = self._memo.recall(list(keys.values()))
-        missing = [pair for pair, key in keys.items() if key not in known]
-        # Inputs of like length fill the network's batches.
-        missing.sort(key=lambda pair: len(pair[0]))
+        # Texts of like length fill the network's batches.
+        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         for start in range(0, len(missing), _INPUTS_PER_SAVE):
             piece = missing[start : start + _INPUTS_PER_SAVE]
-            rows = compute([turn for turn, _ in piece], [tail for _, tail in piece])
-            fresh = {keys[pair]: row.tobytes() for pair, row in zip(piece, rows, strict=True)}
+            rows = zip(piece, compute(piece), strict=True)
+            fresh = {keys[text]: row.tobytes() for text, row in rows}
             self._memo.keep(fresh)
             known.update(fresh)
-        joined = bytearray().join(known[keys[pair]] for pair in pairs)
+        joined = bytearray().join(known[keys[text]] for text in texts)
         return np.frombuffer(joined, np.float32).reshape(-1, width)
 
 
@@ -120,15 +113,20 @@ def _network(version: str, adapter: Path | None, encoder: str | None) -> "Networ
     return Network(load_encoder(encoder), Adapter.load(adapter) if adapter else _PLAIN, version)
 
 
-def _prepared(texts: Texts, preparation: Callable[[str | None], str]) -> list[str]:
+def _prepared(texts: Texts) -> list[str]:
+    given = _checked(texts)
+    distinct = {text: prepare(text) for text in set(given)}
+    return [distinct[text] for text in given]
+
+
+def _checked(texts: Texts) -> list[str | None]:
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise InputError(f"expected a list of texts, not one {type(texts).__name__}")
     given = list(texts)
     for index, text in enumerate(given):
         if not isinstance(text, str | None):
             raise InputError(f"text {index} is of type {type(text).__name__}, not str or None")
-    distinct = {text: preparation(text) for text in set(given)}
-    return [distinct[text] for text in given]
+    return given
 
 
 def _labels(scores: Floats) -> pl.DataFrame:

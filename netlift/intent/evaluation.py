@@ -49,7 +49,7 @@ class HeadReport:
 def evaluate(classifier: Classifier, examples: Sequence[Example]) -> dict[str, HeadReport]:
     """A report for each head that the rows have labels for."""
     texts = [example.text for example in examples]
-    predicted = classifier.classify_turns(texts, [example.agent_tail for example in examples])
+    predicted = classifier.classify_turns(texts)
     openers = [example.text if "task_type" in example.labels else None for example in examples]
     predicted = predicted.with_columns(
         task_type=pl.Series(classifier.classify_openers(openers)),

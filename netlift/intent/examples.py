@@ -20,7 +20,6 @@ class Example:
     """`labels` holds those of `intent`, `tone`, `reminder` and `task_type` that the row gave."""
 
     text: str
-    agent_tail: str
     labels: Mapping[str, str | bool]
     author: str | None
     lang: str | None
@@ -76,11 +75,11 @@ def _example(row: object) -> Example:
     labels = {head: _label(head, row[head]) for head in HEADS if row.get(head) not in (None, "")}
     if not labels:
         raise ValueError(f"the row has no label; give one or more of {', '.join(HEADS)}")
-    agent_tail, author, repo, lang, split = (
-        str(row.get(field) or "") for field in ("agent_tail", "author", "repo", "lang", "split")
+    author, repo, lang, split = (
+        str(row.get(field) or "") for field in ("author", "repo", "lang", "split")
     )
     author = author or repo.partition("/")[0]
-    return Example(row["text"], agent_tail, labels, author or None, lang or None, split or None)
+    return Example(row["text"], labels, author or None, lang or None, split or None)
 
 
 def _label(head: str, value: object) -> str | bool:

@@ -21,9 +21,7 @@ _BATCH = 64
 _BATCHES_SORTED_TOGETHER = 8
 _HEAD_RATE_FACTOR = 7
 _WARM_UP_SHARE = 0.08
-_CONSISTENCY_WEIGHT = 2.0
-_TAIL_DROP_SHARE = 0.25
-_PADDING, _TURN, _REPLY = 0, 1, 2
+_WORD_DROP_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,46 +102,34 @@ class Learner:
         return scores
 
     def _batches(self, rows: Sequence[Row]) -> list[list[Row]]:
-        """Rows of like length, some without the reply, since not every log has one."""
-        shuffled = [
-            Row(row.tokens.without_reply(), row.target)
-            if self._random.random() < _TAIL_DROP_SHARE
-            else row
-            for row in self._random.sample(rows, len(rows))
-        ]
+        """Rows of like length, so that little is padded."""
+        shuffled = self._random.sample(rows, len(rows))
         batches = []
         together = _BATCH * _BATCHES_SORTED_TOGETHER
         for start in range(0, len(shuffled), together):
-            alike = sorted(shuffled[start : start + together], key=lambda row: len(row.tokens.ids))
+            alike = sorted(shuffled[start : start + together], key=lambda row: len(row.tokens))
             batches += [alike[first : first + _BATCH] for first in range(0, len(alike), _BATCH)]
         self._random.shuffle(batches)
         return batches
 
     def _loss(self, batch: Sequence[Row]) -> torch.Tensor:
-        """Cross-entropy, and R-Drop: two passes with different dropout must agree on the intent."""
-        scores = self._forward([row.tokens for row in batch] * 2)
+        scores = self._forward([row.tokens for row in batch])
         logs = torch.cat([scores[:, head_columns(head)].log_softmax(1) for head in HEADS], dim=1)
-        targets = self._tensor(np.stack([row.target for row in batch] * 2))
-        first, second = logs[:, head_columns("intent")].chunk(2)
-        disagreement = ((first.exp() - second.exp()) * (first - second)).sum()
-        return (_CONSISTENCY_WEIGHT * disagreement - (logs * targets).sum()) / len(scores)
+        return -(logs * self._tensor(np.stack([row.target for row in batch]))).sum() / len(batch)
 
     def _forward(self, batch: Sequence[Tokens]) -> torch.Tensor:
-        ids = np.zeros((len(batch), max(len(tokens.ids) for tokens in batch)), np.int64)
-        kinds = np.full_like(ids, _PADDING)
-        for row, tokens in enumerate(batch):
-            ids[row, : len(tokens.ids)] = tokens.ids
-            kinds[row, : len(tokens.ids)] = _REPLY
-            kinds[row, : tokens.turn_length] = _TURN
-        kind = self._tensor(kinds)
+        lengths = np.array([[len(tokens)] for tokens in batch])
+        is_token = np.arange(lengths.max()) < lengths
+        ids = np.zeros(is_token.shape, np.int64)
+        ids[is_token] = np.concatenate(batch)
+        words, mask = self._tensor(self._word_vectors(ids)), self._tensor(is_token).unsqueeze(-1)
+        if self._model.training:
+            # Blanking words keeps the model from leaning on any one of them.
+            words *= torch.rand(mask.shape, device=self._device) >= _WORD_DROP_SHARE
         with torch.autocast(self._device, torch.bfloat16, enabled=self._has_bfloat16):
-            hidden = self._model(
-                inputs_embeds=self._tensor(self._word_vectors(ids)),
-                attention_mask=(kind != _PADDING)[:, None, None, :],
-                token_type_ids=(kind == _REPLY).long(),
-            ).last_hidden_state
-        in_turn = (kind == _TURN).unsqueeze(-1)
-        scores: torch.Tensor = self._model.head((hidden.float() * in_turn).sum(1) / in_turn.sum(1))
+            output = self._model(inputs_embeds=words, attention_mask=mask.mT.unsqueeze(1))
+        pooled = (output.last_hidden_state.float() * mask).sum(1) / mask.sum(1)
+        scores: torch.Tensor = self._model.head(pooled)
         return scores
 
     @property

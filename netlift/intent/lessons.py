@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from netlift.errors import InputError
 from netlift.intent.examples import Example
-from netlift.intent.text import Tokenize, Tokens, Window, prepare, prepare_agent_tail, tokenize
+from netlift.intent.text import Tokens, Window, prepare
 
-WINDOW = Window(first=96, last=32, agent=0)
+WINDOW = Window(first=96, last=32)
 
 _MIN_TURNS = 100
 _HELD_OUT_SHARE = 0.2
@@ -28,20 +28,17 @@ class Lesson:
 
 def trainable(examples: Sequence[Example]) -> list[Example]:
     """The rows outside the `test` split, each once."""
-    distinct = {
-        (row.text, row.agent_tail, *sorted(row.labels)): row
-        for row in examples
-        if row.split != "test"
-    }
+    distinct = {(row.text, *sorted(row.labels)): row for row in examples if row.split != "test"}
     return list(distinct.values())
 
 
 def make_lessons(
-    real: Sequence[Example], written: Sequence[Example], split: Tokenize
+    real: Sequence[Example],
+    written: Sequence[Example],
+    tokenize: Callable[[Sequence[str]], list[list[int]]],
 ) -> list[Lesson]:
     rows = [*real, *written]
-    texts = [prepare(row.text) for row in rows]
-    inputs = tokenize(split, texts, [prepare_agent_tail(row.agent_tail) for row in rows], WINDOW)
+    inputs = [WINDOW.framed(ids) for ids in tokenize([prepare(row.text) for row in rows])]
     is_held_out = [*held_out(real), *[False] * len(written)]
     return [
         Lesson(inputs[index], row.labels, index >= len(real), is_held_out[index])

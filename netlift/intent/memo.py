@@ -12,9 +12,8 @@ _WAIT_SECONDS = 120
 _KEYS_PER_QUERY = 500
 
 
-def result_key(version: str, text: str, agent_tail: str) -> bytes:
-    # Prepared texts hold no line break, so the parts cannot run together.
-    return hashlib.blake2b(f"{version}\n{text}\n{agent_tail}".encode(), digest_size=16).digest()
+def result_key(version: str, text: str) -> bytes:
+    return hashlib.blake2b(f"{version}\n{text}".encode(), digest_size=16).digest()
 
 
 class Memo:

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from netlift.intent.adapter import Adapter, Floats
 from netlift.intent.encoder import Encoder, cached
-from netlift.intent.text import Tokens, tokenize
+from netlift.intent.text import Tokens
 
 _TOKENS_PER_BATCH = 512
 _GRAPH, _ENDS = "layers.onnx", "ends.safetensors"
@@ -41,30 +41,26 @@ class Network:
         self._encoder = encoder
         self._window = adapter.window
 
-    def vectors(self, texts: Sequence[str], agent_tails: Sequence[str]) -> Floats:
+    def vectors(self, texts: Sequence[str]) -> Floats:
         """The mean of each prepared text's token vectors."""
-        inputs = tokenize(self._encoder.tokenize, texts, agent_tails, self._window)
+        inputs = [self._window.framed(ids) for ids in self._encoder.tokenize(texts)]
         pooled = np.empty((len(inputs), len(self._ends["embeddings.LayerNorm.bias"])), np.float32)
         for rows in _batches(inputs):
-            batch = [inputs[row] for row in rows]
-            (hidden,) = self._session.run(None, {"embedded": self._embedded(batch)})
-            for row, tokens, vectors in zip(rows, batch, hidden, strict=True):
-                pooled[row] = vectors[: tokens.turn_length].mean(axis=0)
+            embedded = self._embedded([inputs[row] for row in rows])
+            (hidden,) = self._session.run(None, {"embedded": embedded})
+            pooled[rows] = hidden.mean(axis=1)
         return pooled
 
-    def scores(self, texts: Sequence[str], agent_tails: Sequence[str]) -> Floats:
+    def scores(self, texts: Sequence[str]) -> Floats:
         """The logits of every head."""
         # Unlike a matrix product, einsum sums in the same order whatever the number of rows.
-        scores = np.einsum("rw,sw->rs", self.vectors(texts, agent_tails), self._ends["head.weight"])
+        scores = np.einsum("rw,sw->rs", self.vectors(texts), self._ends["head.weight"])
         return np.asarray(scores + self._ends["head.bias"])
 
     def _embedded(self, batch: Sequence[Tokens]) -> Floats:
-        ids = np.array([tokens.ids for tokens in batch])
-        positions = np.arange(ids.shape[1])
-        is_reply = positions >= np.array([[tokens.turn_length] for tokens in batch])
-        embedded = self._encoder.word_vectors(ids)
-        embedded += self._ends["embeddings.position_embeddings.weight"][positions]
-        embedded += self._ends["embeddings.token_type_embeddings.weight"][is_reply.astype(int)]
+        embedded = self._encoder.word_vectors(np.array(batch))
+        embedded += self._ends["embeddings.position_embeddings.weight"][: len(batch[0])]
+        embedded += self._ends["embeddings.token_type_embeddings.weight"][0]
         return embedded
 
 
@@ -72,7 +68,7 @@ def _batches(inputs: Sequence[Tokens]) -> Iterator[list[int]]:
     """Rows of one length, so that nothing is padded."""
     by_length = defaultdict(list)
     for row, tokens in enumerate(inputs):
-        by_length[len(tokens.ids)].append(row)
+        by_length[len(tokens)].append(row)
     for length, rows in by_length.items():
         size = max(1, _TOKENS_PER_BATCH // length)
         for start in range(0, len(rows), size):

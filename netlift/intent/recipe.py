@@ -1,5 +1,6 @@
 """How a model is trained: which rows in which order, and how its confidence is calibrated."""
 
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,9 +14,12 @@ from netlift.intent.lessons import WINDOW, Lesson
 
 _RANK = 64
 _SIDE_HEAD_WEIGHT = 0.5
-_FIRST_EPOCHS, _FIRST_RATE = 4, 1.5e-4
-_LAST_EPOCHS, _LAST_RATE = 2, 6e-5
-_WRITTEN_SHARE_AT_LAST = 0.1
+_TRUNK_EPOCHS, _BRANCH_EPOCHS, _BRANCHES, _RATE = 2, 4, 4, 1.5e-4
+_WRITTEN_SHARE_IN_BRANCHES = 0.5
+_FURTHER_EPOCHS, _FURTHER_STEPS, _FURTHER_RATE = 3, 40, 6e-5
+# On real text the network says these too seldom, so their logits are raised a little.
+_FAVOURED = (("tone", "praise"), ("tone", "complaint"), ("reminder", True), ("task_type", "coding"))
+_FAVOUR = 0.75
 _TEMPERATURES = np.geomspace(0.5, 4, 61).tolist()
 
 
@@ -66,16 +70,36 @@ class Trainer:
         rows = [Row(each.tokens, target) for each, target in zip(lessons, targets, strict=True)]
         written = [row for row, each in zip(rows, lessons, strict=True) if each.is_written]
         real = [row for row, each in zip(rows, lessons, strict=True) if not each.is_written]
-        stages = self._stages(real, written)
-        on_step = self.track(title, sum(stage.steps for stage in stages))
-        for stage in stages:
-            learner.learn(stage, on_step)
+        if self.start:
+            epochs = max(_FURTHER_EPOCHS, math.ceil(_FURTHER_STEPS / Stage([rows], 0).steps))
+            stage = Stage([rows] * epochs, _FURTHER_RATE)
+            learner.learn(stage, self.track(title, stage.steps))
+        else:
+            self._teach_from_scratch(learner, real, written, title)
 
-    def _stages(self, real: list[Row], written: list[Row]) -> list[Stage]:
+    def _teach_from_scratch(
+        self, learner: Learner, real: list[Row], written: list[Row], title: str
+    ) -> None:
+        """Averages the weights of several runs that branch from one trunk."""
         chance = random.Random(self.seed)
-        share = round(len(written) * _WRITTEN_SHARE_AT_LAST)
-        last = [real + chance.sample(written, share) for _ in range(_LAST_EPOCHS)]
-        return [Stage([real + written] * _FIRST_EPOCHS, _FIRST_RATE), Stage(last, _LAST_RATE)]
+        share = round(len(written) * _WRITTEN_SHARE_IN_BRANCHES)
+        trunk = Stage([real + written] * _TRUNK_EPOCHS, _RATE)
+        branches = [
+            Stage([real + chance.sample(written, share) for _ in range(_BRANCH_EPOCHS)], _RATE)
+            for _ in range(_BRANCHES)
+        ]
+        on_step = self.track(title, sum(stage.steps for stage in (trunk, *branches)))
+        learner.learn(trunk, on_step)
+        fork = learner.weights()
+        mean = dict(fork)
+        for branch in branches:
+            learner.load(fork)
+            learner.learn(branch, on_step)
+            for name, weight in learner.weights().items():
+                mean[name] = mean[name] + (weight - fork[name]) / _BRANCHES
+        for head, label in _FAVOURED:
+            mean["head.bias"][head_columns(head)][HEADS[head].index(label)] += _FAVOUR
+        learner.load(mean)
 
     def _compressed(self, learner: Learner) -> Adapter:
         return Adapter.between(self.plain, learner.weights(), WINDOW, _RANK)

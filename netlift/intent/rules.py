@@ -20,6 +20,7 @@ _REMINDER = (
     r"\b(?:i(?: have|'?ve)? (?:already |just )?told you|i(?: have|'?ve)? already (?:said|asked)"
     r"|(?:as|like) i (?:said|mentioned) (?:before|earlier))\b"
 )
+_PRAISE = r"^(?:very )?(?:nice|great|perfect|awesome|excellent)(?: job| work)?(?:[,.!]|$)"
 _RULE_CONFIDENCE = 0.99
 # Further into a long turn, such words are more likely quoted than meant.
 _OPENING_CHARACTERS = 200
@@ -34,8 +35,11 @@ def apply_rules(turns: pl.DataFrame) -> pl.DataFrame:
         pl.when(words.str.contains(f"^(?:{phrases})$")).then(pl.lit(intent))
         for intent, phrases in _WHOLE_TURNS.items()
     )
+    # A complaint that opens with such a word is sarcasm.
+    is_praise = opening.str.contains(_PRAISE) & (pl.col("tone") == "neutral")
     labelled = turns.with_columns(
         intent=pl.coalesce(ruled, "intent"),
+        tone=pl.when(is_praise).then(pl.lit("praise")).otherwise("tone"),
         reminder=pl.col("reminder") | opening.str.contains(_REMINDER),
         confidence=pl.when(ruled.is_null()).then("confidence").otherwise(_RULE_CONFIDENCE),
     )

@@ -13,7 +13,7 @@ _SHIPPED_MODEL = Path(__file__).parent / "model"
 class IntentSettings(Section, frozen=True):
     model: str | None = None
     encoder: str | None = None
-    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.45
+    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
 
     def __post_init__(self) -> None:
         # The schedule, the UI and the command line each run in a folder of their own.

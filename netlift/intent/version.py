@@ -1,6 +1,7 @@
 """The version that tables and cached results carry."""
 
 import hashlib
+from functools import cache
 from pathlib import Path
 
 from netlift.errors import InputError
@@ -16,15 +17,21 @@ def classifier_version(settings: IntentSettings) -> str:
     """Changes with the weights, the rules and the text preparation. Downloads nothing."""
     path = settings.model_folder / ADAPTER_FILE
     try:
-        weights = path.read_bytes()
+        status = path.stat()
+        return _version_of(path, status.st_size, status.st_mtime_ns)
     except OSError as error:
         raise InputError(
             f"intent.model: cannot read {path} ({error.strerror}). "
             "Name a folder that `netlift train` wrote, or remove the setting."
         ) from None
-    return hashlib.sha256(weights + code_version().encode()).hexdigest()[:12]
 
 
+@cache
+def _version_of(path: Path, _size: int, _modified: int) -> str:
+    return hashlib.sha256(path.read_bytes() + code_version().encode()).hexdigest()[:12]
+
+
+@cache
 def code_version() -> str:
     code = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in _LABELLING_CODE)
     return hashlib.sha256(code.encode()).hexdigest()[:12]

@@ -34,9 +34,9 @@ def computed(monkeypatch):
     seen = []
     vectors = Network.vectors
 
-    def recording(self, texts, tails):
+    def recording(self, texts):
         seen.extend(texts)
-        return vectors(self, texts, tails)
+        return vectors(self, texts)
 
     monkeypatch.setattr(Network, "vectors", recording)
     return seen

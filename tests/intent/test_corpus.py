@@ -27,7 +27,7 @@ def test_a_row_is_a_fully_labelled_turn_or_an_opener(corpus):
 
 
 def test_no_row_is_repeated(corpus):
-    counts = Counter((spelled(row.text), row.agent_tail, "intent" in row.labels) for row in corpus)
+    counts = Counter((spelled(row.text), "intent" in row.labels) for row in corpus)
     assert [row for row, count in counts.items() if count > 1] == []
 
 

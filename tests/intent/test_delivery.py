@@ -68,9 +68,9 @@ def test_an_adapter_restores_the_tuned_weights(tmp_path):
         "head": np.ones((2, 20)),
     }
     path = tmp_path / ADAPTER_FILE
-    path.write_bytes(Adapter.between(plain, tuned, Window(3, 2, 1), rank=4).to_bytes())
+    path.write_bytes(Adapter.between(plain, tuned, Window(3, 2), rank=4).to_bytes())
     adapter = Adapter.load(path)
-    assert adapter.window == Window(3, 2, 1)
+    assert adapter.window == Window(3, 2)
     for name, weight in adapter.merged(plain).items():
         assert weight == pytest.approx(tuned[name], abs=0.1)
 

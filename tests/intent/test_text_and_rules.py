@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from netlift.intent.rules import apply_rules
-from netlift.intent.text import Window, frame_tokens, prepare
+from netlift.intent.text import Window, prepare
 
 
 @pytest.mark.parametrize(
@@ -19,10 +19,8 @@ def test_noise_is_cut_down(text, prepared):
     assert prepare(text) == prepared
 
 
-def test_both_ends_of_a_turn_and_the_end_of_the_reply_are_read():
-    tokens = frame_tokens(range(10, 20), range(30, 40), Window(first=2, last=1, agent=2))
-    assert tokens.ids == (0, 10, 11, 19, 2, 38, 39, 2)
-    assert tokens.without_reply().ids == (0, 10, 11, 19, 2)
+def test_both_ends_of_a_long_turn_are_read():
+    assert Window(first=2, last=1).framed(range(10, 20)) == (0, 10, 11, 19, 2)
 
 
 def ruled(text):
@@ -46,6 +44,11 @@ def test_an_explicit_phrase_outranks_the_network(text, intent):
 @pytest.mark.parametrize("text", ["it works?", "thanks, but no", "stop the server", "yes and no"])
 def test_a_phrase_within_more_is_left_to_the_network(text):
     assert (ruled(text)["intent"], ruled(text)["confidence"]) == ("request", 0.4)
+
+
+def test_an_opening_cheer_is_praise():
+    assert ruled("Nice, now push it")["tone"] == "praise"
+    assert ruled("nice to have: a footer")["tone"] == "neutral"
 
 
 def test_pointing_back_is_a_reminder():

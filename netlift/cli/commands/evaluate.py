@@ -1,7 +1,7 @@
 """Score the intent model on labelled turns: figures by class, and a confusion matrix.
 
 A file is JSON Lines or CSV. A row has `text` and any of `intent`, `tone`, `reminder` and
-`task_type`, and may have `agent_tail`, `lang` and `split`.
+`task_type`, and may have `lang` and `split`.
 """
 
 import argparse

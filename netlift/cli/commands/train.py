@@ -1,7 +1,7 @@
 """Fine-tune the intent model on your own labelled turns.
 
 A file is JSON Lines or CSV. A row has `text` and any of `intent`, `tone`, `reminder` and
-`task_type`, and may have `agent_tail`, `author` and `split`. Rows whose split is `test` are never
+`task_type`, and may have `author` and `split`. Rows whose split is `test` are never
 learned. Needs the `train` extra, and uses a GPU when there is one.
 """
 
