@@ -4,7 +4,6 @@ with credited as (
     select
         *,
         success::decimal(38, 12) as credit,
-        ended_by = 'confirm' or outcome is not null or state = 'abandoned' as is_explicit,
         segment_id in (
             select replies.segment_id from replies
             where replies.tool_calls > 0 and not replies.is_rescue
@@ -20,8 +19,8 @@ select
     count(success) as first_pass_denominator,
     sum(credit) as task_success_numerator,
     count(success) as task_success_denominator,
-    sum(credit) filter (where is_explicit) as confirmed_success_numerator,
-    count(*) filter (where is_explicit) as confirmed_success_denominator,
+    sum(explicit_success::decimal(38, 12)) as confirmed_success_numerator,
+    count(explicit_success) as confirmed_success_denominator,
     count(*) filter (where is_lasting) as lasting_success_numerator,
     count(is_lasting) as lasting_success_denominator,
     count(*) filter (where not is_looping) as planning_consistency_numerator,

@@ -12,7 +12,12 @@ with human as (
         user_turns.is_polite_refusal,
         user_turns.reminder or user_turns.is_repeat as is_said_again,
         user_turns.context_tokens,
-        case when user_turns.is_uncertain then 'other' else user_turns.intent end as classified,
+        -- A turn whose words were not logged says nothing.
+        case
+            when events.characters = 0 then null
+            when user_turns.is_uncertain then 'other'
+            else user_turns.intent
+        end as classified,
         arg_max(events.feedback, timeline.event_number)
         filter (where events.feedback in ('up', 'down'))
             over (partition by timeline.sitting, timeline.reply_number) as thumb

@@ -20,11 +20,12 @@ select
     count(*) filter (where closes = 0 and feedback in ('interrupt', 'reject')) > 0 as is_stop,
     count(*) filter (where thumb = 'up' or intent = 'confirm') > 0 as is_confirm,
     count(*) filter (where intent = 'request') > 0 as is_request,
-    count(*) filter (where intent != 'confirm') > 0 as is_asking,
+    coalesce(bool_and(intent = 'confirm'), false) as is_only_thanks,
     count(*) filter (where intent != 'other' or feedback is not null) = 0 as is_remark,
     count(*) filter (where tone = 'complaint') > 0 as is_complaint,
     count(*) filter (where tone = 'complaint' or is_polite_refusal) > 0 as is_displeased,
     count(thumb) > 0 as is_rated,
+    count(*) filter (where thumb = 'down') > 0 as is_rated_down,
     count(*) filter (where intent = 'correction' and closes = 0) as corrections,
     coalesce(
         last(next_intent order by event_number) filter (where feedback = 'up' or intent = 'confirm')

@@ -1,5 +1,6 @@
 -- One row per reply, placed in a task. A stretch runs from one closing reaction to the next. It
--- is a task if a request opened it, if it holds tool work, or if an answer in it was rated.
+-- is a task if a request opened it, if it holds tool work, or if an answer in it, other
+-- than one to thanks, was rated.
 -- Whatever other models do in a stretch after pushback is a rescue, and is not ranked.
 with work as (
     select
@@ -24,7 +25,10 @@ stretches as (
         work.reply_number = 1
         or work.tool_calls > 0
         or lag(reactions.is_request) over sitting
-        or (lag(reactions.is_asking) over sitting and (reactions.is_rated or work.has_outcome))
+        or (
+            not lag(reactions.is_only_thanks) over sitting
+            and (reactions.is_rated or work.has_outcome)
+        )
         or (work.reply_number = 0 and work.has_outcome) as opens_task
     from work
     left join reactions

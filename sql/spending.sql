@@ -34,8 +34,13 @@ select
     min(timestamp) as started_at,
     max(timestamp) as ended_at,
     count(distinct exchange) as turns,
-    coalesce(
-        nullif(sum(seconds::decimal(38, 6)), 0), sum(logged_seconds::decimal(38, 6))
+    -- A step may be stamped with the time of its start, so complete durations are a lower bound.
+    greatest(
+        nullif(sum(seconds::decimal(38, 6)), 0),
+        case
+            when count(logged_seconds) = count(exchange) or coalesce(max(seconds), 0) = 0
+                then sum(logged_seconds::decimal(38, 6))
+        end
     )::double as seconds,
     sum(tokens)::double as tokens,
     case

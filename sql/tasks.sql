@@ -8,6 +8,8 @@ with judged as (
         bool_or(replies.is_rescue) as is_rescued,
         count(*) filter (where reactions.is_confirm and not replies.is_rescue) > 0 as is_confirmed,
         count(*) filter (where reactions.is_request) > 0 as has_next_request,
+        count(*) filter (where reactions.is_request and reactions.is_rated_down)
+        > 0 as is_left_rated_down,
         count(*) filter (where reactions.is_failure_next) > 0 as is_failure_next,
         count(loops.sitting) filter (where not replies.is_rescue) > 0 as is_looping
     from replies
@@ -96,6 +98,10 @@ select
         when ended.state = 'moved_on' then $moved_on_credit -- noqa: RF02
         when ended.state = 'abandoned' then 0
     end as success,
+    case
+        when ended.ended_by != 'request' then success
+        when ended.is_left_rated_down then 0
+    end as explicit_success,
     case when ended.is_confirmed then not ended.is_failure_next end as is_lasting,
     ended.is_looping,
     spending.turns,

@@ -11,6 +11,7 @@ from netlift.logs.columns import SESSION_FACTS
 from netlift.metrics import wording
 from netlift.metrics.actions import describe_actions, output_of_call
 from netlift.metrics.measures import with_measures
+from netlift.metrics.mends import with_recoveries
 from netlift.metrics.tables import SHELL_CALLS, TASKS, USER_TURNS, segments_table
 from netlift.metrics.timeline import Timeline
 from netlift.models import ModelSettings
@@ -18,7 +19,8 @@ from netlift.shell.judge import judge_calls
 
 _AGENT_TAIL_CHARACTERS = 400
 _LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
-_VERDICTS = ("verdict", "reason", "has_run", "is_risky", "program")
+_VERDICTS = ("verdict", "reason", "is_risky")
+_RESULTS = ("exit_code", "tool_status", "stdout", "stderr")
 _PRICES = ("input", "output", "cached_input", "cache_write")
 
 _IS_USER = pl.col("role") == "user"
@@ -71,9 +73,16 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
             calls.select("exit_code", "tool_status", command="tool_input", output=output_of_call()),
             config.shell,
         )
-        facts = calls.select("event_number", is_dictated=wording.is_dictated(pl.col("tool_input")))
-        timeline.add(verdicts=facts.hstack(verdicts.select(_VERDICTS)))
-        return SHELL_CALLS.conform(timeline.query("shell_calls"))
+        places = timeline.query("shell_calls")
+    # A log that keeps no results must not read as one in which every call worked.
+    has_result = pl.any_horizontal(pl.col(_RESULTS).is_not_null())
+    facts = calls.select(
+        "tool_input",
+        is_dictated=wording.is_dictated(pl.col("tool_input")),
+        has_run=has_result & verdicts["has_run"],
+    )
+    judged = places.hstack(facts).hstack(verdicts.select(_VERDICTS))
+    return SHELL_CALLS.conform(with_recoveries(judged))
 
 
 def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) -> pl.DataFrame:

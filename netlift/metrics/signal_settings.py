@@ -80,6 +80,10 @@ def check_signal_name(name: str) -> None:
         )
     if name in RESERVED_NAMES or name.endswith(("_numerator", "_denominator")):
         raise ValueError(f"signals.{name}: netlift uses this name itself; choose another")
+    if name.startswith("opener_"):
+        raise ValueError(
+            f"signals.{name}: columns that start with opener_ are adjusted for; choose another name"
+        )
 
 
 def _check_choices(key: str, given: Collection[str], choices: Collection[str]) -> None:

@@ -35,6 +35,8 @@ def signal_events(
     """The events that the signal looks at, and those of them that match."""
     eligible = events.filter(_EVENTS_OF[signal.on])
     searched = "tool_input" if signal.on.endswith("_calls") else "text"
+    if signal.match.exit_code:
+        eligible = eligible.drop_nulls("exit_code")
     if signal.among:
         eligible = _meeting(signal.among, eligible, searched, classifier)
     return eligible, _meeting(signal.match, eligible, searched, classifier)

@@ -74,6 +74,9 @@ def _event_lines(event: _Row, is_full: bool) -> Iterator[str]:
 def _turn_notes(event: _Row) -> Iterator[str]:
     if not event["intent"]:
         return
+    if not event["text"]:
+        yield "no words logged: not counted"
+        return
     yield f"{event['intent']} {event['confidence']:.0%}"
     if event["is_uncertain"]:
         yield "too unsure to count"

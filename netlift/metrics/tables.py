@@ -138,6 +138,9 @@ TASKS = Table(
         "pushbacks": _count("The replies that met pushback.", _REACTIONS),
         **_copied("outcome"),
         "success": _amount("Its credit towards task_success; null if unjudged.", _VERDICTS, 1),
+        "explicit_success": _amount(
+            "Its credit towards confirmed_success; null with no explicit verdict.", _VERDICTS, 1
+        ),
         "is_lasting": _flag(
             "For a confirmed task, whether no failure was reported right after.",
             _REACTIONS,
@@ -209,12 +212,18 @@ SEGMENT_FACTS = {
     "classifier_version": Column(pl.String, "The classifier that labelled its turns."),
 }
 
-RESERVED_NAMES = {"overall", *SEGMENT_FACTS, *(metric.name for metric in BUILT_IN_METRICS)}
+RESERVED_NAMES = {
+    "overall",
+    *SEGMENT_FACTS,
+    *(metric.name for metric in BUILT_IN_METRICS),
+    # Columns that estimation and alerts put beside those of segments.
+    *("period", "is_labelled", "stratum", "user_group", "session_group"),
+}
 
 _METRIC_SOURCES = {
     "first_pass": ("tasks.state", "tasks.success"),
     "task_success": ("tasks.success",),
-    "confirmed_success": ("tasks.success", "tasks.ended_by"),
+    "confirmed_success": ("tasks.explicit_success",),
     "approval_rate": _REACTIONS,
     "lasting_success": ("tasks.is_lasting",),
     "sentiment": ("user_turns.tone",),

@@ -5,14 +5,19 @@ from typing import Self
 
 import polars as pl
 
-from netlift.warehouse.engine import connect, sql_text
+from netlift.warehouse.engine import connect_temporary, sql_text
 
 _TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
 _QUERIED_COLUMNS = (
     *("event_number", "sitting", "day", "event_id", "session_id", "sitting_id", "timestamp"),
     *("is_undated", "role", "model", "agent_id", "feedback", "outcome", "tool_status"),
     *("exit_code", "input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens"),
-    "duration_ms",
+    *("duration_ms", "is_shell"),
+)
+_NO_SUCH_TOOL = (
+    r"(?i)\A\W*(?:\w*error\W+)?(?:(?:no such|unknown) (?:tool|function)\b|"
+    r"(?:tool|function) (?:\S{1,80} )?(?:not found|is not registered|does not exist)|"
+    r"\S{1,80} is not a valid tool)"
 )
 
 
@@ -24,9 +29,10 @@ class Timeline:
             events.sort("sitting_id", "position")
             .with_row_index("event_number")
             .with_columns(sitting=pl.col("sitting_id").rle_id())
+            .with_columns(agent_id=_subagent(), tool_status=_tool_status())
         )
         characters = pl.sum_horizontal(pl.col(_TEXT_COLUMNS).str.len_chars().cast(pl.Int64))
-        self._database = connect(
+        self._database = connect_temporary(
             events=self.events.select(*_QUERIED_COLUMNS, characters=characters)
         )
         self.derive("timeline")
@@ -49,7 +55,7 @@ class Timeline:
     def derive(self, *names: str) -> None:
         """Runs each query and keeps its result as a table of the same name."""
         for name in names:
-            self._database.execute(f"create table {name} as {sql_text(name)}")
+            self._database.execute(f"create temporary table {name} as {sql_text(name)}")
 
     def query(self, name: str, **parameters: float) -> pl.DataFrame:
         rows: pl.DataFrame = self._database.sql(sql_text(name), params=parameters or None).pl()
@@ -78,3 +84,27 @@ class Timeline:
             .with_columns(task_key=pl.when("is_in_task").then(task_key))
             .sort("event_number")
         )
+
+
+def _subagent() -> pl.Expr:
+    """Where a log names every agent, the first to work is the main one.
+
+    Subagents whose parent's log is missing meet no person and no outcome, and stay subagents.
+    """
+    agent = pl.col("agent_id")
+    is_step = pl.col("role").is_in(("assistant", "tool"))
+    is_judge = (pl.col("role") == "user") | pl.col("outcome").is_not_null()
+    is_judge |= pl.col("feedback").is_in(("up", "down")).fill_null(False)
+    lacks_main = is_judge.any() & ~(is_step & agent.is_null()).any()
+    main = pl.when(lacks_main).then(agent.filter(is_step).first()).over("sitting")
+    return pl.when(agent.ne_missing(main)).then(agent)
+
+
+def _tool_status() -> pl.Expr:
+    """A native log may tell of an invented tool only in the words of the result."""
+    status = pl.col("tool_status")
+    has_failed = (
+        (pl.col("role") == "tool") & ~pl.col("is_shell") & (status.fill_null("error") == "error")
+    )
+    says_so = pl.any_horizontal(pl.col("stdout", "stderr").str.contains(_NO_SUCH_TOOL))
+    return pl.when(has_failed & says_so).then(pl.lit("unknown_tool")).otherwise(status)

@@ -1,5 +1,6 @@
 """DuckDB in memory, and the queries in sql/."""
 
+import os
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -18,6 +19,23 @@ def connect(**frames: pl.DataFrame) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(
         config={"autoinstall_known_extensions": False, "python_enable_replacements": False}
     )
+    return _prepared(connection, frames)
+
+
+def connect_temporary(**frames: pl.DataFrame) -> duckdb.DuckDBPyConnection:
+    """A quicker `connect`, for callers that make only temporary objects and change no setting."""
+    return _prepared(_shared_database(os.getpid()).cursor(), frames)
+
+
+@cache
+def _shared_database(_process_id: int) -> duckdb.DuckDBPyConnection:
+    """One for each process, since a database's threads do not survive a fork."""
+    return connect()
+
+
+def _prepared(
+    connection: duckdb.DuckDBPyConnection, frames: dict[str, pl.DataFrame]
+) -> duckdb.DuckDBPyConnection:
     connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
     for name, frame in frames.items():
         connection.register(name, frame.to_arrow())

@@ -49,6 +49,45 @@ CASES = {
     ("task_success", "is null with no reaction"): ([ASK, A], None),
     ("confirmed_success", "leaves out next requests"): (FIVE_TASKS, (2, 3)),
     ("confirmed_success", "counts outcomes"): ([ASK, A, outcome(0.75)], (0.75, 1)),
+    ("confirmed_success", "keeps a thumbs-down that a request follows"): (
+        [ASK, A, feedback("down"), ASK, A, feedback("down"), A, ASK, A, feedback("up")],
+        (1, 2),
+    ),
+    ("steerability", "is null where words are not logged"): ([user(None), A, user(None)], None),
+    ("shell_reliability", "is null where results are not logged"): (
+        [ASK, shell(exit_code=None, stdout=None, tool_status=None)],
+        None,
+    ),
+    ("shell_recovery", "takes no unrelated call for a mend"): (
+        [ASK, mistake(), shell("git log --oneline"), shell("ls")],
+        (0, 1),
+    ),
+    ("shell_recovery", "takes no other agent's call for a mend"): (
+        [ASK, mistake(), shell(agent_id="x")],
+        (0, 1),
+    ),
+    ("shell_recovery", "is null where commands are not logged"): (
+        [ASK, shell(None, 2, "bash: syntax error near unexpected token `('"), shell(None)],
+        None,
+    ),
+    ("seconds_to_success", "uses durations where a reply is stamped at its start"): (
+        [ASK, reply(second=0.01, duration_ms=4000), CONFIRM],
+        (4, 1),
+    ),
+    ("seconds_to_success", "is null where time runs backwards"): (
+        [ASK, reply(second=-5), CONFIRM],
+        None,
+    ),
+    ("invented_tool_rate", "reads the words of a failed call"): (
+        [
+            ASK,
+            tool(tool_status=None, stderr="Error: No such tool available: teleport"),
+            tool(tool_status="error", stdout="Tool 'teleport' not found"),
+            tool(tool_status="error", stdout="File not found"),
+            tool(stdout="Unknown tool makers of the Bronze Age"),
+        ],
+        (2, 4),
+    ),
     ("approval_rate", "counts confirm and proceed"): (
         [ASK, A, user("proceed"), A, FAIL, A, CONFIRM, A, ASK],
         (2, 4),

@@ -66,6 +66,10 @@ def test_a_turn_names_the_model_being_answered():
     assert turns["model"].to_list() == ["a", "b"]
 
 
+def test_a_subagent_whose_parent_is_missing_is_not_ranked():
+    assert build(reply(agent_id="x")).segments["model"].to_list() == [None]
+
+
 def test_recoveries_are_counted_by_try():
     tables = build(user(), *map(mistake, ("--a", "--b", "--c")), shell("ls"), shell(), mistake())
     recoveries = tables.shell_calls["recovery"].drop_nulls().to_list()

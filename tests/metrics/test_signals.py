@@ -25,6 +25,7 @@ SIGNALS = {
     "by_verdict": ('on = "shell_calls"\nmatch.verdict = ["check_failed"]', (1, 3)),
     "by_output": ('on = "shell_calls"\nmatch.output_pattern = "Found \\\\d"', (1, 3)),
     "by_exit": ('on = "shell_calls"\namong.pattern = "^ruff"\nmatch.exit_code = [0]', (1, 2)),
+    "by_known_exit": ('on = "tool_calls"\nmatch.exit_code = [0]', (2, 3)),
     "per_task": ('on = "shell_calls"\nper = "task"\nmatch.pattern = "ruff"', (1, 3)),
     "per_task_among": (
         'on = "shell_calls"\nper = "task"\namong.exit_code = [0]\nmatch.pattern = "ruff"',
@@ -89,6 +90,8 @@ def test_a_signal_is_a_gated_metric_that_may_join_a_profile():
         (declared("x", 'on = "follow_ups"\nmatch.intent = ["a"]'), "x.match.*intent.*correction"),
         (declared("x", 'on = "replies"\nmatch.patern = "a"'), "signals.x.match.*patern"),
         (declared("model", SIGNALS["by_pattern"][0]), "signals.model"),
+        (declared("period", SIGNALS["by_pattern"][0]), "signals.period"),
+        (declared("opener_is_rude", SIGNALS["by_pattern"][0]), "signals.opener_is_rude"),
         (declared("x_numerator", SIGNALS["by_pattern"][0]), "signals.x_numerator"),
         (declared('"a; drop"', SIGNALS["by_pattern"][0]), "signals.a; drop"),
         ("[metrics.profiles.p]\nspeed = 1", "profiles.p.speed"),

@@ -48,6 +48,12 @@ CASES = {
     "thumbs up outranks a correction": ([A, CORRECT, UP], "a:clean"),
     "thumbs on a courtesy": ([A, CONFIRM, A, UP], "a:clean"),
     "a rated answer is a task": ([A, UP, user("other"), A, DOWN], "a:clean a:abandoned"),
+    "thumbs with no prompts": ([A, UP, A, UP, A, DOWN], "a:clean a:clean a:abandoned"),
+    "a prompt with no words is no request": ([A, user(None), A, user(""), A], "a:unjudged"),
+    "an agent that is always named": (
+        [reply(agent_id="bot"), tool("b", agent_id="x"), feedback("up", agent_id="bot")],
+        "a:clean",
+    ),
     "a request goes to the new model": ([A, ASK, B, CONFIRM], "a:clean b:clean"),
     "tool work goes to the new model": ([A, CONFIRM, tool("b"), FAIL], "a:clean b:abandoned"),
     "the beginner keeps the task": ([A, user("proceed"), B, CONFIRM], "a:clean"),

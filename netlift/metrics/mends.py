@@ -1,0 +1,120 @@
+"""Whether a later shell call mended a failed one: the rule of shell_recovery and of `failures`.
+
+The next call that works is often about something else, so a mend must resemble what failed.
+"""
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import polars as pl
+
+from netlift.shell.steps import base_name, read_steps
+
+_WORKED = ("ok", "benign", "check_failed")
+_CALLS_AHEAD = 10
+_MAX_WORDS = 80
+_WORD = re.compile(r"-{0,2}[^\W\d][\w.+-]*")
+_ALIKE_WORDS = 0.8
+# The shares of the failed command that a mend must keep, and of the mend that this must make up.
+_KEPT_SHARE, _OWN_SHARE = 0.8, 0.4
+_RECOVERY_BY_TRIES = {1: "first_try", 2: "second_try"}
+
+
+class Mend(NamedTuple):
+    # Its index among the later calls.
+    place: int
+    # The later calls that resemble the failed one, up to and including this one.
+    tries: int
+
+
+def first_mend(failed: str, later: Iterable[tuple[str, str | None]]) -> Mend | None:
+    """`later` is the command and verdict of the same agent's calls, until the person speaks."""
+    tries = 0
+    for place, (command, verdict) in enumerate(islice(later, _CALLS_AHEAD)):
+        if failed and _resembles(failed, command):
+            tries += 1
+            if verdict in _WORKED:
+                return Mend(place, tries)
+    return None
+
+
+def with_recoveries(calls: pl.DataFrame) -> pl.DataFrame:
+    """Adds `recovery` to calls in order. It is null where the failed command was not logged."""
+    turn = ("sitting", "reply_number", "agent_id")
+    chosen = (
+        calls.filter("has_run", ~pl.col("is_dictated"))
+        .select("event_number", *turn, "verdict", command=pl.col("tool_input").fill_null(""))
+        .filter((pl.col("verdict") == "model_error").any().over(turn))
+    )
+    turns = chosen.group_by(turn).agg("event_number", "command", "verdict").drop(turn)
+    rows = [
+        (numbers[at], _recovery(commands, verdicts, at))
+        for numbers, commands, verdicts in turns.iter_rows()
+        for at, verdict in enumerate(verdicts)
+        if verdict == "model_error" and commands[at]
+    ]
+    schema = pl.Schema({"event_number": calls.schema["event_number"], "recovery": pl.String})
+    recoveries = pl.DataFrame(rows, schema=schema, orient="row")
+    return calls.join(recoveries, on="event_number", how="left", maintain_order="left")
+
+
+def _recovery(commands: list[str], verdicts: list[str], failed_at: int) -> str:
+    later = ((commands[at], verdicts[at]) for at in range(failed_at + 1, len(commands)))
+    mend = first_mend(commands[failed_at], later)
+    return _RECOVERY_BY_TRIES.get(mend.tries, "later") if mend else "abandoned"
+
+
+def _resembles(failed: str, command: str) -> bool:
+    if failed == command:
+        return True
+    (programs, words), (_, later) = _gist(failed), _gist(command)
+    return (
+        _shared(programs, later) > 0.5
+        and _shared(words, later) >= _KEPT_SHARE
+        and _shared(later, words) >= _OWN_SHARE
+    )
+
+
+@lru_cache(maxsize=256)
+def _gist(command: str) -> tuple[dict[str, int], dict[str, int]]:
+    """Its programs, and all its words with weights: what it works on counts, options do not."""
+    steps = read_steps(command)
+    # Neither `cd somewhere &&` nor `| head` says what a command is about.
+    steps = [
+        step
+        for at, step in enumerate(steps)
+        if step.kind != "trivial"
+        and not (step.kind == "viewer" and at and steps[at - 1].source.then == "|")
+    ] or steps
+    programs = dict.fromkeys((step.name for step in steps if step.name), 1)
+    words = dict(programs)
+    # Code given to an interpreter tool may name no program.
+    arguments = [word for step in steps for word in step.arguments] if programs else [command]
+    for argument in arguments:
+        is_path = not re.search(r"\s", argument)
+        for word in _WORD.findall(base_name(argument.rstrip("/.")) if is_path else argument):
+            stem = (is_path and word.rpartition(".")[0]) or word
+            if not word.startswith("-"):
+                words.setdefault(stem.lower(), max(len(stem), 2))
+    words = dict(islice(words.items(), _MAX_WORDS))
+    return dict(islice(programs.items(), _MAX_WORDS)) or words, words
+
+
+def _shared(words: dict[str, int], others: dict[str, int]) -> float:
+    kept = sum(
+        weight
+        for word, weight in words.items()
+        if word in others or any(_is_alike(word, other) for other in others)
+    )
+    return kept / max(sum(words.values()), 1)
+
+
+def _is_alike(word: str, other: str) -> bool:
+    if len(word) == len(other) and sorted(word) == sorted(other):
+        return True
+    matcher = SequenceMatcher(None, word[:60], other[:60])
+    return matcher.real_quick_ratio() >= _ALIKE_WORDS and matcher.ratio() >= _ALIKE_WORDS
