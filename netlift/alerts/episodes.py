@@ -14,8 +14,8 @@ from netlift.alerts.panel import Changes, Floats, Ints, Panel, Span, Split, rati
 from netlift.alerts.scrutiny import cautious_p_value
 from netlift.alerts.settings import AlertSettings
 
-# A day's onsets overlap each other and yesterday's. At thresholds near 4, the approximation of
-# Siegmund and Venkatraman (1995) makes them worth about 4 separate tests.
+# A day's onsets overlap each other and yesterday's. At thresholds near 4 standard errors, they
+# raise about as many false alarms as 4 separate tests would; benchmarks/alerts.py bears this out.
 _TESTS_PER_MONTH = 30 * 4
 # A model's gain shares most of its false alarms with the model's own level.
 _SERIES_PER_MODEL = 1.5

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
 
-from netlift.alerts.reading import latest_alerts
+from netlift.alerts.reading import latest_alerts, latest_day
 from netlift.alerts.table import ALERTS
 from netlift.fingerprints import digest
 from netlift.intake.summary import held_back_files
@@ -51,7 +51,7 @@ def failed_steps(home: Home) -> Iterator[Failure]:
 
 
 def standing_alerts(home: Home, plan: Plan, since: date) -> list[dict[str, Any]] | None:
-    """The rows of the newest day that is up to date; None if that is not news."""
-    days = [day for day in plan.days if day >= since and day in plan.manifest.days]
-    day = next((day for day in reversed(days) if plan.is_current(ALERTS.name, day)), None)
-    return latest_alerts(home, day).to_dicts() if day else None
+    """The rows of the newest built day; None if it is too old to be news, or out of date."""
+    day = latest_day(home)
+    is_news = day is not None and day >= since and plan.is_current(ALERTS.name, day)
+    return latest_alerts(home, day).to_dicts() if is_news else None

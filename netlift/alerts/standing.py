@@ -48,7 +48,7 @@ def standing(
         alerts = alerts.filter(pl.col("model").is_null() | (pl.col("model") == model))
     if causes:
         alerts = alerts.filter(pl.col("cause").is_in(causes))
-    if plan.is_current(ALERTS.name, day):
+    if _is_up_to_date(home, plan, day):
         built = [each for each in window if plan.is_current("segments", each)]
         remarks += _too_little_data(home, built, model, is_typo_possible=alerts.is_empty())
     else:
@@ -57,6 +57,12 @@ def standing(
     if last is None and day < datetime.now(UTC).date() - timedelta(settings.recent_days):
         remarks.append(f"No sitting has started since {day}.")
     return Standing(day, alerts.filter(state=OPEN), remarks, obstacles)
+
+
+def _is_up_to_date(home: Home, plan: Plan, day: date) -> bool:
+    """A day built while provisional goes stale with time alone, which changes no alert."""
+    back_then = plan.manifest.days[day].last_event_at
+    return plan.is_current(ALERTS.name, day) or Plan(home, back_then).is_current(ALERTS.name, day)
 
 
 def _too_little_data(

@@ -24,12 +24,20 @@ _CLIPPED = r"\[\.\.\. cut from \d+ characters \.\.\.\]"
 # Candidates kept from each day, for each task wanted, so that memory does not grow with history.
 _SPARE = 3
 _CELL = ("task_type", "difficulty")
-_SEGMENT_COLUMNS = ("sitting_id", "is_first_segment", "model", "task_type", "steps", "tasks")
+_SEGMENT_COLUMNS = (
+    "sitting_id",
+    "is_first_segment",
+    "model",
+    "task_type",
+    "steps",
+    "tasks",
+    "opener_characters",
+)
 
 
 def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[Task]:
     """The cells take turns, so a scarce one gives all it has and the others make up the rest."""
-    days = [day for day in days if day in published_days(home.store, "segments")]
+    days = sorted(published_days(home.store, "segments").keys() & days)
     if not days:
         return []
     efforts = pl.concat(
@@ -57,7 +65,8 @@ def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[
 def _openers(home: Home, day: date) -> pl.DataFrame:
     """The segments that began a session, with their steps per task."""
     segments = read_parquet(home.store, partition_key("segments", day), _SEGMENT_COLUMNS)
-    return segments.filter("is_first_segment", pl.col("tasks") > 0).select(
+    has_request = pl.col("opener_characters").is_not_null() & (pl.col("tasks") > 0)
+    return segments.filter("is_first_segment", has_request).select(
         "sitting_id", "model", "task_type", effort=pl.col("steps") // pl.col("tasks")
     )
 

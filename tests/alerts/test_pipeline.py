@@ -10,6 +10,8 @@ import pytest
 from netlift.alerts.delivery import deliver
 from netlift.intake.sources import register
 from netlift.stages.plan import Plan
+from netlift.stages.registry import STAGES
+from netlift.stages.runner import build_days
 from netlift.warehouse.partitions import Block, block_key
 from pipelines.assembly import build_definitions
 from pipelines.instance import command_line_instance
@@ -80,6 +82,22 @@ def test_check_says_when_it_has_too_little_to_go_on(built, cli):
 def test_check_does_not_pass_on_stale_alerts(alarmed):
     alarmed.configure("[alerts]\nmin_drop = 0.1")
     assert "not up to date" in alarmed("check", "--model", "steady", expect=1).err
+
+
+def test_check_passes_when_only_time_has_passed_since_the_run(alarmed):
+    back_then = datetime.combine(DAYS[-1], datetime.max.time(), UTC)
+    plan = Plan(alarmed.home, back_then)
+    list(build_days(alarmed.home, plan, STAGES["alerts"], DAYS[-1:], lambda drafts: [[]]))
+    assert not Plan(alarmed.home).is_current("alerts", DAYS[-1])
+    alarmed("check", "--model", "steady")
+
+
+def test_a_stale_day_withdraws_nothing(alarmed, hook):
+    deliver(alarmed.home)
+    for day in DAYS[-2:]:
+        alarmed.home.write_record(block_key("alerts", day), Block("of other input", []))
+    deliver(alarmed.home)
+    assert len(hook.received) == 1
 
 
 def test_a_day_rebuilt_alone_is_the_same_and_dagster_warns_without_failing(built, alarmed):
