@@ -10,10 +10,23 @@ _PATH_KEYS = ("file_path", "filePath", "path")
 _OLD_KEYS = ("old_string", "oldString", "old_str", "oldText")
 _NEW_KEYS = ("new_string", "newString", "new_str", "newText", "content", "file_text")
 _PATCH_START = "*** Begin Patch"
+_PYTHON = (
+    r"\A(?:\s*#.*\n)*\s*(?:import \w|from \S+ import |def \w|[\w.]+\(|\w+ = |(?:for|with) .*:)"
+)
 
 
 def output_of_call() -> pl.Expr:
     return pl.concat_str("stdout", "stderr", separator="\n", ignore_nulls=True)
+
+
+def command_of_call() -> pl.Expr:
+    """Python that was given to an interpreter tool is judged as the inline script that it is."""
+    code = pl.col("tool_input")
+    is_python = pl.col("tool_name").str.contains("(?i)interpreter") & code.str.contains(_PYTHON)
+    script = pl.concat_str(
+        pl.lit("python - <<'END_OF_CODE'"), code, pl.lit("END_OF_CODE"), separator="\n"
+    )
+    return pl.when(is_python).then(script).otherwise(code)
 
 
 def describe_actions(events: pl.DataFrame) -> pl.DataFrame:

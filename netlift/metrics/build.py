@@ -9,7 +9,7 @@ from netlift.intent.classifier import Classifier
 from netlift.intent.version import classifier_version
 from netlift.logs.columns import SESSION_FACTS
 from netlift.metrics import wording
-from netlift.metrics.actions import describe_actions, output_of_call
+from netlift.metrics.actions import command_of_call, describe_actions, output_of_call
 from netlift.metrics.measures import with_measures
 from netlift.metrics.mends import with_recoveries
 from netlift.metrics.tables import SHELL_CALLS, TASKS, USER_TURNS, segments_table
@@ -70,7 +70,9 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
         prompt = wording.latest_prompt(pl.when(is_typed).then("text"), "sitting")
         calls = timeline.events.with_columns(**prompt).filter("is_shell")
         verdicts = judge_calls(
-            calls.select("exit_code", "tool_status", command="tool_input", output=output_of_call()),
+            calls.select(
+                "exit_code", "tool_status", command=command_of_call(), output=output_of_call()
+            ),
             config.shell,
         )
         places = timeline.query("shell_calls")

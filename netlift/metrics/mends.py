@@ -57,7 +57,7 @@ def with_recoveries(calls: pl.DataFrame) -> pl.DataFrame:
         for at, verdict in enumerate(verdicts)
         if verdict == "model_error" and commands[at]
     ]
-    schema = pl.Schema({"event_number": calls.schema["event_number"], "recovery": pl.String})
+    schema = pl.Schema({"event_number": calls.schema["event_number"], "recovery": pl.String()})
     recoveries = pl.DataFrame(rows, schema=schema, orient="row")
     return calls.join(recoveries, on="event_number", how="left", maintain_order="left")
 

@@ -11,6 +11,7 @@ from netlift.section import Section
 from netlift.shell.verdicts import VERDICTS
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
+_ExitCode = Annotated[int, msgspec.Meta(ge=-(2**53), le=2**53)]
 
 _CALL_CONDITIONS = {"pattern", "output_pattern", "tool", "exit_code"}
 _CONDITIONS_ON = {
@@ -33,7 +34,7 @@ class Conditions(Section, frozen=True):
     min_similarity: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.7
     tool: tuple[_Text, ...] = ()
     verdict: tuple[str, ...] = ()
-    exit_code: tuple[int, ...] = ()
+    exit_code: tuple[_ExitCode, ...] = ()
 
     def __post_init__(self) -> None:
         _check_choices("intent", self.intent, INTENTS)
@@ -96,6 +97,10 @@ def _check_pattern(key: str, pattern: str | None) -> None:
     # The shipped pattern is known to be good, and must not cost every command an import.
     if pattern is None or pattern == _BUILD_COMMAND:
         return
+    if "\b" in pattern:
+        raise ValueError(
+            f"{key}: in double quotes TOML reads \\b as a backspace; use single quotes"
+        )
     import polars as pl
 
     try:

@@ -70,6 +70,20 @@ def test_a_subagent_whose_parent_is_missing_is_not_ranked():
     assert build(reply(agent_id="x")).segments["model"].to_list() == [None]
 
 
+def test_code_given_to_an_interpreter_is_judged_as_an_inline_script():
+    steps = [
+        ("print(totl)", 1, "NameError: name 'totl' is not defined"),
+        ("print(total)", 0, "3"),
+        ("pytest", 1, "=== 1 failed in 0.2s ==="),
+    ]
+    calls = build(*(shell(*step, tool_name="code_interpreter") for step in steps)).shell_calls
+    assert calls.select("verdict", "recovery").rows() == [
+        ("model_error", "first_try"),
+        ("ok", None),
+        ("check_failed", None),
+    ]
+
+
 def test_recoveries_are_counted_by_try():
     tables = build(user(), *map(mistake, ("--a", "--b", "--c")), shell("ls"), shell(), mistake())
     recoveries = tables.shell_calls["recovery"].drop_nulls().to_list()

@@ -90,6 +90,8 @@ def test_a_signal_is_a_gated_metric_that_may_join_a_profile():
         (declared("x", 'on = "follow_ups"\nmatch.intent = ["a"]'), "x.match.*intent.*correction"),
         (declared("x", 'on = "replies"\nmatch.patern = "a"'), "signals.x.match.*patern"),
         (declared("model", SIGNALS["by_pattern"][0]), "signals.model"),
+        (declared("x", 'on = "replies"\nmatch.pattern = "\\bno"'), "x.match.*single quotes"),
+        (declared("x", f'on = "tool_calls"\nmatch.exit_code = [{2**70}]'), "x.match.exit_code"),
         (declared("period", SIGNALS["by_pattern"][0]), "signals.period"),
         (declared("opener_is_rude", SIGNALS["by_pattern"][0]), "signals.opener_is_rude"),
         (declared("x_numerator", SIGNALS["by_pattern"][0]), "signals.x_numerator"),
