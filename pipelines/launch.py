@@ -39,7 +39,12 @@ def build_stale_days(home: Home) -> None:
 
 
 def rebuild_days(home: Home, first: date, last: date) -> None:
-    days = [day for day in Plan(home).days if first <= day <= last]
+    """Stale days that the period's windows reach back to are built with it."""
+    plan = Plan(home)
+    days = [day for day in plan.days if first <= day <= last]
+    for earlier in reversed(plan.pending()):
+        if 0 < (first - earlier.day).days < home.config.pipeline.window_days:
+            first = earlier.day
     if days and home.config.cluster.workers:
         _build_on_workers(home, (first, last))
     elif days:
@@ -84,16 +89,17 @@ def _execute(home: Home, job_name: str, days_tag: str | None = None, **selection
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
     for event in result.get_step_failure_events():
-        _raise_unless_recorded(home, event)
+        _raise_unless_recorded(home, event, is_building_days=days_tag is not None)
     return result.success
 
 
-def _raise_unless_recorded(home: Home, event: dg.DagsterEvent) -> None:
+def _raise_unless_recorded(home: Home, event: dg.DagsterEvent, is_building_days: bool) -> None:
     name = step_name(event)
     failure = event.step_failure_data
     if failure.error and failure.error.cls_name == "DagsterExecutionInterruptedError":
         raise KeyboardInterrupt
-    if is_recorded(event):
+    # The report may fail on a day that a further run mends; it then runs again, alone.
+    if is_recorded(event) or (name == "report" and is_building_days):
         return
     error = failure.error and (failure.error.cause or failure.error)
     message = error.message.strip().partition(": ")[2] if error else "no reason was given"

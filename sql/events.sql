@@ -47,12 +47,14 @@ qualify
             copy.is_replayed asc,
             copy.tool_status = 'pending' asc,
             copy.exit_code is null asc,
+            copy.outcome is null asc,
             copy.output_tokens desc nulls last,
+            copy.input_tokens is null asc,
             length(
                 concat(copy.text, copy.tool_input, copy.stdout, copy.stderr, copy.model_raw)
             ) desc,
-            copy.first_seen_at desc,
             copy.source asc,
+            copy.first_seen_at desc,
             copy.position asc
     ) = 1
 order by session_index.sitting_id, session_index.position

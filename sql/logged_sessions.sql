@@ -1,8 +1,8 @@
 -- One row per session id in a file, with the session that it belongs to. The same id is one
 -- session within a namespace, unless its files name different users. Across namespaces it is
--- one session only if it is unique by its form, or if one session wholly holds the other,
--- as a moved or copied file does.
-with in_files as (
+-- one session only if it is unique by its form, if one session wholly holds the other, as a
+-- moved or copied file does, or if the two agree for as long as they overlap, as exports do.
+with recursive in_files as (
     select
         file_id,
         logged_session_id,
@@ -66,6 +66,7 @@ sizes as (
         candidate,
         count(*) as events,
         min(logged_at) as started_at,
+        max(logged_at) as ended_at,
         min(content_hash) as least_hash
     from contents
     group by logged_session_id, candidate
@@ -76,7 +77,10 @@ shared as (
         part.logged_session_id,
         part.candidate,
         whole.candidate as holder,
-        count(*) as events
+        count(*) as events,
+        list(part.content_hash) as content_hashes,
+        min(part.logged_at) as started_at,
+        max(part.logged_at) as ended_at
     from contents as part
     inner join contents as whole
         on
@@ -95,9 +99,7 @@ holders as (
     select
         shared.logged_session_id,
         shared.candidate,
-        shared.holder,
-        whole.started_at,
-        whole.least_hash
+        arg_min(shared.holder, (-whole.events, shared.holder)) as holder
     from shared
     inner join sizes as part
         on
@@ -106,20 +108,75 @@ holders as (
             and shared.events = part.events
     inner join sizes as whole
         on shared.logged_session_id = whole.logged_session_id and shared.holder = whole.candidate
-    qualify row_number() over (
-        partition by shared.logged_session_id, shared.candidate
-        order by whole.events desc, shared.holder asc
-    ) = 1
+    group by shared.logged_session_id, shared.candidate
+),
+
+-- One ends with the events that the other begins with, and neither has another among them.
+continuations as (
+    select
+        shared.logged_session_id,
+        shared.candidate as earlier,
+        shared.holder as later
+    from shared
+    inner join sizes as earlier
+        on
+            shared.logged_session_id = earlier.logged_session_id
+            and shared.candidate = earlier.candidate
+            and shared.ended_at = earlier.ended_at
+    inner join sizes as later
+        on
+            shared.logged_session_id = later.logged_session_id
+            and shared.holder = later.candidate
+            and shared.started_at = later.started_at
+    where
+        shared.started_at < shared.ended_at
+        and not exists (
+            select 1
+            from contents
+            where
+                contents.logged_session_id = shared.logged_session_id
+                and contents.candidate in (shared.candidate, shared.holder)
+                and contents.logged_at > shared.started_at
+                and contents.logged_at < shared.ended_at
+                and not list_contains(shared.content_hashes, contents.content_hash)
+        )
+),
+
+chains as (
+    select
+        logged_session_id,
+        candidate,
+        holder as relative
+    from holders
+    union
+    select
+        chains.logged_session_id,
+        chains.candidate,
+        if(chains.relative = link.earlier, link.later, link.earlier) as relative
+    from chains
+    inner join continuations as link
+        on
+            chains.logged_session_id = link.logged_session_id
+            and chains.relative in (link.earlier, link.later)
+),
+
+origins as (
+    select
+        chains.logged_session_id,
+        chains.candidate,
+        min((sizes.started_at, sizes.least_hash, sizes.candidate)) as origin
+    from chains
+    inner join sizes
+        on chains.logged_session_id = sizes.logged_session_id and chains.relative = sizes.candidate
+    group by chains.logged_session_id, chains.candidate
 ),
 
 namesakes as (
     select
         logged_session_id,
         candidate,
-        dense_rank() over (
-            partition by logged_session_id order by started_at, least_hash, holder
-        ) as namesake_number
-    from holders
+        dense_rank() over (partition by logged_session_id order by origin) as namesake_number
+    from origins
 )
 
 select

@@ -50,6 +50,10 @@ def check_paths(home: Home, paths: Sequence[str]) -> None:
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):
             raise InputError(f"{path}: no such file or folder")
+        if found == str(home.path.resolve()):
+            raise InputError(f"{path} is the home itself; give --home another folder")
+        if found != found.encode(errors="replace").decode():
+            raise InputError(f"{path!a} is not valid UTF-8; name a folder above it")
         if "://" in found and found not in registered:
             check_s3_source(found)
 

@@ -45,7 +45,7 @@ def intake_lines(summary: IntakeSummary) -> Iterator[str]:
 
 
 def warning_lines(home: Home, summary: IntakeSummary, plan: Plan) -> Iterator[str]:
-    unreadable = summary.files("unreadable")
+    unreadable = held_back_files(home, "unreadable")
     for reading in unreadable[:_MOST_LISTED]:
         yield f"Could not read {reading.source}: {reading.reason}"
     if len(unreadable) > _MOST_LISTED:
@@ -85,6 +85,8 @@ def pending_lines(pending: list[PendingDay]) -> Iterator[str]:
         groups[day.is_blocked, day.stage, day.reason].append(day.day)
     for (is_blocked, stage, reason), days in groups.items():
         yield f"{'Blocked' if is_blocked else 'Stale'} at {stage}: {list_days(days)}: {reason}"
+    if any("surviving secrets" in day.reason for day in pending):
+        yield "  If the privacy settings became stricter, netlift redact applies them to history."
     if any(day.is_blocked for day in pending):
         yield "  A blocked day keeps its last good tables. Mend the cause, then run netlift run."
     elif pending:

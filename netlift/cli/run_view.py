@@ -35,14 +35,14 @@ def show_stored_leaderboard(home: Home) -> None:
 
 
 def exit_status(home: Home, first: date = date.min, last: date = date.max) -> int:
-    """1, after saying why, if a file was held back or a day of the period is blocked.
+    """1, after saying why, if a file was held back or a day of the period is not built.
 
     Alerts are told of and sent here too, but leave the status alone: that is for netlift check.
     """
     for message in latest_alerts(home).filter(state=OPEN)["message"]:
         say(f"Alert: {message}")
-    blocked = [p for p in Plan(home).pending() if p.is_blocked and first <= p.day <= last]
-    problems = [*held_back_lines(home), *pending_lines(blocked)]
+    behind = [p for p in Plan(home).pending() if first <= p.day <= last]
+    problems = [*held_back_lines(home), *pending_lines(behind)]
     for line in (*problems, *deliver(home)):
         say(line)
     return 1 if problems else 0

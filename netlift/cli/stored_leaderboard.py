@@ -12,10 +12,10 @@ from netlift.fingerprints import code_digest, digest
 from netlift.stages.plan import Plan
 from netlift.stages.reading import stored_segments
 from netlift.warehouse.damage import DamagedFile
-from netlift.warehouse.home import Home
+from netlift.warehouse.home import CACHE_FOLDER, Home
 from netlift.warehouse.partitions import published_days
 
-_KEY = "cache/leaderboard.json"
+_KEY = f"{CACHE_FOLDER}/leaderboard.json"
 
 
 class _Stored(msgspec.Struct):

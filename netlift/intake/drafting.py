@@ -31,6 +31,8 @@ _FEW_REJECTS = 5
 @dataclass
 class GroupDraft:
     draft: Draft
+    # Stored rows that this reading did not give again: `file_id`, and hashes `row` and `event`.
+    unmatched: pl.DataFrame
     readings: dict[str, Reading] = field(default_factory=dict)
     rejects: list[pl.DataFrame] = field(default_factory=list)
     masked: Counter[str] = field(default_factory=Counter)
@@ -49,6 +51,8 @@ def draft_group(
     for file in files:
         drafter.read(file)
     drafter.flush()
+    for file_id in drafter.vanished["file_id"].unique():
+        drafter.group.readings[file_id].is_whole = False
     return drafter.group
 
 
@@ -60,34 +64,41 @@ def is_unique_id(session_id: pl.Expr) -> pl.Expr:
     )
 
 
-def _row_hash() -> pl.Expr:
+def row_hash() -> pl.Expr:
     """Polars' hashes differ between versions, so this one is never stored."""
     return pl.struct("file_id", *EVENT_COLUMNS).hash()
 
 
+def _identities(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select("file_id", row=row_hash(), event=pl.struct("session_id", "event_id").hash())
+
+
 def _stored_rows(
     home: Home, files: Sequence[SourceFile], earlier_pieces: Mapping[str, Sequence[str]]
-) -> pl.Series:
+) -> pl.DataFrame:
     pieces = {piece for file in files for piece in earlier_pieces.get(file.file_id, ())}
-    hashes = [
-        read_parquet(home.store, piece_key(p)).select(_row_hash()).to_series() for p in pieces
-    ]
-    return pl.concat([pl.Series(dtype=pl.UInt64), *hashes])
+    stored = (_identities(read_parquet(home.store, piece_key(piece))) for piece in pieces)
+    rows = pl.concat([_identities(DESENSITIZED_EVENTS.empty()), *stored])
+    return rows.filter(pl.col("file_id").is_in([file.file_id for file in files]))
 
 
 class _Drafter:
-    def __init__(self, home: Home, folder: Path, now: datetime, stored_rows: pl.Series) -> None:
+    def __init__(self, home: Home, folder: Path, now: datetime, stored_rows: pl.DataFrame) -> None:
         self._home = home
         self._now = now
         self._stored_rows = stored_rows
         self._tombstones = Tombstones(home)
+        self.vanished = stored_rows
         self._held: list[pl.DataFrame] = []
         self._held_rows = self._held_bytes = 0
-        self.group = GroupDraft(Draft(DESENSITIZED_EVENTS, folder, home.config.privacy))
+        self.group = GroupDraft(
+            Draft(DESENSITIZED_EVENTS, folder, home.config.privacy), stored_rows
+        )
 
     def read(self, file: SourceFile) -> None:
         fingerprint = reading_fingerprint(self._home, file)
         reading = Reading(file.shown_path, file.owner, fingerprint, self._now)
+        reading.file_fingerprint = file.file.fingerprint
         self.group.readings[file.file_id] = reading
         batches = parse_file(file.file, self._home.config.logs)
         while True:
@@ -137,17 +148,27 @@ class _Drafter:
         raw = pl.concat(self._held).with_columns(has_unique_id=is_unique_id(pl.col("session_id")))
         self._held, self._held_rows, self._held_bytes = [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
-        self.group.masked.update(masked)
         new = allowed = self._tombstones.survivors(safe)
         self.group.tombstones = self._tombstones.added
-        if len(self._stored_rows):
-            new = allowed.filter(~_row_hash().is_in(self._stored_rows.implode()))
+        if self._stored_rows.height:
+            new = self._without_stored(allowed)
+        if new.height < safe.height:
+            # Count the masks of new rows only, or a growing file's would be counted daily.
+            fresh = raw.join(new, on=["file_id", "position"], how="semi")
+            masked = desensitize(fresh, self._home.key, self._home.config.privacy)[1]
+        self.group.masked.update(masked)
         draft = self.group.draft
         draft.dropped["forgotten"] += safe.height - allowed.height
         draft.dropped["already stored"] += allowed.height - new.height
         if new.height:
             draft.write(DESENSITIZED_EVENTS.conform(new))
             draft.end_file()
+
+    def _without_stored(self, rows: pl.DataFrame) -> pl.DataFrame:
+        read = _identities(rows)
+        self.group.unmatched = self.group.unmatched.join(read, on="row", how="anti")
+        self.vanished = self.vanished.join(read, on=["file_id", "event"], how="anti")
+        return rows.filter(~read["row"].is_in(self._stored_rows["row"].implode()))
 
 
 def _refusal(error: BaseException) -> tuple[FileState, str]:

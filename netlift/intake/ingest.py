@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from netlift.intake.drafting import GroupDraft, draft_group
+from netlift.intake.drafting import GroupDraft, draft_group, row_hash
 from netlift.intake.inbox import admit_batches, waiting_batches
 from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
 from netlift.intake.manifest import is_index_current, load_manifest
@@ -140,6 +140,7 @@ class _Intake:
         pieces = publish_pieces(self._home, group.draft.files)
         for file_id, reading in group.readings.items():
             reading.pieces = [*self._earlier_pieces.get(file_id, ()), *pieces]
+        self._drop_misread(group)
         self._ledger.add_masked(group.masked)
         self.rows += group.draft.rows_out
         self.counts.update(
@@ -150,6 +151,34 @@ class _Intake:
                 **group.draft.dropped,
             }
         )
+
+    def _drop_misread(self, group: GroupDraft) -> None:
+        """An unchanged file read with new settings or a new reader replaces its earlier reading.
+
+        Not so a file that has lost events: the earlier reading is then their only copy.
+        """
+        reread = [
+            file_id
+            for file_id, new in group.readings.items()
+            if (old := self._ledger.files.get(file_id))
+            and (old.state, new.state) == ("stored", "stored")
+            and old.is_whole
+            and old.file_fingerprint == new.file_fingerprint
+            and old.fingerprint != new.fingerprint
+            and new.rejected <= old.rejected
+        ]
+        misread = group.unmatched.filter(pl.col("file_id").is_in(reread))
+        pieces = {p for file_id in set(misread["file_id"]) for p in self._earlier_pieces[file_id]}
+        is_misread = row_hash().is_in(misread["row"].implode())
+        successors = rewrite_pieces(
+            self._home, pieces, lambda rows: rows.filter(~is_misread), self._audit
+        )
+        for file_id in reread:
+            group.readings[file_id].is_whole = True
+        self._ledger.files.update(group.readings)
+        self._ledger.follow(successors)
+        for held in self._earlier_pieces.values():
+            held[:] = [new for old in held for new in successors.get(old, [old])]
 
     def _replace_rejects(self, group: GroupDraft) -> None:
         stored = stored_rejects(self._home)

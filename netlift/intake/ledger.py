@@ -29,6 +29,10 @@ class Reading(msgspec.Struct):
     rejected: int = 0
     events: int = 0
     pieces: list[str] = []
+    # Of the file alone; `fingerprint` also covers the reader and its settings.
+    file_fingerprint: str = ""
+    # Whether the file still held every event that was ever stored from it.
+    is_whole: bool = True
 
 
 class Ledger(msgspec.Struct):

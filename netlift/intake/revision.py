@@ -1,10 +1,10 @@
-"""Changes to stored history: forgetting, and applying new redaction rules.
+"""Changes to stored history: forgetting, dropping files, and applying new redaction rules.
 
 A revision is recorded first and carried out by the intake assets, so one that is
 interrupted is finished by the next run.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 import polars as pl
@@ -14,11 +14,12 @@ from netlift.intake.ledger import Ledger, save_ledger
 from netlift.intake.manifest import load_manifest
 from netlift.intake.pieces import piece_key, rewrite_pieces, stored_pieces
 from netlift.intake.rejects import save_rejects, stored_rejects
+from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
 from netlift.privacy.desensitize import redact_stored, stored_session_id
 from netlift.privacy.hashing import keyed_hash
 from netlift.progress import progress
-from netlift.warehouse.draft import Audit
+from netlift.warehouse.draft import Audit, count_secrets
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
 
@@ -27,6 +28,7 @@ REVISION_KEY = "warehouse/revision.json"
 
 class Revision(msgspec.Struct, frozen=True):
     applies_rules: bool = False
+    dropped_files: frozenset[str] = frozenset()
     are_pieces_done: bool = False
 
 
@@ -34,9 +36,16 @@ def pending_revision(home: Home) -> Revision | None:
     return home.read_record(REVISION_KEY, Revision)
 
 
-def request_revision(home: Home, *, applies_rules: bool = False) -> None:
+def request_revision(
+    home: Home, *, applies_rules: bool = False, dropped_files: Collection[str] = ()
+) -> None:
     pending = pending_revision(home) or Revision()
-    home.write_record(REVISION_KEY, Revision(applies_rules or pending.applies_rules))
+    home.write_record(
+        REVISION_KEY,
+        Revision(
+            applies_rules or pending.applies_rules, pending.dropped_files.union(dropped_files)
+        ),
+    )
 
 
 def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> pl.DataFrame:
@@ -61,6 +70,13 @@ def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> 
     return found
 
 
+def namesakes_of(home: Home, sessions: Sequence[str]) -> bool:
+    """Whether any of these ids is in use, as it is when s1~2 takes the place of an erased s1."""
+    manifest = load_manifest(home)
+    ids = (read_parquet(home.store, manifest.day_key(d), ["session_id"]) for d in manifest.days)
+    return bool(sessions) and any(day["session_id"].is_in(sessions).any() for day in ids)
+
+
 def bury(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -> None:
     """Record the tombstones of what `find_sessions` found, and ask for it to be erased."""
     with home.store.lock("intake"):
@@ -70,10 +86,11 @@ def bury(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -> None:
             tombstones.bury_user(keyed_hash(home.key, "user", name))
         for (piece,), rows in index_rows.group_by("piece"):
             copies = read_parquet(home.store, piece_key(piece)).gather(rows["piece_row"])
+            copies = copies.with_columns(rows["user_id"])
             tombstones.bury_events(copies)
             # A fork holds copies of the session's events, but is not itself to be forgotten.
             is_own = rows["session_id"].str.starts_with(rows["logged_session_id"])
-            tombstones.bury_sessions(copies.with_columns(rows["user_id"]).filter(is_own))
+            tombstones.bury_sessions(copies.filter(is_own))
         request_revision(home)
         tombstones.save()
 
@@ -84,24 +101,29 @@ def revise_pieces(home: Home, ledger: Ledger, audit: Audit) -> None:
     if revision is None or revision.are_pieces_done:
         return
     tombstones = Tombstones(home)
+    is_kept = ~pl.col("file_id").is_in(list(revision.dropped_files))
 
     def veiled(rows: pl.DataFrame) -> pl.DataFrame:
         paths = {path: tombstones.veil(path) for path in rows["source"].unique()}
         return rows.with_columns(pl.col("source").replace(paths))
 
     def revised(rows: pl.DataFrame) -> pl.DataFrame:
-        if revision.applies_rules:
+        rows = tombstones.survivors(rows.filter(is_kept))
+        # Under stricter settings than it was stored with, a piece would fail its gate.
+        if revision.applies_rules or count_secrets(rows, DESENSITIZED_EVENTS, home.config.privacy):
             rows, masked = redact_stored(rows, home.key, home.config.privacy)
             ledger.add_masked(masked)
-        return veiled(tombstones.survivors(rows))
+        return veiled(rows)
 
     pieces = stored_pieces(home)
     with progress("Revising history", len(pieces)) as advance:
         for piece in pieces:
             ledger.follow(rewrite_pieces(home, [piece], revised, audit))
             advance(1)
+    for file_id in revision.dropped_files:
+        ledger.files.pop(file_id, None)
     for reading in ledger.files.values():
         reading.source = tombstones.veil(reading.source)
-    save_rejects(home, veiled(stored_rejects(home)))
+    save_rejects(home, veiled(stored_rejects(home).filter(is_kept)))
     save_ledger(home, ledger)
     home.write_record(REVISION_KEY, msgspec.structs.replace(revision, are_pieces_done=True))

@@ -13,8 +13,8 @@ from netlift.intake.tables import RAW_LOGS
 from netlift.intake.tombstones import Tombstones
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.s3_files import list_s3_files
-from netlift.privacy.api import redact
 from netlift.privacy.hashing import keyed_hash
+from netlift.privacy.redactor import redact_texts
 from netlift.warehouse.draft import Audit, Draft, Outcome
 from netlift.warehouse.home import Home
 
@@ -103,7 +103,11 @@ def source_files(home: Home) -> list[SourceFile]:
             files.update({file.path: (file, owner) for file in _files_under(source.path)})
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
-    shown_paths = map(Tombstones(home).veil, redact(list(names.values())))
+    privacy = home.config.privacy.for_column("source")
+    shown_paths = map(
+        Tombstones(home).veil,
+        redact_texts(pl.Series([*names.values()], dtype=pl.String), privacy).texts,
+    )
     return [
         SourceFile(files[path][0], keyed_hash(home.key, "file", name), shown, files[path][1])
         for (path, name), shown in zip(names.items(), shown_paths, strict=True)

@@ -62,9 +62,9 @@ def files_with_lost_pieces(home: Home, summary: IntakeSummary) -> int:
     return sum(not pieces.issuperset(reading.pieces) for reading in summary.readings)
 
 
-def held_back_files(home: Home) -> list[Reading]:
+def held_back_files(home: Home, state: str = "held back") -> list[Reading]:
     """Those that are still under a source; removing one is a way to mend it."""
-    held = {id_: r for id_, r in load_ledger(home).files.items() if r.state == "held back"}
+    held = {id_: r for id_, r in load_ledger(home).files.items() if r.state == state}
     if not held:
         return []
     present = [*(file.file_id for file in source_files(home)), *waiting_batches(home)]

@@ -12,6 +12,7 @@ from netlift.warehouse.home import Home
 
 _TOMBSTONES_KEY = "warehouse/tombstones.json"
 _ANY_USER = "*"
+_NOBODY = pl.lit(None, pl.String)
 
 # As in sql/logged_sessions.sql, a file's first statement of a session's user counts.
 _USER = pl.coalesce(
@@ -47,27 +48,40 @@ class Tombstones:
 
     def bury_events(self, rows: pl.DataFrame) -> None:
         """Any copy of these rows: in a fork, or in a file that was moved."""
-        self.hashes.update(self._hash("event", *row) for row in rows.select(_events()).iter_rows())
+        # A copy may lack the event that names the user.
+        for copies in (rows, rows.with_columns(user_id=_NOBODY, source_user_id=_NOBODY)):
+            self.hashes.update(
+                self._hash("event", *row) for row in copies.select(_events()).iter_rows()
+            )
 
     def survivors(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows that were not forgotten. A forgotten user's new sessions are buried too."""
+        """The rows that were not forgotten. Moved sessions and a forgotten user's new ones are
+        buried too.
+        """
         if not self.hashes:
             return rows
-        self.bury_sessions(rows.filter(self._are_buried(rows.select(_USER), self._is_user)))
+        is_copy = self._are_buried(rows.select(_events()), self._is_event)
+        is_theirs = self._are_buried(rows.select(_USER), self._is_user)
+        is_moved = is_copy & ~rows["is_portable"]
+        self.bury_sessions(rows.with_columns(_USER).filter(is_theirs | is_moved))
         is_buried = (
-            self._are_buried(rows.select("user_id"), self._is_user)
+            is_copy
+            | self._are_buried(rows.select("user_id"), self._is_user)
             | self._are_buried(rows.select(_sessions()), self._is_session)
-            | self._are_buried(rows.select(_events()), self._is_event)
         )
         return rows.filter(~is_buried)
 
     def veil(self, path: str) -> str:
-        """Agents name a file after its session."""
-        if not self.hashes:
-            return path
-        return re.sub(
-            UUID_PATTERN, lambda id_: "[FORGOTTEN]" if self._has("id", id_[0]) else id_[0], path
-        )
+        """Files and folders are named after sessions and users."""
+        if self.hashes:
+            for name in (UUID_PATTERN, r"[^/\\]+", r"[^/\\.]+"):
+                path = re.sub(name, self._veil_name, path)
+        return path
+
+    def _veil_name(self, match: re.Match[str]) -> str:
+        name = match[0]
+        is_user = self._is_user(keyed_hash(self._home.key, "user", name))
+        return "[FORGOTTEN]" if is_user or self._has("id", name) else name
 
     def _is_user(self, user_id: str | None) -> bool:
         return self._has("user", user_id)
@@ -97,5 +111,7 @@ def _sessions() -> list[pl.Expr]:
 
 def _events() -> list[pl.Expr]:
     """An id that is not portable may be another session's too, so the content comes with it."""
-    content = pl.col("session_id"), pl.col("timestamp").dt.epoch(), pl.col("text").str.head(200)
+    whose = pl.coalesce(_USER, pl.when(pl.col("timestamp").is_null()).then("namespace"))
+    time, text = pl.col("timestamp").dt.epoch(), pl.col("text").str.head(200)
+    content = pl.col("session_id"), whose, time, text
     return [pl.col("event_id"), *(pl.when(~pl.col("is_portable")).then(part) for part in content)]

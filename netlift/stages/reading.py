@@ -49,7 +49,7 @@ def stored_segments(
     """
 
     def is_wanted(day: date) -> bool:
-        return (first or date.min) <= day <= (last or date.max)
+        return max(first or date.min, home.config.pipeline.first_day) <= day <= (last or date.max)
 
     stored = published_days(home.store, "segments")
     if not stored:

@@ -31,7 +31,7 @@ class Draft:
     def write(self, frame: pl.DataFrame) -> None:
         """Add the frame as one row group, unless it holds a secret, which must not reach a disk."""
         self.rows_out += frame.height
-        secrets = self._count_secrets(frame)
+        secrets = count_secrets(frame, self.table, self.privacy)
         self.faults["surviving secrets"] += secrets
         if secrets:
             return
@@ -51,13 +51,14 @@ class Draft:
             self._writer.close()
             self._writer = None
 
-    def _count_secrets(self, frame: pl.DataFrame) -> int:
-        texts = [
-            frame[name].drop_nulls().unique()
-            for name, column in self.table.columns.items()
-            if column.is_log_text and frame.schema.get(name) == pl.String
-        ]
-        return count_surviving_secrets(pl.concat(texts), self.privacy) if texts else 0
+
+def count_secrets(frame: pl.DataFrame, table: Table, privacy: PrivacySettings) -> int:
+    texts = [
+        frame[name].drop_nulls().unique()
+        for name, column in table.columns.items()
+        if column.is_log_text and frame.schema.get(name) == pl.String
+    ]
+    return count_surviving_secrets(pl.concat(texts), privacy) if texts else 0
 
 
 # For each draft, what it failed: names of checks and counts, never values. Empty is a pass.

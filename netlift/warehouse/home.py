@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Self, TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
-from netlift.config import Config, load_config
+from netlift.config import CONFIG_FILE, Config, load_config
 from netlift.errors import InputError
 from netlift.s3 import Bucket
 from netlift.warehouse.damage import DamagedFile
@@ -25,9 +25,16 @@ from netlift.warehouse.store import LocalStore, Store
 
 WAREHOUSE_FORMAT = 1
 MARKER_FILE = "netlift-home.json"
+# Named so that no folder of the user's is taken for it: forget deletes it.
+CACHE_FOLDER = "netlift-cache"
 KEY_FILE = "hashing.key"
 KEY_VARIABLE = "NETLIFT_KEY"
 
+_OWN_NAMES = (
+    *(".gitignore", MARKER_FILE, KEY_FILE, CACHE_FOLDER, "dagster", "demo", "labels", "locks"),
+    *("report.html", "shadow", "sources.json", "staging", "warehouse"),
+)
+_STAGING_PREFIX = "netlift-"
 _FORMAT_KEY = "warehouse/format.json"
 _ERASURE_KEY = "warehouse/erasure"
 _Record = TypeVar("_Record")
@@ -63,7 +70,7 @@ class Home:
 
     @property
     def cache_dir(self) -> Path:
-        return self.path / "cache"
+        return self.path / CACHE_FOLDER
 
     @property
     def labels_dir(self) -> Path:
@@ -79,12 +86,16 @@ class Home:
             shutil.rmtree(self.cache_dir, ignore_errors=True)
 
     def create(self) -> None:
-        if not self.path.exists():
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # The default home lies in the working folder, which is often a repository.
-            (self.path / ".gitignore").write_text("*\n")
-        if not (self.path / MARKER_FILE).exists():
-            (self.path / MARKER_FILE).write_text("{}\n")
+        if (self.path / MARKER_FILE).exists():
+            return
+        self.path.mkdir(parents=True, exist_ok=True)
+        if {entry.name for entry in self.path.iterdir()} <= {CONFIG_FILE, CACHE_FOLDER}:
+            with suppress(PermissionError):
+                self.path.chmod(0o700)
+        # The home often lies in a repository.
+        if not (self.path / ".gitignore").exists():
+            (self.path / ".gitignore").write_text("".join(f"/{name}\n" for name in _OWN_NAMES))
+        (self.path / MARKER_FILE).write_text("{}\n")
 
     @cached_property
     def key(self) -> bytes:
@@ -132,7 +143,7 @@ class Home:
         root.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path / "locks" / "staging.lock"):
             _remove_abandoned(root)
-            folder = Path(tempfile.mkdtemp(dir=root))
+            folder = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=root))
             in_use = FileLock(folder / "in-use.lock")
             in_use.acquire()
         try:
@@ -146,13 +157,13 @@ def _open_store(path: Path, config: Config) -> Store:
     settings = config.storage
     if settings.url is None:
         return LocalStore(path)
-    cache = ReadCache(path / "cache" / "s3", settings.cache_mb * 2**20)
+    cache = ReadCache(path / CACHE_FOLDER / "s3", settings.cache_mb * 2**20)
     return S3Store(*Bucket.of(settings.url), cache, settings.lease_seconds)
 
 
 def _remove_abandoned(root: Path) -> None:
     """Remove what killed runs left behind."""
-    for folder in filter(Path.is_dir, root.iterdir()):
+    for folder in filter(Path.is_dir, root.glob(f"{_STAGING_PREFIX}*")):
         try:
             with FileLock(folder / "in-use.lock", blocking=False):
                 pass

@@ -43,7 +43,7 @@ def test_the_leaderboard_answers_first_and_fits_a_terminal(netlift):
     [
         "warehouse/segments/2026-03-01.parquet",
         "labels/labels.json",
-        "cache/leaderboard.json",
+        "netlift-cache/leaderboard.json",
         "netlift.toml",
     ],
 )

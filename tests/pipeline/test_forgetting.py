@@ -61,6 +61,27 @@ def test_a_fork_does_not_bring_a_forgotten_session_back(cli, logs):
     assert "nothing was erased" in cli("forget", "--session", "typo", expect=2).err
 
 
+def test_forgetting_spares_a_namesake_and_follows_a_session_that_moves(cli, logs):
+    def undated(user):
+        events = session("s1", f"{DAY}T09:00", user_id=user)
+        return [{k: v for k, v in event.items() if k != "timestamp"} for event in events]
+
+    sources = [write_log(logs / user / "a.jsonl", undated(user)) for user in ("ada", "bob")]
+    dated = session("s2", f"{DAY}T09:00")
+    sources.append(write_log(logs / "third" / "a.jsonl", dated[:2]))
+    cli("run", *sources)
+    cli("forget", "--user", "ada", "--session", "s2")
+    write_log(sources[2], dated)
+    cli("run", logs)
+    assert cli.column("select session_id from events") == ["s1"] * 4
+    assert traces_of("/ada/", cli.path / "warehouse") == []
+
+    cli("sources", "remove", "--erase", sources[1], logs)
+    assert cli.column("select count(*) from events") == [0]
+    cli("run", sources[1])
+    assert cli.column("select count(*) from events") == [4]
+
+
 def test_new_rules_reach_history_whose_source_is_gone(cli, logs):
     write_log(logs / "a.jsonl", session("s1", f"{DAY}T09:00", reaction="see badge ZX-4471"))
     cli("run", logs)

@@ -12,6 +12,7 @@ import pytest
 from netlift.intake import drafting
 from netlift.intake.index import update_index
 from netlift.intake.ingest import ingest
+from netlift.intake.ledger import load_ledger
 from netlift.intake.sources import register
 from netlift.stages import events as events_stage
 from netlift.stages.plan import Plan
@@ -81,6 +82,44 @@ def test_two_sources_with_one_session_id_are_two_sessions(home, tmp_path):
     first = write_log(tmp_path / "a.jsonl", session("s1", "2026-03-01T09:00"))
     second = write_log(tmp_path / "b.jsonl", session("s1", "2026-03-01T09:00", model="m-2"))
     assert sessions_of(take(home, first, second)) == {"s1": 4, "s1~2": 4}
+
+
+def test_exports_that_overlap_in_a_chain_are_one_session(home, tmp_path):
+    whole = [event for hour in ("09", "10", "11") for event in session("s1", f"2026-03-01T{hour}")]
+    parts = whole[:5], whole[3:9], whole[7:], whole[4:6]
+    paths = [write_log(tmp_path / f"{number}.jsonl", part) for number, part in enumerate(parts)]
+    assert sessions_of(take(home, *paths)) == {"s1": 12}
+
+
+def test_a_corrected_setting_replaces_the_misreading(home, logs):
+    events = session("s1", "2026-03-01T09:00")
+    write_log(logs / "a.jsonl", [{"body": event.pop("text", None)} | event for event in events])
+    assert take(home, logs)["text"].null_count() == 4
+    (home / "netlift.toml").write_text('[logs.columns]\ntext = "body"\n')
+    assert take(home, logs)["text"].to_list()[1:] == [None, "Done.", "thanks, that works"]
+
+
+def test_a_new_setting_never_drops_what_a_file_has_lost(home, logs):
+    events = session("s1", "2026-03-01T09:00")
+    take(home, write_log(logs / "a.jsonl", events))
+    take(home, write_log(logs / "a.jsonl", events[2:]))
+    (home / "netlift.toml").write_text('[logs.columns]\ntext = "body"\n')
+    assert "fix the tests of s1" in take(home)["text"]
+
+
+def test_a_growing_file_s_masks_are_counted_once(home, logs):
+    events = session("s1", "2026-03-01T09:00", text="write to ada@example.org")
+    for length in (2, 4):
+        take(home, write_log(logs / "a.jsonl", events[:length]))
+    assert load_ledger(Home.open(home)).masked == {"email": 1}
+
+
+def test_files_of_the_user_s_in_the_home_are_left_alone(home, logs):
+    theirs = [write_log(home / name / "mine" / "notes", []) for name in ("staging", "cache")]
+    take(home, write_log(logs / "a.jsonl", session("s1", "2026-03-01T09:00")))
+    Home.open(home).empty_caches()
+    assert all(path.exists() for path in theirs)
+    assert "/hashing.key" in (home / ".gitignore").read_text()
 
 
 def test_a_namespace_given_later_joins_what_is_already_stored(home, tmp_path):

@@ -30,6 +30,6 @@ def run(args: argparse.Namespace) -> int:
         pending = Plan(home).pending()
         rebuilt = days - {day.day for day in pending}
         show(f"Rebuilt {count_of(len(rebuilt), 'day')} with sittings, {args.first} to {args.last}.")
-        for line in pending_lines([day for day in pending if not day.is_blocked]):
+        for line in pending_lines([p for p in pending if not args.first <= p.day <= args.last]):
             say(line)
         return exit_status(home, args.first, args.last)

@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import say, show
     from netlift.cli.run_view import exit_status
     from netlift.errors import InputError
-    from netlift.intake.revision import bury, find_sessions
+    from netlift.intake.revision import bury, find_sessions, namesakes_of
     from netlift.metrics.label_book import forget_sessions
     from netlift.warehouse.home import Home
 
@@ -36,6 +36,8 @@ def run(args: argparse.Namespace) -> int:
         take_in(home)
         events = count_of(found["event_id"].n_unique(), "event")
         show(f"Erased {events} of {count_of(len(sessions), 'session')}.")
+        if namesakes_of(home, args.session):
+            say("An unrelated session had the same logged id, and now goes by that name.")
         say("Your log files, backups, and reports or exports saved elsewhere are untouched.")
         build_stale(home)
         return exit_status(home)
