@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt
 
-.PHONY: install demo run test lint bench constraints
+.PHONY: install demo run test integration lint bench constraints
 
 install: .venv/.installed
 
@@ -17,6 +17,10 @@ run: install
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+integration: .venv/.installed-dev
+	scripts/services install
+	$(BIN)/pytest integration
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

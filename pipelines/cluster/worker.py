@@ -30,6 +30,7 @@ def work(home: Home) -> int:
         "task_ignore_result": True,
         "worker_prefetch_multiplier": 1,
         "worker_enable_remote_control": False,
+        "worker_redirect_stdouts": False,
     }
     app = make_app({"broker": broker.url, "config_source": settings})  # type: ignore[no-untyped-call]
     create_execute_job_task(app)
