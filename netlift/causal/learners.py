@@ -90,9 +90,8 @@ class Learners:
             observed = None
         seen = values if observed is None else values[:, observed]
         centre, scale = seen.mean(1, keepdims=True), seen.std(1, keepdims=True) + 1e-300
-        scaled = ((values - centre) / scale).astype(np.float32)
-        if observed is not None:
-            scaled *= observed
+        centred = values - centre if observed is None else (values - centre) * observed
+        scaled = (centred / scale).astype(np.float32)
         terms = self.basis.terms
         moments = self._from_other_folds([terms[:, at] @ scaled[:, at].T for at in self._cells()])
         slopes = self._solve(moments, observed).astype(np.float32)

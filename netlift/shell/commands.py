@@ -1,6 +1,5 @@
 """What the rules need to know of a whole command line."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntFlag, auto
 
@@ -26,9 +25,6 @@ class Trait(IntFlag):
     MISSPELT = auto()
 
 
-# The step that stands for a command line is its last one of the earliest of these kinds.
-_RANKS = {"check": 0, "script": 1, "tool": 2, "database": 2, "inline": 3, "file": 4, "trivial": 7}
-_READING_RANK, _FILTER_RANK = 5, 6
 _ACTING_KINDS = frozenset({"check", "script", "tool", "database", "inline"})
 _ENDINGS = {
     "search": Trait.ENDS_IN_SEARCH,
@@ -40,7 +36,6 @@ _ENDINGS = {
 _QUESTIONS = (Trait.ENDS_IN_SEARCH | Trait.ENDS_IN_PROBE).value
 _FETCHERS = frozenset({"curl", "wget"})
 _LISTERS = frozenset({"ls", "wc", "du", "git status"})
-_MAX_ACCUSED = 20
 _HOOKED = frozenset({"git commit", "git push"})
 
 
@@ -48,24 +43,9 @@ _HOOKED = frozenset({"git commit", "git push"})
 class Command:
     steps: list[Step]
     traits: int
-    main_program: str | None
-    # The program whose exit code the shell most likely reported.
-    last_program: str | None
 
     def program_names(self) -> set[str]:
         return {name for step in self.steps for name in (*step.names(), *step.wrappers)}
-
-    def accused(self, programs: Sequence[str], output: str) -> str | None:
-        """Of the steps that run one of `programs`, the one whose arguments the output quotes."""
-        for program in programs:
-            steps = [step for step in self.steps if step.runs(program)][-_MAX_ACCUSED:]
-            quoted = [step for step in steps if _is_quoted(step, output)]
-            if steps:
-                return (quoted or steps[-1:])[0].program
-        return None
-
-    def last_of_kind(self, kind: str) -> str | None:
-        return next((step.program for step in reversed(self.steps) if step.kind == kind), None)
 
 
 def read_command(text: str) -> Command:
@@ -82,12 +62,7 @@ def read_command(text: str) -> Command:
         traits |= Trait.SHOWS_CONTENTS.value
     for step in steps:
         traits |= _step_traits(step)
-    return Command(steps, traits, _main_program(steps), (last.program or None) if last else None)
-
-
-def _is_quoted(step: Step, output: str) -> bool:
-    operands = step.arguments[step.program.count(" ") : _MAX_ACCUSED]
-    return any(len(word) > 2 and word in output for word in operands)
+    return Command(steps, traits)
 
 
 def _step_traits(step: Step) -> int:
@@ -154,13 +129,3 @@ def _last_fallible(steps: list[Step]) -> Step | None:
         if at > 0 and steps[at - 1].source.then in (";", "&") and passed_over:
             break
     return passed_over
-
-
-def _main_program(steps: list[Step]) -> str | None:
-    best, best_rank, is_piped_into = None, len(_RANKS) + 1, False
-    for step in steps:
-        rank = _RANKS.get(step.kind, _FILTER_RANK if is_piped_into else _READING_RANK)
-        if step.program and rank <= best_rank:
-            best, best_rank = step.program, rank
-        is_piped_into = step.source.then == "|"
-    return best

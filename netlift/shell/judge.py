@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from netlift.shell.commands import Command, read_command
+from netlift.shell.commands import read_command
 from netlift.shell.matching import NO_RULE, Evidence
 from netlift.shell.outputs import cleaned, shortened, stated_exit_code
 from netlift.shell.risk import is_risky
@@ -17,7 +17,6 @@ JUDGMENT_SCHEMA = pl.Schema(
         "reason": pl.String(),
         "has_run": pl.Boolean(),
         "is_risky": pl.Boolean(),
-        "program": pl.String(),
     }
 )
 # Bounds the memory that parsed commands take.
@@ -63,18 +62,15 @@ def _judge_batch(
     evidence = Evidence(calls, [commands[text] for text in texts])
     has_started = ~calls["tool_status"].is_in(["not_run", "unknown_tool"])
     rows = []
-    for text, match, passed, started, complaints, output in zip(
+    for text, match, passed, started in zip(
         texts,
         evidence.first_matches(rules).tolist(),
         evidence.passed.tolist(),
         has_started,
-        evidence.complaints,
-        evidence.outputs,
         strict=True,
     ):
         rule = _deciding_rule(None if match == NO_RULE else rules[match], passed)
-        program = _blamed_program(commands[text], rule, complaints, output)
-        rows.append((rule.verdict, rule.name, started and rule.has_run, risks[text], program))
+        rows.append((rule.verdict, rule.name, started and rule.has_run, risks[text]))
     return pl.DataFrame(rows, schema=JUDGMENT_SCHEMA, orient="row")
 
 
@@ -83,21 +79,3 @@ def _deciding_rule(rule: FullRule | None, has_passed: bool) -> FullRule:
         return _SUCCEEDED if has_passed else _NO_SIGN_OF_FAILURE
     # An ordinary "no" on the way to exit 0 is part of a success.
     return _SUCCEEDED if has_passed and rule.name == "probe_answered_no" else rule
-
-
-def _blamed_program(command: Command, rule: FullRule, complaints: str, output: str) -> str | None:
-    """The part that failed. Where that is the shell or `cd`, a retry repeats the main part."""
-    program = None
-    if rule.verdict == "ok":
-        return command.main_program
-    if rule.complaint:
-        program = command.accused(
-            [line.partition(":")[0] for line in complaints.split("\n")], output
-        )
-    elif rule.programs:
-        program = command.accused(rule.programs, output)
-    elif "runs_inline" in rule.traits:
-        program = command.last_of_kind("inline")
-    elif any(trait.startswith("ends_in") for trait in rule.traits):
-        program = command.last_program
-    return program or command.main_program

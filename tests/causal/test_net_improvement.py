@@ -272,3 +272,14 @@ def test_an_empty_frame_has_no_rows(sessions):
 def test_bad_input_names_its_cause(sessions, column, arguments, cause):
     with pytest.raises(InputError, match=cause):
         net_improvement(sessions(100).with_columns(column), **arguments)
+
+
+def test_an_outcome_that_is_constant_where_observed_gives_no_nan():
+    frame = pl.DataFrame(
+        {"model": ["a", "b"] * 150, "success": [1.0, 1.0, None] * 100, "size": range(300)}
+    )
+    rows = net_improvement(frame, covariates=["size"])
+    assert rows["observed"].to_list() == [1.0, 1.0]
+    assert not any(
+        rows[name].is_nan().any() for name in rows.columns if rows[name].dtype.is_float()
+    )

@@ -46,22 +46,6 @@ def test_logged_status_decides_whether_a_call_ran():
     ]
 
 
-def test_program_is_the_part_that_failed_or_the_main_part():
-    judged = judge(
-        ("git add a && git commit -m x", 128, "fatal: pathspec 'a' did not match any files", None),
-        ("git stash && git switch nope && git pull", 128, "fatal: invalid reference: nope", None),
-        ("cat gone | wc -l; make", 0, "cat: gone: No such file or directory", None),
-        ("cd gone && npm test", 1, "bash: cd: gone: No such file or directory", None),
-        ("cd web && CI=1 npm test 2>&1 | tail -3", 0, "", None),
-        ("timeout 60 uv run --with x python3.12 -m pytest -q", 0, "", None),
-        ("/bin/zsh -lc 'git -C app status'", 0, "", None),
-        (None, None, None, None),
-    )
-    assert judged["program"].to_list() == [
-        *("git add", "git switch", "cat", "npm test", "npm test", "pytest", "git status", None)
-    ]
-
-
 def test_team_rule_wins_over_the_package():
     config = """
     [[shell.rules]]
