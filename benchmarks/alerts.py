@@ -139,7 +139,7 @@ def _classifier_scenarios(path: Path) -> Iterator[_Scenario]:
 
     reading = (read_as(sides[0]), read_as(sides[1]))
     print(f"Read as success, as failure: {np.round(reading, 3).tolist()} (a success, a failure)")
-    for coverage, drops in ((1, (10, 15, 20)), (0.5, (20, 25, 30)), (0.25, (30, 35, 40))):
+    for coverage, drops in ((1, (10, 15)), (0.5, (10, 15, 20)), (0.25, (15, 20, 25))):
         for points in drops:
             world = World((points / 100, 0, 0, 0), days=7, coverage=coverage, reading=reading)
             yield f"classified, {coverage:.0%} react, {points} points, 7 days", world, _CAUGHT
