@@ -21,7 +21,7 @@ _BATCH = 64
 _BATCHES_SORTED_TOGETHER = 8
 _HEAD_RATE_FACTOR = 7
 _WARM_UP_SHARE = 0.08
-_WORD_DROP_SHARE = 0.1
+_CONSISTENCY_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,13 @@ class Learner:
         return batches
 
     def _loss(self, batch: Sequence[Row]) -> torch.Tensor:
-        scores = self._forward([row.tokens for row in batch])
+        """Cross-entropy, and R-Drop: two passes with different dropout must agree on the intent."""
+        scores = self._forward([row.tokens for row in batch] * 2)
         logs = torch.cat([scores[:, head_columns(head)].log_softmax(1) for head in HEADS], dim=1)
-        return -(logs * self._tensor(np.stack([row.target for row in batch]))).sum() / len(batch)
+        targets = self._tensor(np.stack([row.target for row in batch] * 2))
+        first, second = logs[:, head_columns("intent")].chunk(2)
+        disagreement = ((first.exp() - second.exp()) * (first - second)).sum()
+        return (_CONSISTENCY_WEIGHT * disagreement - (logs * targets).sum()) / len(scores)
 
     def _forward(self, batch: Sequence[Tokens]) -> torch.Tensor:
         lengths = np.array([[len(tokens)] for tokens in batch])
@@ -123,9 +127,6 @@ class Learner:
         ids = np.zeros(is_token.shape, np.int64)
         ids[is_token] = np.concatenate(batch)
         words, mask = self._tensor(self._word_vectors(ids)), self._tensor(is_token).unsqueeze(-1)
-        if self._model.training:
-            # Blanking words keeps the model from leaning on any one of them.
-            words *= torch.rand(mask.shape, device=self._device) >= _WORD_DROP_SHARE
         with torch.autocast(self._device, torch.bfloat16, enabled=self._has_bfloat16):
             output = self._model(inputs_embeds=words, attention_mask=mask.mT.unsqueeze(1))
         pooled = (output.last_hidden_state.float() * mask).sum(1) / mask.sum(1)

@@ -14,8 +14,9 @@ from netlift.intent.lessons import WINDOW, Lesson
 
 _RANK = 64
 _SIDE_HEAD_WEIGHT = 0.5
-_TRUNK_EPOCHS, _BRANCH_EPOCHS, _BRANCHES, _RATE = 2, 4, 4, 1.5e-4
-_WRITTEN_SHARE_IN_BRANCHES = 0.5
+_FIRST_EPOCHS, _FIRST_RATE = 4, 1.5e-4
+_LAST_EPOCHS, _LAST_RATE = 2, 6e-5
+_WRITTEN_SHARE_AT_LAST = 0.1
 _FURTHER_EPOCHS, _FURTHER_STEPS, _FURTHER_RATE = 3, 40, 6e-5
 # On real text the network says these too seldom, so their logits are raised a little.
 _FAVOURED = (("tone", "praise"), ("tone", "complaint"), ("reminder", True), ("task_type", "coding"))
@@ -80,26 +81,20 @@ class Trainer:
     def _teach_from_scratch(
         self, learner: Learner, real: list[Row], written: list[Row], title: str
     ) -> None:
-        """Averages the weights of several runs that branch from one trunk."""
+        """All rows first, then mostly the real ones."""
         chance = random.Random(self.seed)
-        share = round(len(written) * _WRITTEN_SHARE_IN_BRANCHES)
-        trunk = Stage([real + written] * _TRUNK_EPOCHS, _RATE)
-        branches = [
-            Stage([real + chance.sample(written, share) for _ in range(_BRANCH_EPOCHS)], _RATE)
-            for _ in range(_BRANCHES)
-        ]
-        on_step = self.track(title, sum(stage.steps for stage in (trunk, *branches)))
-        learner.learn(trunk, on_step)
-        fork = learner.weights()
-        mean = dict(fork)
-        for branch in branches:
-            learner.load(fork)
-            learner.learn(branch, on_step)
-            for name, weight in learner.weights().items():
-                mean[name] = mean[name] + (weight - fork[name]) / _BRANCHES
+        share = round(len(written) * _WRITTEN_SHARE_AT_LAST)
+        first = Stage([real + written] * _FIRST_EPOCHS, _FIRST_RATE)
+        last = Stage(
+            [real + chance.sample(written, share) for _ in range(_LAST_EPOCHS)], _LAST_RATE
+        )
+        on_step = self.track(title, first.steps + last.steps)
+        learner.learn(first, on_step)
+        learner.learn(last, on_step)
+        weights = learner.weights()
         for head, label in _FAVOURED:
-            mean["head.bias"][head_columns(head)][HEADS[head].index(label)] += _FAVOUR
-        learner.load(mean)
+            weights["head.bias"][head_columns(head)][HEADS[head].index(label)] += _FAVOUR
+        learner.load(weights)
 
     def _compressed(self, learner: Learner) -> Adapter:
         return Adapter.between(self.plain, learner.weights(), WINDOW, _RANK)

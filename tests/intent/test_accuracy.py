@@ -50,7 +50,7 @@ def test_real_turns_of_unseen_authors(classifier, shared):
     rows = read_examples([shared / "labels" / "turns.jsonl"])
     reports = evaluate(classifier, [row for row in rows if row.split == "test"])
     figures = {name: figure.value for name, figure in reports["intent"].figures.items()}
-    assert figures["accuracy"] >= 0.74
-    assert figures["macro_f1"] >= 0.71
-    assert figures["pushback_accuracy"] >= 0.84
+    assert figures["accuracy"] >= 0.76
+    assert figures["macro_f1"] >= 0.73
+    assert figures["pushback_accuracy"] >= 0.85
     assert figures["calibration_error"] <= 0.05
