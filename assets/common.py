@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from netlift.contract import Table
+from netlift.contract import Column, Table
 from netlift.warehouse.damage import withholding_data
 from netlift.warehouse.draft import Audit, Outcome
 from netlift.warehouse.engine import sql_text
@@ -71,7 +71,7 @@ def _table_metadata(table: Table, queries: Sequence[str]) -> dict[str, Any]:
         dg.TableColumn(
             name,
             str(column.dtype),
-            column.description,
+            _description(column),
             dg.TableColumnConstraints(nullable=column.nullable),
         )
         for name, column in table.columns.items()
@@ -86,6 +86,12 @@ def _table_metadata(table: Table, queries: Sequence[str]) -> dict[str, Any]:
         "dagster/column_lineage": dg.TableColumnLineage(lineage),
         **{f"sql/{q}.sql": dg.MetadataValue.md(f"```sql\n{sql_text(q)}```") for q in queries},
     }
+
+
+def _description(column: Column) -> str:
+    """With its lineage, which Dagster's open-source UI does not draw."""
+    origins = ", ".join(f"`{origin}`" for origin in column.derived_from)
+    return f"{column.description} From {origins}." if origins else column.description
 
 
 def _column_dependency(origin: str) -> dg.TableColumnDep:

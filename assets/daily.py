@@ -10,6 +10,9 @@ from datetime import date
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData as CheckTarget,
+)
 
 from assets.common import (
     GATE,
@@ -148,7 +151,16 @@ def _checks(
                 description=gate_description(outcome),
                 partition=str(day),
                 blocking=False,
+                target_materialization_data=_latest_materialization(context, day),
             )
     failed = [outcomes[day] for day in own if outcomes[day].failures]
     summary = failed[0] if failed else Outcome(rows=sum(outcomes[day].rows for day in own))
     yield dg.AssetCheckResult(passed=not failed, description=gate_description(summary))
+
+
+def _latest_materialization(context: dg.AssetExecutionContext, day: date) -> CheckTarget | None:
+    """The UI shows a day's check only if it points at that day's latest materialization."""
+    of_day = dg.AssetRecordsFilter(context.asset_key, asset_partitions=[str(day)])
+    for record in context.instance.fetch_materializations(of_day, limit=1).records:
+        return CheckTarget(record.storage_id, record.run_id, record.timestamp)
+    return None

@@ -23,7 +23,9 @@ NET_IMPROVEMENT = Table(
     key=("day", "task_type", "metric", "model"),
     columns={
         "day": Column(pl.Date, "The window's last day.", derived_from=_DAYS),
-        "task_type": Column(pl.String, "Or `all`.", derived_from=("segments.task_type",)),
+        "task_type": Column(
+            pl.String, "A task type, or `all`.", derived_from=("segments.task_type",)
+        ),
         "metric": Column(pl.String, "A metric column of segments, or `overall`."),
         "higher_is_better": Column(pl.Boolean, "The metric's direction."),
         "window_start": Column(pl.Date, "The window's first day.", derived_from=_DAYS),

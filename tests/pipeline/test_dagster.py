@@ -72,6 +72,13 @@ def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, d
     assert launch(defs, instance, "daily", tags=request.tags).success
     assert registered.days("net_improvement") == DAYS
     assert instance.get_materialized_partitions(asset_key("net_improvement")) == set(DAYS)
+    gate = dg.AssetCheckKey(asset_key("segments"), "quality_gate")
+    checks = instance.event_log_storage.get_asset_check_partition_info([gate])
+    assert {check.partition_key for check in checks} == set(DAYS)
+    for check in checks:
+        assert check.latest_execution_status.value == "SUCCEEDED"
+        target = check.latest_target_materialization_storage_id
+        assert target == check.latest_materialization_storage_id
 
 
 def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instance):

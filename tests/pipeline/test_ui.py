@@ -56,15 +56,21 @@ def graphql(cli, query, **variables):
 def test_the_ui_shows_the_graph_the_tables_and_the_command_line_s_runs(served):
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
+    groups = ",".join(f"global@global:{name}" for name in ("intake", "signals", "results"))
     pages = {
-        "/asset-groups": ["raw_logs", "session_index", "user_turns", "net_improvement"],
-        "/assets/netlift/events": ["One row per desensitized", "model_raw", "sql/events.sql"],
+        f"/asset-groups?expanded={groups}": ["raw_logs", "user_turns", "net_improvement"],
+        "/assets/netlift/events": [
+            "One row per desensitized",
+            "session_index.day",
+            "sql/events.sql",
+        ],
+        "/assets/netlift/events?view=checks&checkDetail=quality_gate": ["quality_gate"],
         f"/assets/netlift/net_improvement?view=partitions&partition={DAYS[-1]}": ["descriptive"],
         "/runs": ["build_days", "intake"],
     }
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
-        page = browser.new_page(viewport={"width": 2400, "height": 3000})
+        page = browser.new_page(viewport={"width": 3300, "height": 1250})
         page.route(lambda url: not url.startswith(served.url), lambda route: route.abort())
         for path, texts in pages.items():
             page.goto(served.url + path, timeout=PATIENCE_SECONDS * 1000)

@@ -38,6 +38,6 @@ def run(args: argparse.Namespace) -> int:
         show(f"Erased {events} of {count_of(len(sessions), 'session')}.")
         if namesakes_of(home, args.session):
             say("An unrelated session had the same logged id, and now goes by that name.")
-        say("Your log files, backups, and reports or exports saved elsewhere are untouched.")
+        say("Your log files, backups, shadow runs and saved reports or exports are untouched.")
         build_stale(home)
         return exit_status(home)

@@ -6,36 +6,34 @@ Removing a source keeps what was read from it, unless --erase is given.
 import argparse
 
 from netlift.cli import options
+from netlift.cli.main import add_home_option
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=("list", "remove"), default="list")
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="the sources to remove")
-    parser.add_argument(
+    options.add_format(parser)
+    remove = parser.add_subparsers(dest="action").add_parser("remove", help="stop reading sources")
+    add_home_option(remove)
+    remove.add_argument("paths", nargs="+", metavar="PATH")
+    remove.add_argument(
         "--erase",
         action="store_true",
         help="also drop what was read from the files now under them, so as to read them afresh",
     )
-    options.add_format(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import show, show_frame
-    from netlift.errors import InputError
     from netlift.intake.sources import unregister
     from netlift.intake.summary import describe_sources
     from netlift.warehouse.home import Home
 
-    if bool(args.paths) != (args.action == "remove"):
-        raise InputError("give either no PATH, or: netlift sources remove PATH...")
-    home = Home.open(args.home)
-    if args.erase and args.paths:
+    if args.action is None:
+        show_frame(describe_sources(Home.open(args.home)), args.format)
+    elif args.erase:
         return _remove_and_erase(args)
-    if args.action == "remove":
-        unregister(home, args.paths)
-        show("Removed. What was read is kept; netlift forget erases users and sessions.")
     else:
-        show_frame(describe_sources(home), args.format)
+        unregister(Home.open(args.home), args.paths)
+        show("Removed. What was read is kept; netlift forget erases users and sessions.")
     return 0
 
 
