@@ -32,7 +32,7 @@ KEY_VARIABLE = "NETLIFT_KEY"
 
 _OWN_NAMES = (
     *(".gitignore", MARKER_FILE, KEY_FILE, CACHE_FOLDER, "dagster", "demo", "labels", "locks"),
-    *("report.html", "shadow", "sources.json", "staging", "warehouse"),
+    *("dagster-cluster", "report.html", "shadow", "sources.json", "staging", "warehouse"),
 )
 _STAGING_PREFIX = "netlift-"
 _FORMAT_KEY = "warehouse/format.json"

@@ -5,6 +5,7 @@ import socket
 from importlib import import_module
 
 from celery import signals
+from celery.worker import state
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_execute_job_task
 
@@ -49,4 +50,5 @@ def work(home: Home) -> int:
         without_heartbeat=True,
     )
     worker.start()
-    return int(worker.exitcode or 0)
+    # Celery counts a stop that was asked for as a failure, which a supervisor would report.
+    return 0 if state.should_stop is not None else int(worker.exitcode or 0)
