@@ -89,8 +89,8 @@ def bury(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -> None:
             copies = copies.with_columns(rows["user_id"])
             tombstones.bury_events(copies)
             # A fork holds copies of the session's events, but is not itself to be forgotten.
-            is_own = rows["session_id"].str.starts_with(rows["logged_session_id"])
-            tombstones.bury_sessions(copies.filter(is_own))
+            is_own = pl.col("session_id").str.starts_with(pl.col("logged_session_id"))
+            tombstones.bury_sessions(copies.filter(rows.select(is_own).to_series()))
         request_revision(home)
         tombstones.save()
 
