@@ -162,5 +162,7 @@ def _latest_materialization(context: dg.AssetExecutionContext, day: date) -> Che
     """The UI shows a day's check only if it points at that day's latest materialization."""
     of_day = dg.AssetRecordsFilter(context.asset_key, asset_partitions=[str(day)])
     for record in context.instance.fetch_materializations(of_day, limit=1).records:
-        return CheckTarget(record.storage_id, record.run_id, record.timestamp)
+        return CheckTarget(
+            storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
+        )
     return None
