@@ -54,7 +54,15 @@ NET_IMPROVEMENT = Table(
 def _build(work: DayWork, draft: Draft) -> None:
     window = work.window
     assert window is not None
-    segments = pl.concat(work.read("segments", day) for day in window.days)
+    metrics = metrics_for(work.config.metrics)
+    # A rate is estimated from its value alone; leaving its parts out saves memory.
+    unread = [
+        f"{metric.name}_{part}"
+        for metric in metrics
+        if not metric.is_ratio_of_totals
+        for part in ("numerator", "denominator")
+    ]
+    segments = pl.concat(work.read("segments", day).drop(unread) for day in window.days)
     results = rank_all_scopes(segments, work.config).with_columns(
         day=work.day,
         window_start=window.start,
@@ -66,7 +74,7 @@ def _build(work: DayWork, draft: Draft) -> None:
     # Every model of a scope has a row for every metric, ranked or not.
     served = segments.filter(pl.col("model").is_not_null()).select("task_type", "model")
     scopes = pl.concat([served.drop_nulls(), served.with_columns(task_type=pl.lit("all"))]).unique()
-    draft.rows_in = scopes.height * (len(metrics_for(work.config.metrics)) + 1)
+    draft.rows_in = scopes.height * (len(metrics) + 1)
     draft.faults["classifier versions beyond one"] = len(set(segments["classifier_version"])) > 1
     low, high = pl.col("net_gain_low"), pl.col("net_gain_high")
     draft.faults["ranks with no sound interval"] = results.filter(
