@@ -1,6 +1,6 @@
 """`netlift.net_improvement`: the estimators on any frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral
 
@@ -58,6 +58,8 @@ def net_improvement(
     if not isinstance(seed, Integral) or int(seed) < 0:
         raise InputError(f"seed must be a whole number of 0 or more, not {seed!r}.")
     options = Options(method, uncertainty, int(seed))
+    if not isinstance(covariates, Iterable):
+        raise InputError(f"covariates must be a list of column names, not {covariates!r}.")
     names = [covariates] if isinstance(covariates, str) else list(dict.fromkeys(covariates))
     for name in {outcome, model} & set(names):
         raise InputError(f"{name!r} is the outcome or the model, so it cannot be a covariate.")
@@ -82,9 +84,8 @@ def net_improvement(
         units = clustered(units, data[cluster])
     if cluster in names and units.is_clustered_by_user:
         units = adjusted_for_cluster(units)
-    if unnamed := len(frame) - len(data):
-        caveat = f"Rows that name no model were left out: {unnamed:,}."
-        units = replace(units, caveats=(*units.caveats, caveat))
+    caveats = _input_caveats(frame, data, [name for name in names if name != cluster])
+    units = replace(units, caveats=(*units.caveats, *caveats))
     seen = values[np.isfinite(values)]
     is_rate = bool(((seen >= 0) & (seen <= 1)).all())
     measured = Outcome(outcome, values, higher_is_better=higher_is_better, is_rate=is_rate)
@@ -93,10 +94,27 @@ def net_improvement(
         return result_frame(study.rows(measured, study.fit(measured)))
 
 
+def _input_caveats(
+    frame: pl.DataFrame, data: pl.DataFrame, covariates: Sequence[str]
+) -> Iterator[str]:
+    if unnamed := len(frame) - len(data):
+        yield f"Rows that name no model were left out: {unnamed:,}."
+    for name in covariates:
+        known = data[name].drop_nulls()
+        is_text = not (known.dtype.is_numeric() or known.dtype.is_temporal())
+        if is_text and known.is_unique().sum() > len(data) / 2:
+            yield (
+                f"Most values of {name!r} occur once, so as text it adjusts for next to nothing: "
+                "if it holds numbers or times, convert it."
+            )
+
+
 def _in_canonical_order(frame: pl.DataFrame, model: str, others: Sequence[str]) -> pl.DataFrame:
     if not isinstance(frame, pl.DataFrame):
+        library = type(frame).__module__.partition(".")[0]
+        kind = f"{library}.{type(frame).__name__}".removeprefix("builtins.")
         raise InputError(
-            f"frame must be a Polars DataFrame, not {type(frame).__name__}; "
+            f"frame must be a Polars DataFrame, not a {kind}; "
             "convert it with polars.DataFrame(frame) or frame.collect()."
         )
     names = list(dict.fromkeys([model, *others]))

@@ -145,6 +145,11 @@ def _distrusted(logged: Comparison, options: Options, reasons: dict[int, str]) -
             "Sample ratio mismatch: the traffic does not match the logged propensities. Check the "
             "router, and whether sessions are being lost.",
         )
+        if group is logged:
+            group.caveats.append(
+                "If a model joined or left part-way, these gains may be far off: give the date "
+                "as a covariate."
+            )
     return group
 
 

@@ -11,6 +11,7 @@ from netlift.causal.inference import places
 from netlift.causal.paired import Pairing
 from netlift.causal.units import Floats
 
+NO_NET_RATE = "There is no net rate, because the baseline is zero, negative or too near zero."
 _COVERAGE_P = 0.01
 _COVERAGE_GAP = 0.03
 _LOW_SHARE_KEPT = 0.9
@@ -57,7 +58,7 @@ def warnings(
     if is_unsettled and group.evidence == "adjusted" and group.units.covariates:
         yield "The estimators disagree by more than chance: the result depends on the method."
     if "net_rate" not in row:
-        yield "There is no net rate, because the baseline is zero, negative or too near zero."
+        yield NO_NET_RATE
 
 
 def _uneven_coverage(fit: Fit, index: int, higher_is_better: bool) -> Iterator[str]:

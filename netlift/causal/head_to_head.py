@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from netlift.causal.diagnostics import NO_NET_RATE
 from netlift.causal.inference import ALPHA, holm
 from netlift.causal.ranking import OVERALL, rank_segments
 from netlift.causal.study import Row
@@ -81,8 +82,8 @@ def _differences(results: pl.DataFrame, a: str, b: str) -> Iterator[Row]:
                 f"difference{end}": 2 * first[f"net_gain{end}"] for end in ("", "_low", "_high")
             }
             row["p_value"] = first["p_value"]
-        notes = {name: sides[name]["note"] for name in (a, b)}
-        yield row | {"note": " ".join(merged_notes(notes)) or None}
+        notes = merged_notes({name: sides[name]["note"] for name in (a, b)})
+        yield row | {"note": " ".join(note for note in notes if note != NO_NET_RATE) or None}
 
 
 def merged_notes(notes: dict[str, str | None]) -> list[str]:

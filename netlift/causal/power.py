@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import ndtri
 
 from netlift.causal.inference import ALPHA
+from netlift.causal.overlap import MIN_CLUSTERS
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, rank_segments
 from netlift.causal.units import MIN_USERS
 from netlift.config import Config
@@ -78,14 +79,20 @@ def plan_experiments(
     )
     if spread is None or (is_spending and spread.mean <= 0):
         raise InputError(f"Too few sessions have {metric} observed to tell how much it varies.")
-    if segments["user_id"].n_unique() < MIN_USERS:
+    named = segments.select("user_id", "session_id").drop_nulls()
+    users = named["user_id"].n_unique()
+    if users < MIN_USERS:
         by_user = None
+    # However large the gap, a model is not ranked on the sessions of a user or two.
+    sessions_a_user = named["session_id"].n_unique() / max(users, 1)
+    of_enough_users = math.ceil(max(MIN_USERS / models, MIN_CLUSTERS) * sessions_a_user)
     age = (pl.col("day").max() - pl.col("day")).dt.total_days()
     recent = segments.filter(age < config.pipeline.window_days)
     pace = recent.select(pl.col("session_id").n_unique() / (age.max() + 1)).item()
 
-    def needed(each: Spread, gain: float) -> int:
-        gap, least = gain * (each.mean if is_spending else 1), config.estimation.min_sessions
+    def needed(each: Spread, gain: float, least: int = 0) -> int:
+        gap = gain * (each.mean if is_spending else 1)
+        least = max(least, config.estimation.min_sessions)
         return sessions_needed(each, gap, models=models, power=power, at_least=least)
 
     return pl.DataFrame(
@@ -96,7 +103,7 @@ def plan_experiments(
             "power": power,
             "sessions": needed(spread, gain),
             "days": math.ceil(needed(spread, gain) / pace),
-            "sessions_by_user": by_user and needed(by_user, gain),
+            "sessions_by_user": by_user and needed(by_user, gain, of_enough_users),
             "mean": spread.mean,
             "sessions_seen": spread.sessions,
         }

@@ -111,7 +111,7 @@ class Units:
 
 def codes_of(column: pl.Series) -> Ints:
     """Dense codes in the order of the values, so that they do not depend on row order."""
-    if not column.dtype.is_numeric():
+    if not column.dtype.is_numeric() and column.dtype != pl.Duration:
         column = column.cast(pl.String)
     ranks = column.rank("dense").cast(pl.Int32) - 1
     return ranks.fill_null(column.drop_nulls().n_unique()).to_numpy()

@@ -95,6 +95,11 @@ def _remarks(rows: list[_Row], subject: str | None) -> list[str]:
             f"{evidence}Differences of rates are in points. Apart from overall, p is corrected for "
             "looking at many metrics; the intervals are not."
         )
+    if compared and subject is None and compared[0]["evidence"] != "descriptive":
+        remarks.append(
+            "The figures are for the tasks that these two share, so they can differ from the "
+            "leaderboard's."
+        )
     for sentence, metrics in about.items():
         is_general = len(metrics) == len(rows) or metrics == [row["metric"] for row in compared]
         remarks.append(sentence if is_general else f"{sentence} ({', '.join(metrics)})")

@@ -69,7 +69,7 @@ def show_ranking(
         if ranked.is_empty():
             paragraph(
                 f"No {by} can be ranked on {metric} yet. What follows only describes the logs: "
-                "the tasks differed, so a better figure need not mean a better choice."
+                "the tasks may differ, so a better figure need not mean a better choice."
             )
         else:
             show()
@@ -155,9 +155,10 @@ def _remarks(rows: list[_Row], figures: Figures) -> list[str]:
                 f"Excellent ({EXCELLENT_STEERABILITY:.0%} or more): {', '.join(excellent)}."
             )
     if "classifier error" not in (best["note"] or ""):
+        remedy = "" if best["evidence"] == "paired" else " `netlift label` corrects for them."
         remarks.append(
             "Where a metric rests on classified replies, the classifier's errors shrink gaps and "
-            "can reorder models. `netlift label` corrects for them."
+            f"can reorder models.{remedy}"
         )
     return remarks
 

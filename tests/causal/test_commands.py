@@ -96,6 +96,26 @@ def test_two_periods_say_what_they_cannot_show(netlift, segments):
     assert "cannot show" in out
 
 
+def test_compare_says_whose_tasks_it_speaks_for_and_nothing_of_net_rates(netlift, segments):
+    is_rare = pl.int_range(pl.len()) == pl.col("model").eq("m0").arg_max()
+    frame = segments.with_columns(timeout_rate=is_rare.cast(pl.Float64))
+    out = netlift("compare", "m0", "m3", frame=frame)[1]
+    assert "tasks that these two share" in out
+    assert "net rate" not in out
+
+
+def test_a_paired_ranking_promises_no_correction_by_labels(netlift, segments):
+    replayed = segments.with_columns(task_id=pl.int_range(pl.len()).over("model").cast(pl.String))
+    out = netlift("leaderboard", frame=replayed)[1]
+    assert "Paired" in out
+    assert "netlift label" not in out
+
+
+def test_a_plan_by_user_has_enough_users_for_a_rank(netlift, segments):
+    plan = json.loads(netlift("power", "--gain", "60", "--format", "json")[1])[0]
+    assert plan["sessions_by_user"] >= 10 * len(segments) / segments["user_id"].n_unique()
+
+
 def test_half_the_gain_takes_four_times_the_sessions(netlift):
     plans = json.loads(netlift("power", "--format", "json")[1])
     assert plans[0]["sessions"] == pytest.approx(4 * plans[1]["sessions"], rel=0.01)

@@ -267,6 +267,7 @@ def test_an_empty_frame_has_no_rows(sessions):
         (pl.col("x"), {"covariates": ["success"]}, "cannot be a covariate"),
         (pl.col("x"), {"method": "magic"}, "no method 'magic'"),
         (pl.col("x"), {"seed": -1}, "seed"),
+        (pl.col("x"), {"covariates": None}, "list of column names"),
     ],
 )
 def test_bad_input_names_its_cause(sessions, column, arguments, cause):
@@ -283,3 +284,30 @@ def test_an_outcome_that_is_constant_where_observed_gives_no_nan():
     assert not any(
         rows[name].is_nan().any() for name in rows.columns if rows[name].dtype.is_float()
     )
+
+
+def test_another_kind_of_frame_is_named_by_its_library():
+    with pytest.raises(InputError, match=r"not a numpy\.ndarray"):
+        net_improvement(np.zeros((3, 2)))
+
+
+def test_a_duration_is_adjusted_for_as_a_number(sessions):
+    frame = sessions(routing=0.7).with_columns(x=(pl.col("x") * 1000).cast(pl.Duration("ms")))
+    assert gains(net_improvement(frame, covariates=["x"])) == pytest.approx(TRUTH, abs=0.04)
+
+
+def test_numbers_read_as_text_do_not_pass_for_an_adjustment(sessions):
+    frame = sessions(600, routing=0.7).with_columns(pl.col("x", "day").cast(pl.String))
+    rows = net_improvement(frame, covariates=["x", "day"])
+    assert said(rows, "Most values of 'x' occur once")
+    assert not said(rows, "'day'")
+
+
+def test_a_launch_with_logged_propensities_asks_for_the_date(sessions):
+    is_early = pl.col("day") < 15
+    frame = sessions().filter(~is_early | (pl.col("model") != "a"))
+    frame = frame.with_columns(p=pl.when(is_early).then(0.5).otherwise("p"))
+    assert said(net_improvement(frame, propensity="p"), "give the date")
+    assert set(net_improvement(frame, propensity="p", covariates=["day"])["evidence"]) == {
+        "randomized"
+    }
