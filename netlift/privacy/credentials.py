@@ -23,6 +23,7 @@ _NAME_AT_END = re.compile(
     r"""(:=|=>|[:=：,>]|\s)(?:\*\* )?\s*\\*["'`“「]?\Z""",
     re.ASCII,
 )
+_DESCRIBES = re.compile(r"_(?:FILE|PATH|DIR|UR[LI]|ID|NAME|ARN|HASHER|ALGO\w*|REGEX|PATTERN)$")
 _NOISE = re.compile(rf"{COLOUR}|\\[nrt]")
 
 
@@ -39,6 +40,15 @@ def _is_flag_secret(found: Found) -> bool:
     if named is None or found.value.startswith("-") or values.is_common_word(found.value):
         return False
     return values.is_secret(named[1], found, is_tight=True)
+
+
+def _is_qualified_secret(found: Found) -> bool:
+    """PASSWORD_ADMIN holds a secret, and PASSWORD_FILE says something about one."""
+    name = re.split(r"\W", found.before.rstrip("=\\\"'`"))[-1]
+    if _DESCRIBES.search(name) or values.is_code(found) or not _is_literal(found):
+        return False
+    is_password = "PASSWORD" in name and re.fullmatch(r"(?=.*\d)(?=.*[a-z])\S{8,64}", found.value)
+    return bool(is_password) or values.holds_generated_word(found.value, shortest=16)
 
 
 def _is_literal(found: Found) -> bool:
@@ -67,10 +77,11 @@ def _is_punctuated_secret(found: Found) -> bool:
 
 
 _ARGUMENTS = r"(?: +[^ \n|;&]+){0,16}? *"
+_QUALIFIED_NAME = r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]+="
 _COOKIE = r"""[\w.%-]+=[!-~&&[^"'`\\;]]+"""
 
 ASSIGNMENTS = RuleSet(
-    rf"{_SECRET_NAME}{_ASSIGNS}",
+    rf"{_SECRET_NAME}{_ASSIGNS}|{_QUALIFIED_NAME}",
     Rule(
         "secret",
         rf"{QUOTED}|{_BARE}(?:&[\w!@#$%^*+?~-]+)*",
@@ -87,12 +98,14 @@ ASSIGNMENTS = RuleSet(
         after=r"\r?$|\\+[nr]",
         accept=_is_punctuated_secret,
     ),
+    Rule("secret", _VALUE, before=_QUALIFIED_NAME, accept=_is_qualified_secret, may_be_quoted=True),
 )
 COMMANDS = RuleSet(
     rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
     r"|requirepass|masterauth|(?:store|key)pass | -[pPawub]|--user|pass:|:\\?/\\?/\S*@"
     r"|(?i-u:identified |password |bearer|authorization|cookie|auth=?\()"
-    r"|sudo -S|chpasswd|htpasswd|-stdin|@tcp\(",
+    r"|sudo -S|chpasswd|htpasswd|-stdin|@tcp\(|--with-token"
+    r"|SecureString|gh secret set|\.login\(|NetworkCredential\(",
     Rule(
         "secret",
         _VALUE,
@@ -128,8 +141,18 @@ COMMANDS = RuleSet(
         "password",
         r"""[^\s"'`\\:]+""",
         before=rf"echo (?:-n )?(?:{QUOTE})?(?:\w+:)?",
-        after=rf"(?:{QUOTE})? *\| *(?:sudo -S|(?:sudo )?chpasswd|[^|;&]*--password-stdin)",
+        after=rf"(?:{QUOTE})? *\| *(?:sudo -S|(?:sudo )?chpasswd|"
+        r"[^|;&]*--(?:password-stdin|with-token))",
         accept=_is_literal,
+    ),
+    Rule(
+        "password",
+        QUOTED,
+        before=r"ConvertTo-SecureString(?: -(?:String|AsPlainText|Force))* +"
+        rf"|gh secret set{_ARGUMENTS} (?:--body|-b)[ =]"
+        rf"|(?:\.login|NetworkCredential)\((?:{QUOTE})?[\w.@\[\]-]+(?:{QUOTE})?, ?",
+        accept=_is_literal,
+        may_be_quoted=True,
     ),
     Rule("password", r"""[^\s"'`\\:]+""", before=r"\w:", after=r"@tcp\(", accept=_is_literal),
     Rule("secret", r"[\w-]{20,}", before="://", after=r"@\w", accept=_is_header_secret),

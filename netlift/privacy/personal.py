@@ -152,7 +152,7 @@ HOME_PATHS = RuleSet(
         "user",
         rf"{_NAME}(?: {_NAME}){{1,2}}",
         before=_HOMES,
-        after=r"/|\\+[A-Z.\\]",
+        after=r"/|\\+(?:[\w.\\&&[^nrtu]]|[nrtu][a-z]{2})",
         accept=lambda found: found.value.istitle() and _is_home_owner(found),
     ),
     Rule("user", _NAME, before=_HOMES, accept=_is_home_owner),
