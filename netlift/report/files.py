@@ -1,6 +1,7 @@
 """Writing to a file that the user named."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from netlift.errors import InputError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The old file stays until the new one is whole."""
+    """The old file stays until the new one is whole, and a private one stays private."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; --out needs the name of a file")
     if path.exists() and not path.is_file():
@@ -24,6 +25,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     staged = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with staged.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, staged)
             yield file
         staged.replace(path)
     finally:
