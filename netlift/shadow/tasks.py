@@ -1,5 +1,6 @@
 """A task set: JSON Lines of requests. Nothing in one is ever run as a command."""
 
+import codecs
 from collections import Counter
 from pathlib import Path, PurePath
 from typing import Annotated
@@ -30,9 +31,13 @@ class Task(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
 
 def read_tasks(path: Path) -> list[Task]:
     try:
-        lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    # Windows PowerShell's > writes UTF-16.
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", "replace").encode()
+    lines = content.removeprefix(codecs.BOM_UTF8).split(b"\n")
     tasks = []
     for number, line in enumerate(lines, 1):
         try:

@@ -10,6 +10,7 @@ from netlift.errors import InputError
 from netlift.shadow.commands import fill, parse_command
 from netlift.shadow.folders import copy_folder, plant
 from netlift.shadow.processes import run_command
+from netlift.shadow.tasks import Task, read_tasks
 from tests.homes import Cli, write_log
 
 fcntl = pytest.importorskip("fcntl", reason="these tests use POSIX signals and links")
@@ -138,6 +139,13 @@ def test_a_batch_is_not_resumed_under_other_rules(replay, unranked, folder):
 def test_bad_input_is_refused_before_anything_runs(replay, tmp_path, tasks, more, words):
     assert words in replay(tasks, "good", more=more, expect=2).err
     assert not (tmp_path / "calls").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_task_file_is_read_as_windows_saves_it(tmp_path, encoding):
+    path = tmp_path / "tasks.jsonl"
+    path.write_bytes('{"task_id": "a", "prompt": "café"}\r\n'.encode(encoding))
+    assert read_tasks(path) == [Task("a", "café")]
 
 
 def test_a_copy_holds_no_home_and_no_link_back_to_the_original(folder, tmp_path):
