@@ -67,6 +67,7 @@ def net_improvement(
     data = _in_canonical_order(frame, model, [*optional, *names, outcome])
     if data.is_empty():
         return result_frame([])
+    data = data.with_columns(_with_times_parsed(data[name]) for name in names)
     values = _numbers(data[outcome], "outcome")
     arm, rows = codes_of(data[model].cast(pl.String)), np.arange(len(data), dtype=np.int32)
     units = Units(
@@ -129,6 +130,19 @@ def _in_canonical_order(frame: pl.DataFrame, model: str, others: Sequence[str]) 
     )
     data = data.filter(data[model].is_not_null())
     return data[np.lexsort([codes_of(column) for column in reversed(data.get_columns())])]
+
+
+def _with_times_parsed(column: pl.Series) -> pl.Series:
+    """As categories, timestamps would adjust for nothing."""
+    is_text = column.dtype == pl.String and column.null_count() < len(column)
+    if not is_text or not column.str.contains(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d").all():
+        return column
+    try:
+        return column.str.to_datetime(time_zone="UTC")
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f"Column {column.name!r} holds times in more than one form; convert it to Datetime."
+        ) from None
 
 
 def _numbers(column: pl.Series, role: str) -> Floats:

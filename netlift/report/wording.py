@@ -67,8 +67,8 @@ def _no_ranking(rows: Sequence[Row]) -> tuple[str, str]:
     if len(rows) > 1:
         return (
             f"These {len(rows)} models cannot be ranked yet.",
-            "Their scores below only describe the logs. The tasks differed, so a higher score "
-            "need not mean a better model.",
+            "Their scores below only describe the logs. The tasks may have differed, so a higher "
+            "score need not mean a better model.",
         )
     only = rows[0]
     if only["observed"] is None:

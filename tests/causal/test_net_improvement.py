@@ -311,3 +311,11 @@ def test_a_launch_with_logged_propensities_asks_for_the_date(sessions):
     assert set(net_improvement(frame, propensity="p", covariates=["day"])["evidence"]) == {
         "randomized"
     }
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S%.f", "%+"])
+def test_timestamps_given_as_text_are_adjusted_for_as_times(sessions, form):
+    seconds = (1_772_000_000 + pl.col("x") * 500_000).cast(pl.Int64)
+    times = pl.from_epoch(seconds).dt.replace_time_zone("UTC").dt.strftime(form)
+    rows = net_improvement(sessions(routing=0.7).with_columns(at=times), covariates=["at"])
+    assert gains(rows) == pytest.approx(TRUTH, abs=0.04)
