@@ -21,6 +21,7 @@ from netlift.warehouse.home import Home
 RAW_LOGS_KEY = "warehouse/raw_logs.parquet"
 
 _SOURCES_KEY = "sources.json"
+_HOME_FOLDER = r"(?i)([/\\](?:homes?|users)[/\\])[^/\\]+([/\\])"
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -103,15 +104,18 @@ def source_files(home: Home) -> list[SourceFile]:
             files.update({file.path: (file, owner) for file in _files_under(source.path)})
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
-    privacy = home.config.privacy.for_column("source")
-    shown_paths = map(
-        Tombstones(home).veil,
-        redact_texts(pl.Series([*names.values()], dtype=pl.String), privacy).texts,
-    )
+    shown_paths = _desensitized(home, list(names.values()))
     return [
         SourceFile(files[path][0], keyed_hash(home.key, "file", name), shown, files[path][1])
         for (path, name), shown in zip(names.items(), shown_paths, strict=True)
     ]
+
+
+def _desensitized(home: Home, paths: list[str]) -> list[str]:
+    """In a source's path, unlike in code, a folder called home holds people at any depth."""
+    masked = pl.Series(paths, dtype=pl.String).str.replace_all(_HOME_FOLDER, "${1}[USER]${2}")
+    redacted = redact_texts(masked, home.config.privacy.for_column("source")).texts
+    return list(map(Tombstones(home).veil, redacted))
 
 
 def _files_under(path: str) -> list[LogFile]:
