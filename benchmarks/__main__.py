@@ -1,4 +1,7 @@
-"""Runs every benchmark in turn, each in a process of its own."""
+"""Runs the benchmarks in turn, each in a process of its own.
+
+intent_speed is left out, since it needs torch.
+"""
 
 import subprocess
 import sys
@@ -8,7 +11,6 @@ _BENCHMARKS = (
     "redaction",
     "shell_accuracy",
     "shell_speed",
-    "intent_speed",
     "estimation_speed",
     "pipeline",
     "estimation",

@@ -59,13 +59,13 @@ def _build(work: DayWork, draft: Draft) -> None:
 
 
 def _index_chunks(work: DayWork) -> Iterator[pl.DataFrame]:
-    """Whole sessions, in order of time, so that a chunk draws on few pieces."""
+    """Whole sessions, in the order of their pieces, so that a chunk draws on few pieces."""
     key = work.manifest.day_key(work.day)
     sessions = (
-        read_parquet(work.home.store, key, ["session_id", "timestamp"])
+        read_parquet(work.home.store, key, ["session_id", "piece"])
         .group_by("session_id")
-        .agg(pl.len(), pl.col("timestamp").min())
-        .sort("timestamp", "session_id")
+        .agg(pl.len(), pl.col("piece").min())
+        .sort("piece", "session_id")
         .with_columns(chunk=pl.col("len").cum_sum() // _CHUNK_ROWS)
     )
     for chunk in sessions.partition_by("chunk"):
