@@ -28,6 +28,8 @@ class PipelineSettings(Section, frozen=True):
     window_days: Annotated[int, msgspec.Meta(ge=1)] = 28
     schedule: str = "0 3 * * *"
     max_rejected_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+    # How many processes read logs at once, at most.
+    readers: Annotated[int, msgspec.Meta(ge=1)] = 2
 
 
 class StorageSettings(Section, frozen=True):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from netlift.warehouse.draft import Draft
-from netlift.warehouse.partitions import local_row_groups
+from netlift.warehouse.partitions import local_batches
 
-_BATCH_ROWS = 500_000
+_BATCH_ROWS = 250_000
 
 
 def audit(drafts: Sequence[Draft]) -> list[list[str]]:
@@ -56,7 +56,7 @@ def _repeated_keys(draft: Draft) -> int:
     keys = [
         rows.hash_rows()
         for path in draft.files
-        for rows in local_row_groups(path, list(draft.table.key))
+        for rows in local_batches(path, list(draft.table.key))
     ]
     return sum(map(len, keys)) - pl.concat(keys).n_unique() if keys else 0
 
@@ -70,7 +70,7 @@ def _batches(drafts: Sequence[Draft]) -> Iterator[pl.DataFrame]:
     ]
     held: list[pl.DataFrame] = []
     for path in (path for draft in drafts for path in draft.files):
-        for rows in local_row_groups(path, columns):
+        for rows in local_batches(path, columns):
             held.append(rows)
             if sum(map(len, held)) >= _BATCH_ROWS:
                 yield pl.concat(held)

@@ -1,4 +1,4 @@
--- One row per stored copy of an event, for the sessions whose index must be worked out again.
+-- One row per stored copy of an event, for a batch of the sessions that must be indexed.
 select
     piece,
     piece_row,
@@ -23,5 +23,5 @@ select
     propensity,
     attributes,
     hash(event_id, timestamp, role, text, tool_input, model_raw) as content_hash
-from desensitized_events
-where session_id in (select affected.session_id from affected)
+from batch_events
+where session_id in (select batch_sessions.session_id from batch_sessions)

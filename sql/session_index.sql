@@ -96,4 +96,3 @@ select
 from session_copies as copy
 inner join sittings on copy.event_id = sittings.event_id
 inner join session_facts on sittings.session_id = session_facts.session_id
-order by day

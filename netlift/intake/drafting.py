@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from netlift.errors import NetliftError
 from netlift.intake.ledger import FileState, Reading, reading_fingerprint
-from netlift.intake.pieces import piece_key
+from netlift.intake.pieces import draft_piece, piece_key
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS, UUID_PATTERN
 from netlift.intake.tombstones import Tombstones
@@ -28,8 +29,18 @@ _PIECE_BYTES = 64 * 2**20
 _FEW_REJECTS = 5
 
 
+@dataclass(frozen=True)
+class GroupWork:
+    files: Sequence[SourceFile]
+    # What earlier readings of these files gave, from `stored_rows`.
+    stored_rows: pl.DataFrame
+    folder: Path
+    now: datetime
+
+
 @dataclass
 class GroupDraft:
+    files: Sequence[SourceFile]
     draft: Draft
     # Stored rows that this reading did not give again: `file_id`, and hashes `row` and `event`.
     unmatched: pl.DataFrame
@@ -40,15 +51,9 @@ class GroupDraft:
     tombstones: set[str] = field(default_factory=set)
 
 
-def draft_group(
-    home: Home,
-    files: Sequence[SourceFile],
-    earlier_pieces: Mapping[str, Sequence[str]],
-    folder: Path,
-    now: datetime,
-) -> GroupDraft:
-    drafter = _Drafter(home, folder, now, _stored_rows(home, files, earlier_pieces))
-    for file in files:
+def draft_group(home: Home, work: GroupWork) -> GroupDraft:
+    drafter = _Drafter(home, work)
+    for file in work.files:
         drafter.read(file)
     drafter.flush()
     for file_id in drafter.vanished["file_id"].unique():
@@ -73,7 +78,7 @@ def _identities(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select("file_id", row=row_hash(), event=pl.struct("session_id", "event_id").hash())
 
 
-def _stored_rows(
+def stored_rows(
     home: Home, files: Sequence[SourceFile], earlier_pieces: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
     pieces = {piece for file in files for piece in earlier_pieces.get(file.file_id, ())}
@@ -83,17 +88,16 @@ def _stored_rows(
 
 
 class _Drafter:
-    def __init__(self, home: Home, folder: Path, now: datetime, stored_rows: pl.DataFrame) -> None:
+    def __init__(self, home: Home, work: GroupWork) -> None:
         self._home = home
-        self._now = now
-        self._stored_rows = stored_rows
+        self._now = work.now
+        self._stored_rows = self.vanished = work.stored_rows
         self._tombstones = Tombstones(home)
-        self.vanished = stored_rows
         self._held: list[pl.DataFrame] = []
+        self._held_origins: list[dict[str, object]] = []
         self._held_rows = self._held_bytes = 0
-        self.group = GroupDraft(
-            Draft(DESENSITIZED_EVENTS, folder, home.config.privacy), stored_rows
-        )
+        draft = Draft(DESENSITIZED_EVENTS, work.folder, home.config.privacy)
+        self.group = GroupDraft(work.files, draft, work.stored_rows)
 
     def read(self, file: SourceFile) -> None:
         fingerprint = reading_fingerprint(self._home, file)
@@ -126,11 +130,8 @@ class _Drafter:
         reading.rejected += len(batch.rejects)
         reading.events += batch.events.height
         self._reject(file, [(reject.line, reject.reason) for reject in batch.rejects])
-        schema = DESENSITIZED_EVENTS.schema
-        origin = {**file.columns, "first_seen_at": self._now}
-        self._held.append(
-            batch.events.with_columns(pl.lit(v, schema[k]).alias(k) for k, v in origin.items())
-        )
+        self._held.append(batch.events)
+        self._held_origins.append({**file.columns, "first_seen_at": self._now})
         self.group.draft.rows_in += batch.events.height
         self._held_rows += batch.events.height
         self._held_bytes += int(batch.events.estimated_size())
@@ -145,8 +146,8 @@ class _Drafter:
     def flush(self) -> None:
         if not self._held_rows:
             return
-        raw = pl.concat(self._held).with_columns(has_unique_id=is_unique_id(pl.col("session_id")))
-        self._held, self._held_rows, self._held_bytes = [], 0, 0
+        raw = _with_origins(self._held, self._held_origins)
+        self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
         new = allowed = self._tombstones.survivors(safe)
         self.group.tombstones = self._tombstones.added
@@ -160,15 +161,21 @@ class _Drafter:
         draft = self.group.draft
         draft.dropped["forgotten"] += safe.height - allowed.height
         draft.dropped["already stored"] += allowed.height - new.height
-        if new.height:
-            draft.write(DESENSITIZED_EVENTS.conform(new))
-            draft.end_file()
+        draft_piece(draft, DESENSITIZED_EVENTS.conform(new))
 
     def _without_stored(self, rows: pl.DataFrame) -> pl.DataFrame:
         read = _identities(rows)
         self.group.unmatched = self.group.unmatched.join(read, on="row", how="anti")
         self.vanished = self.vanished.join(read, on=["file_id", "event"], how="anti")
         return rows.filter(~read["row"].is_in(self._stored_rows["row"].implode()))
+
+
+def _with_origins(batches: list[pl.DataFrame], origins: list[dict[str, object]]) -> pl.DataFrame:
+    schema = DESENSITIZED_EVENTS.schema
+    columns = pl.DataFrame(origins, schema={name: schema[name] for name in origins[0]})
+    repeated = columns[np.repeat(np.arange(len(batches)), [len(batch) for batch in batches])]
+    events = pl.concat(batches, rechunk=True).hstack(repeated)
+    return events.with_columns(has_unique_id=is_unique_id(pl.col("session_id")))
 
 
 def _refusal(error: BaseException) -> tuple[FileState, str]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from netlift.fingerprints import digest
 from netlift.intake.ledger import Ledger, Reading, save_ledger
-from netlift.intake.pieces import publish_pieces
+from netlift.intake.pieces import draft_piece, publish_pieces
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.revision import request_revision
 from netlift.intake.sources import Owner
@@ -107,9 +107,7 @@ class _Admission:
         kept = tombstones.survivors(rows)
         draft = Draft(DESENSITIZED_EVENTS, self._folder, self._home.config.privacy)
         draft.rows_in, draft.dropped["forgotten"] = rows.height, rows.height - kept.height
-        if kept.height:
-            draft.write(kept)
-            draft.end_file()
+        draft_piece(draft, kept)
         [failures] = self._audit([draft])
         if not failures:
             self._publish(lot, draft, tombstones)

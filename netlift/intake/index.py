@@ -1,23 +1,23 @@
 """The session_index stage. Only sessions that new pieces touch are worked out again."""
 
-from collections.abc import Sequence
-from datetime import date, timedelta
+from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 
 import duckdb
 import polars as pl
 
+from netlift.intake.indexing import index_affected
 from netlift.intake.manifest import (
     INDEX_FOLDER,
     MANIFEST_KEY,
-    SITTING_GAP,
     IndexedDay,
     Manifest,
     index_code,
     is_index_current,
     load_manifest,
 )
-from netlift.intake.pieces import piece_key, piece_paths, stored_pieces
+from netlift.intake.pieces import piece_key, stored_pieces
 from netlift.intake.tables import SESSION_INDEX
 from netlift.progress import progress
 from netlift.warehouse.draft import Audit, Draft, Outcome
@@ -25,7 +25,8 @@ from netlift.warehouse.engine import connect, limit_memory, sql_text
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import verify
 
-_BATCH_ROWS = 250_000
+# A chunk is a row group of the index, and later of events. It is what a stage holds in memory.
+_CHUNK_ROWS = 64_000
 _NOT_AFFECTED = "logged_session_id not in (select session_id from affected)"
 
 
@@ -87,48 +88,17 @@ def _draft_index(
     draft: Draft,
 ) -> tuple[dict[date, IndexedDay], dict[date, Path]]:
     """The totals of every day, and the staged file of each that changed."""
-    _find_affected(home, connection, pieces, sorted(set(pieces) - set(old.pieces)))
-    draft.rows_in = _index_affected(connection)
+    draft.rows_in = index_affected(home, connection, pieces, sorted({*pieces} - {*old.pieces}))
     old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
     touched = _touched_days(connection, list(old_paths.values()))
     days = {day: totals for day, totals in old.days.items() if day not in touched}
     staged = {}
-    with progress("Indexing sessions", len(touched)) as advance:
+    with progress("Indexing days", len(touched)) as advance:
         for day in touched:
             if totals := _write_day(connection, day, old_paths.get(day), draft):
                 days[day], staged[day] = totals, draft.files[-1]
             advance(1)
     return days, staged
-
-
-def _find_affected(
-    home: Home, connection: duckdb.DuckDBPyConnection, pieces: Sequence[str], new: Sequence[str]
-) -> None:
-    """The sessions of the new pieces, and all that share an event with them, however remotely."""
-    connection.read_parquet(piece_paths(home, pieces), filename=True, file_row_number=True).select(
-        "*, parse_filename(filename, true) as piece, file_row_number as piece_row"
-    ).create_view("desensitized_events")
-    connection.read_parquet(piece_paths(home, new)).select("session_id").distinct().create(
-        "affected"
-    )
-    while len(new) < len(pieces):
-        added = connection.execute(f"insert into affected {sql_text('related_sessions')}")
-        if added.fetchall() == [(0,)]:
-            break
-
-
-def _index_affected(connection: duckdb.DuckDBPyConnection) -> int:
-    """Fill the table session_index, and give the number of copies that went in."""
-    for name in ("copies", "logged_sessions", "session_copies", "session_facts"):
-        connection.execute(f"create table {name} as {sql_text(name)}")
-    [(copies,)] = connection.execute("select count(*) from copies").fetchall()
-    connection.execute("drop table copies")
-    connection.execute(
-        f"create table session_index as {sql_text('session_index')}",
-        {"idle_hours": SITTING_GAP // timedelta(hours=1)},
-    )
-    connection.execute("drop table session_copies")
-    return int(copies)
 
 
 def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -> list[date]:
@@ -155,7 +125,19 @@ def _write_day(
     totals = connection.sql(sql_text("indexed_day")).pl().row(0, named=True)
     if not totals["copies"]:
         return None
-    for batch in rows.to_arrow_reader(_BATCH_ROWS):
-        draft.write(SESSION_INDEX.conform(pl.DataFrame(batch)))
+    for chunk in _chunks(connection):
+        draft.write(SESSION_INDEX.conform(chunk))
     draft.end_file()
     return IndexedDay(**totals)
+
+
+def _chunks(connection: duckdb.DuckDBPyConnection) -> Iterator[pl.DataFrame]:
+    sessions = connection.sql(sql_text("day_chunks"), params={"chunk_rows": _CHUNK_ROWS}).pl()
+    for chunk in sessions.sort("chunk").partition_by("chunk"):
+        ids = connection.from_arrow(chunk.select("session_id").to_arrow())
+        # The bounds change nothing, but let most of a large day be skipped.
+        bounds = map(duckdb.ConstantExpression, (chunk["first_at"].min(), chunk["last_at"].max()))
+        near = connection.view("index_day").filter(
+            duckdb.ColumnExpression("timestamp").between(*bounds)
+        )
+        yield near.join(ids, "session_id", how="semi").pl()

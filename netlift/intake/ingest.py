@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 import polars as pl
 
-from netlift.intake.drafting import GroupDraft, draft_group, row_hash
+from netlift.intake.drafting import GroupDraft, GroupWork, draft_group, row_hash, stored_rows
 from netlift.intake.inbox import admit_batches, waiting_batches
 from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
 from netlift.intake.manifest import is_index_current, load_manifest
 from netlift.intake.pieces import pieces_by_file, publish_pieces, rewrite_pieces, stored_pieces
+from netlift.intake.readers import draft_groups
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.revision import pending_revision, request_revision, revise_pieces
 from netlift.intake.sources import SourceFile, source_files
@@ -22,7 +24,7 @@ from netlift.progress import Advance, progress
 from netlift.warehouse.draft import Audit, Outcome
 from netlift.warehouse.home import Home
 
-_GROUP_BYTES = 128 * 2**20
+_GROUP_BYTES = 64 * 2**20
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
@@ -51,8 +53,11 @@ def ingest(home: Home, audit: Audit) -> Outcome:
             return collected
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
-        with progress("Reading logs", sum(file.file.size for file in files)) as advance:
-            for group in _groups(ledger, files):
+        size = sum(file.file.size for file in files)
+        works = map(intake.prepare, _groups(ledger, files))
+        groups = draft_groups(home, works, size)
+        with progress("Reading logs", size) as advance, closing(groups):
+            for group in groups:
                 intake.store(group, advance)
         revise_pieces(home, ledger, audit)
         failures = [*collected.failures, *intake.failures]
@@ -106,13 +111,17 @@ class _Intake:
         self.counts: Counter[str] = Counter()
         self.rows = 0
 
-    def store(self, files: Sequence[SourceFile], advance: Advance) -> None:
-        group = draft_group(self._home, files, self._earlier_pieces, self._folder, self._now)
+    def prepare(self, files: Sequence[SourceFile]) -> GroupWork:
+        stored = stored_rows(self._home, files, self._earlier_pieces)
+        return GroupWork(files, stored, self._folder, self._now)
+
+    def store(self, group: GroupDraft, advance: Advance) -> None:
+        files = group.files
         [failures] = self._audit([group.draft])
         if failures and len(files) > 1:
             # Halve the group until the files at fault stand alone.
-            self.store(files[: len(files) // 2], advance)
-            self.store(files[len(files) // 2 :], advance)
+            for half in (files[: len(files) // 2], files[len(files) // 2 :]):
+                self.store(draft_group(self._home, self.prepare(half)), advance)
             return
         if failures:
             self._hold_back(group, failures)

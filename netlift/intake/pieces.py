@@ -12,6 +12,7 @@ from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
 
 _FOLDER = "warehouse/desensitized_events"
+_ROW_GROUP_BYTES = 2**20
 
 
 def piece_key(piece: str) -> str:
@@ -25,6 +26,16 @@ def stored_pieces(home: Home) -> list[str]:
 
 def piece_paths(home: Home, pieces: Iterable[str]) -> list[str]:
     return [str(home.store.path(piece_key(piece))) for piece in pieces]
+
+
+def draft_piece(draft: Draft, rows: pl.DataFrame) -> None:
+    """In order of time and in small row groups, so that a day need not read the whole piece."""
+    if rows.is_empty():
+        return
+    started_at = pl.col("timestamp").min().over("session_id")
+    group_rows = 1 + int(rows.height * _ROW_GROUP_BYTES / rows.estimated_size())
+    draft.write(rows.sort(started_at, maintain_order=True), group_rows)
+    draft.end_file()
 
 
 def publish_pieces(home: Home, staged: Iterable[Path]) -> list[str]:
@@ -62,9 +73,7 @@ def rewrite_pieces(
         with home.staging() as folder:
             draft = Draft(DESENSITIZED_EVENTS, folder, home.config.privacy, rows_in=before.height)
             draft.dropped["erased"] = before.height - after.height
-            if after.height:
-                draft.write(after)
-                draft.end_file()
+            draft_piece(draft, after)
             [failures] = audit([draft])
             if failures:
                 raise NetliftError(f"a rewritten piece failed its gate: {'; '.join(failures)}")

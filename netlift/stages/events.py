@@ -1,9 +1,9 @@
 """The events stage: a day's copies, gathered from the pieces, with each event kept once."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
+import pyarrow as pa
 
 from netlift.contract import Column, Table
 from netlift.intake.pieces import piece_key
@@ -12,10 +12,18 @@ from netlift.logs.columns import EVENT_COLUMNS
 from netlift.models import canonical_model
 from netlift.stages.stage import DayWork, Stage
 from netlift.warehouse.draft import Draft
-from netlift.warehouse.engine import connect, sql_text
-from netlift.warehouse.partitions import read_parquet, read_row_groups
+from netlift.warehouse.engine import connect_temporary, sql_text
+from netlift.warehouse.partitions import read_row_groups, read_rows_at
 
-_CHUNK_ROWS = 100_000
+_FROM_PIECES = (
+    *(name for name in EVENT_COLUMNS if name not in SITTING_COLUMNS),
+    *("is_replayed", "source", "first_seen_at", "position"),
+)
+_TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw")
+_DECIDING = (
+    *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
+    *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file"),
+)
 
 
 def _lineage(name: str, column: Column) -> Column:
@@ -42,46 +50,25 @@ def _build(work: DayWork, draft: Draft) -> None:
     indexed = work.manifest.days[work.day]
     draft.rows_in = indexed.copies
     draft.dropped["duplicate"] = indexed.copies - indexed.events
-    for index in _index_chunks(work):
+    for index in read_row_groups(work.home.store, work.manifest.day_key(work.day)):
         copies = _copies(work, index)
-        logged = copies["model_raw"].drop_nulls().unique().to_list()
-        model_names = pl.DataFrame(
-            {
-                "model_raw": logged,
-                "model": [canonical_model(m, work.config.models) for m in logged],
-            },
-            schema={"model_raw": pl.String, "model": pl.String},
-        )
-        with connect(
-            session_index=index, desensitized_events=copies, model_names=model_names
-        ) as db:
-            draft.write(EVENTS.conform(db.sql(sql_text("events")).pl()))
-
-
-def _index_chunks(work: DayWork) -> Iterator[pl.DataFrame]:
-    """Whole sessions, in the order of their pieces, so that a chunk draws on few pieces."""
-    key = work.manifest.day_key(work.day)
-    sessions = (
-        read_parquet(work.home.store, key, ["session_id", "piece"])
-        .group_by("session_id")
-        .agg(pl.len(), pl.col("piece").min())
-        .sort("piece", "session_id")
-        .with_columns(chunk=pl.col("len").cum_sum() // _CHUNK_ROWS)
-    )
-    for chunk in sessions.partition_by("chunk"):
-        yield pl.concat(
-            rows.join(chunk, on="session_id", how="semi")
-            for rows in read_row_groups(work.home.store, key)
-        )
+        characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
+        contest = copies.select(*_DECIDING, characters=characters).with_row_index("copy_number")
+        with connect_temporary(copies=contest) as database:
+            events = copies[database.sql(sql_text("events")).pl().to_series()]
+        logged = events["model_raw"].drop_nulls().unique()
+        names = {name: canonical_model(name, work.config.models) for name in logged}
+        draft.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
 
 
 def _copies(work: DayWork, index: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat(
-        read_parquet(work.home.store, piece_key(piece))
-        .with_columns(piece=pl.lit(piece), piece_row=pl.int_range(pl.len()))
-        .join(wanted, on="piece_row", how="semi")
-        for (piece,), wanted in index.group_by("piece")
+    """Each row of the index, beside the copy that it points at."""
+    index = index.sort("piece", "piece_row")
+    stored = pa.concat_tables(
+        read_rows_at(work.home.store, piece_key(piece), rows["piece_row"], _FROM_PIECES)
+        for (piece,), rows in index.group_by("piece", maintain_order=True)
     )
+    return index.hstack(pl.DataFrame(stored).rename({"position": "position_in_file"}))
 
 
 STAGE = Stage(

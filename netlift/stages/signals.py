@@ -49,13 +49,13 @@ def _sample(work: DayWork) -> pl.DataFrame | None:
 
 def _chunks(work: DayWork, *tables: str) -> Iterator[list[pl.DataFrame]]:
     """Each chunk of sampled events, followed by the same sessions' rows of the named tables."""
-    others = [work.read(table) for table in tables]
+    owners = {table: work.read(table, columns=["session_id"]).to_series() for table in tables}
     sample = _sample(work)
     for events in work.event_chunks():
         if sample is not None:
             events = events.join(sample, on="session_id", maintain_order="left")
-        sessions = events.select(pl.col("session_id").unique())
-        yield [events, *(other.join(sessions, on="session_id", how="semi") for other in others)]
+        sessions = events["session_id"].unique().implode()
+        yield [events, *(work.read_at(t, owners[t].is_in(sessions).arg_true()) for t in tables)]
 
 
 def _count(frame: pl.DataFrame, condition: pl.Expr) -> int:

@@ -28,8 +28,11 @@ class Draft:
     faults: Counter[str] = field(default_factory=Counter)
     _writer: pq.ParquetWriter | None = None
 
-    def write(self, frame: pl.DataFrame) -> None:
-        """Add the frame as one row group, unless it holds a secret, which must not reach a disk."""
+    def write(self, frame: pl.DataFrame, group_rows: int | None = None) -> None:
+        """Add the frame, unless it holds a secret, which must not reach a disk.
+
+        By default it is one row group.
+        """
         self.rows_out += frame.height
         secrets = count_secrets(frame, self.table, self.privacy)
         self.faults["surviving secrets"] += secrets
@@ -39,10 +42,15 @@ class Draft:
         if self._writer is None:
             self.files.append(self.folder / f"{uuid.uuid4().hex}.parquet")
             self._writer = pq.ParquetWriter(
-                self.files[-1], rows.schema, compression="zstd", write_page_checksum=True
+                self.files[-1],
+                rows.schema,
+                compression="zstd",
+                write_page_checksum=True,
+                # The least and greatest of long texts would swell the footer.
+                write_statistics=[name for name, kind in frame.schema.items() if kind != pl.String],
             )
         if frame.height:
-            self._writer.write_table(rows, row_group_size=frame.height)
+            self._writer.write_table(rows, row_group_size=group_rows or frame.height)
 
     def end_file(self, notes: Mapping[str, str] | None = None) -> None:
         """Close the file, with the notes in its footer. The next write begins another."""

@@ -44,5 +44,7 @@ def _prepared(
 
 def limit_memory(connection: duckdb.DuckDBPyConnection, spill_folder: Path) -> None:
     """Let a large query spill to disk rather than grow."""
-    connection.execute("set memory_limit = '800MB'; set preserve_insertion_order = false")
+    connection.execute("set memory_limit = '500MB'; set preserve_insertion_order = false")
+    # Each thread needs a share of that memory.
+    connection.execute("set threads = least(current_setting('threads'), 2)")
     connection.execute("set temp_directory = ?", [str(spill_folder / "spill")])

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 import msgspec
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -65,6 +66,19 @@ def read_parquet(store: Store, key: str, columns: Sequence[str] | None = None) -
         return pl.DataFrame(file.read(columns))
 
 
+def read_rows_at(
+    store: Store, key: str, numbers: pl.Series, columns: Sequence[str] | None = None
+) -> pa.Table:
+    """The rows with these ascending numbers. Row groups that hold none of them are not read."""
+    with _naming_damage(key), _opened(store.path(key)) as file:
+        sizes = np.array(_group_sizes(file.metadata), np.int64)
+        groups = np.searchsorted(sizes.cumsum(), numbers.to_numpy(), side="right")
+        wanted = np.unique(groups)
+        rows_skipped = np.where(np.isin(np.arange(len(sizes)), wanted), 0, sizes).cumsum()
+        rows = file.read_row_groups(wanted.tolist(), columns, use_threads=False)
+        return rows.take(numbers.to_numpy() - rows_skipped[groups])
+
+
 def verify(store: Store, key: str) -> None:
     """Raises DamagedFile unless every page of the file is sound."""
     for _rows in read_row_groups(store, key):
@@ -72,14 +86,18 @@ def verify(store: Store, key: str) -> None:
 
 
 def read_row_groups(store: Store, key: str) -> Iterator[pl.DataFrame]:
-    with _naming_damage(key):
-        yield from local_row_groups(store.path(key))
-
-
-def local_row_groups(path: Path, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
-    with _opened(path) as file:
+    with _naming_damage(key), _opened(store.path(key)) as file:
         for index in range(file.num_row_groups):
-            yield pl.DataFrame(file.read_row_group(index, columns))
+            yield pl.DataFrame(file.read_row_group(index))
+
+
+def local_batches(path: Path, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    with _opened(path) as file:
+        yield from map(pl.DataFrame, file.iter_batches(columns=columns))
+
+
+def _group_sizes(footer: pq.FileMetaData) -> list[int]:
+    return [footer.row_group(number).num_rows for number in range(footer.num_row_groups)]
 
 
 def _opened(path: Path) -> pq.ParquetFile:

@@ -42,9 +42,9 @@ def built(built_once, cli):
 def plant(monkeypatch, table, spoil, day=None):
     write = Draft.write
 
-    def spoiled_write(draft, rows):
+    def spoiled_write(draft, rows, *options):
         is_hit = draft.table.name == table and (day is None or str(rows["day"][0]) == day)
-        write(draft, spoil(rows) if is_hit else rows)
+        write(draft, spoil(rows) if is_hit else rows, *options)
 
     monkeypatch.setattr(Draft, "write", spoiled_write)
 

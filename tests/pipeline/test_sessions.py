@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 import polars as pl
 import pytest
 
-from netlift.intake import drafting
+from netlift.intake import drafting, index
 from netlift.intake.index import update_index
 from netlift.intake.ingest import ingest
 from netlift.intake.ledger import load_ledger
@@ -222,7 +222,7 @@ def test_small_chunks_and_pieces_give_the_same_events(tmp_path, logs, monkeypatc
     for name in "abc":
         write_log(logs / f"{name}.jsonl", day_of_sessions("2026-03-01", count=9))
     whole = take(tmp_path / "whole", logs)
-    monkeypatch.setattr(events_stage, "_CHUNK_ROWS", 25)
+    monkeypatch.setattr(index, "_CHUNK_ROWS", 25)
     monkeypatch.setattr(drafting, "_PIECE_ROWS", 5)
     assert take(tmp_path / "chunked", logs).equals(whole)
     assert whole.height == 36

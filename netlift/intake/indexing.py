@@ -1,0 +1,82 @@
+"""Works out the index rows of the sessions that new pieces touch, a batch of sessions at a time."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+
+from netlift.intake.manifest import SITTING_GAP
+from netlift.intake.pieces import piece_key, piece_paths
+from netlift.progress import progress
+from netlift.warehouse.engine import sql_text
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import read_rows_at
+
+_BATCH_ROWS = 150_000
+_READ_BY_COPIES = (
+    *("file_id", "source", "namespace", "is_namespace_named", "has_unique_id", "source_user_id"),
+    *("session_id", "event_id", "is_portable", "is_replayed", "timestamp", "first_seen_at"),
+    *("turn_index", "position", "user_id", "project", "task_type", "task_id", "propensity"),
+    *("attributes", "role", "text", "tool_input", "model_raw"),
+)
+_STEPS = ("copies", "logged_sessions", "session_copies", "session_facts")
+
+
+def index_affected(
+    home: Home, connection: duckdb.DuckDBPyConnection, pieces: Sequence[str], new: Sequence[str]
+) -> int:
+    """Make the tables `affected` and `session_index`, and count the copies that went in."""
+    _find_affected(home, connection, pieces, new)
+    connection.execute(
+        f"create table session_batches as {sql_text('session_batches')}",
+        {"batch_rows": _BATCH_ROWS},
+    )
+    places = connection.table("session_batches")
+    sizes = places.aggregate("batch, sum(copies)", "batch").order("batch").fetchall()
+    with progress("Indexing sessions", len(sizes)) as advance:
+        for number, (batch, _) in enumerate(sizes):
+            _load_batch(home, connection, places.filter(f"batch = {batch:d}").pl())
+            into = "insert into session_index" if number else "create table session_index as"
+            connection.execute(
+                f"{into} {sql_text('session_index')}",
+                {"idle_hours": SITTING_GAP // timedelta(hours=1)},
+            )
+            advance(1)
+    return sum(copies for _, copies in sizes)
+
+
+def _find_affected(
+    home: Home, connection: duckdb.DuckDBPyConnection, pieces: Sequence[str], new: Sequence[str]
+) -> None:
+    """The sessions of the new pieces, and all that share an event with them, however remotely."""
+    connection.read_parquet(piece_paths(home, pieces), filename=True, file_row_number=True).select(
+        "*, parse_filename(filename, true) as piece, file_row_number as piece_row"
+    ).create_view("desensitized_events")
+    connection.read_parquet(piece_paths(home, new)).select("session_id").distinct().create(
+        "affected"
+    )
+    while len(new) < len(pieces):
+        added = connection.execute(f"insert into affected {sql_text('related_sessions')}")
+        if added.fetchall() == [(0,)]:
+            break
+
+
+def _load_batch(home: Home, connection: duckdb.DuckDBPyConnection, places: pl.DataFrame) -> None:
+    """Make the tables from which the batch's rows of the index follow."""
+    stored = (_read_places(home, piece, rows) for (piece,), rows in places.group_by("piece"))
+    connection.register("batch_events", pa.concat_tables(stored).combine_chunks())
+    connection.register("batch_sessions", places.select("session_id").to_arrow())
+    for name in _STEPS:
+        connection.execute(f"create or replace table {name} as {sql_text(name)}")
+    connection.unregister("batch_events")
+
+
+def _read_places(home: Home, piece: str, places: pl.DataFrame) -> pa.Table:
+    ranges = places.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
+    numbers = ranges.explode().unique().sort()
+    rows = read_rows_at(home.store, piece_key(piece), numbers, _READ_BY_COPIES)
+    return rows.append_column("piece", pa.repeat(piece, len(rows))).append_column(
+        "piece_row", numbers.to_arrow()
+    )

@@ -1,0 +1,78 @@
+"""Drafts groups of files in other processes. Raw text never leaves the process that read it."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import BrokenExecutor, Future
+from dataclasses import replace
+from pathlib import Path
+
+from netlift.config import Config
+from netlift.errors import NetliftError
+from netlift.intake.drafting import GroupDraft, GroupWork, draft_group
+from netlift.warehouse.damage import withholding_data
+from netlift.warehouse.home import Home
+
+_Drafts = Generator[GroupDraft, None, None]
+
+# Less is read sooner than a process starts.
+_WORTH_A_PROCESS_BYTES = 64 * 2**20
+
+
+def draft_groups(home: Home, works: Iterable[GroupWork], size: int) -> _Drafts:
+    """The drafts, in order. `size` is that of all the files."""
+    # A daemonic process, such as a Celery worker's, may start no other.
+    if size < _WORTH_A_PROCESS_BYTES or multiprocessing.current_process().daemon:
+        return (draft_group(home, work) for work in works)
+    return _draft_in_processes(home, works)
+
+
+def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
+    import loky
+
+    cores = loky.cpu_count()
+    readers = min(home.config.pipeline.readers, cores)
+    pool = loky.ProcessPoolExecutor(
+        readers,
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
+        env={"POLARS_MAX_THREADS": str(cores // readers)},
+    )
+    started: deque[Future[GroupDraft]] = deque()
+    try:
+        for work in works:
+            started.append(pool.submit(_draft, home.path, home.config, work))
+            if len(started) > 2 * readers:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    except BrokenExecutor:
+        raise NetliftError(
+            "a process that was reading logs died, perhaps for lack of memory. What was stored "
+            "is kept. Run again, with a lower pipeline.readers if need be."
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _draft(path: Path, config: Config, work: GroupWork) -> GroupDraft:
+    with withholding_data():
+        return draft_group(replace(Home.open(path), config=config), work)
+
+
+def _follow_parent(parent_id: int) -> None:
+    """The parent answers Ctrl-C for all; if it is killed, its readers end too."""
+
+    def watch() -> None:
+        while os.getppid() == parent_id:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # On Windows the parent may be a launcher that stands between the two.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
