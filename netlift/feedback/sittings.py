@@ -13,9 +13,9 @@ from netlift.models import canonical_model
 from netlift.stages.reading import list_days, stored_tables
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
+    RowsBySession,
     partition_key,
     published_days,
-    read_parquet,
     read_row_groups,
 )
 
@@ -64,28 +64,32 @@ def troubled_sittings(home: Home, days: list[date]) -> Iterator[list[Event]]:
     """The newest day first, with no more than a chunk of a day in memory."""
     stored = {name: published_days(home.store, name) for name in ("shell_calls", "user_turns")}
     for day in sorted(days, reverse=True):
-        calls, turns = (
-            read_parquet(home.store, partition_key(table.name, day))
-            if day in stored[table.name]
-            else table.empty()
-            for table in (SHELL_CALLS, USER_TURNS)
-        )
-        calls = calls.filter("has_run", ~pl.col("is_dictated"))
-        labels = pl.concat(
-            [
-                calls.select("event_id", "sitting_id", "model", "verdict", "reason"),
-                turns.filter(~pl.col("is_uncertain")).select(
-                    "event_id", "sitting_id", "model", "intent"
-                ),
-            ],
-            how="diagonal",
-        )
-        trouble = labels.filter(pl.col("verdict").is_in(FAILED) | pl.col("intent").is_in(PUSHBACK))
-        if trouble.is_empty():
-            continue
-        for chunk in read_row_groups(home.store, partition_key("events", day)):
+        judged = {
+            name: RowsBySession(home.store, name, day) for name in stored if day in stored[name]
+        }
+        for chunk in read_row_groups(home.store, partition_key("events", day)) if judged else ():
+            calls, turns = (
+                judged[table.name].of(chunk) if table.name in judged else table.empty()
+                for table in (SHELL_CALLS, USER_TURNS)
+            )
+            labels = _labels(calls, turns)
+            trouble = labels.filter(
+                pl.col("verdict").is_in(FAILED) | pl.col("intent").is_in(PUSHBACK)
+            )
             wanted = chunk.join(trouble, on="sitting_id", how="semi")
             yield from _sittings(wanted, labels.drop("sitting_id"))
+
+
+def _labels(calls: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame:
+    chosen = calls.filter("has_run", ~pl.col("is_dictated"))
+    certain = turns.filter(~pl.col("is_uncertain"))
+    return pl.concat(
+        [
+            chosen.select("event_id", "sitting_id", "model", "verdict", "reason"),
+            certain.select("event_id", "sitting_id", "model", "intent"),
+        ],
+        how="diagonal",
+    )
 
 
 def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event]]:

@@ -15,6 +15,7 @@ from netlift.metrics.sampling import sample_sessions
 from netlift.metrics.tables import SHELL_CALLS, TASKS, USER_TURNS, segments_table
 from netlift.stages.stage import DayWork, Stage
 from netlift.warehouse.draft import Draft
+from netlift.warehouse.partitions import RowsBySession
 
 _CODE = ("stages/signals.py", "metrics")
 _JUDGING = ("timeline", "moves", "reactions", "replies")
@@ -49,13 +50,12 @@ def _sample(work: DayWork) -> pl.DataFrame | None:
 
 def _chunks(work: DayWork, *tables: str) -> Iterator[list[pl.DataFrame]]:
     """Each chunk of sampled events, followed by the same sessions' rows of the named tables."""
-    owners = {table: work.read(table, columns=["session_id"]).to_series() for table in tables}
+    others = [RowsBySession(work.home.store, table, work.day) for table in tables]
     sample = _sample(work)
     for events in work.event_chunks():
         if sample is not None:
             events = events.join(sample, on="session_id", maintain_order="left")
-        sessions = events["session_id"].unique().implode()
-        yield [events, *(work.read_at(t, owners[t].is_in(sessions).arg_true()) for t in tables)]
+        yield [events, *(other.of(events) for other in others)]
 
 
 def _count(frame: pl.DataFrame, condition: pl.Expr) -> int:

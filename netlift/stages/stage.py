@@ -13,7 +13,7 @@ from netlift.intake.manifest import Manifest
 from netlift.warehouse.draft import Draft
 from netlift.warehouse.engine import sql_text
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, read_parquet, read_row_groups, read_rows_at
+from netlift.warehouse.partitions import partition_key, read_parquet, read_row_groups
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,6 @@ class DayWork:
         self, table: str, day: date | None = None, columns: Sequence[str] | None = None
     ) -> pl.DataFrame:
         return read_parquet(self.home.store, partition_key(table, day or self.day), columns)
-
-    def read_at(self, table: str, numbers: pl.Series) -> pl.DataFrame:
-        """The day's rows with these ascending numbers."""
-        return pl.DataFrame(read_rows_at(self.home.store, partition_key(table, self.day), numbers))
 
     def event_chunks(self) -> Iterator[pl.DataFrame]:
         """The day's events, in chunks of whole sessions that fit in memory."""
