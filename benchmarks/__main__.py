@@ -12,6 +12,7 @@ _BENCHMARKS = (
     "shell_accuracy",
     "shell_speed",
     "estimation_speed",
+    "window",
     "pipeline",
     "estimation",
     "alerts",

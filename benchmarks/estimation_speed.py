@@ -1,7 +1,6 @@
-"""The cost of estimation in CPU seconds and memory, and its agreement with DoubleML."""
+"""The cost of estimation in CPU seconds, and its agreement with DoubleML."""
 
 import argparse
-import resource
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -19,7 +18,6 @@ from netlift.config import Config
 
 _Result = TypeVar("_Result")
 _SESSIONS = 17_500
-_PIECE = 100_000
 _COVARIATES = ["opener_characters", "opener_lines", "opener_paths", "opener_has_error", "task_type"]
 
 
@@ -28,30 +26,13 @@ def _timed(work: Callable[[], _Result]) -> tuple[_Result, float]:
     return work(), time.process_time() - start
 
 
-def _month(args: argparse.Namespace) -> None:
+def _month() -> None:
     segments = with_every_metric(simulate("confounded", _SESSIONS, 0), 0)
     days = segments["day"].unique().sort().to_list()
     days += [days[-1] + timedelta(days=later) for later in (1, 2)]
     windows = (segments.filter(pl.col("day").is_between(d - timedelta(days=27), d)) for d in days)
     _, seconds = _timed(lambda: [rank_all_scopes(window, Config()) for window in windows])
     print(f"{len(days)} daily windows of up to {_SESSIONS:,} segments: {seconds:.0f} CPU s")
-
-
-def _window(args: argparse.Namespace) -> None:
-    ids = ("segment_id", "session_id", "user_id")
-    segments = pl.concat(
-        with_every_metric(simulate("confounded", _PIECE, seed, models=10), seed).with_columns(
-            (pl.col(name) + f"-{seed}") for name in ids
-        )
-        for seed in range(max(args.segments // _PIECE, 1))
-    )
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    rows, seconds = _timed(lambda: rank_all_scopes(segments, Config()))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(
-        f"{len(segments):,} segments, 10 models, {rows['rank'].count()} ranks: "
-        f"{seconds:.0f} CPU s, peak {peak:.1f} GB, of which {before:.1f} GB before estimation began"
-    )
 
 
 def _doubleml_gains(frame: pl.DataFrame) -> Floats:
@@ -69,7 +50,7 @@ def _doubleml_gains(frame: pl.DataFrame) -> Floats:
     return gains
 
 
-def _doubleml(args: argparse.Namespace) -> None:
+def _doubleml() -> None:
     if find_spec("doubleml") is None:
         print("DoubleML is not installed; it comes with the bench extra.")
         return
@@ -93,13 +74,11 @@ def _doubleml(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {"window": _window, "month": _month, "doubleml": _doubleml}
+    parts = {"month": _month, "doubleml": _doubleml}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--segments", type=int, default=2_800_000, help="in the large window")
-    args = parser.parse_args()
-    for name in args.parts:
-        parts[name](args)
+    for name in parser.parse_args().parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

@@ -5,10 +5,9 @@ python -m benchmarks.pipeline [SCENARIO...]
 
 import argparse
 import json
-import os
+import re
 import shutil
-import subprocess
-import sys
+import statistics
 import tempfile
 import time
 from collections import Counter
@@ -17,111 +16,152 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
+from benchmarks.processes import run_python
+from benchmarks.reading import bare_pass
+from benchmarks.real_copies import CODING_LOGS, write_copies
+from benchmarks.stopwatch import CLASSIFICATION, GATES, ORCHESTRATION
 from netlift.demo.simulate import simulate
 
 _LAST_DAY = date(2026, 3, 31)
 _MONTH_SESSIONS = 17_500
-_REAL_LOGS = Path(__file__).parents[2] / "shared" / "logs"
-_MEASURED_COMMAND = "import sys; from benchmarks.stopwatch import main; main(sys.argv[1:])"
+_DAY_SESSIONS = 200
+_TICKET_BUT_LAST_DIGIT = re.compile(rb"(?<=\(ticket )\d+(?=\d\))")
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    peak_mb: float
+    peak_gb: float
     parts: Counter[str]
 
     def __str__(self) -> str:
+        rest = self.seconds - self.parts[CLASSIFICATION]
+        overhead = (self.parts[ORCHESTRATION] + self.parts[GATES]) / rest
         parts = ", ".join(f"{name} {seconds:.1f}" for name, seconds in self.parts.items())
-        return f"{self.seconds:.1f} s, {self.peak_mb:,.0f} MB ({parts})"
-
-
-def _measure(home: Path, *arguments: str | Path) -> Cost:
-    """One command in a process of its own, as a user runs it."""
-    times = home.parent / "times.json"
-    command = [sys.executable, "-c", _MEASURED_COMMAND, times, *arguments, "--home", home]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"netlift {arguments[0]} failed")
-    parts = Counter[str](json.loads(times.read_text()))
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024, parts)
-
-
-def _seconds(*arguments: str | Path) -> float:
-    def once() -> float:
-        started = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "netlift", *arguments], capture_output=True, check=True
+        return (
+            f"{self.seconds:.1f} s, {self.peak_gb:.2f} GB; without classification {rest:.1f} s, "
+            f"{overhead:.0%} of it orchestration and gates\n  {parts}"
         )
-        return time.perf_counter() - started
-
-    return sorted(once() for _ in range(3))[1]
 
 
-def _simulated_run(
-    folder: Path, sessions: int, days: int, *, is_distinct: bool = False, as_one_file: bool = False
-) -> Cost:
-    logs = folder / "logs"
-    simulate(
-        logs, sessions=sessions, days=days, last_day=_LAST_DAY, distinct_follow_ups=is_distinct
+def _run(home: Path, *logs: Path, until: str = "") -> Cost:
+    """`netlift run` in a process of its own, to its end or until the named part begins."""
+    times = home.parent / "times.json"
+    seconds, peak = run_python(
+        "-m", "benchmarks.stopwatch", times, until, "run", *logs, "--home", home
     )
-    if as_one_file:
-        with (folder / "all.jsonl").open("wb") as whole:
-            for path in sorted(logs.iterdir()):
-                whole.write(path.read_bytes())
-        shutil.rmtree(logs)
-        logs = folder / "all.jsonl"
-    return _measure(folder / "home", "run", logs)
+    parts = Counter[str](json.loads(times.read_text()))
+    # Starting Python, and leaving it.
+    parts.update({ORCHESTRATION: seconds - parts.total()})
+    return Cost(seconds, peak, parts)
+
+
+def _command_seconds(*arguments: str | Path) -> float:
+    return statistics.median(run_python("-m", "netlift", *arguments)[0] for _ in range(3))
+
+
+def _simulate(logs: Path, sessions: int, days: int, last_day: date = _LAST_DAY) -> None:
+    """About five follow-ups a session, all distinct."""
+    simulate(logs, sessions=sessions, days=days, last_day=last_day, distinct_follow_ups=True)
+    if days == 1:
+        # The first day comes twice, which would here double all the logs.
+        next(logs.glob("*-exported-again.jsonl")).unlink()
+
+
+def _with_repeats(logs: Path, *, as_one_file: bool = False) -> Path:
+    """Follow-ups that recur, which spares the classifier and changes no other stage's work."""
+    rewritten = logs.with_name(f"{logs.name}-repeating")
+    rewritten.mkdir()
+    for path in sorted(logs.iterdir()):
+        target = rewritten / ("all.jsonl" if as_one_file else path.name)
+        with path.open("rb") as lines, target.open("ab") as file:
+            while block := lines.readlines(2**24):
+                file.write(_TICKET_BUT_LAST_DIGIT.sub(b"", b"".join(block)))
+    shutil.rmtree(logs)
+    return rewritten
 
 
 def _real(folder: Path) -> None:
-    home = folder / "home"
-    print("real logs:", _measure(home, "run", _REAL_LOGS / "claude-code", _REAL_LOGS / "codex"))
-    print(f"unchanged second run: {_seconds('run', '--home', home):.1f} s")
+    print("real logs:", _run(folder / "home", *CODING_LOGS))
+    print(f"unchanged second run: {_command_seconds('run', '--home', folder / 'home'):.1f} s")
+
+
+def _gigabyte(folder: Path) -> None:
+    logs = folder / "logs"
+    write_copies(logs, 10**9)
+    bare, ours = [], []
+    for turn in range(3):
+        started = time.perf_counter()
+        bare_pass([logs])
+        bare.append(time.perf_counter() - started)
+        ours.append(_run(folder / f"home-{turn}", logs, until="user_turns"))
+    median, peer = sorted(ours, key=lambda cost: cost.seconds)[1], statistics.median(bare)
+    print("1 GB of real-shaped logs to events:", median)
+    print(f"json.loads: {peer:.1f} s; netlift takes {median.seconds / peer:.2f} times as long")
 
 
 def _month(folder: Path) -> None:
-    print("17,500 sessions:", _simulated_run(folder, _MONTH_SESSIONS, 30, is_distinct=True))
-    print(f"netlift --help: {_seconds('--help'):.2f} s")
-    print(f"netlift leaderboard: {_seconds('leaderboard', '--home', folder / 'home'):.2f} s")
+    _simulate(folder / "logs", _MONTH_SESSIONS, 30)
+    print("17,500 sessions:", _run(folder / "home", folder / "logs"))
+    print(f"netlift --help: {_command_seconds('--help'):.2f} s")
+    print(f"leaderboard: {_command_seconds('leaderboard', '--home', folder / 'home'):.2f} s")
 
 
 def _large(title: str, days: int, *, as_one_file: bool = False) -> Callable[[Path], None]:
     def scenario(folder: Path) -> None:
-        cost = _simulated_run(folder, 10 * _MONTH_SESSIONS, days, as_one_file=as_one_file)
-        print(f"175,000 sessions {title}:", cost)
+        _simulate(folder / "logs", 10 * _MONTH_SESSIONS, days)
+        logs = _with_repeats(folder / "logs", as_one_file=as_one_file)
+        print(f"175,000 sessions {title}:", _run(folder / "home", logs))
 
     return scenario
 
 
+def _large_distinct(folder: Path) -> None:
+    _simulate(folder / "logs", 10 * _MONTH_SESSIONS, 30)
+    print("175,000 sessions, all follow-ups distinct:", _run(folder / "home", folder / "logs"))
+
+
 def _next_day(folder: Path) -> None:
-    per_day = 100
+    histories = {}
     for days in (30, 365):
-        place = folder / str(days)
-        _simulated_run(place, per_day * days, days)
-        next_day = _LAST_DAY + timedelta(days=1)
-        simulate(place / "logs" / "next", sessions=per_day, seed=1, days=1, last_day=next_day)
-        print(f"one more day on top of {days}:", _measure(place / "home", "run"))
+        _simulate(folder / str(days), _DAY_SESSIONS * days, days)
+        histories[days] = _with_repeats(folder / str(days))
+        _run(folder / f"home-{days}", histories[days])
+    costs: dict[int, list[Cost]] = {days: [] for days in histories}
+    for day in (_LAST_DAY + timedelta(days=later) for later in (1, 2, 3)):
+        for days, logs in histories.items():
+            _simulate(logs / str(day), _DAY_SESSIONS, 1, day)
+            costs[days].append(_run(folder / f"home-{days}"))
+    for days, runs in costs.items():
+        print(f"one more day on top of {days}:", sorted(runs, key=lambda cost: cost.seconds)[1])
 
 
 _SCENARIOS = {
     "real": _real,
+    "gigabyte": _gigabyte,
     "month": _month,
-    "large": _large("in 30 days", 30),
+    "large": _large("in 30 files", 30),
     "one-file": _large("in one file", 30, as_one_file=True),
     "one-day": _large("in one day", 1),
     "next-day": _next_day,
 }
+# The classifier adds most of an hour.
+_ON_REQUEST = {"large-distinct": _large_distinct}
 
 
 def main() -> None:
+    known = _SCENARIOS | _ON_REQUEST
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*", metavar="|".join(_SCENARIOS))
-    for name in parser.parse_args().scenarios or _SCENARIOS:
+    parser.add_argument("scenarios", nargs="*", help=", ".join(known))
+    names = parser.parse_args().scenarios or list(_SCENARIOS)
+    if unknown := set(names) - known.keys():
+        parser.error(f"no scenario is called {min(unknown)}")
+    for name in names:
+        if name in ("real", "gigabyte") and not CODING_LOGS[0].is_dir():
+            print(f"{name}: skipped, since ../shared/logs is absent")
+            continue
         with tempfile.TemporaryDirectory() as folder:
-            _SCENARIOS[name](Path(folder))
+            known[name](Path(folder))
 
 
 if __name__ == "__main__":

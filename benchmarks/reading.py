@@ -9,10 +9,10 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from benchmarks.real_copies import CODING_LOGS, PUBLIC_LOGS
 from netlift.logs.api import read_logs
 from netlift.logs.files import list_files
 
-PUBLIC_LOGS = Path(__file__).resolve().parents[2] / "shared" / "logs"
 REPEATS = 7
 NATIVE_SESSIONS = 5_000
 
@@ -67,7 +67,7 @@ def main() -> None:
         compare("given logs", [Path(path) for path in sys.argv[1:]])
         return
     if PUBLIC_LOGS.is_dir():
-        compare("Claude Code and Codex", [PUBLIC_LOGS / "claude-code", PUBLIC_LOGS / "codex"])
+        compare("Claude Code and Codex", CODING_LOGS)
     else:
         print("Claude Code and Codex: skipped, since ../shared/logs is absent")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,27 +1,36 @@
-"""Runs a netlift command and writes down the seconds that each part of it took."""
+"""Runs a netlift command and writes down the seconds that each part of it took.
+
+python -m benchmarks.stopwatch TIMES_FILE UNTIL_PART COMMAND...
+"""
 
 import json
+import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from netlift.cli import bars
+from netlift.cli import bars, run_view
 from netlift.cli.main import main as run_command
 from netlift.intent.classifier import Classifier
 from netlift.progress import Advance
+from netlift.report import page
+from netlift.stages import purge
 from quality_checks import gate
+
+ORCHESTRATION, GATES, CLASSIFICATION = "orchestration and the rest", "gates", "classification"
 
 
 class _Stopwatch:
     """Time spent in a part that lies within another counts for the inner one alone."""
 
-    def __init__(self) -> None:
+    def __init__(self, times: Path, until: str) -> None:
+        self._times, self._until = times, until
         self.seconds: Counter[str] = Counter()
-        self._open = ["orchestration and the rest"]
+        self._open = [ORCHESTRATION]
         self._since = time.perf_counter()
 
     def lap(self) -> None:
@@ -29,10 +38,17 @@ class _Stopwatch:
         self.seconds.update({self._open[-1]: now - self._since})
         self._since = now
 
+    def save(self) -> None:
+        self.lap()
+        self._times.write_text(json.dumps(self.seconds))
+
     @contextmanager
     def part(self, name: str, _total: int = 0) -> Iterator[Advance]:
+        if name == self._until:
+            self.save()
+            os._exit(0)
         self.lap()
-        self._open.append(name)
+        self._open.append("session_index" if name.startswith("Indexing") else name)
         try:
             yield lambda _amount: None
         finally:
@@ -52,14 +68,20 @@ def _within(watch: _Stopwatch, name: str, function: Callable[..., Any]) -> Calla
     return timed
 
 
-def main(arguments: Sequence[str]) -> None:
-    """The first argument is the file to write; the others are the command's."""
-    watch = _Stopwatch()
+def main() -> None:
+    times, until, *command = sys.argv[1:]
+    watch = _Stopwatch(Path(times), until)
     setattr(bars, "progress_bar", watch.part)  # noqa: B010 (mypy forbids the assignment)
-    watch.time("gates", gate, "_failed_checks")
+    watch.time(GATES, gate, "_failed_checks")
+    watch.time("session_index", purge, "update_index")
+    watch.time("report", page, "render_report")
+    watch.time("leaderboard", run_view, "show_default_leaderboard")
     for method in ("classify_turns", "classify_openers", "embed"):
-        watch.time("classification", Classifier, method)
-    status = run_command(arguments[1:])
-    watch.lap()
-    Path(arguments[0]).write_text(json.dumps(watch.seconds))
+        watch.time(CLASSIFICATION, Classifier, method)
+    status = run_command(command)
+    watch.save()
     sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

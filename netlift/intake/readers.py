@@ -1,5 +1,6 @@
 """Drafts groups of files in other processes. Raw text never leaves the process that read it."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -39,7 +40,7 @@ def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
     pool = loky.ProcessPoolExecutor(
         readers,
         initializer=_follow_parent,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), gc.get_threshold()),
         env={"POLARS_MAX_THREADS": str(cores // readers)},
     )
     started: deque[Future[GroupDraft]] = deque()
@@ -64,7 +65,7 @@ def _draft(path: Path, config: Config, work: GroupWork) -> GroupDraft:
         return draft_group(replace(Home.open(path), config=config), work)
 
 
-def _follow_parent(parent_id: int) -> None:
+def _follow_parent(parent_id: int, gc_threshold: tuple[int, int, int]) -> None:
     """The parent answers Ctrl-C for all; if it is killed, its readers end too."""
 
     def watch() -> None:
@@ -72,6 +73,7 @@ def _follow_parent(parent_id: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(*gc_threshold)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # On Windows the parent may be a launcher that stands between the two.
     if os.name == "posix":
