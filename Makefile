@@ -5,7 +5,7 @@ INSTALL := $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode -
 
 .PHONY: install demo run test integration lint bench constraints
 
-install: .venv/.installed
+install: .venv/.installed$(if $(EXTRAS),-$(EXTRAS))
 
 demo: install
 	$(BIN)/netlift demo

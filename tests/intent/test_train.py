@@ -61,7 +61,7 @@ def test_too_few_turns_are_refused(run_train, capsys):
 def test_without_torch_the_extra_is_named(run_train, capsys, monkeypatch):
     monkeypatch.setattr(train, "find_spec", lambda _: None)
     assert run_train(turns(100)) == 2
-    assert "netlift[train]" in capsys.readouterr().err
+    assert "make install EXTRAS=train" in capsys.readouterr().err
 
 
 def test_a_model_is_never_overwritten(run_train, tmp_path, capsys):

@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import say, show
     from netlift.config import load_config
+    from netlift.extras import missing_extra
     from netlift.intent.examples import read_examples
     from netlift.intent.lessons import require_enough, trainable
     from netlift.intent.version import ADAPTER_FILE
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
     if target.exists():
         raise InputError(f"{args.out} already holds a model; name another folder, or delete it")
     if find_spec("torch") is None:
-        raise InputError("training needs torch: install netlift with its extra, `netlift[train]`")
+        raise missing_extra("train", "netlift train")
     args.out.mkdir(parents=True, exist_ok=True)
     say(
         f"Learning from {len(real):,} real and {len(written):,} written rows; "
