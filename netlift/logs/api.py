@@ -15,6 +15,7 @@ from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
 from netlift.logs.parsing import NotALog, UnreadableLog, read_events
+from netlift.logs.s3_files import list_s3_files
 from netlift.logs.settings import LogSettings
 from netlift.models import canonical_model
 
@@ -25,10 +26,11 @@ _EVENTS_A_FRAME = 10_000
 def read_logs(
     *paths: str | os.PathLike[str], home: str | os.PathLike[str] | None = None
 ) -> pl.DataFrame:
-    """The events in these files and folders, with repeats removed. The text is not redacted.
+    """The events in these files, folders and s3:// prefixes, with repeats removed.
 
-    Raises `InputError` for a path that is missing or holds no usable log. Warns of records and
-    logs that had to be left out. With `home`, the netlift.toml in that folder applies.
+    The text is not redacted. Raises `InputError` for a path that is missing or holds no usable
+    log. Warns of records and logs that had to be left out. With `home`, the netlift.toml in that
+    folder applies.
     """
     if not paths:
         raise InputError("read_logs needs at least one file or folder")
@@ -96,12 +98,25 @@ class _Intake:
 def _read_path(path: str, settings: LogSettings) -> tuple[pl.DataFrame, Counter[str]]:
     """The events, and what was lost on the way, counted by cause."""
     intake = _Intake(settings)
-    for file in list_files(path):
+    for file in _files_at(path):
         intake.add(file)
     if not intake.records:
         causes = _summary(intake.losses or intake.unrelated) or "the folder holds no files"
         raise InputError(f"{path}: no usable log: {causes}")
     return intake.finish(), intake.losses
+
+
+def _files_at(path: str) -> list[LogFile]:
+    if "://" not in path:
+        # Unlike Path's, this leaves a name such as ~draft.csv as it is.
+        return list_files(os.path.expanduser(path))  # noqa: PTH111
+    try:
+        files = list_s3_files(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be listed ({error.strerror})") from None
+    if not files:
+        raise InputError(f"{path}: no such object or prefix")
+    return files
 
 
 def _summary(causes: Counter[str]) -> str:

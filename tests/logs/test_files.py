@@ -73,3 +73,10 @@ def test_file_refused_in_mid_read_leaves_no_events(save, tmp_path, monkeypatch):
     save([prompt("x", 0), prompt("y", 1), prompt("z", timestamp="01/02/2026")], "b")
     with pytest.warns(UserWarning, match="1 file .*ambiguous"):
         assert read_logs(tmp_path)["text"].to_list() == ["kept"]
+
+
+def test_a_tilde_is_the_users_folder_as_on_the_command_line(save, tmp_path, monkeypatch):
+    save([prompt("a")], "logs/a")
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert read_logs("~/logs").height == 1
