@@ -43,8 +43,16 @@ def session_spread(
     if rows.is_empty() or rows["n"][0] < 2 or rows["observed_low"][0] is None:
         return None
     row, sessions = rows.row(0, named=True), segments["session_id"].n_unique()
-    error = (row["observed_high"] - row["observed_low"]) / 2 / ndtri(1 - ALPHA / 2)
-    return Spread(row["observed"], float(error**2 * sessions), sessions)
+    critical = ndtri(1 - ALPHA / 2)
+    variance = ((row["observed_high"] - row["observed_low"]) / 2 / critical) ** 2 * sessions
+    if not _is_spending(metric, config):
+        # Wilson's interval must fit within 0 to 1, so on few sessions it understates the spread.
+        variance *= 1 + critical**2 / row["n"]
+    return Spread(row["observed"], float(variance), sessions)
+
+
+def _is_spending(metric: str, config: Config) -> bool:
+    return any(m.name == metric and m.is_ratio_of_totals for m in metrics_for(config.metrics))
 
 
 def sessions_needed(
@@ -74,9 +82,7 @@ def plan_experiments(
         session_spread(segments, config, metric, task_type=task_type, profile=profile, by_user=each)
         for each in (False, True)
     )
-    is_spending = any(
-        m.name == metric and m.is_ratio_of_totals for m in metrics_for(config.metrics)
-    )
+    is_spending = _is_spending(metric, config)
     if spread is None or (is_spending and spread.mean <= 0):
         raise InputError(f"Too few sessions have {metric} observed to tell how much it varies.")
     named = segments.select("user_id", "session_id").drop_nulls()

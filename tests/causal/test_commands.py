@@ -116,6 +116,15 @@ def test_a_plan_by_user_has_enough_users_for_a_rank(netlift, segments):
     assert plan["sessions_by_user"] >= 10 * len(segments) / segments["user_id"].n_unique()
 
 
+@pytest.mark.parametrize("each", [2, 5, 50])
+def test_few_stored_sessions_do_not_shrink_the_plan(netlift, segments, each):
+    even = pl.concat(segments.filter(task_success=value).head(each) for value in (0, 1))
+    arguments = ("power", "--metric", "task_success", "--gain", "10", "--format", "json")
+    plan = json.loads(netlift(*arguments, frame=even)[1])[0]
+    # The textbook size for a rate of a half is 785.
+    assert 770 < plan["sessions"] < 950
+
+
 def test_half_the_gain_takes_four_times_the_sessions(netlift):
     plans = json.loads(netlift("power", "--format", "json")[1])
     assert plans[0]["sessions"] == pytest.approx(4 * plans[1]["sessions"], rel=0.01)
