@@ -1,5 +1,7 @@
 """Puts the assets, jobs and automation of one home together."""
 
+from collections.abc import Iterator
+
 import dagster as dg
 
 from assets.alerts import alerts_asset, no_open_alert
@@ -13,6 +15,7 @@ from netlift.extras import require_extra
 from netlift.warehouse.home import Home
 from pipelines.automation import daily_schedule, failed_runs, send_alerts, stale_days
 from pipelines.collected import collected_batches
+from pipelines.instance import living_run
 from pipelines.jobs import DAILY_JOB, DAYS_JOB, INTAKE_JOB
 
 
@@ -42,7 +45,16 @@ def build_definitions(home: Home) -> dg.Definitions:
         jobs=[INTAKE_JOB, DAYS_JOB, DAILY_JOB, *more_jobs],
         schedules=[schedule],
         sensors=[stale_sensor, collected_batches(config), send_alerts, failed_runs(home)],
-        resources={"warehouse": dg.ResourceDefinition.hardcoded_resource(Warehouse(home.path))},
+        resources={"warehouse": _warehouse(home)},
         # A process for each step would import the libraries and load the classifier each time.
         executor=dg.in_process_executor,
     )
+
+
+def _warehouse(home: Home) -> dg.ResourceDefinition:
+    @dg.resource
+    def warehouse(context: dg.InitResourceContext) -> Iterator[Warehouse]:
+        with living_run(home, context.run):
+            yield Warehouse(home.path)
+
+    return warehouse

@@ -57,8 +57,10 @@ def run_job(cli, job, **arguments):
 
 def tick_sender(cli):
     defs = build_definitions(cli.home)
-    with command_line_instance(cli.home) as instance:
-        context = dg.build_sensor_context(instance, resources=defs.resources)
+    with (
+        command_line_instance(cli.home) as instance,
+        dg.build_sensor_context(instance, resources=defs.resources) as context,
+    ):
         defs.resolve_sensor_def("send_alerts").evaluate_tick(context)
 
 

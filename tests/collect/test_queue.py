@@ -150,10 +150,10 @@ def test_the_sensor_builds_from_batches_but_not_more_often_than_set(cli):
     defs = build_definitions(cli.home)
 
     def tick(cursor=None):
-        context = dg.build_sensor_context(
+        with dg.build_sensor_context(
             instance, cursor=cursor, definitions=defs, resources=defs.resources
-        )
-        return defs.resolve_sensor_def("collected_batches").evaluate_tick(context)
+        ) as context:
+            return defs.resolve_sensor_def("collected_batches").evaluate_tick(context)
 
     with dg.instance_for_test() as instance:
         assert not tick().run_requests

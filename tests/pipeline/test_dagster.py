@@ -13,7 +13,7 @@ from netlift.intake.sources import register
 from netlift.stages.plan import Plan
 from netlift.warehouse.partitions import Block, block_key
 from pipelines.assembly import build_definitions
-from pipelines.instance import command_line_instance
+from pipelines.instance import command_line_instance, is_building, living_run
 from pipelines.launch import read_sources
 from tests.homes import DAILY_TABLES, Cli, day_of_sessions, write_log
 
@@ -83,8 +83,10 @@ def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, d
 
 def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instance):
     def tick():
-        context = dg.build_sensor_context(instance, definitions=defs, resources=defs.resources)
-        return defs.resolve_sensor_def("stale_days").evaluate_tick(context).run_requests
+        with dg.build_sensor_context(
+            instance, definitions=defs, resources=defs.resources
+        ) as context:
+            return defs.resolve_sensor_def("stale_days").evaluate_tick(context).run_requests
 
     read_sources(registered.home)
     with registered.home.run_lock():
@@ -93,6 +95,32 @@ def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instan
     assert launch(defs, instance, "build_days", tags=request.tags).success
     assert registered.days("net_improvement") == DAYS
     assert not tick()
+
+
+def test_a_killed_run_stops_holding_up_the_sensors(registered, defs, instance, monkeypatch):
+    home, job = registered.home, defs.resolve_job_def("intake")
+    run = instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED)
+    instance.report_engine_event("Started.", run)
+    assert is_building(home, instance)
+    monkeypatch.setattr("pipelines.instance._SILENT_SECONDS", -1)
+    with living_run(home, run):
+        assert is_building(home, instance)
+    assert not is_building(home, instance)
+    assert instance.get_run_by_id(run.run_id).is_failure
+
+
+def test_a_silent_run_that_lives_is_left_alone(registered, defs, instance, monkeypatch):
+    seen = []
+
+    def open_while_a_sensor_looks(warehouse):
+        seen.append(is_building(registered.home, instance))
+        return registered.home
+
+    monkeypatch.setattr("pipelines.instance._SILENT_SECONDS", -1)
+    monkeypatch.setattr("assets.common.Warehouse.open", open_while_a_sensor_looks)
+    assert launch(defs, instance, "intake").success
+    assert seen and all(seen)
+    assert not list(registered.path.glob("locks/run-*"))
 
 
 def test_a_later_run_of_a_downstream_asset_refuses_a_blocked_day(registered, defs, instance):
