@@ -7,6 +7,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
 
 import netlift
 from netlift.cli import commands
@@ -52,6 +53,7 @@ def add_home_option(parser: argparse.ArgumentParser) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="netlift", description=_first_line(netlift.__doc__))
     add_home_option(parser)
+    parser.add_argument("--version", action="version", version=f"netlift {version('netlift')}")
     parser.set_defaults(home=None)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for found in pkgutil.iter_modules(commands.__path__):

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
 
 import pytest
 
@@ -59,6 +60,12 @@ def test_deleting_the_source_and_every_daily_table_loses_nothing(built, cli, log
         shutil.rmtree(cli.path / "warehouse" / table)
     assert "is gone" in cli("run").err
     assert cli.tables() == built.tables()
+
+
+def test_the_version_is_told():
+    command = [sys.executable, "-m", "netlift", "--version"]
+    told = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert told == f"netlift {version('netlift')}\n"
 
 
 def test_run_tells_what_it_read_and_keeps_nothing_raw(cli, tmp_path):
