@@ -16,8 +16,8 @@ def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _breakdown(counts: Counter[str]) -> str:
-    parts = [f"{count:,} {name}" for name, count in counts.most_common(4) if count]
+def _breakdown(counts: Counter[str], form: str = "{count:,} {name}") -> str:
+    parts = [form.format(count=count, name=name) for name, count in counts.most_common(4) if count]
     return f" ({', '.join(parts)}{', ...' if len(+counts) > 4 else ''})" if parts else ""
 
 
@@ -37,7 +37,8 @@ def intake_lines(summary: IntakeSummary) -> Iterator[str]:
     yield f"Redacted  {count_of(summary.masked.total(), 'value')}{_breakdown(summary.masked)}"
     rejected = summary.rejected
     hint = '; see netlift sql "from rejects"' if rejected else ""
-    yield f"Rejected  {count_of(rejected.total(), 'record')}{_breakdown(rejected)}{hint}"
+    reasons = _breakdown(rejected, "{name}: {count:,}")
+    yield f"Rejected  {count_of(rejected.total(), 'record')}{reasons}{hint}"
     if unrelated := summary.files("not a log"):
         yield f"Skipped   {count_of(len(unrelated), 'file')} with no agent log"
     if undated := manifest.total("undated_events"):

@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _remove_and_erase(args: argparse.Namespace) -> int:
     from netlift.cli.building import build_stale, building, take_in
+    from netlift.cli.intake_view import count_of
     from netlift.cli.output import show
     from netlift.cli.run_view import exit_status
     from netlift.intake.revision import request_revision
@@ -52,6 +53,6 @@ def _remove_and_erase(args: argparse.Namespace) -> int:
         unregister(home, args.paths)
         request_revision(home, dropped_files=[file.file_id for file in files])
         take_in(home)
-        show(f"Removed, with what was read from {len(files):,} files.")
+        show(f"Removed, with what was read from {count_of(len(files), 'file')}.")
         build_stale(home)
         return exit_status(home)
