@@ -1,16 +1,31 @@
 """The net_improvement stage: every model's gain over the window that ends on a day."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 import polars as pl
+import polars.selectors as cs
+import pyarrow as pa
 
 from netlift.causal.columns import RESULT_COLUMNS
 from netlift.causal.ranking import rank_all_scopes
 from netlift.contract import Column, Table
-from netlift.metrics.catalog import metrics_for
+from netlift.metrics.catalog import Metric, metrics_for
+from netlift.metrics.tables import RECOVERIES, segments_table
 from netlift.stages.stage import DayWork, Stage
 from netlift.warehouse.draft import Draft
 
+_IDS = ("session_id", "segment_id")
+_UNREAD = (
+    "sitting_id",
+    "ended_at",
+    "tasks",
+    "unjudged_tasks",
+    *(f"shell_errors_{r}" for r in RECOVERIES),
+)
+# With so many segments, memory matters and the rounding is far below any standard error.
+_SINGLE_PRECISION_FROM = 1_000_000
 _DAYS = ("segments.day",)
 _OUTCOMES = tuple(
     f"segments.{name}"
@@ -51,18 +66,29 @@ NET_IMPROVEMENT = Table(
 )
 
 
+def _lean_segments(work: DayWork, days: Sequence[date], metrics: Sequence[Metric]) -> pl.DataFrame:
+    """What the estimates rest on, in a quarter of the memory. Of an id, only its order matters."""
+    ids = pl.concat(work.read("segments", day, _IDS) for day in days).select(pl.all().rank("dense"))
+    unread = {*_IDS, *_UNREAD}
+    for metric in metrics:
+        parts = {f"{metric.name}_numerator", f"{metric.name}_denominator"}
+        unread |= {metric.name} if metric.is_ratio_of_totals else parts
+    names = [name for name in segments_table(work.config.metrics).columns if name not in unread]
+    lean = [cs.string().cast(pl.Categorical)]
+    if ids.height > _SINGLE_PRECISION_FROM:
+        lean.append(cs.float().cast(pl.Float32))
+    each_day = (work.read("segments", day, names).with_columns(lean) for day in days)
+    # A copy, since a cast column keeps its original's memory alive.
+    segments = pl.concat(each_day, rechunk=True)
+    pa.default_memory_pool().release_unused()
+    return segments.hstack(ids)
+
+
 def _build(work: DayWork, draft: Draft) -> None:
     window = work.window
     assert window is not None
     metrics = metrics_for(work.config.metrics)
-    # A rate is estimated from its value alone; leaving its parts out saves memory.
-    unread = [
-        f"{metric.name}_{part}"
-        for metric in metrics
-        if not metric.is_ratio_of_totals
-        for part in ("numerator", "denominator")
-    ]
-    segments = pl.concat(work.read("segments", day).drop(unread) for day in window.days)
+    segments = _lean_segments(work, window.days, metrics)
     results = rank_all_scopes(segments, work.config).with_columns(
         day=work.day,
         window_start=window.start,
@@ -72,10 +98,10 @@ def _build(work: DayWork, draft: Draft) -> None:
         classifier_version=pl.lit(segments["classifier_version"].first(), pl.String),
     )
     # Every model of a scope has a row for every metric, ranked or not.
-    served = segments.filter(pl.col("model").is_not_null()).select("task_type", "model")
+    served = segments.select("task_type", "model").drop_nulls("model").unique().cast(pl.String)
     scopes = pl.concat([served.drop_nulls(), served.with_columns(task_type=pl.lit("all"))]).unique()
     draft.rows_in = scopes.height * (len(metrics) + 1)
-    draft.faults["classifier versions beyond one"] = len(set(segments["classifier_version"])) > 1
+    draft.faults["classifier versions beyond one"] = segments["classifier_version"].n_unique() > 1
     low, high = pl.col("net_gain_low"), pl.col("net_gain_high")
     draft.faults["ranks with no sound interval"] = results.filter(
         pl.col("rank").is_not_null()

@@ -34,6 +34,8 @@ _OWN_NAMES = (
     *(".gitignore", MARKER_FILE, KEY_FILE, CACHE_FOLDER, "dagster", "demo", "labels", "locks"),
     *("dagster-cluster", "report.html", "shadow", "sources.json", "staging", "warehouse"),
 )
+# A folder that holds no more than these is netlift's alone, and is closed to other users.
+_MADE_EARLY = {CONFIG_FILE, CACHE_FOLDER, "dagster", "locks"}
 _STAGING_PREFIX = "netlift-"
 _FORMAT_KEY = "warehouse/format.json"
 _ERASURE_KEY = "warehouse/erasure"
@@ -89,7 +91,7 @@ class Home:
         if (self.path / MARKER_FILE).exists():
             return
         self.path.mkdir(parents=True, exist_ok=True)
-        if {entry.name for entry in self.path.iterdir()} <= {CONFIG_FILE, CACHE_FOLDER}:
+        if {entry.name for entry in self.path.iterdir()} <= _MADE_EARLY:
             with suppress(PermissionError):
                 self.path.chmod(0o700)
         # The home often lies in a repository.

@@ -178,3 +178,11 @@ def test_importing_netlift_and_its_help_load_nothing_heavy():
         "print([m for m in ('dagster', 'polars', 'numpy', 'duckdb') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(("held", "is_closed"), [("dagster", True), ("my-notes", False)])
+def test_a_home_is_closed_to_others_unless_it_holds_the_users_files(cli, held, is_closed):
+    (cli.path / held).mkdir(parents=True)
+    cli.path.chmod(0o755)
+    cli.home.create()
+    assert (cli.path.stat().st_mode & 0o077 == 0) == is_closed

@@ -1,0 +1,138 @@
+"""The means of handling much data, forced on a little: none may change a result."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+from datetime import date
+
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+
+from netlift.errors import NetliftError
+from netlift.intake import drafting, index, indexing, ingest, pieces, readers
+from netlift.intake.ledger import load_ledger
+from netlift.intake.manifest import load_manifest
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import partition_key, read_row_groups, read_rows_at
+from netlift.warehouse.store import LocalStore
+from tests.homes import Cli, claude_rows, day_of_sessions, session, write_log
+from tests.pipeline.test_sessions import take
+
+DAYS = ("2026-03-01", "2026-03-02", "2026-03-03")
+READING_FOR_EVER = """
+import os, sys, time
+from pathlib import Path
+from netlift.intake import readers
+from netlift.warehouse.home import Home
+
+def draft(*_):
+    print(os.getpid(), flush=True)
+    time.sleep(600)
+
+readers._draft = draft
+next(readers._draft_in_processes(Home.open(Path(sys.argv[1])), [None]))
+"""
+
+
+@pytest.fixture
+def tangled(logs):
+    """Shuffled rows, a second export, a fork, and a session that comes back days later."""
+    events = [event for day in DAYS for event in day_of_sessions(day, count=9)]
+    events += session("back", f"{DAYS[0]}T08:00") + session("back", f"{DAYS[2]}T10:00")
+    random.Random(0).shuffle(events)
+    for number in range(4):
+        write_log(logs / f"part-{number}.jsonl", events[number::4])
+    write_log(logs / "again.jsonl", events[:30])
+    parent = [(1, f"{DAYS[0]}T07:00"), (2, f"{DAYS[0]}T07:01")]
+    write_log(logs / "parent.jsonl", claude_rows("parent", *parent))
+    write_log(logs / "fork.jsonl", claude_rows("fork", *parent, (3, f"{DAYS[2]}T12:00")))
+    return logs
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    def shrink():
+        monkeypatch.setattr(drafting, "_PIECE_ROWS", 20)
+        monkeypatch.setattr(pieces, "_ROW_GROUP_BYTES", 2_000)
+        monkeypatch.setattr(indexing, "_BATCH_ROWS", 30)
+        monkeypatch.setattr(index, "_CHUNK_ROWS", 20)
+
+    return shrink
+
+
+@pytest.fixture
+def in_processes(monkeypatch):
+    def force():
+        monkeypatch.setattr(readers, "_WORTH_A_PROCESS_BYTES", 0)
+        monkeypatch.setattr(ingest, "_GROUP_BYTES", 1)
+        monkeypatch.setattr(drafting, "parse_file", lambda *_: pytest.fail("read in the parent"))
+
+    return force
+
+
+def test_small_pieces_batches_and_chunks_give_the_same_tables(tmp_path, tangled, small_parts):
+    whole, chunked = Cli(tmp_path / "whole"), Cli(tmp_path / "chunked")
+    whole("run", tangled)
+    small_parts()
+    chunked("run", tangled)
+    assert chunked.tables() == whole.tables()
+    store, day = chunked.home.store, date.fromisoformat(DAYS[0])
+    chunks = list(read_row_groups(store, partition_key("events", day)))
+    assert len(chunks) > 2
+    assert sum(chunk["session_id"].n_unique() for chunk in chunks) == 11
+
+
+def test_the_index_is_the_same_in_batches(tmp_path, tangled, small_parts):
+    take(tmp_path / "home", tangled)
+    home = Home.open(tmp_path / "home")
+    whole = load_manifest(home).days
+    small_parts()
+    home.store.delete("warehouse/session_index/manifest.json")
+    take(home.path)
+    assert load_manifest(home).days == whole
+
+
+def test_other_processes_read_alike_and_know_what_is_stored(tmp_path, tangled, in_processes):
+    expected = take(tmp_path / "here", tangled)
+    in_processes()
+    assert take(tmp_path / "there", tangled).equals(expected)
+    home = Home.open(tmp_path / "there")
+    assert load_ledger(home).masked == load_ledger(Home.open(tmp_path / "here")).masked
+    copies = load_manifest(home).total("copies")
+    with (tangled / "part-0.jsonl").open("a") as grown:
+        grown.write(write_log(tmp_path / "more", session("new", f"{DAYS[1]}T15:00")).read_text())
+    assert take(home.path).height == expected.height + 4
+    assert load_manifest(home).total("copies") == copies + 4
+
+
+def test_a_reader_that_dies_is_named_and_the_next_run_goes_on(tmp_path, tangled, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(readers, "_WORTH_A_PROCESS_BYTES", 0)
+        patch.setattr(readers, "_draft", lambda *_: os._exit(9))
+        with pytest.raises(NetliftError, match="reading logs died"):
+            take(tmp_path / "home", tangled)
+    assert take(tmp_path / "home").equals(take(tmp_path / "undisturbed", tangled))
+
+
+def test_readers_end_when_their_run_is_killed(tmp_path):
+    command = [sys.executable, "-c", READING_FOR_EVER, tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        reader = int(run.stdout.readline())
+        run.kill()
+        try:
+            # The pipe closes only when every process that shares it has ended.
+            run.communicate(timeout=60)
+        except subprocess.TimeoutExpired:
+            os.kill(reader, signal.SIGKILL)
+            raise
+    assert run.returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("wanted", [[], [0], [9], [2, 3], [0, 7, 8], list(range(10))])
+def test_rows_are_found_across_skipped_row_groups(tmp_path, wanted):
+    pq.write_table(pl.DataFrame({"n": range(10)}).to_arrow(), tmp_path / "f", row_group_size=3)
+    found = read_rows_at(LocalStore(tmp_path), "f", pl.Series(wanted, dtype=pl.Int64))
+    assert found["n"].to_pylist() == wanted
