@@ -19,7 +19,7 @@ _ASSIGNS = (
 )
 
 _NAME_AT_END = re.compile(
-    r"""([\w.-]+)\\*["'`]?\]?\**\s*(?::? ?(?:str|string|String) ?(?==))?"""
+    r"""(?<![\w.-])([\w.-]++)\\*["'`]?\]?\**\s*(?::? ?(?:str|string|String) ?(?==))?"""
     r"""(:=|=>|[:=：,>]|\s)(?:\*\* )?\s*\\*["'`“「]?\Z""",
     re.ASCII,
 )
@@ -97,8 +97,16 @@ ASSIGNMENTS = RuleSet(
         before=r"(?:^|\\n)[A-Z0-9_]*(?:PASSWORD|PASS|SECRET|SECRET_KEY|TOKEN|API_KEY)=",
         after=r"\r?$|\\+[nr]",
         accept=_is_punctuated_secret,
+        keywords=("password=", "pass=", "secret=", "_key=", "token="),
     ),
-    Rule("secret", _VALUE, before=_QUALIFIED_NAME, accept=_is_qualified_secret, may_be_quoted=True),
+    Rule(
+        "secret",
+        _VALUE,
+        before=_QUALIFIED_NAME,
+        accept=_is_qualified_secret,
+        may_be_quoted=True,
+        keywords=("password_", "secret_", "token_", "api_key_"),
+    ),
 )
 COMMANDS = RuleSet(
     rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
@@ -135,6 +143,7 @@ COMMANDS = RuleSet(
         r"""[^\s/"'`\\<>]+|[A-Za-z][^\s"'`\\<>@]*[^\s/"'`\\<>@]""",
         before=r"""[a-zA-Z0-9]:(?://|\\/\\/)[^\s/:"'`\\<>]*:""",
         after=r"@[\w\[$<{]",
+        keywords=("@",),
         accept=_is_literal,
     ),
     Rule(
@@ -143,6 +152,7 @@ COMMANDS = RuleSet(
         before=rf"echo (?:-n )?(?:{QUOTE})?(?:\w+:)?",
         after=rf"(?:{QUOTE})? *\| *(?:sudo -S|(?:sudo )?chpasswd|"
         r"[^|;&]*--(?:password-stdin|with-token))",
+        keywords=("sudo -s", "chpasswd", "--password-stdin", "--with-token"),
         accept=_is_literal,
     ),
     Rule(
@@ -151,16 +161,32 @@ COMMANDS = RuleSet(
         before=r"ConvertTo-SecureString(?: -(?:String|AsPlainText|Force))* +"
         rf"|gh secret set{_ARGUMENTS} (?:--body|-b)[ =]"
         rf"|(?:\.login|NetworkCredential)\((?:{QUOTE})?[\w.@\[\]-]+(?:{QUOTE})?, ?",
+        keywords=("-securestring", "gh secret set", ".login(", "networkcredential("),
         accept=_is_literal,
         may_be_quoted=True,
     ),
-    Rule("password", r"""[^\s"'`\\:]+""", before=r"\w:", after=r"@tcp\(", accept=_is_literal),
-    Rule("secret", r"[\w-]{20,}", before="://", after=r"@\w", accept=_is_header_secret),
+    Rule(
+        "password",
+        r"""[^\s"'`\\:]+""",
+        before=r"\w:",
+        after=r"@tcp\(",
+        accept=_is_literal,
+        keywords=("@tcp(",),
+    ),
+    Rule(
+        "secret",
+        r"[\w-]{20,}",
+        before="://",
+        after=r"@\w",
+        accept=_is_header_secret,
+        keywords=("@",),
+    ),
     Rule(
         "secret",
         r"[\w.~+/=|:-]{7,}[\w+/=-]",
         before=rf"(?:(?i-u:bearer)|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?[\w-]+) +"
         rf"{_SPACE}|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?",
+        keywords=("bearer", "authorization"),
         accept=_is_header_secret,
     ),
     Rule(
@@ -168,6 +194,7 @@ COMMANDS = RuleSet(
         rf"{_COOKIE}(?:; ?{_COOKIE})*",
         before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{_ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
         accept=_is_cookie,
+        keywords=("cookie", " -b"),
     ),
 )
 

@@ -76,25 +76,26 @@ def _is_key_data(found: Found) -> bool:
 
 
 def _is_aws_secret(found: Found) -> bool:
-    return _is_key_data(found) and bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before))
+    return bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before)) and _is_key_data(found)
 
 
 PROVIDER_KEY = Rule("api_key", "|".join(_PROVIDER_KEYS), before=rf"{START}|_|[\s:\x22']")
 ENCODED_KEYS = RuleSet(
     r"eyJ|slack\.com/|/api/webhooks/|[A-Za-z0-9+/]{40}",
-    Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*"),
+    Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*", keywords=("eyj",)),
     Rule(
         "secret",
         r"[\w/-]{16,}",
         before=r"hooks\.slack\.com/(?:services|workflows|triggers)/"
         r"|discord(?:app)?\.com/api/webhooks/",
+        keywords=("hooks.slack.com/", "/api/webhooks/"),
     ),
     # A line from the middle of a PEM or OpenSSH key.
     Rule(
         "private_key",
         r"[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?",
         before=rf"(?:^|\\[nt]|{COLOUR})[ \t+>-]*(?:\d+(?:[\t→:]|\\+t) *)?",
-        accept=lambda found: _is_key_data(found) and found.after[:1] in ("", "\r", "\\", "\x1b"),
+        accept=lambda found: found.after[:1] in ("", "\r", "\\", "\x1b") and _is_key_data(found),
     ),
     Rule(
         "api_key",

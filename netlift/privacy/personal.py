@@ -102,6 +102,7 @@ def _is_public_ipv4(found: Found) -> bool:
 
 _NOT_PEOPLE = frozenset({"shared", "public", "default", "all", "linuxbrew", "root"})
 _SOURCE_FILE = re.compile(r"\.(?:[jt]sx?|py|html?|css|vue|md|json|php|cs|go|rs|java|png|svg)$")
+_PLAIN_HOMES = ("/Users/", " /home/", '"/home/')
 _HOME_PARENT = re.compile(
     r"(?:^|[^\w.\])-]|(?<!\w)(?:[ab]|-[IL]|\.\.|var|usr|export|mnt|data|nfs|host|Data))[/\\]+home[/\\]+$",
     re.ASCII,
@@ -112,6 +113,8 @@ def _is_home_owner(found: Found) -> bool:
     name = found.value
     if name.lower() in _NOT_PEOPLE or _SOURCE_FILE.search(name) or name.isdigit():
         return False
+    if found.before.endswith(_PLAIN_HOMES):
+        return True
     parent = "home" in found.before[-12:] and re.search(r"[/\\]+home[/\\]+$", found.before)
     if not parent:
         return True
@@ -182,6 +185,7 @@ LOGINS = RuleSet(
         r"[A-Za-z][A-Za-z0-9]*",
         before=START,
         after=r"-(?:MacBook|iMac|Mac-mini|Mac-Studio)",
+        keywords=("-macbook", "-imac", "-mac-"),
     ),
     # The name beside an address in a commit or a mail.
     Rule(
@@ -189,6 +193,7 @@ LOGINS = RuleSet(
         r"\p{L}[\p{L}\d.' -]*",
         before=r"(?:Author|Commit|From|-[bB]y): +",
         after=r" <(?:[^\s@>]+@|\[EMAIL)",
+        keywords=("author: ", "commit: ", "from: ", "-by: "),
     ),
     # The owner and the group in the output of `ls -l`.
     Rule(
@@ -198,10 +203,22 @@ LOGINS = RuleSet(
         accept=_is_login,
     ),
 )
-NUMBERS = RuleSet(
-    r"\d(?:[ .()/-]{0,2}\d){5}|\d\.\d+\.\d+\.\d"
-    r"|[0-9a-fA-F]:[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{3}|[23][0-9a-fA-F]{3}:\w+:"
-    r"|[A-Z]{2}\d\d|[A-Z]{5}\d",
+
+_CARD_LABEL = r"(?:(?i-u:card|visa|amex|maestro|\bcc)|卡号)"
+_PHONE_LABEL = (
+    r"(?:(?i-u:phone|mobile|\btel|\bcell|\bfax|whatsapp|telefon"
+    r"|(?:call|text|reach) me (?:at|on))"
+    r"|电话|手机号?|電話(?:番号)?|전화번호)[是は]?"
+)
+_ID_LABEL = (
+    r"(?:(?i-u:ssn|social[ _]security|national[ _](?:id|insurance)|passport|aadhaa?r"
+    r"|tax[ _-]?id|steuer-?id|personnummer"
+    r"|driver'?s?[ _]licen[cs]e|\b(?:cpf|dni|nie|bsn|pesel|nino))"
+    r"|\b(?:SIN|PAN|NIR|TIN|EIN)|身份证号?)"
+)
+
+_ADDRESSES = RuleSet(
+    r"\d\.\d+\.\d+\.\d|[0-9a-fA-F]{3}:[0-9a-fA-F]{1,4}::?[0-9a-fA-F]",
     Rule(
         "ip_address",
         r"\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}",
@@ -217,6 +234,12 @@ NUMBERS = RuleSet(
         after=r"\b",
         accept=_is_public_address,
     ),
+)
+_PERSONAL_NUMBERS = RuleSet(
+    r"\d(?:[ -]?\d){13}|[A-Z]{2}\d\d(?:[A-Z0-9]{11}| [A-Z0-9]{4} )"  # cards and IBANs
+    r"|\+[1-9][\d .()-]{6}|\d\) ?\d{3}|\d{3}[ .-]\d{3,4}[ .-]\d{4}|\d{5} \d{6}|\d(?: \d\d){4}"
+    r"|\d{3}-\d\d-\d{4}|[A-Z]{2}(?: ?\d\d){3}|\.\d{3}-\d\d|\d{6}-\d{7}|[A-Z]{6}\d\d[A-Z]\d"
+    rf"|(?:{_CARD_LABEL}|{_PHONE_LABEL}|{_ID_LABEL}){_LABEL_END}[A-Z +(]*\d",
     Rule(
         "card",
         r"(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6[0245]\d\d|35\d\d)(?:\d{12}|(?: \d{4}){3}|(?:-\d{4}){3})"
@@ -228,7 +251,7 @@ NUMBERS = RuleSet(
     Rule(
         "card",
         r"\d(?:[ -]?\d){11,18}",
-        before=rf"(?:(?i-u:card|visa|amex|maestro|\bcc)|卡号){_LABEL_END}",
+        before=_CARD_LABEL + _LABEL_END,
         accept=_passes_luhn,
     ),
     Rule(
@@ -251,9 +274,7 @@ NUMBERS = RuleSet(
     Rule(
         "phone",
         r"\+?\(?\d(?:[ .()/-]{0,2}\d){6,14}",
-        before=r"(?:(?i-u:phone|mobile|\btel|\bcell|\bfax|whatsapp|telefon"
-        r"|(?:call|text|reach) me (?:at|on))"
-        rf"|电话|手机号?|電話(?:番号)?|전화번호)[是は]?{_LABEL_END}",
+        before=_PHONE_LABEL + _LABEL_END,
         accept=_is_labelled_number,
     ),
     Rule(
@@ -271,10 +292,15 @@ NUMBERS = RuleSet(
     Rule(
         "national_id",
         r"(?:[A-Z]{1,5} ?)?\d(?:[ .-]?\d){3,17}(?: ?[A-Z]\b)?",
-        before=r"(?:(?i-u:ssn|social[ _]security|national[ _](?:id|insurance)|passport|aadhaa?r"
-        r"|tax[ _-]?id|steuer-?id|personnummer"
-        r"|driver'?s?[ _]licen[cs]e|\b(?:cpf|dni|nie|bsn|pesel|nino))"
-        rf"|\b(?:SIN|PAN|NIR|TIN|EIN)|身份证号?){_LABEL_END}",
+        before=_ID_LABEL + _LABEL_END,
         accept=lambda found: len(found.value) >= 8,
     ),
+)
+# Dates and ids pass the first hint, which is fast. Few of them pass the second.
+NUMBERS = RuleSet(
+    r"\d(?:[ .()/-]{0,2}\d){5}|\d\.\d+\.\d+\.\d"
+    r"|[0-9a-fA-F]:[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{3}|[23][0-9a-fA-F]{3}:\w+:"
+    r"|[A-Z]{2}\d\d|[A-Z]{5}\d",
+    _ADDRESSES,
+    _PERSONAL_NUMBERS,
 )

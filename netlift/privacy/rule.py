@@ -61,7 +61,11 @@ class Detector(Protocol):
 
 @dataclass(frozen=True)
 class Rule:
-    """Masks `value` where it stands between `before` and `after`, if `accept` agrees."""
+    """Masks `value` where it stands between `before` and `after`, if `accept` agrees.
+
+    Every match holds one of `keywords`, once its ASCII letters are in lower case. Polars keeps only
+    32 compiled expressions, so a `RuleSet` skips the rules whose keywords are absent.
+    """
 
     kind: str
     value: str
@@ -70,6 +74,7 @@ class Rule:
     accept: Callable[[Found], bool] | None = None
     may_be_quoted: bool = False
     is_ascii: bool = True
+    keywords: tuple[str, ...] = ()
 
     @cached_property
     def pattern(self) -> str:
@@ -97,14 +102,15 @@ class Rule:
                 yield row, Span(span.start + offset, span.end + offset, span.kind)
 
     def _matches(self, texts: pl.Series) -> Iterator[tuple[int, str, int, int]]:
-        bracketed = texts.str.replace_all(
+        # Replacing copies every text, whether it matches or not.
+        has_match = texts.str.contains(self.pattern)
+        if not has_match.any():
+            return
+        bracketed = texts.filter(has_match).str.replace_all(
             self.pattern,
             f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
         )
-        has_match = bracketed != texts
-        for row, marked in zip(
-            _true_rows(has_match), bracketed.filter(has_match).to_list(), strict=True
-        ):
+        for row, marked in zip(_true_rows(has_match), bracketed.to_list(), strict=True):
             parts = marked.split(BRACKET)
             text, end = "".join(parts), 0
             for gap, value in zip(parts[::2], parts[1::2], strict=False):
@@ -143,7 +149,12 @@ class RuleSet:
         if not rows:
             return
         suspects = texts.filter(is_hinted)
+        lowered = b""
         for rule in self.rules:
+            if isinstance(rule, Rule) and rule.keywords:
+                lowered = lowered or suspects.str.join("\n").item().encode().lower()
+                if not any(keyword.encode() in lowered for keyword in rule.keywords):
+                    continue
             for index, span in rule.find(suspects):
                 yield rows[index], span
 
