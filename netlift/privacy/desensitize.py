@@ -174,14 +174,19 @@ def _redact_columns(
     counts: Counter[str],
 ) -> pl.DataFrame:
     """Each distinct text is redacted once, whichever columns hold it."""
-    columns = [events[name] for name in names]
-    tally = pl.concat([column.drop_nulls() for column in columns]).alias("text").value_counts()
-    result = redact(tally["text"], settings)
+    cells = pl.concat(
+        events.select(text=name).with_row_index("row").drop_nulls().with_columns(column=index)
+        for index, name in enumerate(names)
+    )
+    texts = cells["text"].unique(maintain_order=True)
+    result = redact(texts, settings)
     if not result.masked:
         return events
-    rows = list(result.masked)
-    for kinds, copies in zip(result.masked.values(), tally["count"].gather(rows), strict=True):
-        for kind in kinds:
-            counts[kind] += copies
-    old, new = tally["text"].gather(rows), result.texts.gather(rows)
-    return events.with_columns(column.replace(old, new) for column in columns)
+    changed = list(result.masked)
+    changes = pl.DataFrame({"text": texts[changed], "new": result.texts[changed], "id": changed})
+    cells = cells.join(changes, on="text")
+    counts.update(kind for index in cells["id"].to_list() for kind in result.masked[index])
+    return events.with_columns(
+        events[names[part["column"][0]]].clone().scatter(part["row"], part["new"])
+        for part in cells.partition_by("column")
+    )

@@ -149,7 +149,7 @@ EMAILS = RuleSet(
     ),
 )
 HOME_PATHS = RuleSet(
-    r"[/\\](?i-u:users|home|documents and settings)[/\\]",
+    r"[/\\](?i-u:users|home|documents and settings)[/\\]+[^\[/\\]",
     # A Windows name may hold spaces, which is known only when a separator follows.
     Rule(
         "user",

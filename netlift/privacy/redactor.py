@@ -101,7 +101,8 @@ def _mask_blocks(result: Redacted, settings: PrivacySettings) -> None:
 
 def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings) -> None:
     lines = result.texts.str.split("\n").to_frame("line").with_row_index("row").explode("line")
-    suspects = lines["line"].drop_nulls().unique()
+    # In their order, the lines are read from memory in one sweep by each pass.
+    suspects = lines["line"].drop_nulls().unique(maintain_order=True)
     if suspects.is_empty():
         return
     # Most masks are for home paths. Making those first spares the other rules a second round.
@@ -188,6 +189,9 @@ def _not_exempt(spans: list[Span], exempt: list[tuple[int, int]], length: int) -
 
 def _mask_spans(text: str, spans: list[Span]) -> tuple[str, list[str]]:
     """Spans that overlap become one mask, named by the first."""
+    if len(spans) == 1:
+        start, end, kind = spans[0]
+        return f"{text[:start]}[{kind.upper()}]{text[end:]}", [kind]
     parts, kinds, position = [], [], 0
     for start, end, kind in sorted(spans, key=itemgetter(0)):
         if start >= position:

@@ -17,8 +17,10 @@ _CLAUSE_END = re.compile(r"""[.,!]?(?:\s*$|["'\\\x1b]|[^ -~])|[.,] | and\b""")
 
 
 def _is_spoken_secret(found: Found) -> bool:
+    if len(found.value) < 4 or values.is_common_word(found.value):
+        return False
     names_password = _NAMES_PASSWORD.search(found.before[-60:])
-    if len(found.value) < (4 if names_password else 12) or values.is_common_word(found.value):
+    if len(found.value) < 12 and not names_password:
         return False
     if values.is_placeholder(found.value) or values.is_code(found):
         return False
