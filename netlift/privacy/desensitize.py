@@ -103,7 +103,13 @@ def _clipped(
     plain = [row for row in long if row not in done]
     texts, masked = clip([long[row] for row in plain], limit, settings)
     counts.update(masked)
-    return column.clone().scatter([*done, *plain], [*done.values(), *texts])
+    return _with_rows(column, pl.Series([*done, *plain]), pl.Series([*done.values(), *texts]))
+
+
+def _with_rows(column: pl.Series, rows: pl.Series, texts: pl.Series) -> pl.Series:
+    # Adding copies the texts to new buffers. The old ones still hold what was cut or masked, and
+    # a pickle or an Arrow file would carry them along.
+    return column.clone().scatter(rows, texts) + ""
 
 
 def _replaced(column: pl.Series, values: pl.Series, change: Callable[[str], str]) -> pl.Series:
@@ -187,6 +193,6 @@ def _redact_columns(
     cells = cells.join(changes, on="text")
     counts.update(kind for index in cells["id"].to_list() for kind in result.masked[index])
     return events.with_columns(
-        events[names[part["column"][0]]].clone().scatter(part["row"], part["new"])
+        _with_rows(events[names[part["column"][0]]], part["row"], part["new"])
         for part in cells.partition_by("column")
     )

@@ -149,3 +149,13 @@ def test_real_logs_are_stable_and_pass_the_audit(shared):
     assert counts["withheld"] == 0
     assert redact_stored(safe, KEY, DEFAULTS)[0].equals(safe)
     assert count_surviving_secrets(safe["stdout"], DEFAULTS) == 0
+
+
+@pytest.mark.parametrize("column", ["text", "tool_input", "stdout", "session_id", "user_id"])
+@pytest.mark.parametrize("padding", [0, 20_000])
+def test_no_buffer_of_a_safe_frame_holds_what_was_masked_or_cut(column, padding):
+    text = "word\n" * padding + "write to nina.kovac@example.com" + "\nword" * padding
+    texts = [text, *(f"a harmless text, number {number}" for number in range(2000))]
+    raw = pl.DataFrame([{column: text} for text in texts], PARSED_SCHEMA)
+    safe, _ = desensitize(raw, b"key", PrivacySettings())
+    assert b"nina.kovac" not in safe.write_ipc(None).getvalue()
