@@ -80,8 +80,8 @@ def _is_aws_secret(found: Found) -> bool:
 
 
 PROVIDER_KEY = Rule("api_key", "|".join(_PROVIDER_KEYS), before=rf"{START}|_|[\s:\x22']")
-ENCODED_KEYS = RuleSet(
-    r"eyJ|slack\.com/|/api/webhooks/|[A-Za-z0-9+/]{40}",
+TOKENS = RuleSet(
+    r"eyJ|slack\.com/|/api/webhooks/",
     Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*", keywords=("eyj",)),
     Rule(
         "secret",
@@ -90,6 +90,10 @@ ENCODED_KEYS = RuleSet(
         r"|discord(?:app)?\.com/api/webhooks/",
         keywords=("hooks.slack.com/", "/api/webhooks/"),
     ),
+)
+# Alone, this hint lets the regex engine skip every shorter line unread.
+ENCODED_KEYS = RuleSet(
+    r"[A-Za-z0-9+/]{40}",
     # A line from the middle of a PEM or OpenSSH key.
     Rule(
         "private_key",

@@ -23,14 +23,15 @@ _LINE_RULES: tuple[Detector, ...] = (
     keys.PROVIDER_KEY,
     keys.ENCODED_KEYS,
     behind_one_hint(
+        keys.TOKENS,
         credentials.ASSIGNMENTS,
         credentials.COMMANDS,
         speech.SPOKEN,
         speech.NEARBY,
         personal.EMAILS,
         personal.LOGINS,
+        personal.HOME_PATHS,
     ),
-    personal.HOME_PATHS,
     personal.NUMBERS,
 )
 _BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
