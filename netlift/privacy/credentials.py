@@ -1,6 +1,8 @@
 """Secrets that are known by where they stand: assignments, flags, headers, URLs and speech."""
 
+import html
 import re
+from urllib.parse import unquote_plus
 
 from netlift.privacy import values
 from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Found, Rule, RuleSet
@@ -74,6 +76,19 @@ def _is_cookie(found: Found) -> bool:
 def _is_punctuated_secret(found: Found) -> bool:
     is_call = re.fullmatch(r"[\w.]+[(\[].*[)\]],?", found.value)
     return bool(re.search(r"[;,&|<>(){}\[\]].", found.value)) and not is_call and _is_literal(found)
+
+
+def _is_windows_password(found: Found) -> bool:
+    """`net user` is also English, and its third word may be a switch."""
+    if found.value.startswith("/") or not _is_literal(found):
+        return False
+    is_word = re.fullmatch(r"[A-Za-z-]+[.:!?]?|[\d.%]+", found.value)
+    return found.is_quoted or not is_word or found.after.startswith(" /")
+
+
+def _is_escaped_secret(found: Found) -> bool:
+    before, value = (html.unescape(unquote_plus(text)) for text in (found.before, found.value))
+    return _is_assigned_secret(Found(before, value, "", before.endswith(("'", '"'))))
 
 
 _ARGUMENTS = r"(?: +[^ \n|;&]+){0,16}? *"
@@ -195,6 +210,70 @@ COMMANDS = RuleSet(
         before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{_ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
         accept=_is_cookie,
         keywords=("cookie", " -b"),
+    ),
+)
+
+_POSTGRES_PORT = r"(?:\d?543\d|6432|6543|25060|26257|\*)"
+BARE_PASSWORDS = RuleSet(
+    rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient ",
+    # A line of .pgpass. Other ports would let in the output of `grep -n`.
+    Rule(
+        "password",
+        r"""(?:[!-~&&[^"'`\\:]]|\\+:)+""",
+        before=rf"""(?:^|[^!-~]|["'`]|\\[nt]|{COLOUR})(?:[\w.+-]+|\*):{_POSTGRES_PORT}"""
+        r":(?:[\w-]+|\*):(?:[\w.@\[\]-]+|\*):",
+        after=r"""$|[^!-~]|["'`\\]""",
+        accept=lambda found: _is_literal(found) and found.value != "password",
+    ),
+    Rule(
+        "password",
+        _VALUE,
+        before=rf"(?:7z[az]?|rar) [aelxt]{_ARGUMENTS} -h?p"
+        r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
+        rf"|smbclient{_ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
+        accept=_is_literal,
+        may_be_quoted=True,
+    ),
+    Rule(
+        "password",
+        rf"""{QUOTED}|[!-~&&[^"'`\\@;&|<>()]]+""",
+        before=r"sqlplus(?: -\w+)* [\w$#]+/",
+        accept=_is_literal,
+        may_be_quoted=True,
+    ),
+    Rule(
+        "password",
+        _VALUE,
+        before=r"net user [\w.$-]+ ",
+        accept=_is_windows_password,
+        may_be_quoted=True,
+    ),
+)
+
+_URL_QUOTE = "%2[27]"
+_URL_ASSIGNS = r"(?:%20|\+)?%3[ADad](?:%20|\+)?"
+_HTML_QUOTE = "&(?:quot|apos|#3[49]|#x2[27]);"
+ESCAPED_ASSIGNMENTS = RuleSet(
+    rf"%3[ADad]|{_HTML_QUOTE}",
+    Rule(
+        "secret",
+        r"(?:[\w.~!*+()-]|%(?:2[013-689A-Fa-f]|[3-9A-Fa-f][0-9A-Fa-f]))+",
+        before=rf"{_SECRET_NAME}(?:{_URL_QUOTE})?{_URL_ASSIGNS}{_URL_QUOTE}",
+        accept=_is_escaped_secret,
+    ),
+    # Without quotes, an escaped space, ampersand, comma or semicolon ends the value.
+    Rule(
+        "secret",
+        r"(?:[\w.~!*-]|%(?:2[13-589ABD-Fabd-f]|3[AD-Fad-f]|[4-7][0-9A-Fa-f]))+",
+        before=rf"{_SECRET_NAME}%3[Dd]",
+        accept=_is_escaped_secret,
+    ),
+    Rule(
+        "secret",
+        r"""(?:[^\s&<>"\\]|&(?:amp|lt|gt);)+""",
+        before=rf"{_SECRET_NAME}(?:{_HTML_QUOTE})? ?[:=] ?{_HTML_QUOTE}",
+        after=_HTML_QUOTE,
+        accept=_is_escaped_secret,
     ),
 )
 

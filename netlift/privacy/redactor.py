@@ -26,6 +26,8 @@ _LINE_RULES: tuple[Detector, ...] = (
         keys.TOKENS,
         credentials.ASSIGNMENTS,
         credentials.COMMANDS,
+        credentials.BARE_PASSWORDS,
+        credentials.ESCAPED_ASSIGNMENTS,
         speech.SPOKEN,
         speech.NEARBY,
         personal.EMAILS,

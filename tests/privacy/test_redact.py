@@ -99,3 +99,44 @@ def test_any_iterable_of_texts_is_taken():
 def test_other_input_is_refused(texts, cause):
     with pytest.raises(InputError, match=cause):
         redact(texts)
+
+
+@pytest.mark.parametrize("hiding", HIDING)
+@pytest.mark.parametrize(
+    "place",
+    [
+        "db.internal:5432:shop:app:{}",
+        "*:*:*:postgres:{}",
+        "echo 'localhost:6432:*:app:{}' >> ~/.pgpass",
+        "net user ana {} /add",
+        "sqlplus -S scott/{}@db:1521/shop",
+        "7z x backup.7z -p{}",
+        "unrar x -p'{}' backup.rar",
+        "rabbitmqctl add_user app {}",
+        "smbclient //files/share -U ana%{}",
+        "next=%2Flogin%3Fuser%3Dana%26password%3D{}%26page%3D2",
+        "body=%7B%22client_secret%22%3A+%22{}%22%7D",
+        "&quot;password&quot;: &quot;{}&quot;",
+        "api_key=&#39;{}&#39;",
+    ],
+)
+def test_bare_passwords_and_escaped_labels_are_masked(place, hiding):
+    (redacted,) = redact([HIDING[hiding](place.format("k9Xv34Qz!w"))])
+    assert redacted in [HIDING[hiding](place.format(mask)) for mask in ("[PASSWORD]", "[SECRET]")]
+
+
+def test_what_resembles_a_bare_password_or_an_escaped_label_is_left_alone():
+    texts = [
+        "hostname:5432:database:username:password",
+        "db:5432:shop:app:$PGPASSWORD",
+        "src/app.css:120:a:hover:focus",
+        '"arn:aws:logs:*:*:log-group:app"',
+        "net user growth slowed, and net user count 12% lower",
+        "net user ana /delete",
+        "net user ana * /add",
+        "sqlplus / as sysdba",
+        "7z x backup.7z -p$PASSWORD",
+        "q=sort_key%3Dcreated%26password%3D%24%7BPASSWORD%7D",
+        "&quot;key&quot;: &quot;user_name&quot;",
+    ]
+    assert redact(texts) == texts
