@@ -13,7 +13,7 @@ from netlift.privacy import json_text
 from netlift.privacy.api import without_surrogates
 from netlift.privacy.clipping import clip
 from netlift.privacy.hashing import HASH_PATTERN, keyed_hash
-from netlift.privacy.redactor import Redacted, redact_texts
+from netlift.privacy.redactor import redact_texts
 from netlift.privacy.settings import PrivacySettings
 
 _ALWAYS_HASHED = {"user_id": "user", "project": "project"}
@@ -63,17 +63,15 @@ def redact_stored(
 ) -> tuple[pl.DataFrame, Counter[str]]:
     """Applies today's rules to desensitized events. Hashes are not hashed again."""
     counts: Counter[str] = Counter()
-    events = _hash_sensitive_ids(events, key, settings, counts)
     if "attributes" in events.columns:
         events = events.with_columns(_hash_attributes(events["attributes"], key, settings, counts))
-    for names, redact in ((_JSON_COLUMNS, json_text.redact_json), (_PLAIN_COLUMNS, redact_texts)):
-        present = [name for name in names if name in events.columns]
-        with_names = [name for name in present if settings.for_column(name).mask_names]
-        for group in (with_names, [name for name in present if name not in with_names]):
-            if group:
-                events = _redact_columns(
-                    events, group, redact, settings.for_column(group[0]), counts
-                )
+    present = [
+        name for name in (*_HASHED_IF_SENSITIVE, *_JSON_COLUMNS, *_PLAIN_COLUMNS) if name in events
+    ]
+    with_names = [name for name in present if settings.for_column(name).mask_names]
+    for group in (with_names, [name for name in present if name not in with_names]):
+        if group:
+            events = _redact_columns(events, group, key, settings.for_column(group[0]), counts)
     return events, counts
 
 
@@ -125,20 +123,6 @@ def _sensitive(values: pl.Series, settings: PrivacySettings) -> dict[str, list[s
     return dict(zip(values.gather(list(masked)).to_list(), masked.values(), strict=True))
 
 
-def _hash_sensitive_ids(
-    events: pl.DataFrame, key: bytes, settings: PrivacySettings, counts: Counter[str]
-) -> pl.DataFrame:
-    """A mask would merge distinct ids, so an id that holds something sensitive is hashed."""
-    names = [name for name in _HASHED_IF_SENSITIVE if name in events.columns]
-    sensitive = _sensitive(pl.concat([events[name] for name in names]), settings)
-    for name in names if sensitive else ():
-        found = events[name].filter(events[name].is_in(list(sensitive))).unique()
-        counts.update(kind for value in found for kind in sensitive[value])
-        hashed = partial(keyed_hash, key, _HASHED_IF_SENSITIVE[name])
-        events = events.with_columns(_replaced(events[name], found, hashed))
-    return events
-
-
 def _hash_attributes(
     column: pl.Series, key: bytes, settings: PrivacySettings, counts: Counter[str]
 ) -> pl.Series:
@@ -175,24 +159,32 @@ def _is_identifying(field: str) -> bool:
 def _redact_columns(
     events: pl.DataFrame,
     names: list[str],
-    redact: Callable[[pl.Series, PrivacySettings], Redacted],
+    key: bytes,
     settings: PrivacySettings,
     counts: Counter[str],
 ) -> pl.DataFrame:
-    """Each distinct text is redacted once, whichever columns hold it."""
+    """Each distinct text is redacted once, and all in one call, whose fixed cost is high."""
     cells = pl.concat(
         events.select(text=name).with_row_index("row").drop_nulls().with_columns(column=index)
         for index, name in enumerate(names)
     )
     texts = cells["text"].unique(maintain_order=True)
-    result = redact(texts, settings)
+    result = redact_texts(texts, settings)
     if not result.masked:
         return events
     changed = list(result.masked)
     changes = pl.DataFrame({"text": texts[changed], "new": result.texts[changed], "id": changed})
-    cells = cells.join(changes, on="text")
-    counts.update(kind for index in cells["id"].to_list() for kind in result.masked[index])
-    return events.with_columns(
-        _with_rows(events[names[part["column"][0]]], part["row"], part["new"])
-        for part in cells.partition_by("column")
-    )
+    for part in cells.join(changes, on="text").partition_by("column"):
+        name, counted = names[part["column"][0]], part["id"]
+        if name in _HASHED_IF_SENSITIVE:
+            # A mask would merge distinct ids, so an id that holds something sensitive is hashed.
+            part = part.filter(~pl.col("text").str.contains(f"^{HASH_PATTERN}$"))
+            hashed = partial(keyed_hash, key, _HASHED_IF_SENSITIVE[name])
+            new, counted = _replaced(part["text"], part["text"], hashed), part["id"].unique()
+        elif name in _JSON_COLUMNS:
+            new = json_text.kept_valid(part["text"], part["new"], settings)
+        else:
+            new = part["new"]
+        counts.update(kind for each in counted.to_list() for kind in result.masked[each])
+        events = events.with_columns(_with_rows(events[name], part["row"], new))
+    return events

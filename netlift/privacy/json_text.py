@@ -11,7 +11,7 @@ import polars as pl
 
 from netlift.privacy.api import without_surrogates
 from netlift.privacy.clipping import clip
-from netlift.privacy.redactor import WITHHELD, Redacted, redact_texts
+from netlift.privacy.redactor import WITHHELD, redact_texts
 from netlift.privacy.settings import PrivacySettings
 
 _SHORTEST_CLIPPED = 200
@@ -76,19 +76,18 @@ def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Co
     return dump({"text": whole}), counts + more
 
 
-def redact_json(texts: pl.Series, settings: PrivacySettings) -> Redacted:
-    """Like `redact_texts`, but what was valid JSON stays so."""
-    result = redact_texts(texts, settings)
-    rows = list(result.masked)
-    pairs = zip(
-        rows, texts.gather(rows).to_list(), result.texts.gather(rows).to_list(), strict=True
-    )
-    broken = {row: new for row, old, new in pairs if parse(new) is None and parse(old) is not None}
-    if broken:
-        again = redact_texts(pl.Series([_mended(text) for text in broken.values()]), settings)
-        mended = [dump({"text": WITHHELD}) if parse(t) is None else t for t in again.texts]
-        result.texts = result.texts.clone().scatter(list(broken), mended)
-    return result
+def kept_valid(texts: pl.Series, redacted: pl.Series, settings: PrivacySettings) -> pl.Series:
+    """The redacted texts, mended where a mask broke what was valid JSON."""
+    broken = {
+        row: new
+        for row, new in enumerate(redacted.to_list())
+        if parse(new) is None and parse(texts[row]) is not None
+    }
+    if not broken:
+        return redacted
+    again = redact_texts(pl.Series([_mended(text) for text in broken.values()]), settings)
+    mended = [dump({"text": WITHHELD}) if parse(t) is None else t for t in again.texts]
+    return redacted.clone().scatter(list(broken), mended)
 
 
 def _mended(text: str) -> str:
