@@ -13,7 +13,7 @@ from operator import itemgetter
 import polars as pl
 
 from netlift.privacy import credentials, keys, personal, speech
-from netlift.privacy.rule import Detector, Rule, Span, behind_one_hint, without_brackets
+from netlift.privacy.rule import Detector, Rule, Span, behind_one_hint, in_reverse, without_brackets
 from netlift.privacy.settings import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
@@ -135,8 +135,9 @@ def _mask_until_stable(
     result = Redacted(texts, {})
     _mask_once(result, None, first, settings)
     rows = None
-    for _ in range(_MAX_ROUNDS):
-        rows = _mask_once(result, rows, detectors, settings)
+    for turn in range(_MAX_ROUNDS):
+        # Polars keeps the expressions that it used last, so each round starts with those.
+        rows = _mask_once(result, rows, detectors, settings, is_backwards=turn % 2 == 1)
         if not rows:
             return result
     unstable = rows or []
@@ -150,12 +151,16 @@ def _mask_once(
     rows: list[int] | None,
     detectors: Sequence[Detector],
     settings: PrivacySettings,
+    *,
+    is_backwards: bool = False,
 ) -> list[int]:
     """Masks these rows, or else all, in place. Returns the rows that changed."""
     texts = result.texts if rows is None else result.texts.gather(rows)
-    found = _find(detectors, texts)
+    found = _find(in_reverse(detectors) if is_backwards else detectors, texts)
     if not found:
         return []
+    if is_backwards:
+        found = {at: spans[::-1] for at, spans in found.items()}
     suspects = texts.gather(list(found))
     allowed, changed = allowed_spans(suspects, settings), {}
     masks = re.compile(rf"\[(?:{'|'.join([_KINDS, *settings.patterns]).upper()})\]")

@@ -4,8 +4,9 @@ All searching is done by Polars, whose regular expressions take linear time but 
 around. Python only judges each match, from a bounded stretch of the text on either side.
 """
 
+import copy
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -143,6 +144,12 @@ class RuleSet:
         self.hint = _in_ascii(hint)
         self.rules = rules
 
+    @cached_property
+    def backwards(self) -> "RuleSet":
+        backwards = copy.copy(self)
+        backwards.rules = tuple(in_reverse(self.rules))
+        return backwards
+
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
         is_hinted = texts.str.contains(self.hint)
         rows = _true_rows(is_hinted)
@@ -157,6 +164,10 @@ class RuleSet:
                     continue
             for index, span in rule.find(suspects):
                 yield rows[index], span
+
+
+def in_reverse(detectors: Sequence[Detector]) -> list[Detector]:
+    return [each.backwards if isinstance(each, RuleSet) else each for each in reversed(detectors)]
 
 
 def behind_one_hint(*sets: RuleSet) -> RuleSet:
