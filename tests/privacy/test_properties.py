@@ -9,7 +9,7 @@ import pytest
 from benchmarks.planted_secrets import HARMLESS, Values, planted
 from netlift import redact
 from netlift.logs.columns import PARSED_SCHEMA
-from netlift.privacy import redactor
+from netlift.privacy import personal, redactor
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored
 from netlift.privacy.rule import RuleSet
@@ -71,6 +71,36 @@ def test_hints_hide_no_match():
     for detector in redactor._LINE_RULES:
         unhinted = {found for rule in rules_of(detector) for found in rule.find(lines)}
         assert set(detector.find(lines)) == unhinted
+
+
+def test_the_second_hints_for_numbers_hide_no_match():
+    chance = random.Random(0)
+    leads = [
+        "",
+        "cc ",
+        "fax no. +(",
+        "ssn ",
+        "SIN AB ",
+        "+",
+        "(",
+        "GB",
+        "AB ",
+        "DE89 ",
+        "2001:",
+        "8.8.",
+    ]
+    joins = ["", "", " ", " ", "-", "-", ".", ") ", ":", "A"]
+
+    def group():
+        return "".join(chance.choices("0123456789", k=chance.randint(1, 6))) + chance.choice(joins)
+
+    lines = pl.Series(
+        [chance.choice(leads) + "".join(group() for _ in "abcd") for _ in range(50_000)]
+    )
+    for rules in personal.NUMBERS.rules:
+        unhinted = {found for rule in rules.rules for found in rule.find(lines)}
+        assert unhinted
+        assert set(rules.find(lines)) == unhinted
 
 
 def test_the_audit_works_when_the_rules_do_not(monkeypatch):
