@@ -9,6 +9,7 @@ import argparse
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -21,6 +22,7 @@ from netlift.privacy.settings import PrivacySettings
 
 LOGS = [Path("../shared/logs/claude-code"), Path("../shared/logs/codex")]
 TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
+TURNS = 10
 LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT", "pt_BR", "en_IN", "zh_CN", "ko_KR")
 # Faker's generator for each kind, and the words that a person might put before its value.
 FAKED = {
@@ -58,16 +60,13 @@ def print_recall(title: str, cases: list[Planted]) -> None:
         print(f"  {kind:20}{1 - missed[kind] / total:8.1%}")
 
 
-def cpu_seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        seconds.append(time.process_time() - start)
-    return sorted(seconds)[repeats // 2]
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
-def presidio_seconds(texts: list[str]) -> float:
+def presidio() -> Callable[[list[str]], None]:
     """Its default English recognizers, without the language model."""
     import tldextract
     from presidio_analyzer import RecognizerRegistry
@@ -84,20 +83,24 @@ def presidio_seconds(texts: list[str]) -> float:
             for recognizer in recognizers:
                 recognizer.analyze(text, recognizer.supported_entities, None)
 
-    analyze(texts[:20])
-    return cpu_seconds(lambda: analyze(texts), repeats=1)
+    return analyze
 
 
 def print_speed(logs: list[Path]) -> None:
     events = read_logs(*logs)
     texts = pl.concat([events[name] for name in TEXT_COLUMNS]).drop_nulls().to_list()
     parsed = pl.concat([pl.DataFrame(schema=PARSED_SCHEMA), events], how="diagonal_relaxed")
-    theirs = presidio_seconds(texts)
-    seconds = {
-        "Presidio": theirs,
-        "redact": cpu_seconds(lambda: redact(texts)),
-        "desensitize": cpu_seconds(lambda: desensitize(parsed, b"key", PrivacySettings())),
-    }
+    analyze = presidio()
+    analyze(texts[:20])
+    # Taking turns gives all three the same share of whatever else the machine is doing.
+    seconds = dict.fromkeys(("Presidio", "redact", "desensitize"), 0.0)
+    for turn in range(TURNS):
+        seconds["Presidio"] += cpu_seconds(partial(analyze, texts[turn::TURNS]))
+        seconds["redact"] += cpu_seconds(partial(redact, texts)) / TURNS
+        seconds["desensitize"] += (
+            cpu_seconds(partial(desensitize, parsed, b"key", PrivacySettings())) / TURNS
+        )
+    theirs = seconds["Presidio"]
     size = sum(len(text.encode()) for text in texts) / 1e6
     print(f"\n{len(texts):,} texts, {size:.1f} MB")
     for name, spent in seconds.items():
