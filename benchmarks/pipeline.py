@@ -44,11 +44,11 @@ class Cost:
         )
 
 
-def _run(home: Path, *logs: Path, until: str = "") -> Cost:
-    """`netlift run` in a process of its own, to its end or until the named part begins."""
+def _run(home: Path, *logs: Path, last_stage: str = "") -> Cost:
+    """`netlift run` in a process of its own, to its end or until a stage begins after the named one."""
     times = home.parent / "times.json"
     seconds, peak = run_python(
-        "-m", "benchmarks.stopwatch", times, until, "run", *logs, "--home", home
+        "-m", "benchmarks.stopwatch", times, last_stage, "run", *logs, "--home", home
     )
     parts = Counter[str](json.loads(times.read_text()))
     # Starting Python, and leaving it.
@@ -94,7 +94,7 @@ def _gigabyte(folder: Path) -> None:
         started = time.perf_counter()
         bare_pass([logs])
         bare.append(time.perf_counter() - started)
-        ours.append(_run(folder / f"home-{turn}", logs, until="user_turns"))
+        ours.append(_run(folder / f"home-{turn}", logs, last_stage="events"))
     median, peer = sorted(ours, key=lambda cost: cost.seconds)[1], statistics.median(bare)
     print("1 GB of real-shaped logs to events:", median)
     print(f"json.loads: {peer:.1f} s; netlift takes {median.seconds / peer:.2f} times as long")

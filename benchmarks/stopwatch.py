@@ -1,6 +1,6 @@
 """Runs a netlift command and writes down the seconds that each part of it took.
 
-python -m benchmarks.stopwatch TIMES_FILE UNTIL_PART COMMAND...
+python -m benchmarks.stopwatch TIMES_FILE LAST_STAGE COMMAND...
 """
 
 import json
@@ -19,6 +19,7 @@ from netlift.intent.classifier import Classifier
 from netlift.progress import Advance
 from netlift.report import page
 from netlift.stages import purge
+from netlift.stages.registry import STAGES
 from quality_checks import gate
 
 ORCHESTRATION, GATES, CLASSIFICATION = "orchestration and the rest", "gates", "classification"
@@ -27,8 +28,8 @@ ORCHESTRATION, GATES, CLASSIFICATION = "orchestration and the rest", "gates", "c
 class _Stopwatch:
     """Time spent in a part that lies within another counts for the inner one alone."""
 
-    def __init__(self, times: Path, until: str) -> None:
-        self._times, self._until = times, until
+    def __init__(self, times: Path, last_stage: str) -> None:
+        self._times, self._last = times, last_stage
         self.seconds: Counter[str] = Counter()
         self._open = [ORCHESTRATION]
         self._since = time.perf_counter()
@@ -44,7 +45,7 @@ class _Stopwatch:
 
     @contextmanager
     def part(self, name: str, _total: int = 0) -> Iterator[Advance]:
-        if name == self._until:
+        if self._last in self.seconds and name in STAGES and name != self._last:
             self.save()
             os._exit(0)
         self.lap()
@@ -69,8 +70,8 @@ def _within(watch: _Stopwatch, name: str, function: Callable[..., Any]) -> Calla
 
 
 def main() -> None:
-    times, until, *command = sys.argv[1:]
-    watch = _Stopwatch(Path(times), until)
+    times, last_stage, *command = sys.argv[1:]
+    watch = _Stopwatch(Path(times), last_stage)
     setattr(bars, "progress_bar", watch.part)  # noqa: B010 (mypy forbids the assignment)
     watch.time(GATES, gate, "_failed_checks")
     watch.time("session_index", purge, "update_index")

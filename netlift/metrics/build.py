@@ -17,26 +17,19 @@ from netlift.metrics.timeline import Timeline
 from netlift.models import ModelSettings
 from netlift.shell.judge import judge_calls
 
-_AGENT_TAIL_CHARACTERS = 400
 _LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
 _VERDICTS = ("verdict", "reason", "is_risky")
 _RESULTS = ("exit_code", "tool_status", "stdout", "stderr")
 _PRICES = ("input", "output", "cached_input", "cache_write")
 
 _IS_USER = pl.col("role") == "user"
-_IS_MAIN = pl.col("agent_id").is_null()
 
 
-def follow_ups(events: pl.DataFrame) -> pl.DataFrame:
-    """Of events in order, the prompts that follow some work, with the end of the reply."""
+def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
+    """Of events in order, the prompts that follow some work."""
     is_step = pl.col("role").is_in(("assistant", "tool"))
-    is_reply = _IS_MAIN & (pl.col("role") == "assistant") & (pl.col("text") != "")
-    tail = pl.when(is_reply).then(pl.col("text").str.tail(_AGENT_TAIL_CHARACTERS))
     return (
-        events.with_columns(
-            has_work=is_step.cum_max().over("sitting_id"),
-            agent_tail=tail.forward_fill().over("sitting_id"),
-        )
+        events.with_columns(has_work=is_step.cum_max().over("sitting_id"))
         .filter(_IS_USER)
         .with_columns(is_like_previous=wording.is_like_previous(pl.col("text"), "sitting_id"))
         .filter("has_work")
@@ -47,12 +40,10 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier, config: Confi
     if not (events["role"] == "user").any():
         return USER_TURNS.empty()
     with Timeline(events) as timeline:
-        turns = follow_ups(timeline.events)
+        turns = _follow_ups(timeline.events)
         if turns.is_empty():
             return USER_TURNS.empty()
-        labels = classifier.classify_turns(
-            turns["text"].fill_null("").to_list(), turns["agent_tail"].to_list()
-        )
+        labels = classifier.classify_turns(turns["text"].fill_null("").to_list())
         facts = turns.select(
             "event_number",
             "is_like_previous",
