@@ -45,7 +45,7 @@ class Cost:
 
 
 def _run(home: Path, *logs: Path, last_stage: str = "") -> Cost:
-    """`netlift run` in a process of its own, to its end or until a stage begins after the named one."""
+    """`netlift run` in a process of its own, to its end or until a stage follows the last."""
     times = home.parent / "times.json"
     seconds, peak = run_python(
         "-m", "benchmarks.stopwatch", times, last_stage, "run", *logs, "--home", home

@@ -41,7 +41,8 @@ def _drawn_day(pool: pl.DataFrame, day: date) -> pl.DataFrame:
         segment_id=ids + "#1/s1",
         user_id="user_" + users.cast(pl.String).str.zfill(24),
         model=pl.format("model-{}", (first_of_copies + copies % 4) % _MODELS),
-        started_at=pl.lit(day).cast(pool.schema["started_at"]) + pl.duration(seconds=seconds),
+        started_at=pl.lit(day).cast(pool.schema["started_at"])
+        + pl.duration(seconds=pl.lit(seconds)),
     )
 
 

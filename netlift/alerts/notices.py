@@ -8,7 +8,7 @@ from typing import Any
 from netlift.alerts.reading import latest_alerts, latest_day
 from netlift.alerts.table import ALERTS
 from netlift.fingerprints import digest
-from netlift.intake.summary import held_back_files
+from netlift.intake.summary import files_in_state
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 
@@ -26,7 +26,7 @@ class Failure:
 
 
 def failed_gates(home: Home, plan: Plan) -> Iterator[Failure]:
-    for file in held_back_files(home):
+    for file in files_in_state(home, "held back"):
         message = f"The gate held back {file.source}: {file.reason}"
         yield Failure(f"held-back-{digest(file.source)}", message)
     for pending in plan.pending():

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from netlift.intake.summary import IntakeSummary, files_with_lost_pieces, held_back_files
+from netlift.intake.summary import IntakeSummary, files_in_state, files_with_lost_pieces
 from netlift.stages.plan import PendingDay, Plan
 from netlift.stages.reading import list_days
 from netlift.warehouse.home import Home
@@ -46,7 +46,7 @@ def intake_lines(summary: IntakeSummary) -> Iterator[str]:
 
 
 def warning_lines(home: Home, summary: IntakeSummary, plan: Plan) -> Iterator[str]:
-    unreadable = held_back_files(home, "unreadable")
+    unreadable = files_in_state(home, "unreadable")
     for reading in unreadable[:_MOST_LISTED]:
         yield f"Could not read {reading.source}: {reading.reason}"
     if len(unreadable) > _MOST_LISTED:
@@ -70,7 +70,7 @@ def warning_lines(home: Home, summary: IntakeSummary, plan: Plan) -> Iterator[st
 
 
 def held_back_lines(home: Home) -> Iterator[str]:
-    held = held_back_files(home)
+    held = files_in_state(home, "held back")
     for reading in held[:_MOST_LISTED]:
         yield f"Held back by the gate: {reading.source}: {reading.reason}"
     if held:

@@ -110,7 +110,7 @@ def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event
 
 def stored_model(home: Home, name: str) -> str:
     """The canonical form of a name that a user typed."""
-    with stored_tables(home) as database:
+    with stored_tables(home, ["events"]) as database:
         found = database.view("events").select("model").distinct().pl()["model"]
     known = found.drop_nulls().sort().to_list()
     model = name if name in known else canonical_model(name, home.config.models)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 import duckdb
+import numpy as np
 import polars as pl
 import pyarrow as pa
 
@@ -29,6 +30,7 @@ def index_affected(
 ) -> int:
     """Make the tables `affected` and `session_index`, and count the copies that went in."""
     _find_affected(home, connection, pieces, new)
+    connection.register("families", _families(connection.sql(sql_text("session_links")).pl()))
     connection.execute(
         f"create table session_batches as {sql_text('session_batches')}",
         {"batch_rows": _BATCH_ROWS},
@@ -61,6 +63,18 @@ def _find_affected(
         added = connection.execute(f"insert into affected {sql_text('related_sessions')}")
         if added.fetchall() == [(0,)]:
             break
+
+
+def _families(links: pl.DataFrame) -> pa.Table:
+    """Each linked `session`, with one of all that it is linked to, however remotely."""
+    from scipy.sparse import coo_array, csgraph
+
+    sessions = np.unique(links["session"].to_numpy())
+    ends = tuple(np.searchsorted(sessions, column.to_numpy()) for column in links)
+    graph = coo_array((np.ones(links.height), ends), shape=(len(sessions),) * 2)
+    _, component = csgraph.connected_components(graph, directed=False)
+    _, first_member = np.unique(component, return_index=True)
+    return pa.table({"session": sessions, "family": sessions[first_member][component]})
 
 
 def _load_batch(home: Home, connection: duckdb.DuckDBPyConnection, places: pl.DataFrame) -> None:

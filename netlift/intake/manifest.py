@@ -13,8 +13,8 @@ from netlift.warehouse.home import Home
 INDEX_FOLDER = "warehouse/session_index"
 MANIFEST_KEY = f"{INDEX_FOLDER}/manifest.json"
 INDEX_QUERIES = (
-    *("session_batches", "copies", "logged_sessions", "session_copies", "session_facts"),
-    *("session_index", "day_chunks"),
+    *("session_links", "session_batches", "copies", "logged_sessions", "session_copies"),
+    *("session_facts", "session_index", "day_chunks"),
 )
 SITTING_GAP = timedelta(hours=12)
 

@@ -8,7 +8,7 @@ from datetime import datetime
 import polars as pl
 
 from netlift.intake.inbox import waiting_batches
-from netlift.intake.ledger import Reading, load_ledger
+from netlift.intake.ledger import FileState, Reading, load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
 from netlift.intake.pieces import stored_pieces
 from netlift.intake.rejects import stored_rejects
@@ -62,13 +62,13 @@ def files_with_lost_pieces(home: Home, summary: IntakeSummary) -> int:
     return sum(not pieces.issuperset(reading.pieces) for reading in summary.readings)
 
 
-def held_back_files(home: Home, state: str = "held back") -> list[Reading]:
+def files_in_state(home: Home, state: FileState) -> list[Reading]:
     """Those that are still under a source; removing one is a way to mend it."""
-    held = {id_: r for id_, r in load_ledger(home).files.items() if r.state == state}
-    if not held:
+    found = {id_: r for id_, r in load_ledger(home).files.items() if r.state == state}
+    if not found:
         return []
     present = [*(file.file_id for file in source_files(home)), *waiting_batches(home)]
-    return [held[id_] for id_ in present if id_ in held]
+    return [found[id_] for id_ in present if id_ in found]
 
 
 def why_unusable(home: Home, paths: Sequence[str]) -> dict[str, str]:

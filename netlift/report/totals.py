@@ -37,7 +37,8 @@ class Totals:
             "classifier_version": estimates.segments["classifier_version"].first(),
         }
         current = [d for d in estimates.days if estimates.plan.is_current("net_improvement", d)]
-        with stored_tables(estimates.home) as database:
+        tables = ("segments", "net_improvement")
+        with stored_tables(estimates.home, tables, estimates.days[0]) as database:
             counts = database.sql(sql_text("report_models"), params=period).pl()
             levels = database.sql(sql_text("report_levels"), params=period).pl()
             gains = database.sql(sql_text("report_gains"), params={"days": current}).pl()

@@ -1,5 +1,6 @@
 """The one planner: which days are stale, for the command line, the schedule and the sensor."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -27,6 +28,7 @@ class Plan:
 
     def __init__(self, home: Home, now: datetime | None = None) -> None:
         self.manifest = load_manifest(home)
+        self._active = sorted(self.manifest.days)
         self._config = home.config
         self._now = now or datetime.now(UTC)
         self._versions = {name: stage.version(home.config) for name, stage in STAGES.items()}
@@ -73,7 +75,7 @@ class Plan:
         if stage.window_over is None:
             return None
         start = day - timedelta(days=stage.window_days(self._config) - 1)
-        active = [d for d in self.manifest.days if start <= d <= day]
+        active = self._active[bisect_left(self._active, start) : bisect_right(self._active, day)]
         ready = [
             d for d in active if self._is_in_range(d) and self.is_current(stage.window_over, d)
         ]
@@ -81,7 +83,7 @@ class Plan:
             start=start,
             days=ready,
             fingerprint=digest([self.expected(stage.window_over, d) for d in ready]),
-            missing=[d for d in active if d not in ready],
+            missing=sorted({*active} - {*ready}),
             is_provisional=any(map(self.is_provisional, active)),
         )
 

@@ -1,6 +1,6 @@
 """The published tables, for commands that only read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -86,14 +86,16 @@ def _is_alike(frame: pl.DataFrame, standard: pl.DataFrame) -> bool:
     return len(versions) <= 1 and frame.schema == standard.schema
 
 
-def stored_tables(home: Home) -> duckdb.DuckDBPyConnection:
-    """A view of each table, on a connection that can open no other file."""
+def stored_tables(
+    home: Home, names: Collection[str] = STAGES, first: date = date.min
+) -> duckdb.DuckDBPyConnection:
+    """A view of each table from the `first` day, on a connection that can open no other file."""
     keys = {
-        name: [partition_key(name, day) for day in published_days(home.store, name)]
-        for name in STAGES
+        name: [partition_key(name, d) for d in published_days(home.store, name) if d >= first]
+        for name in names
     }
     keys[REJECTS.name] = [REJECTS_KEY] if has_rejects(home) else []
-    contracts = [REJECTS, *(stage.table(home.config) for stage in STAGES.values())]
+    contracts = [REJECTS, *(STAGES[name].table(home.config) for name in names)]
     connection = connect(**{t.name: t.empty() for t in contracts if not keys[t.name]})
     paths = {name: [str(home.store.path(key)) for key in held] for name, held in keys.items()}
     for name, files in paths.items():

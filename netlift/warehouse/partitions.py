@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -142,7 +142,7 @@ def _by_day(listing: dict[str, str], suffix: str) -> dict[date, str]:
     days = {}
     for key, version in listing.items():
         try:
-            days[date.fromisoformat(PurePosixPath(key).name.removesuffix(suffix))] = version
+            days[date.fromisoformat(key.rpartition("/")[2].removesuffix(suffix))] = version
         except ValueError:
             continue  # not ours: a file manager's or a sync tool's
     return days

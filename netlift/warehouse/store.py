@@ -40,13 +40,16 @@ class LocalStore:
         self._root = root
 
     def list(self, folder: str) -> dict[str, str]:
+        try:
+            with os.scandir(self.path(folder)) as entries:
+                visible = {entry.name: entry for entry in entries if entry.name[0] != "."}
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
         found = {}
-        for path in sorted(self.path(folder).glob("[!.]*")):
-            try:
-                stat = path.stat()
-            except FileNotFoundError:
-                continue
-            found[f"{folder}/{path.name}"] = f"{stat.st_ino}-{stat.st_size}-{stat.st_mtime_ns}"
+        for name, entry in sorted(visible.items()):
+            with suppress(FileNotFoundError):
+                stat = entry.stat()
+                found[f"{folder}/{name}"] = f"{entry.inode()}-{stat.st_size}-{stat.st_mtime_ns}"
         return found
 
     def path(self, key: str) -> Path:

@@ -39,7 +39,7 @@ next(readers._draft_in_processes(Home.open(Path(sys.argv[1])), [None]))
 
 @pytest.fixture
 def tangled(logs):
-    """Shuffled rows, a second export, a fork, and a session that comes back days later."""
+    """Shuffled rows, a second export, forks, and a session that comes back days later."""
     events = [event for day in DAYS for event in day_of_sessions(day, count=9)]
     events += session("back", f"{DAYS[0]}T08:00") + session("back", f"{DAYS[2]}T10:00")
     random.Random(0).shuffle(events)
@@ -48,7 +48,9 @@ def tangled(logs):
     write_log(logs / "again.jsonl", events[:30])
     parent = [(1, f"{DAYS[0]}T07:00"), (2, f"{DAYS[0]}T07:01")]
     write_log(logs / "parent.jsonl", claude_rows("parent", *parent))
-    write_log(logs / "fork.jsonl", claude_rows("fork", *parent, (3, f"{DAYS[2]}T12:00")))
+    write_log(logs / "fork.jsonl", claude_rows("fork", *parent, (3, f"{DAYS[1]}T12:00")))
+    later = [(3, f"{DAYS[1]}T12:00"), (4, f"{DAYS[2]}T12:00")]
+    write_log(logs / "fork-of-fork.jsonl", claude_rows("fork-of-fork", *later))
     return logs
 
 
