@@ -6,10 +6,10 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
-from dataclasses import replace
 from pathlib import Path
 
 from netlift.config import Config
@@ -35,6 +35,10 @@ def draft_groups(home: Home, works: Iterable[GroupWork], size: int) -> _Drafts:
 def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
     import loky
 
+    # Else the processes that loky starts would import from the working folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    # It replaces a reader that has grown, which does no harm.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     cores = loky.cpu_count()
     readers = min(home.config.pipeline.readers, cores)
     pool = loky.ProcessPoolExecutor(
@@ -62,7 +66,7 @@ def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
 
 def _draft(path: Path, config: Config, work: GroupWork) -> GroupDraft:
     with withholding_data():
-        return draft_group(replace(Home.open(path), config=config), work)
+        return draft_group(Home.under(path, config), work)
 
 
 def _follow_parent(parent_id: int, gc_threshold: tuple[int, int, int]) -> None:

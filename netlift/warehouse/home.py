@@ -54,12 +54,17 @@ class Home:
     store: Store
 
     @classmethod
+    def under(cls, path: Path, config: Config) -> Self:
+        """A home that is already open elsewhere, with the configuration that it has there."""
+        return cls(path, config, _open_store(path, config))
+
+    @classmethod
     def open(cls, path: Path) -> Self:
         """Read the configuration and check the warehouse's format. Nothing is created."""
         if path.exists() and not path.is_dir():
             raise InputError(f"{path} is a file; --home needs a folder")
         config = load_config(path)
-        home = cls(path, config, _open_store(path, config))
+        home = cls.under(path, config)
         stored = home.read_record(_FORMAT_KEY, _Format)
         if stored and stored.format > WAREHOUSE_FORMAT:
             raise InputError(
