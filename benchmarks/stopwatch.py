@@ -76,7 +76,7 @@ def main() -> None:
     watch.time(GATES, gate, "_failed_checks")
     watch.time("session_index", purge, "update_index")
     watch.time("report", page, "render_report")
-    watch.time("leaderboard", run_view, "show_default_leaderboard")
+    watch.time("leaderboard", run_view, "show_stored_leaderboard")
     for method in ("classify_turns", "classify_openers", "embed"):
         watch.time(CLASSIFICATION, Classifier, method)
     status = run_command(command)

@@ -1,7 +1,7 @@
 """The segments table as a study's units and outcomes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,17 +23,38 @@ from netlift.causal.units import (
 )
 from netlift.errors import InputError
 from netlift.metrics.catalog import Metric
+from netlift.metrics.settings import MetricSettings
+from netlift.metrics.tables import segments_table
 
 # The facts that `by` may name, besides an attribute.
 RANKABLE_FACTS = ("model", "harness", "project")
 _FACTS = ("task_type", "harness", "project", "model", "earlier_pushbacks", "context_tokens")
 _GUIDES = ("task_success", "shell_reliability")
+_UNITS = (
+    *("day", "segment_id", "session_id", "user_id", "task_id", "started_at", "is_first_segment"),
+    *("propensity", "sampling_weight", "steps", "tool_depth", "attributes", "classifier_version"),
+)
 _MAX_ATTRIBUTES = 24
 _NO_USERS = "The logs name no users, so the result speaks for these users only."
 _CONDITIONAL = (
     "This metric is conditional on something that the model itself caused, so use it to "
     "diagnose, not to choose."
 )
+
+
+def columns_read(metrics: Iterable[Metric]) -> list[str]:
+    """All that a ranking on these metrics needs of the segments table."""
+    openers = (
+        name for name in segments_table(MetricSettings()).columns if name.startswith("opener_")
+    )
+    outcomes = (name for metric in metrics for name in _outcome_columns(metric))
+    return list(dict.fromkeys((*_UNITS, *_FACTS, *_GUIDES, *openers, *outcomes)))
+
+
+def _outcome_columns(metric: Metric) -> list[str]:
+    if metric.is_ratio_of_totals:
+        return [f"{metric.name}_numerator", f"{metric.name}_denominator"]
+    return [metric.name]
 
 
 class SegmentData:
@@ -108,9 +129,7 @@ class SegmentData:
         yield from attribute_columns(self.column("attributes"))
 
     def outcome(self, metric: Metric) -> Outcome:
-        names = [metric.name]
-        if metric.is_ratio_of_totals:
-            names = [f"{metric.name}_numerator", f"{metric.name}_denominator"]
+        names = _outcome_columns(metric)
         outcome = _outcome(metric, [self.column(name) for name in names])
         if self._labelled is None or not set(names) <= set(self._labelled.columns):
             return outcome

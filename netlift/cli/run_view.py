@@ -5,18 +5,24 @@ from datetime import date
 from netlift.alerts.delivery import deliver
 from netlift.alerts.reading import latest_alerts
 from netlift.alerts.table import OPEN
+from netlift.causal.ranking import ALL_TYPES, OVERALL
 from netlift.cli.intake_view import (
+    count_of,
     held_back_lines,
     intake_lines,
     pending_lines,
     warning_lines,
 )
+from netlift.cli.leaderboard_view import Outlook, show_ranking
 from netlift.cli.output import say, show
 from netlift.cli.stored_leaderboard import show_default_leaderboard
 from netlift.intake.summary import summarize_intake
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import published_days
+from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+
+# With more, ranking all of history would make each run slower than the last.
+_MOST_SESSIONS_RANKED = 200_000
 
 
 def show_intake(home: Home) -> None:
@@ -28,10 +34,25 @@ def show_intake(home: Home) -> None:
 
 
 def show_stored_leaderboard(home: Home) -> None:
-    if published_days(home.store, "segments"):
-        show()
+    if not published_days(home.store, "segments"):
+        return
+    show()
+    plan = Plan(home)
+    current = (day for day in reversed(plan.days) if plan.is_current("net_improvement", day))
+    latest = next((day for day in current if day in plan.manifest.days), None)
+    if latest and plan.manifest.total("sessions") > _MOST_SESSIONS_RANKED:
+        _show_window(home, latest)
+    else:
         show_default_leaderboard(home)
-        say("\nFor charts and every metric: netlift report")
+    say("\nFor charts and every metric: netlift report")
+
+
+def _show_window(home: Home, day: date) -> None:
+    results = read_parquet(home.store, partition_key("net_improvement", day))
+    overall = results.filter(task_type=ALL_TYPES, metric=OVERALL)
+    show(f"The {count_of(home.config.pipeline.window_days, 'day')} to {day}:")
+    show_ranking(overall, Outlook(), home.config)
+    say("\nFor all stored days, corrected by any labels of yours: netlift leaderboard")
 
 
 def exit_status(home: Home, first: date = date.min, last: date = date.max) -> int:

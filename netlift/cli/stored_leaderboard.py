@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 
 from netlift.causal.ranking import OVERALL, rank_segments, ranking_frame
+from netlift.causal.segment_units import columns_read
 from netlift.cli.leaderboard_view import Outlook, outlook_for, show_ranking
 from netlift.cli.output import say, show_frame
 from netlift.fingerprints import code_digest, digest
+from netlift.metrics.catalog import metrics_for, profile_weights
 from netlift.stages.plan import Plan
 from netlift.stages.reading import stored_segments
 from netlift.warehouse.damage import DamagedFile
@@ -43,8 +45,10 @@ def _stored_or_fresh(home: Home) -> _Stored:
         stored = home.read_record(_KEY, _Stored)
         if stored and stored.fingerprint == fingerprint:
             return stored
-    segments = stored_segments(home)
-    frame, config = segments.frame, home.config
+    config = home.config
+    parts = (m for m in metrics_for(config.metrics) if m.name in profile_weights(config.metrics))
+    segments = stored_segments(home, columns=columns_read(parts))
+    frame = segments.frame
     results = rank_segments(frame, config, metrics=[OVERALL], labelled=segments.labelled)
     outlook = outlook_for(results, frame, config)
     stored = _Stored(fingerprint, results.to_dicts(), outlook, segments.warnings)

@@ -38,27 +38,30 @@ class Estimates:
 
     def __init__(self, home: Home, first: date | None = None, last: date | None = None) -> None:
         self.home, self.config, self.plan = home, home.config, Plan(home)
-        sizes = {
-            day: published_rows(home.store, "segments", day)
+        stored = [
+            day
             for day in published_days(home.store, "segments")
             if (first or date.min) <= day <= (last or date.max)
-        }
-        self.last = max(sizes, default=date.max)
+        ]
+        self.last = max(stored, default=date.max)
         self._window_start = self.last - timedelta(days=self.config.pipeline.window_days - 1)
-        start = first or self._start(sizes)
-        self.days = [day for day in sizes if day >= start]
+        start = first or self._start(stored)
+        self.days = [day for day in stored if day >= start]
         self._is_window = start == self._window_start
-        self.one_in = max(math.ceil(sum(sizes[day] for day in self.days) / MAX_SEGMENTS), 1)
+        self.one_in = max(math.ceil(sum(map(self._size, self.days)) / MAX_SEGMENTS), 1)
         sample = pl.col("session_id").hash() % self.one_in == 0
         self.stored = stored_segments(home, start, last, where=sample)
         self.segments = self.stored.frame
 
-    def _start(self, sizes: dict[date, int]) -> date:
+    def _size(self, day: date) -> int:
+        return published_rows(self.home.store, "segments", day)
+
+    def _start(self, stored: list[date]) -> date:
         start = self._window_start
-        total = sum(size for day, size in sizes.items() if day >= start)
+        total = sum(self._size(day) for day in stored if day >= start)
         if total < _THIN_WINDOW:
-            for day in sorted((day for day in sizes if day < start), reverse=True):
-                total += sizes[day]
+            for day in sorted((day for day in stored if day < start), reverse=True):
+                total += self._size(day)
                 if total > MAX_SEGMENTS:
                     break
                 start = day

@@ -10,20 +10,13 @@ import pyarrow as pa
 
 from netlift.causal.columns import RESULT_COLUMNS
 from netlift.causal.ranking import rank_all_scopes
+from netlift.causal.segment_units import columns_read
 from netlift.contract import Column, Table
 from netlift.metrics.catalog import Metric, metrics_for
-from netlift.metrics.tables import RECOVERIES, segments_table
 from netlift.stages.stage import DayWork, Stage
 from netlift.warehouse.draft import Draft
 
 _IDS = ("session_id", "segment_id")
-_UNREAD = (
-    "sitting_id",
-    "ended_at",
-    "tasks",
-    "unjudged_tasks",
-    *(f"shell_errors_{r}" for r in RECOVERIES),
-)
 # With so many segments, memory matters and the rounding is far below any standard error.
 _SINGLE_PRECISION_FROM = 1_000_000
 _DAYS = ("segments.day",)
@@ -69,14 +62,11 @@ NET_IMPROVEMENT = Table(
 def _lean_segments(work: DayWork, days: Sequence[date], metrics: Sequence[Metric]) -> pl.DataFrame:
     """What the estimates rest on, in a quarter of the memory. Of an id, only its order matters."""
     ids = pl.concat(work.read("segments", day, _IDS) for day in days).select(pl.all().rank("dense"))
-    unread = {*_IDS, *_UNREAD}
-    for metric in metrics:
-        parts = {f"{metric.name}_numerator", f"{metric.name}_denominator"}
-        unread |= {metric.name} if metric.is_ratio_of_totals else parts
-    names = [name for name in segments_table(work.config.metrics).columns if name not in unread]
+    names = [name for name in columns_read(metrics) if name not in _IDS]
     lean = [cs.string().cast(pl.Categorical)]
     if ids.height > _SINGLE_PRECISION_FROM:
-        lean.append(cs.float().cast(pl.Float32))
+        # Rounded propensities would not add up to 1, and so look like a broken router.
+        lean.append((cs.float() - cs.by_name("propensity")).cast(pl.Float32))
     each_day = (work.read("segments", day, names).with_columns(lean) for day in days)
     # A copy, since a cast column keeps its original's memory alive.
     segments = pl.concat(each_day, rechunk=True)

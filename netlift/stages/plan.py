@@ -9,8 +9,9 @@ from netlift.fingerprints import digest
 from netlift.intake.manifest import SITTING_GAP, load_manifest
 from netlift.stages.registry import STAGES
 from netlift.stages.stage import Stage, Window
+from netlift.warehouse.footers import published_fingerprints
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import Block, blocks, published_fingerprints
+from netlift.warehouse.partitions import Block, blocks
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Plan:
         self._config = home.config
         self._now = now or datetime.now(UTC)
         self._versions = {name: stage.version(home.config) for name, stage in STAGES.items()}
-        self._published = {name: published_fingerprints(home.store, name) for name in STAGES}
+        self._published = published_fingerprints(home, STAGES)
         self._blocks = {name: blocks(home, name) for name in STAGES}
         self._expected: dict[tuple[str, date], str | None] = {}
         self._is_current: dict[tuple[str, date], bool] = {}

@@ -41,7 +41,11 @@ def list_days(days: Sequence[date]) -> str:
 
 
 def stored_segments(
-    home: Home, first: date | None = None, last: date | None = None, where: pl.Expr | bool = True
+    home: Home,
+    first: date | None = None,
+    last: date | None = None,
+    where: pl.Expr | None = None,
+    columns: Sequence[str] | None = None,
 ) -> StoredSegments:
     """The last good version of each day, from one classifier version only.
 
@@ -57,13 +61,10 @@ def stored_segments(
     days = list(filter(is_wanted, stored))
     if not days:
         raise InputError(f"no sitting started in that period. Stored: {list_days(list(stored))}")
-    frames = {
-        day: read_parquet(home.store, partition_key("segments", day)).filter(where) for day in days
-    }
     plan = Plan(home)
     # The days that are up to date set the standard; failing those, the latest does.
     standard = max(days, key=lambda day: (plan.is_current("segments", day), day))
-    kept = [day for day in days if _is_alike(frames[day], frames[standard])]
+    kept = [d for d in days if plan.is_current("segments", d) or _is_alike(home, d, standard)]
     behind = [d for d in plan.days if is_wanted(d) and not plan.is_current("segments", d)]
     problems = {
         "Left out, being unbuilt, blocked or from another classifier or set of metrics": sorted(
@@ -76,14 +77,17 @@ def stored_segments(
         for what, which in problems.items()
         if which
     ]
-    frame = pl.concat(frames[day] for day in kept)
-    unbuilt = STAGES["segments"].table(home.config).empty()
+    frames = (read_parquet(home.store, partition_key("segments", day), columns) for day in kept)
+    frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
+    unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
     return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings)
 
 
-def _is_alike(frame: pl.DataFrame, standard: pl.DataFrame) -> bool:
-    versions = {*frame["classifier_version"].unique(), *standard["classifier_version"].unique()}
-    return len(versions) <= 1 and frame.schema == standard.schema
+def _is_alike(home: Home, day: date, standard: date) -> bool:
+    keys = [partition_key("segments", each) for each in (day, standard)]
+    versions = pl.concat(read_parquet(home.store, key, ["classifier_version"]) for key in keys)
+    first, second = (pl.read_parquet_schema(home.store.path(key)) for key in keys)
+    return versions.n_unique() <= 1 and first == second
 
 
 def stored_tables(

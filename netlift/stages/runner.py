@@ -12,8 +12,9 @@ from netlift.stages.registry import STAGES
 from netlift.stages.stage import DayWork, Stage
 from netlift.warehouse.damage import DamagedFile, withholding_data
 from netlift.warehouse.draft import Audit, Draft, Outcome
+from netlift.warehouse.footers import FINGERPRINT_NOTE
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import FINGERPRINT_NOTE, Block, block_key, partition_key
+from netlift.warehouse.partitions import Block, block_key, partition_key
 
 # Days are audited together, since a suite's fixed cost exceeds that of a small day.
 _BATCH_ROWS = 500_000

@@ -4,7 +4,6 @@ import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -16,8 +15,6 @@ import pyarrow.parquet as pq
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 from netlift.warehouse.store import Store
-
-FINGERPRINT_NOTE = "netlift.fingerprint"
 
 
 class Block(msgspec.Struct, frozen=True):
@@ -38,14 +35,6 @@ def block_key(table: str, day: date) -> str:
 def published_days(store: Store, table: str) -> dict[date, str]:
     """Each stored day, with a token that changes when it is replaced."""
     return _by_day(store.list(f"warehouse/{table}"), ".parquet")
-
-
-def published_fingerprints(store: Store, table: str) -> dict[date, str | None]:
-    """None for a file that is damaged, which makes its day stale."""
-    return {
-        day: _fingerprint(store, partition_key(table, day), version)
-        for day, version in published_days(store, table).items()
-    }
 
 
 def published_rows(store: Store, table: str, day: date) -> int:
@@ -127,15 +116,6 @@ def _naming_damage(key: str) -> Iterator[None]:
         if getattr(error, "errno", None) not in (None, errno.ENOENT):
             raise
         raise DamagedFile(key) from None
-
-
-@lru_cache(maxsize=100_000)
-def _fingerprint(store: Store, key: str, _version: str) -> str | None:
-    path = store.footer_path(key)
-    try:
-        return pl.read_parquet_metadata(path).get(FINGERPRINT_NOTE)
-    except (pl.exceptions.PolarsError, OSError):
-        return None
 
 
 def _by_day(listing: dict[str, str], suffix: str) -> dict[date, str]:

@@ -10,11 +10,20 @@ from datetime import date
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
+from polars.testing import assert_frame_equal
 
+from benchmarks.estimation_worlds import simulate, with_every_metric
+from netlift.causal.ranking import rank_all_scopes
+from netlift.cli import run_view
 from netlift.errors import NetliftError
 from netlift.intake import drafting, index, indexing, ingest, pieces, readers
 from netlift.intake.ledger import load_ledger
-from netlift.intake.manifest import load_manifest
+from netlift.intake.manifest import Manifest, load_manifest
+from netlift.metrics.catalog import metrics_for
+from netlift.stages import net_improvement
+from netlift.stages.plan import Plan
+from netlift.stages.stage import DayWork
+from netlift.warehouse import footers
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_row_groups, read_rows_at
 from netlift.warehouse.store import LocalStore
@@ -131,6 +140,49 @@ def test_readers_end_when_their_run_is_killed(tmp_path):
             os.kill(reader, signal.SIGKILL)
             raise
     assert run.returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize(("single_from", "tolerance"), [(10**9, 1e-12), (0, 1e-5)])
+def test_a_lean_window_ranks_as_the_whole_table_does(cli, monkeypatch, single_from, tolerance):
+    monkeypatch.setattr(net_improvement, "_SINGLE_PRECISION_FROM", single_from)
+    segments = with_every_metric(simulate("randomized", 1_500, 0, models=3), 0)
+    segments = segments.with_columns(propensity=1 / 3)
+    home, days = cli.home, segments["day"].unique().sort().to_list()
+    for day in days:
+        segments.filter(day=day).write_parquet(
+            home.store.path(partition_key("segments", day)), mkdir=True
+        )
+    work = DayWork(home, Manifest(), days[-1], None)
+    lean = net_improvement._lean_segments(work, days, metrics_for(home.config.metrics))
+    found, expected = (rank_all_scopes(each, home.config) for each in (lean, segments))
+    assert expected["sample_ratio_p"].count()
+    compared = ("task_type", "metric", "model", "rank", "net_gain", "net_gain_se", "sample_ratio_p")
+    assert_frame_equal(found.select(compared), expected.select(compared), abs_tol=tolerance)
+
+
+def test_a_run_on_a_long_history_closes_with_the_latest_window(cli, tangled, monkeypatch):
+    cli.configure("[pipeline]\nwindow_days = 1\n")
+    write_log(tangled / "old.jsonl", session("old", f"{DAYS[0]}T05:00", model="retired"))
+    assert "retired" in cli("run", tangled).out
+    monkeypatch.setattr(run_view, "_MOST_SESSIONS_RANKED", 10)
+    out = cli("run").out
+    assert f"to {DAYS[-1]}:" in out
+    assert "m-1" in out
+    assert "retired" not in out
+    assert "retired" in cli("leaderboard").out
+
+
+def test_kept_fingerprints_spare_the_footers_but_hide_no_change(tmp_path, tangled, monkeypatch):
+    monkeypatch.setattr(footers, "_WORTH_KEEPING", 1)
+    take(tmp_path / "home", tangled)
+    home = Home.open(tmp_path / "home")
+    days = Plan(home).days
+    home.store.path(partition_key("events", days[0])).write_bytes(b"damaged")
+    read = []
+    monkeypatch.setattr(footers, "_fingerprint", lambda _store, key, _version: read.append(key))
+    plan = Plan(home)
+    assert [plan.is_current("events", day) for day in days] == [False, True, True]
+    assert read == [partition_key("events", days[0])]
 
 
 @pytest.mark.parametrize("wanted", [[], [0], [9], [2, 3], [0, 7, 8], list(range(10))])

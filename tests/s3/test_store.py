@@ -10,11 +10,10 @@ from netlift.config import parse_config
 from netlift.errors import InputError, NetliftError
 from netlift.s3 import Bucket
 from netlift.warehouse.damage import DamagedFile
+from netlift.warehouse.footers import FINGERPRINT_NOTE, published_fingerprints
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
-    FINGERPRINT_NOTE,
     partition_key,
-    published_fingerprints,
     published_rows,
     read_parquet,
 )
@@ -61,7 +60,7 @@ def test_a_body_that_breaks_off_is_asked_for_again(s3, machine):
 def test_the_planner_fetches_only_the_footer(s3, machine, padding):
     home = machine()
     publish(home, 20_000, padding="x" * padding)
-    assert published_fingerprints(home.store, "events") == {DAY: "abc"}
+    assert published_fingerprints(home, ["events"]) == {"events": {DAY: "abc"}}
     assert published_rows(home.store, "events", DAY) == 20_000
     assert s3.bytes_sent(".parquet") < len(s3.objects[f"team/{KEY}"]) / 8
 

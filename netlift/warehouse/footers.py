@@ -1,0 +1,56 @@
+"""The fingerprints in published days' footers. A long history's are kept in the home's cache."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from netlift.warehouse.home import CACHE_FOLDER, Home
+from netlift.warehouse.partitions import partition_key, published_days
+from netlift.warehouse.store import LocalStore, Store
+
+FINGERPRINT_NOTE = "netlift.fingerprint"
+
+_CACHE_KEY = f"{CACHE_FOLDER}/fingerprints.json"
+# Fewer footers are read about as soon as the cache is written.
+_WORTH_KEEPING = 50
+
+
+def published_fingerprints(home: Home, tables: Iterable[str]) -> dict[str, dict[date, str | None]]:
+    """By table and day. None for a file that is damaged, which makes its day stale."""
+    kept = _kept(home.path)
+    found: dict[str, dict[date, str | None]] = {}
+    sound = {}
+    for table in tables:
+        found[table] = {}
+        for day, version in published_days(home.store, table).items():
+            key = partition_key(table, day)
+            name = f"{key} {version}"
+            found[table][day] = kept.get(name) or _fingerprint(home.store, key, version)
+            if found[table][day]:
+                sound[name] = found[table][day]
+    if len(sound.keys() - kept.keys()) >= _WORTH_KEEPING:
+        # Someone who may only read the home still gets the answer.
+        with suppress(OSError):
+            LocalStore(home.path).write(_CACHE_KEY, msgspec.json.encode(sound))
+    return found
+
+
+def _kept(home_path: Path) -> dict[str, str]:
+    try:
+        return msgspec.json.decode((home_path / _CACHE_KEY).read_bytes(), type=dict[str, str])
+    except (OSError, msgspec.DecodeError):
+        return {}
+
+
+@lru_cache(maxsize=100_000)
+def _fingerprint(store: Store, key: str, _version: str) -> str | None:
+    path = store.footer_path(key)
+    try:
+        return pl.read_parquet_metadata(path).get(FINGERPRINT_NOTE)
+    except (pl.exceptions.PolarsError, OSError):
+        return None
