@@ -60,6 +60,12 @@ def _command_seconds(*arguments: str | Path) -> float:
     return statistics.median(run_python("-m", "netlift", *arguments)[0] for _ in range(3))
 
 
+def _bare_seconds(logs: Path) -> float:
+    started = time.perf_counter()
+    bare_pass([logs])
+    return time.perf_counter() - started
+
+
 def _simulate(logs: Path, sessions: int, days: int, last_day: date = _LAST_DAY) -> None:
     """About five follow-ups a session, all distinct."""
     simulate(logs, sessions=sessions, days=days, last_day=last_day, distinct_follow_ups=True)
@@ -91,9 +97,7 @@ def _gigabyte(folder: Path) -> None:
     write_copies(logs, 10**9)
     bare, ours = [], []
     for turn in range(3):
-        started = time.perf_counter()
-        bare_pass([logs])
-        bare.append(time.perf_counter() - started)
+        bare.append(_bare_seconds(logs))
         ours.append(_run(folder / f"home-{turn}", logs, last_stage="events"))
     median, peer = sorted(ours, key=lambda cost: cost.seconds)[1], statistics.median(bare)
     print("1 GB of real-shaped logs to events:", median)
@@ -112,6 +116,7 @@ def _large(title: str, days: int, *, as_one_file: bool = False) -> Callable[[Pat
         _simulate(folder / "logs", 10 * _MONTH_SESSIONS, days)
         logs = _with_repeats(folder / "logs", as_one_file=as_one_file)
         print(f"175,000 sessions {title}:", _run(folder / "home", logs))
+        print(f"json.loads: {_bare_seconds(logs):.1f} s")
 
     return scenario
 
