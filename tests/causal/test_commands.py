@@ -21,8 +21,9 @@ def netlift(tmp_path, monkeypatch, capsys, segments):
     (tmp_path / "netlift.toml").write_text(CONFIG)
 
     def run(*arguments, frame=segments):
-        def stored(home, first=None, last=None):
-            return SimpleNamespace(home=home, frame=frame, warnings=[], labelled=None)
+        def stored(home, first=None, last=None, columns=None):
+            read = frame.select(columns or frame.columns)
+            return SimpleNamespace(home=home, frame=read, warnings=[], labelled=None)
 
         for module in (reading, stored_leaderboard):
             monkeypatch.setattr(module, "stored_segments", stored)
