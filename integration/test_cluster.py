@@ -122,6 +122,16 @@ def test_a_killed_collector_loses_and_doubles_nothing(both, workers, start, fuse
     assert both.cluster.column("select reason from rejects") == ["the message is not JSON"]
 
 
+def test_a_large_object_is_read_by_another_process(both, workers):
+    path = write_log(both.logs / "large.jsonl", day_of_sessions("2026-03-09"))
+    # Sixteen lines of 5 MB are enough for a process of their own.
+    path.write_bytes(path.read_bytes().replace(b"\n", b" " * 5_000_000 + b"\n"))
+    Bucket("netlift").upload(path, f"logs/{path.name}")
+    both.run_both()
+    both.assert_same_tables()
+    assert both.cluster.days("events")[-1] == "2026-03-09"
+
+
 def test_the_servers_conditional_writes_make_a_lock(both):
     def add_one(store):
         with store.lock("count"):

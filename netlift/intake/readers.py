@@ -26,7 +26,7 @@ _WORTH_A_PROCESS_BYTES = 64 * 2**20
 
 def draft_groups(home: Home, works: Iterable[GroupWork], size: int) -> _Drafts:
     """The drafts, in order. `size` is that of all the files."""
-    # A daemonic process, such as a Celery worker's, may start no other.
+    # A daemonic process may start no other.
     if size < _WORTH_A_PROCESS_BYTES or multiprocessing.current_process().daemon:
         return (draft_group(home, work) for work in works)
     return _draft_in_processes(home, works)
