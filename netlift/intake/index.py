@@ -125,7 +125,7 @@ def _write_day(
     totals = connection.sql(sql_text("indexed_day")).pl().row(0, named=True)
     if not totals["copies"]:
         return None
-    for chunk in _chunks(connection):
+    for chunk in _chunks(connection) if totals["copies"] > _CHUNK_ROWS else [rows.pl()]:
         draft.write(SESSION_INDEX.conform(chunk))
     draft.end_file()
     return IndexedDay(**totals)

@@ -1,5 +1,6 @@
 """The events stage: a day's copies, gathered from the pieces, with each event kept once."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import polars as pl
@@ -15,6 +16,7 @@ from netlift.warehouse.draft import Draft
 from netlift.warehouse.engine import connect_temporary, sql_text
 from netlift.warehouse.partitions import read_row_groups, read_rows_at
 
+_READING_THREADS = 2
 _FROM_PIECES = (
     *(name for name in EVENT_COLUMNS if name not in SITTING_COLUMNS),
     *("is_replayed", "source", "first_seen_at", "position"),
@@ -64,10 +66,13 @@ def _build(work: DayWork, draft: Draft) -> None:
 def _copies(work: DayWork, index: pl.DataFrame) -> pl.DataFrame:
     """Each row of the index, beside the copy that it points at."""
     index = index.sort("piece", "piece_row")
-    stored = pa.concat_tables(
-        read_rows_at(work.home.store, piece_key(piece), rows["piece_row"], _FROM_PIECES)
-        for (piece,), rows in index.group_by("piece", maintain_order=True)
-    )
+
+    def read(rows: pl.DataFrame) -> pa.Table:
+        key = piece_key(rows["piece"][0])
+        return read_rows_at(work.home.store, key, rows["piece_row"], _FROM_PIECES)
+
+    with ThreadPoolExecutor(_READING_THREADS) as pool:
+        stored = pa.concat_tables(pool.map(read, index.partition_by("piece")))
     return index.hstack(pl.DataFrame(stored).rename({"position": "position_in_file"}))
 
 
