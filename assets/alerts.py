@@ -4,9 +4,9 @@ import dagster as dg
 
 from assets.common import Warehouse, asset_key
 from assets.daily import daily_asset
-from netlift.alerts.reading import latest_alerts, latest_day
 from netlift.alerts.table import ALERTS, OPEN
-from netlift.config import Config
+from netlift.queries.alerts import latest_alerts, latest_day
+from netlift.settings.config import Config
 
 
 def alerts_asset(config: Config) -> dg.AssetsDefinition:

@@ -7,11 +7,11 @@ from typing import Any
 
 import dagster as dg
 
-from netlift.contract import Column, Table
-from netlift.warehouse.damage import withholding_data
-from netlift.warehouse.draft import Audit, Outcome
-from netlift.warehouse.engine import sql_text
+from netlift.core.contract import Column, Table
+from netlift.core.sql import sql_text
+from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
+from netlift.warehouse.staged_write import Audit, StageResult
 from quality_checks.gate import audit
 
 GATE = "quality_gate"
@@ -99,17 +99,17 @@ def _column_dependency(origin: str) -> dg.TableColumnDep:
     return dg.TableColumnDep(asset_key(table), column)
 
 
-def outcome_metadata(outcome: Outcome) -> dict[str, Any]:
+def outcome_metadata(outcome: StageResult) -> dict[str, Any]:
     return {"dagster/row_count": outcome.rows, **outcome.counts}
 
 
-def gate_description(outcome: Outcome) -> str:
+def gate_description(outcome: StageResult) -> str:
     return "; ".join(outcome.failures) or f"{outcome.rows:,} rows passed"
 
 
-def run_stage(stage: Callable[[Home, Audit], Outcome], warehouse: Warehouse) -> Events:
+def run_stage(stage: Callable[[Home, Audit], StageResult], warehouse: Warehouse) -> Events:
     """For an asset with no partitions. A failed gate fails the step and stops what follows."""
-    with withholding_data():
+    with sanitized_errors():
         outcome = stage(warehouse.open(), audit)
     if not outcome.failures:
         yield dg.MaterializeResult(metadata=outcome_metadata(outcome))

@@ -22,16 +22,16 @@ from assets.common import (
     outcome_metadata,
     table_asset,
 )
-from netlift.config import Config
-from netlift.errors import NetliftError
-from netlift.fingerprints import digest
+from netlift.core.errors import NetliftError
+from netlift.core.fingerprints import digest
+from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.runner import build_days
 from netlift.stages.stage import Stage
-from netlift.warehouse.draft import Outcome
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import published_rows
+from netlift.warehouse.staged_write import StageResult
 from quality_checks.gate import audit
 
 # "stale" for every stale day, "FIRST..LAST" to rebuild a period, or "stale FIRST..LAST".
@@ -100,7 +100,7 @@ def _materialize(
     days = _days_to_build(plan, stage, own, context.run.tags.get(DAYS_TAG))
     built = dict(build_days(home, plan, stage, days, audit))
     outcomes = {
-        day: built.get(day) or Outcome(rows=published_rows(home.store, stage.name, day))
+        day: built.get(day) or StageResult(rows=published_rows(home.store, stage.name, day))
         for day in sorted({*own, *days})
     }
     metadata = {
@@ -139,7 +139,7 @@ def _days_to_build(plan: Plan, stage: Stage, own: Sequence[date], tag: str | Non
 
 
 def _checks(
-    context: dg.AssetExecutionContext, outcomes: dict[date, Outcome], own: Sequence[date]
+    context: dg.AssetExecutionContext, outcomes: dict[date, StageResult], own: Sequence[date]
 ) -> Iterator[dg.AssetCheckResult | dg.AssetCheckEvaluation]:
     for day, outcome in outcomes.items():
         # A failure on a further day must not stop the run; the planner holds that day back.
@@ -154,7 +154,7 @@ def _checks(
                 target_materialization_data=_latest_materialization(context, day),
             )
     failed = [outcomes[day] for day in own if outcomes[day].failures]
-    summary = failed[0] if failed else Outcome(rows=sum(outcomes[day].rows for day in own))
+    summary = failed[0] if failed else StageResult(rows=sum(outcomes[day].rows for day in own))
     yield dg.AssetCheckResult(passed=not failed, description=gate_description(summary))
 
 

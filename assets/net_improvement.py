@@ -7,7 +7,7 @@ import dagster as dg
 import polars as pl
 
 from assets.daily import daily_asset
-from netlift.config import Config
+from netlift.settings.config import Config
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_parquet
 

@@ -4,7 +4,7 @@ import dagster as dg
 
 from assets.common import Warehouse, asset_key
 from netlift.report.page import REPORT_KEY, render_report
-from netlift.warehouse.damage import withholding_data
+from netlift.warehouse.damage import sanitized_errors
 
 
 @dg.asset(
@@ -16,7 +16,7 @@ from netlift.warehouse.damage import withholding_data
 )
 def report(warehouse: dg.ResourceParam[Warehouse]) -> dg.MaterializeResult[None]:
     home = warehouse.open()
-    with withholding_data():
+    with sanitized_errors():
         page = render_report(home)
     home.store.write(REPORT_KEY, page)
     return dg.MaterializeResult(metadata={"file": REPORT_KEY, "size_bytes": len(page)})

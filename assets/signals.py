@@ -3,7 +3,7 @@
 import dagster as dg
 
 from assets.daily import daily_asset
-from netlift.config import Config
+from netlift.settings.config import Config
 
 
 def signal_assets(config: Config) -> list[dg.AssetsDefinition]:

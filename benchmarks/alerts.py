@@ -19,11 +19,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from netlift.alerts.settings import AlertSettings
 from netlift.alerts.tallies import tally
 from netlift.alerts.watch import Watch
-from netlift.config import Config
-from netlift.intent.labels import PUSHBACK
+from netlift.core.intents import PUSHBACK
+from netlift.settings.alerts import AlertSettings
+from netlift.settings.config import Config
 
 CHANGE_DAY = date(2026, 3, 1)
 ONE_METRIC = Config(alerts=AlertSettings(metrics=("task_success",), min_steerability=0))

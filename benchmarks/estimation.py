@@ -10,8 +10,8 @@ import polars as pl
 
 from benchmarks.estimation_worlds import WORLDS, World, leaving_silently, misclassified, simulate
 from netlift.causal.ranking import rank_segments
-from netlift.causal.settings import METHODS, UNCERTAINTIES
-from netlift.config import Config
+from netlift.settings.config import Config
+from netlift.settings.estimation import METHODS, UNCERTAINTIES
 
 LARGE, SMALL = 17_500, 300
 _Table = Iterator[dict[str, str]]

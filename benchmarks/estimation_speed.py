@@ -14,7 +14,7 @@ import netlift
 from benchmarks.estimation_worlds import simulate, with_every_metric
 from netlift.causal.ranking import rank_all_scopes
 from netlift.causal.units import Floats
-from netlift.config import Config
+from netlift.settings.config import Config
 
 _Result = TypeVar("_Result")
 _SESSIONS = 17_500

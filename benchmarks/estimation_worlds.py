@@ -9,9 +9,8 @@ import polars as pl
 from scipy.special import expit, softmax
 
 from netlift.causal.units import Floats, Ints
-from netlift.metrics.catalog import metrics_for
-from netlift.metrics.settings import MetricSettings
-from netlift.metrics.tables import segments_table
+from netlift.metrics.segments_table import segments_table
+from netlift.settings.metrics import MetricSettings, metrics_for
 
 WORLDS = ("randomized", "drifting", "confounded", "sticky_users", "launch", "no_effect")
 DAYS = 28

@@ -18,15 +18,16 @@ import numpy as np
 import torch
 import transformers
 
-from netlift.intent import encoder
-from netlift.intent.adapter import Adapter, Weights
+from netlift.bert import encoder
+from netlift.bert.weights import Weights
+from netlift.core.intents import INTENTS, head_columns
+from netlift.finetune.examples import Example, read_examples
+from netlift.finetune.trainer import Learner
+from netlift.intent.adapter import Adapter
 from netlift.intent.classifier import Classifier
-from netlift.intent.examples import Example, read_examples
-from netlift.intent.finetune import Learner
-from netlift.intent.labels import INTENTS, head_columns
-from netlift.intent.settings import IntentSettings
 from netlift.intent.text import prepare
 from netlift.intent.version import ADAPTER_FILE
+from netlift.settings.intent import IntentSettings
 
 Labeller = Callable[[Sequence[Example]], list[str]]
 

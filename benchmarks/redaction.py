@@ -16,9 +16,9 @@ import polars as pl
 
 from benchmarks.planted_secrets import HARMLESS, HIDING, Planted, planted
 from netlift import read_logs, redact
-from netlift.logs.columns import PARSED_SCHEMA
+from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.privacy.desensitize import desensitize
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 LOGS = [Path("../shared/logs/claude-code"), Path("../shared/logs/codex")]
 TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from netlift import judge_shell
-from netlift.shell.verdicts import VERDICTS
+from netlift.core.verdicts import VERDICTS
 
 LABELS = Path("../shared/labels/shell.jsonl")
 RESAMPLES = 4000

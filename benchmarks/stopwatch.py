@@ -15,8 +15,8 @@ from typing import Any
 
 from netlift.cli import bars, run_view
 from netlift.cli.main import main as run_command
+from netlift.core.progress import Advance
 from netlift.intent.classifier import Classifier
-from netlift.progress import Advance
 from netlift.report import page
 from netlift.stages import purge
 from netlift.stages.registry import STAGES

@@ -17,10 +17,10 @@ from benchmarks.processes import run_python
 from netlift.demo.simulate import simulate
 from netlift.intake.manifest import Manifest
 from netlift.stages.net_improvement import NET_IMPROVEMENT, STAGE
-from netlift.stages.stage import DayWork, Window
-from netlift.warehouse.draft import Draft
+from netlift.stages.stage import DayContext, Window
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_parquet
+from netlift.warehouse.staged_write import StagedWrite
 from quality_checks.gate import audit
 
 _DAYS = [date(2026, 3, 1) + timedelta(days=later) for later in range(28)]
@@ -58,8 +58,8 @@ def prepare(folder: Path) -> None:
 def estimate(folder: Path) -> None:
     home = Home.open(folder / "home")
     window = Window(_DAYS[0], _DAYS, "", missing=[], is_provisional=False)
-    draft = Draft(NET_IMPROVEMENT, folder, home.config.privacy)
-    STAGE.build(DayWork(home, Manifest(), _DAYS[-1], window), draft)
+    draft = StagedWrite(NET_IMPROVEMENT, folder, home.config.privacy)
+    STAGE.build(DayContext(home, Manifest(), _DAYS[-1], window), draft)
     draft.end_file()
     if any(audit([draft])):
         raise SystemExit("the result failed its gate")

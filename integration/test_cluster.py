@@ -10,8 +10,8 @@ import pika
 import pytest
 
 from integration.conftest import PATIENCE_SECONDS, SETTINGS, wait_for
+from netlift.core.s3 import Bucket
 from netlift.intake.inbox import waiting_batches
-from netlift.s3 import Bucket
 from netlift.stages.plan import Plan
 from netlift.warehouse.partitions import read_parquet
 from pipelines.instance import open_instance

@@ -6,7 +6,7 @@ The names in `__all__` are the public API. Every submodule is private.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from netlift.errors import InputError, NetliftError
+from netlift.core.errors import InputError, NetliftError
 
 if _TYPE_CHECKING:
     from netlift.causal.api import net_improvement

@@ -10,8 +10,8 @@ from assets.intake import desensitized_events, raw_logs, session_index
 from assets.net_improvement import net_improvement_asset
 from assets.report import report
 from assets.signals import signal_assets
-from netlift.errors import InputError
-from netlift.extras import require_extra
+from netlift.core.errors import InputError
+from netlift.core.extras import require_extra
 from netlift.warehouse.home import Home
 from pipelines.automation import daily_schedule, failed_runs, send_alerts, stale_days
 from pipelines.collected import collected_batches

@@ -6,12 +6,12 @@ import dagster as dg
 
 from assets.common import Warehouse
 from assets.daily import DAYS_TAG, STALE
-from netlift.alerts.delivery import deliver
-from netlift.alerts.notices import note_failed_step
-from netlift.config import Config
-from netlift.fingerprints import digest
+from netlift.core.fingerprints import digest
 from netlift.intake.ingest import is_index_due
-from netlift.intake.pieces import stored_pieces
+from netlift.intake.part_files import stored_part_files
+from netlift.notify.delivery import deliver
+from netlift.notify.notices import note_failed_step
+from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 from pipelines.failures import is_recorded, step_name
@@ -56,7 +56,7 @@ def stale_days(
     now = datetime.now(UTC)
     return dg.RunRequest(
         # The same work is asked for at most once an hour, should its run keep dying.
-        run_key=digest(work, stored_pieces(home), now.date(), now.hour),
+        run_key=digest(work, stored_part_files(home), now.date(), now.hour),
         partition_key=str(stale[-1].day if stale else now.date()),
         tags={DAYS_TAG: STALE},
     )

@@ -6,8 +6,8 @@ import dagster as dg
 
 from assets.common import Warehouse
 from assets.daily import DAYS_TAG, STALE
-from netlift.config import Config
 from netlift.intake.inbox import waiting_batches
+from netlift.settings.config import Config
 from pipelines.instance import is_building
 from pipelines.jobs import DAILY_JOB, INTAKE_JOB
 
@@ -24,7 +24,7 @@ def collected_batches(config: Config) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
         description="Takes in collected batches, at most once in collect.refresh_seconds.",
     )
-    def take_in(
+    def ingest_sources(
         context: dg.SensorEvaluationContext, warehouse: dg.ResourceParam[Warehouse]
     ) -> dg.RunRequest | dg.SkipReason:
         home, now = warehouse.open(), time.time()
@@ -45,7 +45,7 @@ def collected_batches(config: Config) -> dg.SensorDefinition:
         today = time.strftime("%Y-%m-%d", time.gmtime(now))
         return dg.RunRequest(partition_key=today, tags={DAYS_TAG: STALE})
 
-    return take_in
+    return ingest_sources
 
 
 def _seconds_idle(instance: dg.DagsterInstance, now: float) -> float:

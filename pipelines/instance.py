@@ -9,8 +9,8 @@ from pathlib import Path
 import dagster as dg
 from filelock import FileLock, Timeout
 
-from netlift.errors import InputError
-from netlift.extras import require_extra, service_url
+from netlift.core.errors import InputError
+from netlift.core.extras import require_extra, service_url
 from netlift.warehouse.home import Home
 
 LAUNCHED_BY_TAG = "netlift/launched_by"

@@ -7,11 +7,11 @@ import dagster as dg
 
 from assets.common import asset_key
 from assets.daily import DAYS_TAG, STALE
-from netlift.alerts.delivery import deliver
-from netlift.alerts.notices import note_failed_step
-from netlift.errors import NetliftError
-from netlift.extras import require_extra
+from netlift.core.errors import NetliftError
+from netlift.core.extras import require_extra
 from netlift.intake.ingest import is_index_due
+from netlift.notify.delivery import deliver
+from netlift.notify.notices import note_failed_step
 from netlift.stages.plan import PendingDay, Plan
 from netlift.warehouse.home import Home
 from pipelines.assembly import build_definitions

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from netlift.errors import InputError, NetliftError
+from netlift.core.errors import InputError, NetliftError
 from netlift.warehouse.home import Home
 from netlift.warehouse.location import HOME_VARIABLE
 from pipelines.instance import dagster_home

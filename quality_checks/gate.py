@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from netlift.warehouse.draft import Draft
 from netlift.warehouse.partitions import local_batches
+from netlift.warehouse.staged_write import StagedWrite
 
 _BATCH_ROWS = 250_000
 
 
-def audit(drafts: Sequence[Draft]) -> list[list[str]]:
+def audit(drafts: Sequence[StagedWrite]) -> list[list[str]]:
     """For each draft of one table, the checks that it failed, with counts and never values."""
     failed = _failed_checks(drafts)
     if not failed or len(drafts) == 1:
@@ -20,7 +20,7 @@ def audit(drafts: Sequence[Draft]) -> list[list[str]]:
     return audit(drafts[:half]) + audit(drafts[half:])
 
 
-def _failed_checks(drafts: Sequence[Draft]) -> Counter[str]:
+def _failed_checks(drafts: Sequence[StagedWrite]) -> Counter[str]:
     # Importing Great Expectations takes seconds, which a run with nothing to audit is spared.
     from quality_checks.suites import account_suite, contract_suite
     from quality_checks.validation import unexpected_counts
@@ -34,7 +34,7 @@ def _failed_checks(drafts: Sequence[Draft]) -> Counter[str]:
     return failed
 
 
-def _account(draft: Draft) -> dict[str, int]:
+def _account(draft: StagedWrite) -> dict[str, int]:
     """What can only be judged of a draft as a whole. Each count must be 0."""
     wanted = draft.table.schema
     schemas = [pl.read_parquet_schema(path) for path in draft.files]
@@ -49,7 +49,7 @@ def _account(draft: Draft) -> dict[str, int]:
     }
 
 
-def _repeated_keys(draft: Draft) -> int:
+def _repeated_keys(draft: StagedWrite) -> int:
     if not draft.table.key:
         return 0
     # Hashed, so that a day of millions of rows fits in memory.
@@ -61,7 +61,7 @@ def _repeated_keys(draft: Draft) -> int:
     return sum(map(len, keys)) - pl.concat(keys).n_unique() if keys else 0
 
 
-def _batches(drafts: Sequence[Draft]) -> Iterator[pl.DataFrame]:
+def _batches(drafts: Sequence[StagedWrite]) -> Iterator[pl.DataFrame]:
     """Rows of bounded size, without the free text that no expectation reads."""
     columns = [
         name

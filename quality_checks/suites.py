@@ -15,7 +15,7 @@ import great_expectations.expectations as gxe
 import polars as pl
 from great_expectations.expectations.expectation import Expectation
 
-from netlift.contract import Column, Table
+from netlift.core.contract import Column, Table
 
 
 class Rule(Protocol):

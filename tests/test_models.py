@@ -1,6 +1,7 @@
 import pytest
 
-from netlift.models import ModelSettings, canonical_model
+from netlift.core.model_names import canonical_model
+from netlift.settings.models import ModelSettings
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from netlift.alerts import table
-from netlift.fingerprints import digest
+from netlift.core.fingerprints import digest
 
 _ENDINGS = {
     table.OPEN: "",

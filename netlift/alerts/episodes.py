@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from netlift.alerts.clustered_test import cautious_p_value
 from netlift.alerts.panel import Changes, Floats, Ints, Panel, Span, Split, ratio
-from netlift.alerts.scrutiny import cautious_p_value
-from netlift.alerts.settings import AlertSettings
+from netlift.settings.alerts import AlertSettings
 
 # A day's onsets overlap each other and yesterday's. At thresholds near 4 standard errors, they
 # raise about as many false alarms as 4 separate tests would; benchmarks/alerts.py bears this out.

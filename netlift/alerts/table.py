@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from netlift.contract import Column, Table
+from netlift.core.contract import Column, Table
 
 DROP, NEGATIVE_GAIN, LOW_STEERABILITY = KINDS = ("drop", "negative_gain", "low_steerability")
 MODEL, TASK_MIX, ENVIRONMENT = CAUSES = ("model", "task_mix", "environment")

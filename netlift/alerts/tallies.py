@@ -5,7 +5,7 @@ import zlib
 import msgspec
 import polars as pl
 
-from netlift.alerts.settings import ATTRIBUTE_PREFIX, AlertSettings
+from netlift.settings.alerts import ATTRIBUTE_PREFIX, AlertSettings
 
 # Users are hashed into groups. The groups are independent if the users are, and bound a day's size.
 GROUPS = 128

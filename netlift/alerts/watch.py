@@ -11,9 +11,9 @@ from netlift.alerts import contrasts, table
 from netlift.alerts.alert import Alert
 from netlift.alerts.episodes import Episode, Scan, Series
 from netlift.alerts.panel import Panel, Split, cells_of
-from netlift.alerts.settings import STEERABILITY, AlertSettings
-from netlift.config import Config
-from netlift.metrics.catalog import metrics_for
+from netlift.settings.alerts import STEERABILITY, AlertSettings
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
 
 _DAYS_SHOWN_AFTER_END = 7
 # Days with sessions, none of them the model's, after which it counts as taken out of use.

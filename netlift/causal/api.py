@@ -20,7 +20,7 @@ from netlift.causal.units import (
     codes_of,
     task_codes,
 )
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 
 def net_improvement(

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from netlift.causal.settings import METHODS
-from netlift.contract import Column
+from netlift.core.contract import Column
+from netlift.settings.estimation import METHODS
 
 
 def _number(description: str, minimum: float | None = None, maximum: float | None = None) -> Column:

@@ -13,8 +13,8 @@ from netlift.causal.inference import ALPHA, holm
 from netlift.causal.ranking import OVERALL, rank_segments
 from netlift.causal.study import Row
 from netlift.causal.units import TIME
-from netlift.config import Config
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.settings.config import Config
 
 BEFORE, AFTER = "before", "after"
 _NUMBERS = (

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from netlift.causal.settings import METHODS, UNCERTAINTIES, EstimationSettings
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.settings.estimation import METHODS, UNCERTAINTIES, EstimationSettings
 
 
 @dataclass(frozen=True)

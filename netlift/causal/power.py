@@ -11,9 +11,9 @@ from netlift.causal.inference import ALPHA
 from netlift.causal.overlap import MIN_CLUSTERS
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, rank_segments
 from netlift.causal.units import MIN_USERS
-from netlift.config import Config
-from netlift.errors import InputError
-from netlift.metrics.catalog import metrics_for
+from netlift.core.errors import InputError
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from netlift.causal.segment_units import SegmentData, arms_of
 from netlift.causal.study import Row, Study, result_frame
 from netlift.causal.threads import one_thread
 from netlift.causal.units import Floats, Units, codes_of
-from netlift.config import Config
-from netlift.errors import InputError
-from netlift.metrics.catalog import metrics_for, profile_weights
+from netlift.core.errors import InputError
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for, profile_weights
 
 OVERALL = "overall"
 ALL_TYPES = "all"

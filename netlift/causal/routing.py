@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import NamedTuple
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 
 class Assignment(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from datetime import date
 
-from netlift.errors import InputError
-from netlift.models import ModelSettings
+from netlift.core.errors import InputError
+from netlift.settings.models import ModelSettings
 
 
 def models_in_scope(

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from netlift.causal.settings import EstimationSettings
 from netlift.causal.units import (
     TIME,
     Covariate,
@@ -21,10 +20,11 @@ from netlift.causal.units import (
     codes_of,
     task_codes,
 )
-from netlift.errors import InputError
-from netlift.metrics.catalog import Metric
-from netlift.metrics.settings import MetricSettings
-from netlift.metrics.tables import segments_table
+from netlift.core.errors import InputError
+from netlift.core.metrics import Metric
+from netlift.metrics.segments_table import segments_table
+from netlift.settings.estimation import EstimationSettings
+from netlift.settings.metrics import MetricSettings
 
 # The facts that `by` may name, besides an attribute.
 RANKABLE_FACTS = ("model", "harness", "project")

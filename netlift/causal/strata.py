@@ -56,7 +56,7 @@ def stratify(
 ) -> tuple[list[Floats], Floats, Floats]:
     """Cell means as predictions, weights that make each arm mirror the strata, and the target
     without the strata that a ranked arm is missing from."""
-    from netlift.warehouse.engine import connect, sql_text
+    from netlift.core.sql import connect, sql_text
 
     observed = observed & ranked[comparison.arm] & (target > 0)
     stratum = strata_of(comparison, observed)

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from netlift.cli.output import say
-from netlift.progress import Advance
+from netlift.core.progress import Advance
 
 
 @contextmanager

@@ -7,10 +7,11 @@ from filelock import Timeout
 
 from netlift.cli.bars import progress_bar
 from netlift.cli.output import say
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.core.progress import shown_by
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import is_intake_due
-from netlift.intake.pieces import stored_pieces
+from netlift.intake.part_files import stored_part_files
 from netlift.intake.sources import (
     absolute_source,
     load_sources,
@@ -20,7 +21,6 @@ from netlift.intake.sources import (
 )
 from netlift.intake.summary import why_unusable
 from netlift.logs.s3_files import check_s3_source
-from netlift.progress import shown_by
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 
@@ -45,7 +45,7 @@ def building(home: Home) -> Iterator[None]:
 def check_paths(home: Home, paths: Sequence[str]) -> None:
     """Before anything is created."""
     registered = {source.path for source in load_sources(home)}
-    if not paths and not registered and not (stored_pieces(home) or waiting_batches(home)):
+    if not paths and not registered and not (stored_part_files(home) or waiting_batches(home)):
         raise InputError("no source is registered yet. Name your logs: netlift run PATH")
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):
@@ -58,7 +58,7 @@ def check_paths(home: Home, paths: Sequence[str]) -> None:
             check_s3_source(found)
 
 
-def take_in(
+def ingest_sources(
     home: Home, paths: Sequence[str] = (), user: str | None = None, namespace: str | None = None
 ) -> None:
     """Register the paths and read what is new. A new path with no usable log is not kept."""

@@ -5,9 +5,10 @@ from typing import Any
 import polars as pl
 
 from netlift.causal.head_to_head import AFTER, sentences
-from netlift.cli.figures import Figures, p_text, paragraph
-from netlift.cli.output import show, show_table
-from netlift.config import Config
+from netlift.cli.output import paragraph, show, show_table
+from netlift.core.formatting import Figures, p_text
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
 
 _Row = dict[str, Any]
 BEFORE_AND_AFTER = (
@@ -29,11 +30,16 @@ def show_comparison(frame: pl.DataFrame, config: Config, *, subject: str | None 
         show()
     if is_compared:
         header = ("metric", a, b, f"{a} - {b}", "95% interval", "p", "better")
-        cells = [_compared(row, Figures.of(row["metric"], config), a, b) for row in rows]
+        cells = [
+            _compared(row, Figures.of(row["metric"], metrics_for(config.metrics)), a, b)
+            for row in rows
+        ]
         show_table(header, cells, right=range(1, 6))
     else:
         header = ("metric", a, "95% interval", "n", b, "95% interval", "n")
-        cells = [_described(row, Figures.of(row["metric"], config)) for row in rows]
+        cells = [
+            _described(row, Figures.of(row["metric"], metrics_for(config.metrics))) for row in rows
+        ]
         show_table(header, cells, right=range(1, 7))
     show()
     for remark in _remarks(rows, subject):

@@ -11,14 +11,14 @@ from pathlib import Path
 import polars as pl
 
 from netlift.causal.ranking import rank_segments
-from netlift.cli.building import build_stale, building, take_in
+from netlift.cli.building import build_stale, building, ingest_sources
 from netlift.cli.output import say, show, show_table
 from netlift.cli.run_view import exit_status, show_intake
-from netlift.config import CONFIG_FILE
+from netlift.core.errors import InputError
 from netlift.demo.simulate import simulate
-from netlift.errors import InputError
 from netlift.intake.sources import unregister
 from netlift.report.page import REPORT_KEY
+from netlift.settings.config import CONFIG_FILE
 from netlift.stages.reading import stored_segments
 from netlift.warehouse.home import Home
 
@@ -33,7 +33,7 @@ def run_demo(home_path: Path, sessions: int, seed: int) -> int:
         # Two days back, so that every sitting has ended.
         last_day = datetime.now(UTC).date() - timedelta(days=2)
         truth = simulate(Path(logs), sessions=sessions, seed=seed, last_day=last_day)
-        take_in(home, [logs])
+        ingest_sources(home, [logs])
         unregister(home, [logs])
         build_stale(home)
     show_intake(home)

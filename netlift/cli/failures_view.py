@@ -3,9 +3,9 @@
 import msgspec
 import polars as pl
 
-from netlift.cli.intake_view import count_of
 from netlift.cli.output import say, show, show_frame
-from netlift.feedback.failures import KIND_NAMES, FailureGroup, Failures
+from netlift.core.formatting import count_of
+from netlift.failures.groups import KIND_NAMES, FailureGroup, Failures
 
 _TABLE_GROUPS = 20
 

@@ -4,16 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
 
+from netlift.core.formatting import count_of
 from netlift.intake.summary import IntakeSummary, files_in_state, files_with_lost_pieces
 from netlift.stages.plan import PendingDay, Plan
 from netlift.stages.reading import list_days
 from netlift.warehouse.home import Home
 
 _MOST_LISTED = 10
-
-
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _breakdown(counts: Counter[str], form: str = "{count:,} {name}") -> str:

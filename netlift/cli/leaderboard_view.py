@@ -9,10 +9,11 @@ import polars as pl
 from netlift.causal.head_to_head import merged_notes, sentences
 from netlift.causal.power import session_spread, sessions_needed
 from netlift.causal.segment_units import arms_of
-from netlift.cli.figures import Figures, about, p_text, paragraph
-from netlift.cli.output import show, show_table
-from netlift.config import Config
-from netlift.metrics.catalog import EXCELLENT_STEERABILITY
+from netlift.cli.output import paragraph, show, show_table
+from netlift.core.formatting import Figures, about, p_text
+from netlift.core.metrics import EXCELLENT_STEERABILITY
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
 
 _Row = dict[str, Any]
 _EVIDENCE = {
@@ -63,7 +64,7 @@ def show_ranking(
         if index:
             show()
             paragraph("Another group, whose gains cannot be compared with those above.")
-        _show_group(group.to_dicts(), Figures.of(metric, config), by)
+        _show_group(group.to_dicts(), Figures.of(metric, metrics_for(config.metrics)), by)
     if len(ranked) < len(results):
         unranked = results.filter(pl.col("rank").is_null()).to_dicts()
         if ranked.is_empty():
@@ -74,7 +75,9 @@ def show_ranking(
         else:
             show()
             show("Not ranked (descriptive only):")
-        _show_unranked(unranked, outlook.timelines, Figures.of(metric, config), by)
+        _show_unranked(
+            unranked, outlook.timelines, Figures.of(metric, metrics_for(config.metrics)), by
+        )
         show()
         paragraph(outlook.advice)
 
@@ -210,7 +213,7 @@ def _likely_pair(names: list[str], segments: pl.DataFrame, by: str) -> list[str]
 def experiment_advice(names: list[str], segments: pl.DataFrame, config: Config, metric: str) -> str:
     spread = session_spread(segments, config, metric)
     pair = f"{names[0]} and {names[1] if len(names) > 1 else 'another'}"
-    is_rate = Figures.of(metric, config).unit == "rate"
+    is_rate = Figures.of(metric, metrics_for(config.metrics)).unit == "rate"
     plan = f"at least {2 * config.estimation.min_sessions} sessions"
     if spread is not None and (is_rate or spread.mean > 0):
         gain = _PLANNED_POINTS if is_rate else _PLANNED_SHARE * spread.mean
@@ -237,7 +240,7 @@ def show_profiles(
     names = list(dict.fromkeys(name for ranked in places.values() for name in ranked))
     if not names:
         return
-    money = Figures.of("cost_to_success", config)
+    money = Figures.of("cost_to_success", metrics_for(config.metrics))
     cost = {
         row["model"]: money.level(row["observed"]) + " (observed)"
         if row["adjusted"] is None

@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 import netlift
 from netlift.cli import commands
-from netlift.errors import InputError, NetliftError
+from netlift.core.errors import InputError, NetliftError
 from netlift.warehouse.location import home_path
 
 _INTERRUPTED = 130

@@ -3,7 +3,7 @@
 import argparse
 from datetime import date
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 
 def day(text: str) -> date:

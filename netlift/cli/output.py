@@ -3,6 +3,7 @@
 import csv
 import re
 import sys
+import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from typing import TextIO
 
@@ -83,3 +84,8 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return str(round(value, 6) if abs(value) >= 1e-3 else float(f"{value:.3g}"))
     return "" if value is None else str(value)
+
+
+def paragraph(text: str, bullet: str = "") -> None:
+    indents = {"initial_indent": bullet, "subsequent_indent": " " * len(bullet)}
+    show(textwrap.fill(text, 100, break_on_hyphens=False, **indents))  # type: ignore[arg-type]

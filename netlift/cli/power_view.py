@@ -2,14 +2,15 @@
 
 import polars as pl
 
-from netlift.cli.figures import Figures, about, paragraph
-from netlift.cli.output import show, show_table
-from netlift.config import Config
+from netlift.cli.output import paragraph, show, show_table
+from netlift.core.formatting import Figures, about
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
 
 
 def show_plans(plans: pl.DataFrame, config: Config) -> None:
     rows = plans.to_dicts()
-    first, figures = rows[0], Figures.of(rows[0]["metric"], config)
+    first, figures = rows[0], Figures.of(rows[0]["metric"], metrics_for(config.metrics))
     unit = "points" if figures.unit == "rate" else "percent"
     paragraph(
         f"Sessions needed in all, split evenly over {first['models']} models, to detect a gap in "

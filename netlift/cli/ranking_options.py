@@ -3,9 +3,9 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from netlift.causal.settings import METHODS, UNCERTAINTIES
 from netlift.cli.options import add_format, add_period, period
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.settings.estimation import METHODS, UNCERTAINTIES
 
 if TYPE_CHECKING:
     from netlift.stages.reading import StoredSegments

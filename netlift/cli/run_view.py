@@ -2,21 +2,16 @@
 
 from datetime import date
 
-from netlift.alerts.delivery import deliver
-from netlift.alerts.reading import latest_alerts
 from netlift.alerts.table import OPEN
 from netlift.causal.ranking import ALL_TYPES, OVERALL
-from netlift.cli.intake_view import (
-    count_of,
-    held_back_lines,
-    intake_lines,
-    pending_lines,
-    warning_lines,
-)
+from netlift.cli.intake_view import held_back_lines, intake_lines, pending_lines, warning_lines
 from netlift.cli.leaderboard_view import Outlook, show_ranking
 from netlift.cli.output import say, show
 from netlift.cli.stored_leaderboard import show_default_leaderboard
+from netlift.core.formatting import count_of
 from netlift.intake.summary import summarize_intake
+from netlift.notify.delivery import deliver
+from netlift.queries.alerts import latest_alerts
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet

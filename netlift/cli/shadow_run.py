@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from netlift.causal.ranking import rank_segments
-from netlift.cli.building import build_stale, building, take_in
-from netlift.cli.intake_view import count_of
+from netlift.cli.building import build_stale, building, ingest_sources
 from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.output import say, show
 from netlift.cli.run_view import exit_status
+from netlift.core.formatting import count_of
 from netlift.shadow.batch import Batch
 from netlift.shadow.folders import folder_digest
 from netlift.shadow.running import ending_cleanly, run_trials, snapshot_of
@@ -24,7 +24,7 @@ def run_batch(batch: Batch, trials: Sequence[Trial], rules: Rules, folder: Path)
             say(f"Not scored: {count_of(unscored, 'run')}. The same command tries them again.")
         if not batch.logs.exists():
             return 1
-        take_in(home, [str(batch.logs)])
+        ingest_sources(home, [str(batch.logs)])
         build_stale(home)
         if status := exit_status(home):
             return status

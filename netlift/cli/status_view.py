@@ -2,13 +2,8 @@
 
 from collections.abc import Iterator
 
-from netlift.cli.intake_view import (
-    count_of,
-    held_back_lines,
-    intake_lines,
-    pending_lines,
-    warning_lines,
-)
+from netlift.cli.intake_view import held_back_lines, intake_lines, pending_lines, warning_lines
+from netlift.core.formatting import count_of
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import is_index_due, unread_files
 from netlift.intake.ledger import load_ledger

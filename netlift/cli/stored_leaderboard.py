@@ -9,8 +9,8 @@ from netlift.causal.ranking import OVERALL, rank_segments, ranking_frame
 from netlift.causal.segment_units import columns_read
 from netlift.cli.leaderboard_view import Outlook, outlook_for, show_ranking
 from netlift.cli.output import say, show_frame
-from netlift.fingerprints import code_digest, digest
-from netlift.metrics.catalog import metrics_for, profile_weights
+from netlift.core.fingerprints import code_digest, digest
+from netlift.settings.metrics import metrics_for, profile_weights
 from netlift.stages.plan import Plan
 from netlift.stages.reading import stored_segments
 from netlift.warehouse.damage import DamagedFile

@@ -10,12 +10,12 @@ from pika.adapters.blocking_connection import BlockingChannel
 from pika.adapters.utils.connection_workflow import AMQPConnectorException
 from pika.exceptions import AMQPError, ChannelClosedByBroker
 
+from netlift.collect.batches import Parcel, read_parcel, refused_parcel
 from netlift.collect.landing import Landing
-from netlift.collect.parcels import Parcel, read_parcel, refused_parcel
-from netlift.config import Config
-from netlift.errors import InputError, NetliftError
-from netlift.extras import service_url
+from netlift.core.errors import InputError, NetliftError
+from netlift.core.extras import service_url
 from netlift.logs.problems import SkippedFile
+from netlift.settings.config import Config
 
 URL_VARIABLE = "NETLIFT_AMQP_URL"
 

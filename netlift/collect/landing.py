@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import msgspec
 import polars as pl
 
-from netlift.collect.parcels import Parcel
-from netlift.errors import NetliftError
-from netlift.fingerprints import digest
+from netlift.collect.batches import Parcel
+from netlift.core.errors import NetliftError
+from netlift.core.fingerprints import digest
 from netlift.intake.drafting import is_unique_id
 from netlift.intake.inbox import BatchNote, Channel, publish_batch
 from netlift.intake.sources import Owner
@@ -20,9 +20,9 @@ from netlift.logs.frames import to_frame
 from netlift.privacy.api import redact
 from netlift.privacy.desensitize import desensitize
 from netlift.privacy.hashing import keyed_hash
-from netlift.warehouse.damage import describe_crash, withholding_data
-from netlift.warehouse.draft import Draft
+from netlift.warehouse.damage import describe_crash, sanitized_errors
 from netlift.warehouse.home import Home
+from netlift.warehouse.staged_write import StagedWrite
 
 
 def collector_owner(home: Home, user: str | None, namespace: str | None) -> Owner:
@@ -47,8 +47,8 @@ class Landing:
     def land(self, parcels: Sequence[Parcel]) -> None:
         """They are durable when this returns."""
         home = self._home
-        with withholding_data(), home.staging() as folder:
-            draft = Draft(DESENSITIZED_EVENTS, folder, home.config.privacy)
+        with sanitized_errors(), home.staging() as folder:
+            draft = StagedWrite(DESENSITIZED_EVENTS, folder, home.config.privacy)
             batch = _BatchWriter(home, draft)
             raw, faults = self._frame(parcels)
             batch.write(raw)
@@ -97,7 +97,7 @@ class Landing:
 
 
 class _BatchWriter:
-    def __init__(self, home: Home, draft: Draft) -> None:
+    def __init__(self, home: Home, draft: StagedWrite) -> None:
         self._home, self._draft = home, draft
         self.tombstones = Tombstones(home)
         self.masked: Counter[str] = Counter()

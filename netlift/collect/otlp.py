@@ -13,9 +13,9 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from netlift.collect.parcels import Parcel, read_parcel
+from netlift.collect.batches import Parcel, read_parcel
 from netlift.logs.problems import NotALog, SkippedFile
-from netlift.logs.settings import LogSettings
+from netlift.settings.logs import LogSettings
 
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"

@@ -14,11 +14,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from netlift.collect import otlp
+from netlift.collect.batches import Parcel, refused_parcel
 from netlift.collect.landing import Landing
 from netlift.collect.otlp import Refusal
-from netlift.collect.parcels import Parcel, refused_parcel
-from netlift.config import Config
-from netlift.errors import NetliftError
+from netlift.core.errors import NetliftError
+from netlift.settings.config import Config
 
 # Requests that arrive meanwhile share a batch, which bounds the number of files.
 _SECONDS_BETWEEN_BATCHES = 1.0

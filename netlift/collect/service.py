@@ -12,9 +12,9 @@ import uvicorn
 from netlift.collect.consumer import Consumer
 from netlift.collect.landing import Landing
 from netlift.collect.receiver import is_loopback, otlp_app
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 from netlift.intake.sources import Owner
-from netlift.warehouse.damage import withholding_data
+from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
 
 TOKEN_VARIABLE = "NETLIFT_COLLECT_TOKEN"
@@ -65,7 +65,7 @@ def _serve(server: uvicorn.Server, listener: socket.socket, consumer: Consumer |
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
-    with withholding_data(), ThreadPoolExecutor(1) as thread:
+    with sanitized_errors(), ThreadPoolExecutor(1) as thread:
         consuming = thread.submit(consumer.run if consumer else threading.Event.wait, stopping)
         # A collector that has lost its queue must not go on looking healthy.
         consuming.add_done_callback(stop)

@@ -12,12 +12,12 @@ from random import Random
 import msgspec
 import numpy as np
 
+from netlift.core.errors import InputError
 from netlift.demo import world
 from netlift.demo.narrator import Narrator
 from netlift.demo.plots import draw_plots
 from netlift.demo.transcript import Event
 from netlift.demo.truth import true_gains
-from netlift.errors import InputError
 
 BATCH_SESSIONS = 5_000
 DUPLICATE_RATE = 0.005

@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from netlift.errors import NetliftError
+from netlift.core.errors import NetliftError
+from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.intake.ledger import FileState, Reading, reading_fingerprint
-from netlift.intake.pieces import draft_piece, piece_key
+from netlift.intake.part_files import draft_piece, part_file_key
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS, UUID_PATTERN
 from netlift.intake.tombstones import Tombstones
-from netlift.logs.columns import EVENT_COLUMNS
 from netlift.logs.parsing import NotALog, ParsedBatch, UnreadableLog, parse_file
 from netlift.privacy.desensitize import desensitize
 from netlift.warehouse.damage import describe_crash
-from netlift.warehouse.draft import Draft
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
+from netlift.warehouse.staged_write import StagedWrite
 
 _PIECE_ROWS = 50_000
 _PIECE_BYTES = 64 * 2**20
@@ -41,7 +41,7 @@ class GroupWork:
 @dataclass
 class GroupDraft:
     files: Sequence[SourceFile]
-    draft: Draft
+    draft: StagedWrite
     # Stored rows that this reading did not give again: `file_id`, and hashes `row` and `event`.
     unmatched: pl.DataFrame
     readings: dict[str, Reading] = field(default_factory=dict)
@@ -82,7 +82,7 @@ def stored_rows(
     home: Home, files: Sequence[SourceFile], earlier_pieces: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
     pieces = {piece for file in files for piece in earlier_pieces.get(file.file_id, ())}
-    stored = (_identities(read_parquet(home.store, piece_key(piece))) for piece in pieces)
+    stored = (_identities(read_parquet(home.store, part_file_key(piece))) for piece in pieces)
     rows = pl.concat([_identities(DESENSITIZED_EVENTS.empty()), *stored])
     return rows.filter(pl.col("file_id").is_in([file.file_id for file in files]))
 
@@ -96,7 +96,7 @@ class _Drafter:
         self._held: list[pl.DataFrame] = []
         self._held_origins: list[dict[str, object]] = []
         self._held_rows = self._held_bytes = 0
-        draft = Draft(DESENSITIZED_EVENTS, work.folder, home.config.privacy)
+        draft = StagedWrite(DESENSITIZED_EVENTS, work.folder, home.config.privacy)
         self.group = GroupDraft(work.files, draft, work.stored_rows)
 
     def read(self, file: SourceFile) -> None:

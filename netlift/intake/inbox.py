@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from netlift.fingerprints import digest
+from netlift.core.fingerprints import digest
 from netlift.intake.ledger import Ledger, Reading, save_ledger
-from netlift.intake.pieces import draft_piece, publish_pieces
+from netlift.intake.part_files import draft_piece, publish_pieces
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.revision import request_revision
 from netlift.intake.sources import Owner
@@ -18,9 +18,9 @@ from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
 from netlift.privacy.desensitize import redact_stored
 from netlift.warehouse.damage import DamagedFile
-from netlift.warehouse.draft import Audit, Draft, Outcome
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
+from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 _FOLDER = "warehouse/inbox"
 _NOTE = "netlift.batch"
@@ -56,7 +56,7 @@ class _Batch(msgspec.Struct):
     rows: pl.DataFrame
 
 
-def publish_batch(home: Home, draft: Draft, note: BatchNote) -> None:
+def publish_batch(home: Home, draft: StagedWrite, note: BatchNote) -> None:
     draft.end_file({_NOTE: msgspec.json.encode(note).decode()})
     [staged] = draft.files
     home.store.publish(staged, f"{_FOLDER}/{time.time_ns()}-{staged.name}")
@@ -67,12 +67,12 @@ def waiting_batches(home: Home) -> list[str]:
     return [key for key in home.store.list(_FOLDER) if key.endswith(".parquet")]
 
 
-def admit_batches(home: Home, ledger: Ledger, folder: Path, audit: Audit) -> Outcome:
+def admit_batches(home: Home, ledger: Ledger, folder: Path, audit: Audit) -> StageResult:
     """Called under the intake lock. A batch is deleted only after its events are stored."""
     admission = _Admission(home, ledger, folder, audit)
     for lot in admission.lots():
         admission.store(lot)
-    return Outcome(admission.failures, admission.rows)
+    return StageResult(admission.failures, admission.rows)
 
 
 class _Admission:
@@ -105,7 +105,7 @@ class _Admission:
         tombstones = Tombstones(self._home)
         tombstones.hashes.update(*(batch.note.tombstones for batch in lot))
         kept = tombstones.survivors(rows)
-        draft = Draft(DESENSITIZED_EVENTS, self._folder, self._home.config.privacy)
+        draft = StagedWrite(DESENSITIZED_EVENTS, self._folder, self._home.config.privacy)
         draft.rows_in, draft.dropped["forgotten"] = rows.height, rows.height - kept.height
         draft_piece(draft, kept)
         [failures] = self._audit([draft])
@@ -136,7 +136,7 @@ class _Admission:
         save_ledger(self._home, self._ledger)
         self.failures.append(f"{key}: {reason}")
 
-    def _publish(self, lot: Sequence[_Batch], draft: Draft, tombstones: Tombstones) -> None:
+    def _publish(self, lot: Sequence[_Batch], draft: StagedWrite, tombstones: Tombstones) -> None:
         if tombstones.added:
             # A forgotten user's session may have earlier events that did not name the user.
             request_revision(self._home)

@@ -7,6 +7,8 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
+from netlift.core.progress import progress
+from netlift.core.sql import connect, limit_memory, sql_text
 from netlift.intake.indexing import index_affected
 from netlift.intake.manifest import (
     INDEX_FOLDER,
@@ -17,20 +19,18 @@ from netlift.intake.manifest import (
     is_index_current,
     load_manifest,
 )
-from netlift.intake.pieces import piece_key, stored_pieces
+from netlift.intake.part_files import part_file_key, stored_part_files
 from netlift.intake.tables import SESSION_INDEX
-from netlift.progress import progress
-from netlift.warehouse.draft import Audit, Draft, Outcome
-from netlift.warehouse.engine import connect, limit_memory, sql_text
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import verify
+from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 # A chunk is a row group of the index, and later of events. It is what a stage holds in memory.
 _CHUNK_ROWS = 64_000
 _NOT_AFFECTED = "logged_session_id not in (select session_id from affected)"
 
 
-def update_index(home: Home, audit: Audit) -> Outcome:
+def update_index(home: Home, audit: Audit) -> StageResult:
     with home.store.lock("intake"):
         manifest = load_manifest(home)
         if not is_index_current(home, manifest):
@@ -39,18 +39,18 @@ def update_index(home: Home, audit: Audit) -> Outcome:
                 failures = _rebuild(home, manifest, audit)
             except duckdb.Error:
                 # Name the piece if one is damaged; else a damaged index can be made afresh.
-                for piece in stored_pieces(home):
-                    verify(home.store, piece_key(piece))
+                for piece in stored_part_files(home):
+                    verify(home.store, part_file_key(piece))
                 failures = _rebuild(home, Manifest(), audit)
             if failures:
-                return Outcome(failures)
+                return StageResult(failures)
             manifest = load_manifest(home)
     counts = {
         "days": len(manifest.days),
         "sessions": manifest.total("sessions"),
         "duplicates": manifest.total("copies") - manifest.total("events"),
     }
-    return Outcome(rows=manifest.total("copies"), counts=counts)
+    return StageResult(rows=manifest.total("copies"), counts=counts)
 
 
 def remove_superseded_days(home: Home, manifest: Manifest) -> None:
@@ -61,7 +61,7 @@ def remove_superseded_days(home: Home, manifest: Manifest) -> None:
 
 
 def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
-    pieces = stored_pieces(home)
+    pieces = stored_part_files(home)
     if old.code != index_code() or not set(old.pieces) <= set(pieces):
         old = Manifest()
     if not pieces:
@@ -69,7 +69,7 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
         return ()
     with home.staging() as folder, connect() as connection:
         limit_memory(connection, folder)
-        draft = Draft(SESSION_INDEX, folder, home.config.privacy)
+        draft = StagedWrite(SESSION_INDEX, folder, home.config.privacy)
         days, staged = _draft_index(home, connection, old, pieces, draft)
         [failures] = audit([draft])
         if not failures:
@@ -85,7 +85,7 @@ def _draft_index(
     connection: duckdb.DuckDBPyConnection,
     old: Manifest,
     pieces: Sequence[str],
-    draft: Draft,
+    draft: StagedWrite,
 ) -> tuple[dict[date, IndexedDay], dict[date, Path]]:
     """The totals of every day, and the staged file of each that changed."""
     draft.rows_in = index_affected(home, connection, pieces, sorted({*pieces} - {*old.pieces}))
@@ -111,7 +111,7 @@ def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -
 
 
 def _write_day(
-    connection: duckdb.DuckDBPyConnection, day: date, old_path: str | None, draft: Draft
+    connection: duckdb.DuckDBPyConnection, day: date, old_path: str | None, draft: StagedWrite
 ) -> IndexedDay | None:
     """None for a day whose sittings have all moved to another."""
     rows = connection.table("session_index").filter(

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from netlift.core.progress import progress
+from netlift.core.sql import sql_text
 from netlift.intake.manifest import SITTING_GAP
-from netlift.intake.pieces import piece_key, piece_paths
-from netlift.progress import progress
-from netlift.warehouse.engine import sql_text
+from netlift.intake.part_files import part_file_key, part_file_paths
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_rows_at
 
@@ -53,10 +53,12 @@ def _find_affected(
     home: Home, connection: duckdb.DuckDBPyConnection, pieces: Sequence[str], new: Sequence[str]
 ) -> None:
     """The sessions of the new pieces, and all that share an event with them, however remotely."""
-    connection.read_parquet(piece_paths(home, pieces), filename=True, file_row_number=True).select(
+    connection.read_parquet(
+        part_file_paths(home, pieces), filename=True, file_row_number=True
+    ).select(
         "*, parse_filename(filename, true) as piece, file_row_number as piece_row"
     ).create_view("desensitized_events")
-    connection.read_parquet(piece_paths(home, new)).select("session_id").distinct().create(
+    connection.read_parquet(part_file_paths(home, new)).select("session_id").distinct().create(
         "affected"
     )
     while len(new) < len(pieces):
@@ -90,7 +92,7 @@ def _load_batch(home: Home, connection: duckdb.DuckDBPyConnection, places: pl.Da
 def _read_places(home: Home, piece: str, places: pl.DataFrame) -> pa.Table:
     ranges = places.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
     numbers = ranges.explode().unique().sort()
-    rows = read_rows_at(home.store, piece_key(piece), numbers, _READ_BY_COPIES)
+    rows = read_rows_at(home.store, part_file_key(piece), numbers, _READ_BY_COPIES)
     return rows.append_column("piece", pa.repeat(piece, len(rows))).append_column(
         "piece_row", numbers.to_arrow()
     )

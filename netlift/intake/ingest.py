@@ -9,26 +9,31 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
+from netlift.core.progress import Advance, progress
 from netlift.intake.drafting import GroupDraft, GroupWork, draft_group, row_hash, stored_rows
 from netlift.intake.inbox import admit_batches, waiting_batches
 from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
 from netlift.intake.manifest import is_index_current, load_manifest
-from netlift.intake.pieces import pieces_by_file, publish_pieces, rewrite_pieces, stored_pieces
+from netlift.intake.part_files import (
+    pieces_by_file,
+    publish_pieces,
+    rewrite_pieces,
+    stored_part_files,
+)
 from netlift.intake.readers import draft_groups
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.revision import pending_revision, request_revision, revise_pieces
 from netlift.intake.sources import SourceFile, source_files
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
-from netlift.progress import Advance, progress
-from netlift.warehouse.draft import Audit, Outcome
 from netlift.warehouse.home import Home
+from netlift.warehouse.staged_write import Audit, StageResult
 
 _GROUP_BYTES = 64 * 2**20
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
-    pieces = set(stored_pieces(home))
+    pieces = set(stored_part_files(home))
     return [file for file in source_files(home) if needs_reading(home, ledger, file, pieces)]
 
 
@@ -42,7 +47,7 @@ def is_index_due(home: Home) -> bool:
     return bool(pending_revision(home)) or not is_index_current(home, load_manifest(home))
 
 
-def ingest(home: Home, audit: Audit) -> Outcome:
+def ingest(home: Home, audit: Audit) -> StageResult:
     """A file that fails the gate is held back alone; the others are stored."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
@@ -61,7 +66,7 @@ def ingest(home: Home, audit: Audit) -> Outcome:
                 intake.store(group, advance)
         revise_pieces(home, ledger, audit)
         failures = [*collected.failures, *intake.failures]
-        return Outcome(failures, collected.rows + intake.rows, intake.counts)
+        return StageResult(failures, collected.rows + intake.rows, intake.counts)
 
 
 def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:

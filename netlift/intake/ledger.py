@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from netlift.fingerprints import digest
+from netlift.core.fingerprints import digest
 from netlift.intake.sources import Owner, SourceFile
 from netlift.logs.parsing import READER_VERSION
 from netlift.warehouse.damage import DamagedFile
@@ -66,12 +66,14 @@ def reading_fingerprint(home: Home, file: SourceFile) -> str:
     return digest(file.file.fingerprint, READER_VERSION, home.config.logs)
 
 
-def needs_reading(home: Home, ledger: Ledger, file: SourceFile, stored_pieces: set[str]) -> bool:
+def needs_reading(
+    home: Home, ledger: Ledger, file: SourceFile, stored_part_files: set[str]
+) -> bool:
     reading = ledger.files.get(file.file_id)
     return (
         reading is None
         or reading.state == "held back"
         or reading.owner != file.owner
-        or not stored_pieces.issuperset(reading.pieces)
+        or not stored_part_files.issuperset(reading.pieces)
         or reading.fingerprint != reading_fingerprint(home, file)
     )

@@ -4,10 +4,10 @@ from datetime import date, datetime, timedelta
 
 import msgspec
 
-from netlift.fingerprints import digest
-from netlift.intake.pieces import stored_pieces
+from netlift.core.fingerprints import digest
+from netlift.core.sql import sql_text
+from netlift.intake.part_files import stored_part_files
 from netlift.warehouse.damage import DamagedFile
-from netlift.warehouse.engine import sql_text
 from netlift.warehouse.home import Home
 
 INDEX_FOLDER = "warehouse/session_index"
@@ -59,5 +59,5 @@ def invalidate_index(home: Home) -> None:
 
 
 def is_index_current(home: Home, manifest: Manifest) -> bool:
-    pieces = tuple(stored_pieces(home))
+    pieces = tuple(stored_part_files(home))
     return pieces == manifest.pieces and (not pieces or manifest.code == index_code())

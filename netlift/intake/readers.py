@@ -12,10 +12,10 @@ from collections.abc import Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
 
-from netlift.config import Config
-from netlift.errors import NetliftError
+from netlift.core.errors import NetliftError
 from netlift.intake.drafting import GroupDraft, GroupWork, draft_group
-from netlift.warehouse.damage import withholding_data
+from netlift.settings.config import Config
+from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
 
 _Drafts = Generator[GroupDraft, None, None]
@@ -65,7 +65,7 @@ def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
 
 
 def _draft(path: Path, config: Config, work: GroupWork) -> GroupDraft:
-    with withholding_data():
+    with sanitized_errors():
         return draft_group(Home.under(path, config), work)
 
 

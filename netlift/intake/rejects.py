@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from netlift.errors import NetliftError
+from netlift.core.errors import NetliftError
 from netlift.intake.tables import REJECTS
-from netlift.warehouse.draft import Draft
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
+from netlift.warehouse.staged_write import StagedWrite
 
 REJECTS_KEY = "warehouse/rejects.parquet"
 
@@ -21,7 +21,7 @@ def stored_rejects(home: Home) -> pl.DataFrame:
 
 def save_rejects(home: Home, rejects: pl.DataFrame) -> None:
     with home.staging() as folder:
-        draft = Draft(REJECTS, folder, home.config.privacy)
+        draft = StagedWrite(REJECTS, folder, home.config.privacy)
         draft.write(rejects.sort("source", "line", "reason"))
         draft.end_file()
         if draft.faults.total():

@@ -9,19 +9,19 @@ from collections.abc import Collection, Sequence
 import msgspec
 import polars as pl
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.core.progress import progress
 from netlift.intake.ledger import Ledger, save_ledger
 from netlift.intake.manifest import load_manifest
-from netlift.intake.pieces import piece_key, rewrite_pieces, stored_pieces
+from netlift.intake.part_files import part_file_key, rewrite_pieces, stored_part_files
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
 from netlift.privacy.desensitize import redact_stored, stored_session_id
 from netlift.privacy.hashing import keyed_hash
-from netlift.progress import progress
-from netlift.warehouse.draft import Audit, count_secrets
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
+from netlift.warehouse.staged_write import Audit, count_secrets
 
 REVISION_KEY = "warehouse/revision.json"
 
@@ -70,7 +70,7 @@ def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> 
     return found
 
 
-def namesakes_of(home: Home, sessions: Sequence[str]) -> bool:
+def has_id_collision(home: Home, sessions: Sequence[str]) -> bool:
     """Whether any of these ids is in use, as it is when s1~2 takes the place of an erased s1."""
     manifest = load_manifest(home)
     ids = (read_parquet(home.store, manifest.day_key(d), ["session_id"]) for d in manifest.days)
@@ -85,7 +85,7 @@ def bury(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -> None:
             tombstones.bury_user(name)
             tombstones.bury_user(keyed_hash(home.key, "user", name))
         for (piece,), rows in index_rows.group_by("piece"):
-            copies = read_parquet(home.store, piece_key(piece)).gather(rows["piece_row"])
+            copies = read_parquet(home.store, part_file_key(piece)).gather(rows["piece_row"])
             copies = copies.with_columns(rows["user_id"])
             tombstones.bury_events(copies)
             # A fork holds copies of the session's events, but is not itself to be forgotten.
@@ -115,7 +115,7 @@ def revise_pieces(home: Home, ledger: Ledger, audit: Audit) -> None:
             ledger.add_masked(masked)
         return veiled(rows)
 
-    pieces = stored_pieces(home)
+    pieces = stored_part_files(home)
     with progress("Revising history", len(pieces)) as advance:
         for piece in pieces:
             ledger.follow(rewrite_pieces(home, [piece], revised, audit))

@@ -8,15 +8,15 @@ from pathlib import Path, PurePath
 import msgspec
 import polars as pl
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 from netlift.intake.tables import RAW_LOGS
 from netlift.intake.tombstones import Tombstones
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.s3_files import list_s3_files
 from netlift.privacy.hashing import keyed_hash
 from netlift.privacy.redactor import redact_texts
-from netlift.warehouse.draft import Audit, Draft, Outcome
 from netlift.warehouse.home import Home
+from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 RAW_LOGS_KEY = "warehouse/raw_logs.parquet"
 
@@ -132,16 +132,16 @@ def _owner(home: Home, nested: Sequence[Source]) -> Owner:
     )
 
 
-def publish_raw_logs(home: Home, audit: Audit) -> Outcome:
+def publish_raw_logs(home: Home, audit: Audit) -> StageResult:
     files = source_files(home)
     rows = [
         {**f.columns, "size_bytes": f.file.size, "fingerprint": f.file.fingerprint} for f in files
     ]
     with home.staging() as folder:
-        draft = Draft(RAW_LOGS, folder, home.config.privacy, rows_in=len(files))
+        draft = StagedWrite(RAW_LOGS, folder, home.config.privacy, rows_in=len(files))
         draft.write(pl.DataFrame(rows, schema=RAW_LOGS.schema))
         draft.end_file()
         [failures] = audit([draft])
         if not failures:
             home.store.publish(draft.files[0], RAW_LOGS_KEY)
-    return Outcome(failures, len(files), {"bytes": sum(f.file.size for f in files)})
+    return StageResult(failures, len(files), {"bytes": sum(f.file.size for f in files)})

@@ -10,7 +10,7 @@ import polars as pl
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ledger import FileState, Reading, load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
-from netlift.intake.pieces import stored_pieces
+from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
 from netlift.intake.sources import Source, load_sources, source_exists, source_files
 from netlift.warehouse.home import Home
@@ -58,7 +58,7 @@ def describe_sources(home: Home) -> pl.DataFrame:
 
 
 def files_with_lost_pieces(home: Home, summary: IntakeSummary) -> int:
-    pieces = set(stored_pieces(home))
+    pieces = set(stored_part_files(home))
     return sum(not pieces.issuperset(reading.pieces) for reading in summary.readings)
 
 

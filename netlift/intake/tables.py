@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from netlift.contract import UTC_TIME, Column, Table
-from netlift.logs.columns import COPY_COLUMNS, EVENT_COLUMNS, SESSION_FACTS
+from netlift.core.contract import UTC_TIME, Column, Table
+from netlift.core.event_columns import COPY_COLUMNS, EVENT_COLUMNS, SESSION_FACTS
 
 UUID_PATTERN = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 

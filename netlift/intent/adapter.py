@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from netlift.errors import InputError
+from netlift.bert.weights import Weights, quantize_rows
+from netlift.core.errors import InputError
 from netlift.intent.text import Window
-
-Floats = NDArray[np.float32]
-Weights = dict[str, Floats]
 
 _FORMAT = "netlift-adapter-1"
 
@@ -75,9 +73,3 @@ class Adapter:
             if not name.endswith(".scale")
         }
         return cls(changes, window)
-
-
-def quantize_rows(matrix: Floats, top_level: int = 127) -> tuple[NDArray[np.int8], Floats]:
-    """Bytes, and for each row the scale that turns them back into the matrix."""
-    scales = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-12) / top_level
-    return np.ascontiguousarray(np.rint(matrix / scales), np.int8), scales

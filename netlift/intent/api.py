@@ -3,7 +3,7 @@
 import polars as pl
 
 from netlift.intent.classifier import Classifier, Texts
-from netlift.intent.settings import IntentSettings
+from netlift.settings.intent import IntentSettings
 
 
 def classify_turns(texts: Texts, agent_tails: Texts | None = None) -> pl.DataFrame:

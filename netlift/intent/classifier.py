@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from netlift.errors import InputError
-from netlift.intent.adapter import Adapter, Floats
-from netlift.intent.labels import (
+from netlift.bert.weights import Floats
+from netlift.core.errors import InputError
+from netlift.core.intents import (
     INTENTS,
     SAME_VERDICT,
     SCORE_COUNT,
@@ -18,11 +18,12 @@ from netlift.intent.labels import (
     TONES,
     head_columns,
 )
-from netlift.intent.memo import Memo, result_key
+from netlift.intent.adapter import Adapter
+from netlift.intent.result_cache import Memo, result_key
 from netlift.intent.rules import apply_rules
-from netlift.intent.settings import IntentSettings
 from netlift.intent.text import Window, prepare
 from netlift.intent.version import ADAPTER_FILE, classifier_version, code_version
+from netlift.settings.intent import IntentSettings
 
 if TYPE_CHECKING:
     from netlift.intent.network import Network
@@ -107,7 +108,7 @@ class Classifier:
 @lru_cache(maxsize=2)
 def _network(version: str, adapter: Path | None, encoder: str | None) -> "Network":
     """Shared by a process's classifiers, so that a backfill loads each model once."""
-    from netlift.intent.encoder import load_encoder
+    from netlift.bert.encoder import load_encoder
     from netlift.intent.network import Network
 
     return Network(load_encoder(encoder), Adapter.load(adapter) if adapter else _PLAIN, version)

@@ -9,8 +9,9 @@ import numpy as np
 import onnxruntime
 from safetensors.numpy import load_file, save_file
 
-from netlift.intent.adapter import Adapter, Floats
-from netlift.intent.encoder import Encoder, cached
+from netlift.bert.encoder import Encoder, cached
+from netlift.bert.weights import Floats
+from netlift.intent.adapter import Adapter
 from netlift.intent.text import Tokens
 
 _TOKENS_PER_BATCH = 512
@@ -76,7 +77,7 @@ def _batches(inputs: Sequence[Tokens]) -> Iterator[list[int]]:
 
 
 def _build(encoder: Encoder, adapter: Adapter, into: Path, *, quantized: bool) -> None:
-    from netlift.intent.graph import build_graph
+    from netlift.bert.graph import build_graph
 
     weights = adapter.merged(encoder.layers())
     (into / _GRAPH).write_bytes(build_graph(weights, quantized=quantized).SerializeToString())

@@ -4,13 +4,13 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from netlift.errors import InputError
-from netlift.intent.settings import IntentSettings
+from netlift.core.errors import InputError
+from netlift.settings.intent import IntentSettings
 
 ADAPTER_FILE = "adapter.safetensors"
 
 # Hashing the code that shapes a label means that no change to it can be forgotten.
-_LABELLING_CODE = ("text.py", "graph.py", "rules.py")
+_LABELLING_CODE = ("text.py", "../bert/graph.py", "rules.py")
 
 
 def classifier_version(settings: IntentSettings) -> str:
@@ -33,5 +33,5 @@ def _version_of(path: Path, _size: int, _modified: int) -> str:
 
 @cache
 def code_version() -> str:
-    code = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in _LABELLING_CODE)
+    code = "".join((Path(__file__).parent / name).read_text("utf-8") for name in _LABELLING_CODE)
     return hashlib.sha256(code.encode()).hexdigest()[:12]

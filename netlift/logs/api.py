@@ -7,17 +7,17 @@ from pathlib import Path
 
 import polars as pl
 
-from netlift.config import Config, load_config
-from netlift.errors import InputError
-from netlift.logs.columns import EVENT_COLUMNS
+from netlift.core.errors import InputError
+from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.core.model_names import canonical_model
 from netlift.logs.duplicates import merge_copies
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
 from netlift.logs.parsing import NotALog, UnreadableLog, read_events
 from netlift.logs.s3_files import list_s3_files
-from netlift.logs.settings import LogSettings
-from netlift.models import canonical_model
+from netlift.settings.config import Config, load_config
+from netlift.settings.logs import LogSettings
 
 _CAUSES_SHOWN = 3
 _EVENTS_A_FRAME = 10_000

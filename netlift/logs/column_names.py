@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from netlift.logs.settings import NATIVE_FIELDS, LogSettings
+from netlift.settings.logs import NATIVE_FIELDS, LogSettings
 
 STEP_FIELDS = frozenset(
     {"agent_action", "environment_feedback", "user_intervention"}

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from netlift.logs.columns import SESSION_FACTS
+from netlift.core.event_columns import SESSION_FACTS
 
 # Events that are the same in two paths show that their sessions are one.
 _CONTENT = ("session_id", "event_id", "timestamp", "role", "text", "tool_input")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 HOME_MARKER = "netlift-home.json"
 _SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv"})

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from netlift.logs.columns import COPY_COLUMNS, EVENT_COLUMNS, PARSED_SCHEMA
+from netlift.core.event_columns import COPY_COLUMNS, EVENT_COLUMNS, PARSED_SCHEMA
 from netlift.logs.event import Event
 
 _COLUMNS = EVENT_COLUMNS | COPY_COLUMNS

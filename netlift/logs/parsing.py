@@ -17,9 +17,9 @@ from netlift.logs.problems import Reject as Reject
 from netlift.logs.problems import SkippedFile
 from netlift.logs.problems import UnreadableLog as UnreadableLog
 from netlift.logs.registry import detect_format
-from netlift.logs.settings import LogSettings
 from netlift.logs.source import LogInput
 from netlift.logs.streams import MEGABYTE
+from netlift.settings.logs import LogSettings
 
 # Raise it whenever a reader gives other events for the same file.
 READER_VERSION = 2

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.core.s3 import SCHEME, Bucket, ObjectReader, StoredObject
 from netlift.logs.files import LogFile, join_parts
-from netlift.s3 import SCHEME, Bucket, ObjectReader, StoredObject
 
 _BYTES_A_REQUEST = 8 * 2**20
 _WAREHOUSE_MARK = "warehouse/format.json"

@@ -11,8 +11,8 @@ from netlift.logs import json_text, tables
 from netlift.logs.files import LogFile
 from netlift.logs.json_documents import Documents
 from netlift.logs.problems import BadRecord, MostlyBad, NotALog, Reject, UnreadableLog
-from netlift.logs.settings import LogSettings
 from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text, open_content
+from netlift.settings.logs import LogSettings
 
 Record = dict[str, Any]
 _Row = TypeVar("_Row")

@@ -12,7 +12,7 @@ import zstandard
 
 from netlift.logs.files import LogFile
 from netlift.logs.problems import UnreadableLog
-from netlift.logs.settings import LogSettings
+from netlift.settings.logs import LogSettings
 
 MEGABYTE = 1 << 20
 HEAD_BYTES = 1 << 16

@@ -11,8 +11,8 @@ import polars as pl
 
 from netlift.logs.column_names import missing_field, native_fields, why_not_native
 from netlift.logs.problems import BadRecord, UnreadableLog
-from netlift.logs.settings import LogSettings
 from netlift.logs.streams import MEGABYTE, decode_text
+from netlift.settings.logs import LogSettings
 
 PARQUET_MARK = b"PAR1"
 _DELIMITERS = ",;\t|"

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from netlift.config import Config
+from netlift.core.event_columns import SESSION_FACTS
+from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.intent.version import classifier_version
-from netlift.logs.columns import SESSION_FACTS
 from netlift.metrics import wording
 from netlift.metrics.actions import command_of_call, describe_actions, output_of_call
 from netlift.metrics.measures import with_measures
-from netlift.metrics.mends import with_recoveries
-from netlift.metrics.tables import SHELL_CALLS, TASKS, USER_TURNS, segments_table
+from netlift.metrics.recoveries import with_recoveries
+from netlift.metrics.segments_table import segments_table
 from netlift.metrics.timeline import Timeline
-from netlift.models import ModelSettings
+from netlift.settings.config import Config
+from netlift.settings.models import ModelSettings
 from netlift.shell.judge import judge_calls
 
 _LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")

@@ -2,12 +2,12 @@
 
 import polars as pl
 
+from netlift.core.metric_tables import RECOVERIES
+from netlift.core.metrics import Metric
 from netlift.intent.classifier import Classifier
-from netlift.metrics.catalog import Metric, metrics_for
-from netlift.metrics.settings import MetricSettings
 from netlift.metrics.signals import measure_signal, ranked_events
-from netlift.metrics.tables import RECOVERIES
 from netlift.metrics.timeline import Timeline
+from netlift.settings.metrics import MetricSettings, metrics_for
 
 _COUNTS = ("tasks", "unjudged_tasks", *(f"shell_errors_{recovery}" for recovery in RECOVERIES))
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from netlift.metrics.settings import MetricSettings
+from netlift.settings.metrics import MetricSettings
 
 
 def lots(session_ids: pl.Series, seed: str) -> pl.Series:

@@ -4,7 +4,7 @@ import polars as pl
 
 from netlift.intent.classifier import Classifier
 from netlift.metrics.actions import output_of_call
-from netlift.metrics.signal_settings import Conditions, Signal
+from netlift.settings.signals import Conditions, Signal
 
 _EVENTS_OF = {
     "follow_ups": pl.col("intent").is_not_null(),

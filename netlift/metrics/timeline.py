@@ -5,7 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from netlift.warehouse.engine import connect_temporary, sql_text
+from netlift.core.sql import connect_temporary, sql_text
 
 _TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
 _QUERIED_COLUMNS = (

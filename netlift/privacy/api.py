@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 from netlift.privacy.redactor import redact_texts
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 
 def redact(texts: Iterable[str]) -> list[str]:

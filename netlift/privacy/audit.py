@@ -8,7 +8,7 @@ import polars as pl
 
 from netlift.privacy.redactor import allowed_spans
 from netlift.privacy.rule import Rule, without_brackets
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 _UNMISTAKABLE = Rule(
     "secret",

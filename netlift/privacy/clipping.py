@@ -10,7 +10,7 @@ from collections import Counter
 import polars as pl
 
 from netlift.privacy.redactor import redact_texts
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 _MARGIN_CHARS = 400
 _WORD = re.compile(r"[A-Za-z0-9+/=_.~%@-]*")

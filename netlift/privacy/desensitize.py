@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
-from netlift.logs.columns import EVENT_COLUMNS
+from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.privacy import json_text
 from netlift.privacy.api import without_surrogates
 from netlift.privacy.clipping import clip
 from netlift.privacy.hashing import HASH_PATTERN, keyed_hash
 from netlift.privacy.redactor import redact_texts
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 _ALWAYS_HASHED = {"user_id": "user", "project": "project"}
 _HASHED_IF_SENSITIVE = {

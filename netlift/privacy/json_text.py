@@ -12,7 +12,7 @@ import polars as pl
 from netlift.privacy.api import without_surrogates
 from netlift.privacy.clipping import clip
 from netlift.privacy.redactor import WITHHELD, redact_texts
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 _SHORTEST_CLIPPED = 200
 _STRING_OR_BARE_MASK = re.compile(r'"(?:[^"\\]|\\.)*+"?|(-?\[[A-Z_]+\])', re.DOTALL)

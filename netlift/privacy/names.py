@@ -14,10 +14,10 @@ from safetensors.numpy import load_file
 from tokenizers import Encoding
 from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
-from netlift.errors import InputError
-from netlift.intent.graph import build_graph
+from netlift.bert.graph import build_graph
+from netlift.core.errors import InputError
 from netlift.privacy.rule import Span
-from netlift.privacy.settings import DEFAULT_NAMES_MODEL
+from netlift.settings.privacy import DEFAULT_NAMES_MODEL
 
 _DEFAULT_REVISION = "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc"
 _FILES = ("config.json", "tokenizer_config.json", "vocab.txt", "model.safetensors")

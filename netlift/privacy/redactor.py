@@ -14,7 +14,7 @@ import polars as pl
 
 from netlift.privacy import credentials, keys, personal, speech
 from netlift.privacy.rule import Detector, Rule, Span, behind_one_hint, in_reverse, without_brackets
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
 

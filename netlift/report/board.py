@@ -11,10 +11,11 @@ from scipy.special import ndtri
 
 from netlift.causal.inference import ALPHA
 from netlift.causal.ranking import OVERALL
-from netlift.cli.figures import Figures
-from netlift.config import Config
-from netlift.models import ModelSettings
+from netlift.core.formatting import Figures
 from netlift.report.wording import Row, answer, diagnostics
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
+from netlift.settings.models import ModelSettings
 
 _HEAD_TO_HEAD_MODELS = 8
 # The first that two ranked models have stands for cost.
@@ -115,5 +116,5 @@ def _costs(group: Sequence[Row], every_metric: pl.DataFrame, config: Config) -> 
             row["is_efficient"] = all(
                 better["cost"]["adjusted"] > row["cost"]["adjusted"] for better in rows[:at]
             )
-        return Costs(title, Figures.of(metric, config), rows)
+        return Costs(title, Figures.of(metric, metrics_for(config.metrics)), rows)
     return None

@@ -7,19 +7,19 @@ from typing import Any
 
 import polars as pl
 
-from netlift.alerts.reading import latest_alerts
 from netlift.alerts.table import EXPIRED, OPEN
-from netlift.errors import NetliftError
-from netlift.feedback.failures import CORRECTION, KINDS, FailureGroup, Limits, find_failures
-from netlift.feedback.sittings import FAILED
+from netlift.core.errors import NetliftError
+from netlift.failures.groups import CORRECTION, KINDS, FailureGroup, Limits, find_failures
+from netlift.failures.sittings import FAILED
 from netlift.intake.summary import summarize_intake
-from netlift.metrics.catalog import profile_weights
 from netlift.privacy.audit import count_surviving_secrets
+from netlift.queries.alerts import latest_alerts
 from netlift.report.board import Board
 from netlift.report.estimates import Estimates, Scope
 from netlift.report.heat_map import HeatMap
 from netlift.report.totals import Totals, intake_funnel, marks
 from netlift.report.wording import next_step
+from netlift.settings.metrics import profile_weights
 from netlift.warehouse.home import Home
 
 _FAILURE_LIMITS = Limits(events=200_000, embedded=200)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 
 @contextmanager

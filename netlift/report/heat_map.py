@@ -6,10 +6,11 @@ import polars as pl
 
 from netlift.causal.inference import ALPHA
 from netlift.causal.ranking import OVERALL
-from netlift.cli.figures import Figures
-from netlift.config import Config
-from netlift.metrics.catalog import EXCELLENT_STEERABILITY, Metric, metrics_for
+from netlift.core.formatting import Figures
+from netlift.core.metrics import EXCELLENT_STEERABILITY, Metric
 from netlift.report.wording import Row
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
 
 _ROOMY_MODELS = 3
 

@@ -10,9 +10,8 @@ import jinja2
 import msgspec
 
 from netlift.causal.head_to_head import merged_notes
-from netlift.cli.figures import Figures
-from netlift.cli.intake_view import count_of
-from netlift.feedback.failures import KIND_NAMES
+from netlift.core.formatting import Figures, count_of
+from netlift.failures.groups import KIND_NAMES
 from netlift.report.contents import gather
 from netlift.report.wording import EVIDENCE
 from netlift.stages.plan import Plan

@@ -9,14 +9,14 @@ import polars as pl
 from scipy.special import betaincinv
 
 from netlift.causal.inference import ALPHA
-from netlift.config import Config
+from netlift.core.metric_tables import RECOVERIES
+from netlift.core.model_names import canonical_model
+from netlift.core.sql import sql_text
 from netlift.intake.summary import IntakeSummary
-from netlift.metrics.tables import RECOVERIES
-from netlift.models import canonical_model
 from netlift.report.estimates import Estimates
 from netlift.report.wording import Row
+from netlift.settings.config import Config
 from netlift.stages.reading import stored_tables
-from netlift.warehouse.engine import sql_text
 
 GAIN = "net_gain"
 _TRENDS = (GAIN, "task_success", "first_pass", "steerability", "shell_reliability")

@@ -9,8 +9,8 @@ from netlift.causal.head_to_head import merged_notes
 from netlift.causal.inference import ALPHA
 from netlift.causal.power import session_spread, sessions_needed
 from netlift.causal.ranking import OVERALL
-from netlift.cli.figures import Figures, about
-from netlift.config import Config
+from netlift.core.formatting import Figures, about
+from netlift.settings.config import Config
 
 Row = dict[str, Any]
 

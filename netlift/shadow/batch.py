@@ -10,10 +10,10 @@ from typing import Self
 import msgspec
 import tomli_w
 
-from netlift.config import CONFIG_FILE
-from netlift.errors import InputError
-from netlift.fingerprints import digest
-from netlift.models import canonical_model
+from netlift.core.errors import InputError
+from netlift.core.fingerprints import digest
+from netlift.core.model_names import canonical_model
+from netlift.settings.config import CONFIG_FILE
 from netlift.shadow.log import native_log
 from netlift.shadow.tasks import Task
 from netlift.shadow.trial import Result, Rules, Trial

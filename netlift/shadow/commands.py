@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _SHELL_SYNTAX = {"|", "||", "&&", "<", ">", ">>", "2>&1"}

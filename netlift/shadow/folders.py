@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from netlift.errors import InputError
-from netlift.fingerprints import digest
+from netlift.core.errors import InputError
+from netlift.core.fingerprints import digest
 from netlift.logs.files import HOME_MARKER
 
 # Tools rewrite these without anyone having changed the project.

@@ -9,7 +9,7 @@ import polars as pl
 
 from netlift.privacy.clipping import clip
 from netlift.privacy.redactor import redact_texts
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 from netlift.shadow.processes import Finished
 from netlift.shadow.trial import Result, Trial
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _Id = Annotated[str, msgspec.Meta(pattern=r"^\w[\w./:-]*\Z", max_length=200)]

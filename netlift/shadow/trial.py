@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 from netlift.shadow.commands import fill
 from netlift.shadow.folders import copy_folder, plant
 from netlift.shadow.processes import Finished, run_command

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.settings.shell import ShellSettings
 from netlift.shell.judge import judge_calls
-from netlift.shell.settings import ShellSettings
 
 _COLUMNS = ("command", "exit_code", "output")
 

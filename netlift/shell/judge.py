@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from netlift.settings.shell import ShellSettings
 from netlift.shell.commands import read_command
 from netlift.shell.matching import NO_RULE, Evidence
 from netlift.shell.outputs import cleaned, shortened, stated_exit_code
 from netlift.shell.risk import is_risky
 from netlift.shell.rules import FullRule, ordered_rules
-from netlift.shell.settings import ShellSettings
 
 JUDGMENT_SCHEMA = pl.Schema(
     {

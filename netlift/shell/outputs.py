@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from netlift.section import Section
+from netlift.settings.section import Section
 from netlift.shell.commands import Command, Trait
 from netlift.shell.datafiles import load_data
 from netlift.shell.rules import any_of, in_ascii

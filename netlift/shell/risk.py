@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterator
 
-from netlift.section import Section
+from netlift.settings.section import Section
 from netlift.shell.datafiles import load_data
 from netlift.shell.steps import INTERPRETERS, SHELLS, Step, base_name, read_steps
 from netlift.shell.syntax import SUBSTITUTION

@@ -6,11 +6,11 @@ from typing import Literal
 
 import msgspec
 
-from netlift.section import Section
+from netlift.core.verdicts import Verdict
+from netlift.settings.section import Section
+from netlift.settings.shell import Rule, ShellSettings
 from netlift.shell.commands import Trait
 from netlift.shell.datafiles import load_data
-from netlift.shell.settings import Rule, ShellSettings
-from netlift.shell.verdicts import Verdict
 
 # In the order in which they are tried.
 _RULE_FILES = ("1_harness", "2_shell", "3_checks", "4_environment", "5_mistakes", "6_last_resort")

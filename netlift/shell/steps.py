@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from netlift.section import Section
+from netlift.settings.section import Section
 from netlift.shell.datafiles import load_data
 from netlift.shell.syntax import SUBSTITUTION, SimpleCommand, split_commands
 

@@ -6,14 +6,14 @@ from functools import lru_cache
 import msgspec
 import polars as pl
 
-from netlift.alerts.settings import AlertSettings
 from netlift.alerts.table import ALERTS
 from netlift.alerts.tallies import needed_columns, tally
-from netlift.config import Config
-from netlift.metrics.catalog import metrics_for
-from netlift.stages.stage import DayWork, Stage
-from netlift.warehouse.draft import Draft
+from netlift.settings.alerts import AlertSettings
+from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
+from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+from netlift.warehouse.staged_write import StagedWrite
 from netlift.warehouse.store import Store
 
 _TESTS = (
@@ -21,8 +21,7 @@ _TESTS = (
     "contrasts",
     "episodes",
     "panel",
-    "scrutiny",
-    "settings",
+    "clustered_test",
     "table",
     "tallies",
     "watch",
@@ -36,20 +35,20 @@ def _tallies(store: Store, day: date, _version: str, settings: AlertSettings) ->
     return tally(read_parquet(store, key, needed_columns(settings)), settings)
 
 
-def _build(work: DayWork, draft: Draft) -> None:
+def _build(context: DayContext, output: StagedWrite) -> None:
     from netlift.alerts.watch import Watch
 
-    window, store = work.window, work.home.store
+    window, store = context.window, context.home.store
     assert window is not None
     versions = published_days(store, "segments")
     tallies = pl.concat(
-        _tallies(store, day, versions.get(day, ""), work.config.alerts)
+        _tallies(store, day, versions.get(day, ""), context.config.alerts)
         for day in sorted(window.days)
     )
-    rows = Watch(tallies, work.config, window.start, work.day).rows_on(work.day)
+    rows = Watch(tallies, context.config, window.start, context.day).rows_on(context.day)
     notes = {"days_missing": list(window.missing), "is_provisional": window.is_provisional}
-    draft.rows_in = len(rows)
-    draft.write(pl.DataFrame([row | notes for row in rows], schema=ALERTS.schema))
+    output.rows_in = len(rows)
+    output.write(pl.DataFrame([row | notes for row in rows], schema=ALERTS.schema))
 
 
 def _settings(config: Config) -> object:

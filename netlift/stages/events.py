@@ -6,15 +6,15 @@ from dataclasses import replace
 import polars as pl
 import pyarrow as pa
 
-from netlift.contract import Column, Table
-from netlift.intake.pieces import piece_key
+from netlift.core.contract import Column, Table
+from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.core.model_names import canonical_model
+from netlift.core.sql import connect_temporary, sql_text
+from netlift.intake.part_files import part_file_key
 from netlift.intake.tables import SITTING_COLUMNS
-from netlift.logs.columns import EVENT_COLUMNS
-from netlift.models import canonical_model
-from netlift.stages.stage import DayWork, Stage
-from netlift.warehouse.draft import Draft
-from netlift.warehouse.engine import connect_temporary, sql_text
+from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.partitions import read_row_groups, read_rows_at
+from netlift.warehouse.staged_write import StagedWrite
 
 _READING_THREADS = 2
 _FROM_PIECES = (
@@ -48,28 +48,28 @@ EVENTS = Table(
 )
 
 
-def _build(work: DayWork, draft: Draft) -> None:
-    indexed = work.manifest.days[work.day]
-    draft.rows_in = indexed.copies
-    draft.dropped["duplicate"] = indexed.copies - indexed.events
-    for index in read_row_groups(work.home.store, work.manifest.day_key(work.day)):
-        copies = _copies(work, index)
+def _build(context: DayContext, output: StagedWrite) -> None:
+    indexed = context.manifest.days[context.day]
+    output.rows_in = indexed.copies
+    output.dropped["duplicate"] = indexed.copies - indexed.events
+    for index in read_row_groups(context.home.store, context.manifest.day_key(context.day)):
+        copies = _copies(context, index)
         characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
         contest = copies.select(*_DECIDING, characters=characters).with_row_index("copy_number")
         with connect_temporary(copies=contest) as database:
             events = copies[database.sql(sql_text("events")).pl().to_series()]
         logged = events["model_raw"].drop_nulls().unique()
-        names = {name: canonical_model(name, work.config.models) for name in logged}
-        draft.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
+        names = {name: canonical_model(name, context.config.models) for name in logged}
+        output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
 
 
-def _copies(work: DayWork, index: pl.DataFrame) -> pl.DataFrame:
+def _copies(context: DayContext, index: pl.DataFrame) -> pl.DataFrame:
     """Each row of the index, beside the copy that it points at."""
     index = index.sort("piece", "piece_row")
 
     def read(rows: pl.DataFrame) -> pa.Table:
-        key = piece_key(rows["piece"][0])
-        return read_rows_at(work.home.store, key, rows["piece_row"], _FROM_PIECES)
+        key = part_file_key(rows["piece"][0])
+        return read_rows_at(context.home.store, key, rows["piece_row"], _FROM_PIECES)
 
     with ThreadPoolExecutor(_READING_THREADS) as pool:
         stored = pa.concat_tables(pool.map(read, index.partition_by("piece")))
@@ -81,7 +81,7 @@ STAGE = Stage(
     table=lambda _config: EVENTS,
     build=_build,
     upstream=(),
-    code=("stages/events.py", "models.py"),
+    code=("stages/events.py", "core/model_names.py"),
     sql=("events",),
     settings=lambda config: {name: model.aliases for name, model in config.models.items()},
 )

@@ -11,10 +11,11 @@ import pyarrow as pa
 from netlift.causal.columns import RESULT_COLUMNS
 from netlift.causal.ranking import rank_all_scopes
 from netlift.causal.segment_units import columns_read
-from netlift.contract import Column, Table
-from netlift.metrics.catalog import Metric, metrics_for
-from netlift.stages.stage import DayWork, Stage
-from netlift.warehouse.draft import Draft
+from netlift.core.contract import Column, Table
+from netlift.core.metrics import Metric
+from netlift.settings.metrics import metrics_for
+from netlift.stages.stage import DayContext, Stage
+from netlift.warehouse.staged_write import StagedWrite
 
 _IDS = ("session_id", "segment_id")
 # With so many segments, memory matters and the rounding is far below any standard error.
@@ -59,30 +60,34 @@ NET_IMPROVEMENT = Table(
 )
 
 
-def _lean_segments(work: DayWork, days: Sequence[date], metrics: Sequence[Metric]) -> pl.DataFrame:
+def _lean_segments(
+    context: DayContext, days: Sequence[date], metrics: Sequence[Metric]
+) -> pl.DataFrame:
     """What the estimates rest on, in a quarter of the memory. Of an id, only its order matters."""
-    ids = pl.concat(work.read("segments", day, _IDS) for day in days).select(pl.all().rank("dense"))
+    ids = pl.concat(context.read("segments", day, _IDS) for day in days).select(
+        pl.all().rank("dense")
+    )
     names = [name for name in columns_read(metrics) if name not in _IDS]
     lean = [cs.string().cast(pl.Categorical)]
     if ids.height > _SINGLE_PRECISION_FROM:
         # Rounded propensities would not add up to 1, and so look like a broken router.
         lean.append((cs.float() - cs.by_name("propensity")).cast(pl.Float32))
-    each_day = (work.read("segments", day, names).with_columns(lean) for day in days)
+    each_day = (context.read("segments", day, names).with_columns(lean) for day in days)
     # A copy, since a cast column keeps its original's memory alive.
     segments = pl.concat(each_day, rechunk=True)
     pa.default_memory_pool().release_unused()
     return segments.hstack(ids)
 
 
-def _build(work: DayWork, draft: Draft) -> None:
-    window = work.window
+def _build(context: DayContext, output: StagedWrite) -> None:
+    window = context.window
     assert window is not None
-    metrics = metrics_for(work.config.metrics)
-    segments = _lean_segments(work, window.days, metrics)
-    results = rank_all_scopes(segments, work.config).with_columns(
-        day=work.day,
+    metrics = metrics_for(context.config.metrics)
+    segments = _lean_segments(context, window.days, metrics)
+    results = rank_all_scopes(segments, context.config).with_columns(
+        day=context.day,
         window_start=window.start,
-        window_end=work.day,
+        window_end=context.day,
         days_missing=pl.lit(list(window.missing), pl.List(pl.Date)),
         is_provisional=window.is_provisional,
         classifier_version=pl.lit(segments["classifier_version"].first(), pl.String),
@@ -90,14 +95,14 @@ def _build(work: DayWork, draft: Draft) -> None:
     # Every model of a scope has a row for every metric, ranked or not.
     served = segments.select("task_type", "model").drop_nulls("model").unique().cast(pl.String)
     scopes = pl.concat([served.drop_nulls(), served.with_columns(task_type=pl.lit("all"))]).unique()
-    draft.rows_in = scopes.height * (len(metrics) + 1)
-    draft.faults["classifier versions beyond one"] = segments["classifier_version"].n_unique() > 1
+    output.rows_in = scopes.height * (len(metrics) + 1)
+    output.faults["classifier versions beyond one"] = segments["classifier_version"].n_unique() > 1
     low, high = pl.col("net_gain_low"), pl.col("net_gain_high")
-    draft.faults["ranks with no sound interval"] = results.filter(
+    output.faults["ranks with no sound interval"] = results.filter(
         pl.col("rank").is_not_null()
         & ~((low < high) & pl.col("net_gain").is_between(low, high)).fill_null(False)
     ).height
-    draft.write(NET_IMPROVEMENT.conform(results))
+    output.write(NET_IMPROVEMENT.conform(results))
 
 
 STAGE = Stage(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
-from netlift.fingerprints import digest
+from netlift.core.fingerprints import digest
 from netlift.intake.manifest import SITTING_GAP, load_manifest
 from netlift.stages.registry import STAGES
 from netlift.stages.stage import Stage, Window

@@ -4,12 +4,12 @@ from netlift.intake.index import remove_superseded_days, update_index
 from netlift.intake.revision import REVISION_KEY, pending_revision
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
-from netlift.warehouse.draft import Audit, Outcome
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days
+from netlift.warehouse.staged_write import Audit, StageResult
 
 
-def index_and_purge(home: Home, audit: Audit) -> Outcome:
+def index_and_purge(home: Home, audit: Audit) -> StageResult:
     """Update the index; after a revision, delete each outdated table, the caches and the report."""
     revision = pending_revision(home)
     outcome = update_index(home, audit)

@@ -8,12 +8,12 @@ from functools import cached_property
 import duckdb
 import polars as pl
 
-from netlift.errors import InputError, NetliftError
+from netlift.core.errors import InputError, NetliftError
+from netlift.core.sql import connect
 from netlift.intake.rejects import REJECTS_KEY, has_rejects
 from netlift.intake.tables import REJECTS
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
-from netlift.warehouse.engine import connect
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
 
@@ -27,7 +27,7 @@ class StoredSegments:
     @cached_property
     def labelled(self) -> pl.DataFrame | None:
         """The segments of the sessions that a person has labelled, by those labels."""
-        from netlift.metrics.labelled import labelled_segments
+        from netlift.stages.labelled_segments import labelled_segments
 
         return labelled_segments(self.home) if self.home.labels_dir.exists() else None
 

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
-from netlift.errors import NetliftError
+from netlift.core.errors import NetliftError
+from netlift.core.progress import progress
 from netlift.intake.manifest import INDEX_FOLDER, invalidate_index, is_index_current
-from netlift.progress import progress
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
-from netlift.stages.stage import DayWork, Stage
-from netlift.warehouse.damage import DamagedFile, withholding_data
-from netlift.warehouse.draft import Audit, Draft, Outcome
+from netlift.stages.stage import DayContext, Stage
+from netlift.warehouse.damage import DamagedFile, sanitized_errors
 from netlift.warehouse.footers import FINGERPRINT_NOTE
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import Block, block_key, partition_key
+from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 # Days are audited together, since a suite's fixed cost exceeds that of a small day.
 _BATCH_ROWS = 500_000
@@ -22,44 +22,46 @@ _BATCH_ROWS = 500_000
 
 def build_days(
     home: Home, plan: Plan, stage: Stage, days: Sequence[date], audit: Audit
-) -> Iterator[tuple[date, Outcome]]:
+) -> Iterator[tuple[date, StageResult]]:
     with home.staging() as folder, progress(stage.name, len(days)) as advance:
-        drafts: dict[date, Draft] = {}
+        drafts: dict[date, StagedWrite] = {}
         for day in days:
             result = _draft_day(home, plan, stage, day, folder)
-            if isinstance(result, Outcome):
+            if isinstance(result, StageResult):
                 yield day, result
             else:
                 drafts[day] = result
-            if sum(draft.rows_out for draft in drafts.values()) >= _BATCH_ROWS:
+            if sum(output.rows_out for output in drafts.values()) >= _BATCH_ROWS:
                 yield from _audit_and_publish(home, plan, stage, drafts, audit)
                 drafts = {}
             advance(1)
         yield from _audit_and_publish(home, plan, stage, drafts, audit)
 
 
-def _draft_day(home: Home, plan: Plan, stage: Stage, day: date, folder: Path) -> Draft | Outcome:
+def _draft_day(
+    home: Home, plan: Plan, stage: Stage, day: date, folder: Path
+) -> StagedWrite | StageResult:
     fingerprint = plan.expected(stage.name, day)
     if fingerprint is None:
         if day in plan.days and not is_index_current(home, plan.manifest):
-            return Outcome(["session_index is out of date"], was_audited=False)
+            return StageResult(["session_index is out of date"], was_audited=False)
         home.store.delete(partition_key(stage.name, day))
         home.store.delete(block_key(stage.name, day))
-        return Outcome()
+        return StageResult()
     if upstream := plan.waits_for(stage.name, day):
-        return Outcome([f"{upstream} is blocked or out of date for {day}"], was_audited=False)
-    draft = Draft(stage.table(home.config), folder, home.config.privacy)
+        return StageResult([f"{upstream} is blocked or out of date for {day}"], was_audited=False)
+    output = StagedWrite(stage.table(home.config), folder, home.config.privacy)
     try:
-        with withholding_data():
-            stage.build(DayWork(home, plan.manifest, day, plan.window(stage, day)), draft)
-            if not draft.files:
-                draft.write(draft.table.empty())
-            draft.end_file({FINGERPRINT_NOTE: fingerprint})
+        with sanitized_errors():
+            stage.build(DayContext(home, plan.manifest, day, plan.window(stage, day)), output)
+            if not output.files:
+                output.write(output.table.empty())
+            output.end_file({FINGERPRINT_NOTE: fingerprint})
     except (NetliftError, OSError) as error:
         failures = [_explain(home, error)]
         home.write_record(block_key(stage.name, day), Block(fingerprint, failures))
-        return Outcome(failures, was_audited=False)
-    return draft
+        return StageResult(failures, was_audited=False)
+    return output
 
 
 def _explain(home: Home, error: BaseException) -> str:
@@ -76,15 +78,15 @@ def _explain(home: Home, error: BaseException) -> str:
 
 
 def _audit_and_publish(
-    home: Home, plan: Plan, stage: Stage, drafts: dict[date, Draft], audit: Audit
-) -> Iterator[tuple[date, Outcome]]:
+    home: Home, plan: Plan, stage: Stage, drafts: dict[date, StagedWrite], audit: Audit
+) -> Iterator[tuple[date, StageResult]]:
     verdicts = audit(list(drafts.values())) if drafts else []
-    for (day, draft), failures in zip(drafts.items(), verdicts, strict=True):
+    for (day, output), failures in zip(drafts.items(), verdicts, strict=True):
         if failures:
             block = Block(plan.expected(stage.name, day) or "", failures)
             home.write_record(block_key(stage.name, day), block)
         else:
-            home.store.publish(draft.files[0], partition_key(stage.name, day))
+            home.store.publish(output.files[0], partition_key(stage.name, day))
             home.store.delete(block_key(stage.name, day))
-        dropped = {f"dropped as {reason}": count for reason, count in draft.dropped.items()}
-        yield day, Outcome(failures, draft.rows_out, dropped)
+        dropped = {f"dropped as {reason}": count for reason, count in output.dropped.items()}
+        yield day, StageResult(failures, output.rows_out, dropped)

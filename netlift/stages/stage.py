@@ -6,14 +6,14 @@ from datetime import date
 
 import polars as pl
 
-from netlift.config import Config
-from netlift.contract import Table
-from netlift.fingerprints import code_digest, digest
+from netlift.core.contract import Table
+from netlift.core.fingerprints import code_digest, digest
+from netlift.core.sql import sql_text
 from netlift.intake.manifest import Manifest
-from netlift.warehouse.draft import Draft
-from netlift.warehouse.engine import sql_text
+from netlift.settings.config import Config
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_parquet, read_row_groups
+from netlift.warehouse.staged_write import StagedWrite
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Window:
 
 
 @dataclass(frozen=True)
-class DayWork:
+class DayContext:
     """All that a stage may look at to build one day."""
 
     home: Home
@@ -57,7 +57,7 @@ class Stage:
     name: str
     table: Callable[[Config], Table]
     # Writes the day's rows to the draft, and enters in it the rows that went in or were dropped.
-    build: Callable[[DayWork, Draft], None]
+    build: Callable[[DayContext, StagedWrite], None]
     # Stages whose same day must be up to date first; empty if it reads the session index.
     upstream: tuple[str, ...]
     # Files and folders of the package, and queries of sql/, that the result depends on.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from polars.exceptions import PanicException
 
-from netlift.errors import NetliftError
+from netlift.core.errors import NetliftError
 
 _RESTORE = "Restore it from a backup"
 _REMEDIES = {
@@ -38,7 +38,7 @@ def describe_crash(error: BaseException) -> str:
 
 
 @contextmanager
-def withholding_data() -> Iterator[None]:
+def sanitized_errors() -> Iterator[None]:
     """Let through only errors whose message is known to hold no session text."""
     try:
         yield

@@ -15,9 +15,9 @@ from typing import Self, TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
-from netlift.config import CONFIG_FILE, Config, load_config
-from netlift.errors import InputError
-from netlift.s3 import Bucket
+from netlift.core.errors import InputError
+from netlift.core.s3 import Bucket
+from netlift.settings.config import CONFIG_FILE, Config, load_config
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.read_cache import ReadCache, empty_if_outdated
 from netlift.warehouse.s3 import S3Store

@@ -6,8 +6,8 @@ import time
 import uuid
 from contextlib import suppress
 
-from netlift.errors import NetliftError
-from netlift.s3 import Bucket
+from netlift.core.errors import NetliftError
+from netlift.core.s3 import Bucket
 
 _FREE = b"free"
 _RENEWALS_A_LEASE = 6

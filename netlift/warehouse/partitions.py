@@ -38,10 +38,16 @@ def published_days(store: Store, table: str) -> dict[date, str]:
 
 
 def published_rows(store: Store, table: str, day: date) -> int:
-    try:
-        return int(pq.read_metadata(store.footer_path(partition_key(table, day))).num_rows)
-    except FileNotFoundError:
-        return 0
+    return row_count(store, partition_key(table, day))
+
+
+def row_count(store: Store, key: str) -> int:
+    """The rows of a Parquet file, from its footer; 0 if there is no such file."""
+    with _naming_damage(key):
+        try:
+            return int(pq.read_metadata(store.footer_path(key)).num_rows)
+        except FileNotFoundError:
+            return 0
 
 
 def blocks(home: Home, table: str) -> dict[date, Block]:

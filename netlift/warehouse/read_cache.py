@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from netlift.fingerprints import digest
+from netlift.core.fingerprints import digest
 
 # A query may open a file long after it was given the path.
 _SECONDS_SPARED = 3600

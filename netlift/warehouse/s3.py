@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from netlift.s3 import Bucket, ObjectReader, StoredObject
+from netlift.core.s3 import Bucket, ObjectReader, StoredObject
 from netlift.warehouse.lease import Lease
 from netlift.warehouse.read_cache import ReadCache
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 import dagster as dg
 
 from assets.common import Warehouse, asset_key
-from netlift.config import Config
-from netlift.fingerprints import digest
+from netlift.core.fingerprints import digest
 from netlift.intake.ingest import is_index_due
-from netlift.intake.pieces import stored_pieces
+from netlift.intake.part_files import stored_part_files
 from netlift.intake.revision import pending_revision
+from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 from pipelines.cluster.heartbeat import Broker
@@ -58,7 +58,7 @@ def next_runs(home: Home, instance: dg.DagsterInstance) -> list[dg.RunRequest]:
         revision = pending_revision(home)
         is_revising = revision and not revision.are_pieces_done
         assets = None if is_revising else [asset_key("session_index")]
-        key = digest(stored_pieces(home), revision, attempt)
+        key = digest(stored_part_files(home), revision, attempt)
         return [dg.RunRequest(key, job_name=INTAKE_JOB.name, asset_selection=assets)]
     plan = Plan(home)
     scheduled = _latest(instance, dg.RunsFilter(tags={"dagster/schedule_name": _SCHEDULE}))

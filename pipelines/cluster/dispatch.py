@@ -8,8 +8,8 @@ import dagster as dg
 from dagster._core.definitions.reconstruct import ReconstructableRepository
 from dagster._core.launcher import LaunchRunContext
 
-from netlift.errors import NetliftError
-from netlift.progress import progress
+from netlift.core.errors import NetliftError
+from netlift.core.progress import progress
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 from pipelines.assembly import build_definitions

@@ -10,8 +10,8 @@ import redis
 from dagster_celery.defaults import task_default_queue
 from dagster_celery.tags import DAGSTER_CELERY_TASK_ID_TAG
 
-from netlift.errors import InputError, NetliftError
-from netlift.extras import service_url
+from netlift.core.errors import InputError, NetliftError
+from netlift.core.extras import service_url
 from pipelines.instance import REDIS_VARIABLE, UNFINISHED
 
 _PREFIX = "netlift/workers/"

@@ -10,7 +10,7 @@ from dagster._core.definitions.unresolved_asset_job_definition import Unresolved
 from assets.alerts import no_open_alert
 from assets.common import asset_key
 from assets.daily import DAYS_TAG, STALE, VERSION_TAG, pipeline_version
-from netlift.config import Config
+from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 

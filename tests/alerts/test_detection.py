@@ -8,8 +8,8 @@ import pytest
 from benchmarks.alerts import CHANGE_DAY, ONE_METRIC, World, catches_drop, open_alerts, simulate
 from netlift.alerts.tallies import tally
 from netlift.alerts.watch import Watch
-from netlift.config import parse_config
-from netlift.errors import InputError
+from netlift.core.errors import InputError
+from netlift.settings.config import parse_config
 
 SEEDS = range(500, 520)
 IS_LATE = pl.col("day") >= CHANGE_DAY

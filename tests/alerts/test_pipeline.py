@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 import pytest
 
-from netlift.alerts.delivery import deliver
 from netlift.intake.sources import register
+from netlift.notify.delivery import deliver
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.runner import build_days

@@ -10,7 +10,7 @@ from netlift import InputError
 from netlift.causal.columns import RESULT_COLUMNS
 from netlift.causal.head_to_head import compare, compare_periods
 from netlift.causal.ranking import rank_all_scopes, rank_segments
-from netlift.config import Config, parse_config
+from netlift.settings.config import Config, parse_config
 
 pytestmark = pytest.mark.filterwarnings("error")
 

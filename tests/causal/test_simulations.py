@@ -8,7 +8,7 @@ from benchmarks.estimation import ranked, scores
 from benchmarks.estimation_worlds import WORLDS, leaving_silently, misclassified, simulate
 from netlift import net_improvement
 from netlift.causal.power import plan_experiments
-from netlift.config import Config
+from netlift.settings.config import Config
 
 
 @pytest.mark.parametrize("world", WORLDS)

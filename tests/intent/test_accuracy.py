@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from netlift.finetune.evaluation import evaluate
+from netlift.finetune.examples import read_examples
 from netlift.intent.classifier import Classifier
-from netlift.intent.evaluation import evaluate
-from netlift.intent.examples import read_examples
-from netlift.intent.settings import IntentSettings
+from netlift.settings.intent import IntentSettings
 
 PLAIN = tomllib.loads(Path(__file__).with_name("plain_turns.toml").read_text("utf-8"))
 
@@ -40,7 +40,7 @@ def test_tone_and_reminders_are_noticed(classifier):
 def test_openers_get_their_task_type(classifier):
     openers = {
         "The login test fails on CI with a null pointer, find out why": "coding",
-        "Draft a polite email asking our supplier for last month's invoice": "work",
+        "StagedWrite a polite email asking our supplier for last month's invoice": "work",
         "what's a good film for a rainy evening?": "chat",
     }
     assert classifier.classify_openers(openers) == list(openers.values())

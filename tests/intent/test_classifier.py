@@ -7,11 +7,11 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import netlift
-from netlift.errors import InputError, NetliftError
+from netlift.core.errors import InputError, NetliftError
 from netlift.intent import classifier as classifier_module
 from netlift.intent.classifier import Classifier
 from netlift.intent.network import Network
-from netlift.intent.settings import IntentSettings
+from netlift.settings.intent import IntentSettings
 
 TURNS = [
     "the page is blank again",
@@ -129,7 +129,7 @@ def test_a_damaged_cache_says_what_to_do(tmp_path):
 
 def test_processes_share_a_cache(tmp_path):
     script = (
-        "import sys, pathlib; from netlift.intent.memo import Memo\n"
+        "import sys, pathlib; from netlift.intent.result_cache import Memo\n"
         "memo = Memo(pathlib.Path(sys.argv[1]))\n"
         "for n in range(40):\n"
         "    keys = [b'shared %d' % n, f'{sys.argv[2]} {n}'.encode()]\n"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from netlift.intent.examples import read_examples
+from netlift.finetune.examples import read_examples
 
 CORPUS = Path(__file__).parents[2] / "training" / "corpus"
 # Short turns such as "commit and push" are everybody's words.

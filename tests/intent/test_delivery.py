@@ -2,14 +2,14 @@ import huggingface_hub
 import numpy as np
 import pytest
 
-from netlift.config import parse_config
-from netlift.errors import InputError, NetliftError
-from netlift.intent import encoder
+from netlift.bert import encoder
+from netlift.core.errors import InputError, NetliftError
 from netlift.intent.adapter import Adapter
 from netlift.intent.classifier import Classifier
-from netlift.intent.settings import IntentSettings
 from netlift.intent.text import Window
 from netlift.intent.version import ADAPTER_FILE, classifier_version
+from netlift.settings.config import parse_config
+from netlift.settings.intent import IntentSettings
 
 
 @pytest.fixture

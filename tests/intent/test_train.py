@@ -4,10 +4,10 @@ import pytest
 
 from netlift.cli.commands import train
 from netlift.cli.main import main
+from netlift.finetune.examples import read_examples
+from netlift.finetune.training_rows import held_out, trainable
 from netlift.intent.classifier import Classifier
-from netlift.intent.examples import read_examples
-from netlift.intent.lessons import held_out, trainable
-from netlift.intent.settings import IntentSettings
+from netlift.settings.intent import IntentSettings
 
 
 def write(path, rows):

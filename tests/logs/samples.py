@@ -10,7 +10,7 @@ import polars as pl
 
 from netlift.logs.files import list_files
 from netlift.logs.parsing import parse_file
-from netlift.logs.settings import LogSettings
+from netlift.settings.logs import LogSettings
 
 START = datetime(2026, 3, 14, 9, 0, 5, tzinfo=UTC)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from netlift import InputError, read_logs
+from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.logs import parsing
-from netlift.logs.columns import EVENT_COLUMNS
 from netlift.logs.files import HOME_MARKER, list_files
 from tests.logs.samples import Claude, Codex, jsonl, prompt
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
+from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.logs import parsing
-from netlift.logs.columns import PARSED_SCHEMA
 from netlift.logs.files import list_files
-from netlift.logs.settings import LogSettings
+from netlift.settings.logs import LogSettings
 from tests.logs.samples import START, parse, prompt
 
 

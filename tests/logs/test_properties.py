@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from netlift import read_logs
-from netlift.logs.columns import PARSED_SCHEMA
+from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.logs.parsing import NotALog, UnreadableLog
-from netlift.logs.settings import NATIVE_FIELDS
+from netlift.settings.logs import NATIVE_FIELDS
 from tests.logs.samples import Claude, Codex, jsonl, parse, prompt
 
 seeded = settings(

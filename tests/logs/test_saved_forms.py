@@ -7,8 +7,8 @@ import pytest
 import zstandard
 
 import netlift
-from netlift.config import parse_config
 from netlift.logs.parsing import NotALog, UnreadableLog
+from netlift.settings.config import parse_config
 from tests.logs.samples import at, jsonl, parse, prompt
 
 RECORDS = [

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 
-from netlift.config import Config
-from netlift.intent.labels import INTENTS, TONES
-from netlift.logs.columns import EVENT_COLUMNS
+from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.core.intents import INTENTS, TONES
 from netlift.metrics.build import build_segments, build_shell_calls, build_tasks, build_user_turns
+from netlift.settings.config import Config
 
 START = datetime(2026, 3, 1, 9, tzinfo=UTC)
 SCHEMA = {name: column.dtype for name, column in EVENT_COLUMNS.items()} | {

@@ -8,9 +8,9 @@ import shutil
 import polars as pl
 import pytest
 
-from netlift.metrics.label_book import forget_sessions
-from netlift.metrics.labelled import labelled_segments
-from netlift.metrics.labelling import draw_sessions
+from netlift.labelling.sample import draw_sessions
+from netlift.stages.labelled_segments import labelled_segments
+from netlift.stages.labels import forget_sessions
 from netlift.stages.reading import stored_segments
 from tests.homes import Cli, session, write_log
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from netlift.config import parse_config
-from netlift.metrics.builtin import BUILT_IN_METRICS
+from netlift.core.metrics import BUILT_IN_METRICS
+from netlift.settings.config import parse_config
 from tests.metrics.sessions import (
     build_from,
     edit,

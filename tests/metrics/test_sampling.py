@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from netlift.metrics.sampling import sample_sessions
-from netlift.metrics.settings import MetricSettings
+from netlift.settings.metrics import MetricSettings
 
 
 def day_of(sizes):

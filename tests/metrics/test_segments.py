@@ -3,8 +3,9 @@ import random
 import polars as pl
 import pytest
 
-from netlift.config import Config
-from netlift.metrics.tables import SHELL_CALLS, TASKS, USER_TURNS, segments_table
+from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
+from netlift.metrics.segments_table import segments_table
+from netlift.settings.config import Config
 from tests.metrics.sessions import (
     build,
     build_from,

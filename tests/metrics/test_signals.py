@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from netlift.config import parse_config
-from netlift.errors import InputError
-from netlift.metrics.catalog import metrics_for, profile_weights
-from netlift.metrics.tables import segments_table
+from netlift.core.errors import InputError
+from netlift.metrics.segments_table import segments_table
+from netlift.settings.config import parse_config
+from netlift.settings.metrics import metrics_for, profile_weights
 from tests.metrics.sessions import build_from, events_of, parts, reply, shell, tool, user
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -1,6 +1,6 @@
 import pytest
 
-from netlift.config import parse_config
+from netlift.settings.config import parse_config
 from tests.metrics.sessions import (
     build,
     build_from,

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from netlift.causal.ranking import rank_segments
-from netlift.config import parse_config
-from netlift.metrics.catalog import metrics_for
+from netlift.settings.config import parse_config
+from netlift.settings.metrics import metrics_for
 from tests.metrics.sessions import (
     build_from,
     events_of,

@@ -3,9 +3,9 @@
 import polars as pl
 import pytest
 
-from netlift.contract import Column, Table
-from netlift.privacy.settings import PrivacySettings
-from netlift.warehouse.draft import Draft
+from netlift.core.contract import Column, Table
+from netlift.settings.privacy import PrivacySettings
+from netlift.warehouse.staged_write import StagedWrite
 from quality_checks.gate import audit
 
 TABLE = Table(
@@ -30,7 +30,7 @@ TOKEN = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN2p"
 
 
 def draft_of(frame, folder, rows_in=None):
-    draft = Draft(TABLE, folder, PrivacySettings())
+    draft = StagedWrite(TABLE, folder, PrivacySettings())
     draft.rows_in = frame.height if rows_in is None else rows_in
     draft.write(frame)
     draft.end_file()

@@ -10,7 +10,7 @@ import pytest
 from netlift.intake import drafting
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
-from netlift.warehouse.draft import Draft
+from netlift.warehouse.staged_write import StagedWrite
 from tests.homes import DAILY_TABLES, Cli, day_of_sessions, session, write_log
 
 FIRST, BAD, LAST = "2026-03-01", "2026-03-02", "2026-03-03"
@@ -40,13 +40,13 @@ def built(built_once, cli):
 
 
 def plant(monkeypatch, table, spoil, day=None):
-    write = Draft.write
+    write = StagedWrite.write
 
     def spoiled_write(draft, rows, *options):
         is_hit = draft.table.name == table and (day is None or str(rows["day"][0]) == day)
         write(draft, spoil(rows) if is_hit else rows, *options)
 
-    monkeypatch.setattr(Draft, "write", spoiled_write)
+    monkeypatch.setattr(StagedWrite, "write", spoiled_write)
 
 
 def downstream_of(table):

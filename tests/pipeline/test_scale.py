@@ -15,14 +15,14 @@ from polars.testing import assert_frame_equal
 from benchmarks.estimation_worlds import simulate, with_every_metric
 from netlift.causal.ranking import rank_all_scopes
 from netlift.cli import run_view
-from netlift.errors import NetliftError
-from netlift.intake import drafting, index, indexing, ingest, pieces, readers
+from netlift.core.errors import NetliftError
+from netlift.intake import drafting, index, indexing, ingest, part_files, readers
 from netlift.intake.ledger import load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
-from netlift.metrics.catalog import metrics_for
+from netlift.settings.metrics import metrics_for
 from netlift.stages import net_improvement
 from netlift.stages.plan import Plan
-from netlift.stages.stage import DayWork
+from netlift.stages.stage import DayContext
 from netlift.warehouse import footers
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_row_groups, read_rows_at
@@ -67,7 +67,7 @@ def tangled(logs):
 def small_parts(monkeypatch):
     def shrink():
         monkeypatch.setattr(drafting, "_PIECE_ROWS", 20)
-        monkeypatch.setattr(pieces, "_ROW_GROUP_BYTES", 2_000)
+        monkeypatch.setattr(part_files, "_ROW_GROUP_BYTES", 2_000)
         monkeypatch.setattr(indexing, "_BATCH_ROWS", 30)
         monkeypatch.setattr(index, "_CHUNK_ROWS", 20)
 
@@ -152,7 +152,7 @@ def test_a_lean_window_ranks_as_the_whole_table_does(cli, monkeypatch, single_fr
         segments.filter(day=day).write_parquet(
             home.store.path(partition_key("segments", day)), mkdir=True
         )
-    work = DayWork(home, Manifest(), days[-1], None)
+    work = DayContext(home, Manifest(), days[-1], None)
     lean = net_improvement._lean_segments(work, days, metrics_for(home.config.metrics))
     found, expected = (rank_all_scopes(each, home.config) for each in (lean, segments))
     assert expected["sample_ratio_p"].count()

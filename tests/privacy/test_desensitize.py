@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 from benchmarks.planted_secrets import Planted, Values, private_key
-from netlift.logs.columns import EVENT_COLUMNS, PARSED_SCHEMA
+from netlift.core.event_columns import EVENT_COLUMNS, PARSED_SCHEMA
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored, stored_session_id
 from netlift.privacy.hashing import keyed_hash
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 KEY = b"a key"
 DEFAULTS = PrivacySettings()

@@ -8,12 +8,12 @@ import pytest
 
 from benchmarks.planted_secrets import HARMLESS, Values, planted
 from netlift import redact
-from netlift.logs.columns import PARSED_SCHEMA
+from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.privacy import personal, redactor
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored
 from netlift.privacy.rule import RuleSet
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.privacy import PrivacySettings
 
 JOINS = [*" \n\"'\\:=,@/<[", "", "\\n", "\x1b[0m", "密", "[EMAIL]", "://a:", "password", " is "]
 SHORT = {"max_output_chars": 200, "max_input_chars": 200, "max_text_chars": 200}

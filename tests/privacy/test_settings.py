@@ -6,10 +6,10 @@ import pytest
 from safetensors.numpy import save_file
 
 from netlift import InputError
-from netlift.config import parse_config
 from netlift.privacy import redactor
 from netlift.privacy.desensitize import redact_stored
-from netlift.privacy.settings import PrivacySettings
+from netlift.settings.config import parse_config
+from netlift.settings.privacy import PrivacySettings
 
 
 def redacted(toml, *texts):

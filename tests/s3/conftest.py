@@ -12,7 +12,7 @@ import pytest
 from botocore.awsrequest import AWSResponse
 from urllib3 import HTTPResponse
 
-from netlift import s3 as module
+from netlift.core import s3 as module
 
 PAGE = 3
 

@@ -6,9 +6,9 @@ from datetime import date
 import polars as pl
 import pytest
 
-from netlift.config import parse_config
-from netlift.errors import InputError, NetliftError
-from netlift.s3 import Bucket
+from netlift.core.errors import InputError, NetliftError
+from netlift.core.s3 import Bucket
+from netlift.settings.config import parse_config
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.footers import FINGERPRINT_NOTE, published_fingerprints
 from netlift.warehouse.home import Home

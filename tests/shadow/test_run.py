@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 from netlift.shadow.commands import fill, parse_command
 from netlift.shadow.folders import copy_folder, plant
 from netlift.shadow.processes import run_command
@@ -43,7 +43,7 @@ def replay(cli, folder, tmp_path):
 @pytest.fixture
 def unranked(monkeypatch):
     """Stops after the logs are written."""
-    monkeypatch.setattr("netlift.cli.shadow_run.take_in", lambda *_: None)
+    monkeypatch.setattr("netlift.cli.shadow_run.ingest_sources", lambda *_: None)
     monkeypatch.setattr("netlift.cli.shadow_run.exit_status", lambda _: 9)
 
 

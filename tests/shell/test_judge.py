@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from benchmarks.shell_accuracy import read_split, scores
 from netlift import InputError, judge_shell
-from netlift.config import parse_config
+from netlift.settings.config import parse_config
+from netlift.settings.shell import ShellSettings
 from netlift.shell.commands import read_command
 from netlift.shell.judge import JUDGMENT_SCHEMA, judge_calls
 from netlift.shell.risk import is_risky
 from netlift.shell.rules import any_of, ordered_rules, trait_bits
-from netlift.shell.settings import ShellSettings
 
 SCHEMA = {
     "command": pl.String,

@@ -10,10 +10,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.building import building, check_paths, take_in
-    from netlift.cli.intake_view import count_of, pending_lines
+    from netlift.cli.building import building, check_paths, ingest_sources
+    from netlift.cli.intake_view import pending_lines
     from netlift.cli.output import say, show
     from netlift.cli.run_view import exit_status
+    from netlift.core.formatting import count_of
     from netlift.stages.plan import Plan
     from netlift.warehouse.home import Home
 
@@ -21,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     home = Home.open(args.home)
     check_paths(home, [])
     with building(home):
-        take_in(home)
+        ingest_sources(home)
         days = {day for day in Plan(home).days if args.first <= day <= args.last}
         if days:
             from pipelines.launch import rebuild_days

@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.alerts.standing import standing
     from netlift.cli.output import say, show, show_frame
+    from netlift.queries.release_check import standing
     from netlift.warehouse.home import Home
 
     found = standing(Home.open(args.home), args.day, args.model, args.cause)

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.extras import require_extra
+    from netlift.core.extras import require_extra
 
     require_extra("collect", "netlift collect")
 

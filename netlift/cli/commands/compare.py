@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from netlift.cli.options import day
 from netlift.cli.ranking_options import add_estimator, add_scope, estimator_scope, load_segments
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 if TYPE_CHECKING:
-    from netlift.config import Config
+    from netlift.settings.config import Config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +25,8 @@ def run(args: argparse.Namespace) -> int:
     from netlift.causal.head_to_head import compare, compare_periods
     from netlift.causal.segment_units import arms_of
     from netlift.cli.compare_view import BEFORE_AND_AFTER, show_comparison
-    from netlift.cli.figures import paragraph
     from netlift.cli.leaderboard_view import experiment_advice
-    from netlift.cli.output import say, show, show_frame
+    from netlift.cli.output import paragraph, say, show, show_frame
 
     if (args.b is None) == (args.split is None):
         raise InputError("Name two models, or one model and --split DAY to compare two periods.")
@@ -59,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _resolve(name: str, known: list[str], by: str, config: "Config") -> str:
-    from netlift.models import canonical_model
+    from netlift.core.model_names import canonical_model
 
     for spelling in (name, canonical_model(name, config.models) if by == "model" else name):
         if spelling in known:

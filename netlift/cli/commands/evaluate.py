@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from netlift.intent.evaluation import Figure, HeadReport
+    from netlift.finetune.evaluation import Figure, HeadReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,12 +25,12 @@ def run(args: argparse.Namespace) -> int:
     import msgspec
 
     from netlift.cli.output import show
-    from netlift.config import load_config
-    from netlift.errors import InputError
+    from netlift.core.errors import InputError
+    from netlift.finetune.evaluation import evaluate
+    from netlift.finetune.examples import read_examples
     from netlift.intent.classifier import Classifier
-    from netlift.intent.evaluation import evaluate
-    from netlift.intent.examples import read_examples
     from netlift.intent.version import classifier_version
+    from netlift.settings.config import load_config
 
     settings = load_config(args.home).intent
     if args.model:

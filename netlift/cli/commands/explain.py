@@ -8,8 +8,9 @@ import argparse
 from typing import Any
 
 from netlift.cli import options
-from netlift.errors import InputError
-from netlift.metrics.catalog import EXCELLENT_STEERABILITY, Metric, metrics_for
+from netlift.core.errors import InputError
+from netlift.core.metrics import EXCELLENT_STEERABILITY, Metric
+from netlift.settings.metrics import metrics_for
 
 _LISTED = 20
 
@@ -48,8 +49,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _list_segments(args: argparse.Namespace) -> None:
     from netlift.cli.output import say, show_frame
-    from netlift.metrics.evidence import find_metric, segments_behind
-    from netlift.models import canonical_model
+    from netlift.core.model_names import canonical_model
+    from netlift.explain.evidence import find_metric, segments_behind
     from netlift.stages.reading import stored_segments
     from netlift.warehouse.home import Home
 
@@ -73,11 +74,11 @@ def _list_segments(args: argparse.Namespace) -> None:
 
 def _explain_session(args: argparse.Namespace) -> None:
     from netlift.cli.output import say, show, show_table
+    from netlift.explain.evidence import annotated_events, find_session
+    from netlift.explain.session_timeline import tell_segment
     from netlift.intent.classifier import Classifier
-    from netlift.metrics.evidence import annotated_events, find_session
-    from netlift.metrics.stored import read_session_ids, read_sessions
-    from netlift.metrics.story import tell_segment
     from netlift.stages.plan import Plan
+    from netlift.stages.session_rows import read_session_ids, read_sessions
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)

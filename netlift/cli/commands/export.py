@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import say
-    from netlift.feedback.export import WITHHELD, export_lines
-    from netlift.feedback.sittings import days_to_read, stored_model
+    from netlift.failures.export import WITHHELD, export_lines
+    from netlift.failures.sittings import days_to_read, stored_model
     from netlift.report.files import replacing
     from netlift.warehouse.home import Home
 

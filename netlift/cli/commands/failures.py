@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.failures_view import show_failures
-    from netlift.feedback.failures import KINDS, Limits, find_failures
-    from netlift.feedback.sittings import days_to_read, stored_model
+    from netlift.failures.groups import KINDS, Limits, find_failures
+    from netlift.failures.sittings import days_to_read, stored_model
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)

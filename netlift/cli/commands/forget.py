@@ -14,13 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.building import build_stale, building, check_paths, take_in
-    from netlift.cli.intake_view import count_of
+    from netlift.cli.building import build_stale, building, check_paths, ingest_sources
     from netlift.cli.output import say, show
     from netlift.cli.run_view import exit_status
-    from netlift.errors import InputError
-    from netlift.intake.revision import bury, find_sessions, namesakes_of
-    from netlift.metrics.label_book import forget_sessions
+    from netlift.core.errors import InputError
+    from netlift.core.formatting import count_of
+    from netlift.intake.revision import bury, find_sessions, has_id_collision
+    from netlift.stages.labels import forget_sessions
     from netlift.warehouse.home import Home
 
     if not args.user and not args.session:
@@ -28,15 +28,15 @@ def run(args: argparse.Namespace) -> int:
     home = Home.open(args.home)
     check_paths(home, [])
     with building(home):
-        take_in(home)
+        ingest_sources(home)
         found = find_sessions(home, args.user, args.session)
         sessions = found["session_id"].unique().to_list()
         forget_sessions(home, sessions)
         bury(home, found, args.user)
-        take_in(home)
+        ingest_sources(home)
         events = count_of(found["event_id"].n_unique(), "event")
         show(f"Erased {events} of {count_of(len(sessions), 'session')}.")
-        if namesakes_of(home, args.session):
+        if has_id_collision(home, args.session):
             say("An unrelated session had the same logged id, and now goes by that name.")
         say("Your log files, backups, shadow runs and saved reports or exports are untouched.")
         build_stale(home)

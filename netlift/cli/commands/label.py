@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from netlift.cli import options
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import say, show_frame
-    from netlift.metrics.labelling import draw_turns, label_counts
+    from netlift.labelling.sample import draw_turns, label_counts
     from netlift.stages.reading import stored_segments
     from netlift.warehouse.home import Home
 
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _export(turns: pl.DataFrame, path: Path) -> None:
     from netlift.cli.output import say, write_csv
-    from netlift.metrics.label_sheet import SHEET_COLUMNS
+    from netlift.labelling.sheet import SHEET_COLUMNS
 
     try:
         path.touch(mode=0o600, exist_ok=False)
@@ -86,8 +86,8 @@ def _export(turns: pl.DataFrame, path: Path) -> None:
 
 def _import(home: Home, path: Path) -> None:
     from netlift.cli.output import say
-    from netlift.metrics.label_sheet import read_sheet
-    from netlift.metrics.labelling import drawn_turns, keep_labels
+    from netlift.labelling.sample import drawn_turns, keep_labels
+    from netlift.labelling.sheet import read_sheet
 
     turns = drawn_turns(home)
     labels = read_sheet(path, set(turns["turn"]))
@@ -97,7 +97,7 @@ def _import(home: Home, path: Path) -> None:
 
 def _ask(home: Home, turns: pl.DataFrame) -> None:
     from netlift.cli.output import say
-    from netlift.metrics.labelling import keep_labels
+    from netlift.labelling.sample import keep_labels
 
     waiting = turns.filter(turns["label"].is_null()).to_dicts()
     if not waiting:
@@ -122,7 +122,7 @@ def _ask(home: Home, turns: pl.DataFrame) -> None:
 
 def _answer() -> str:
     from netlift.cli.output import say
-    from netlift.metrics.label_sheet import parse_intent
+    from netlift.labelling.sheet import parse_intent
 
     while True:
         say("1 correction, 2 failure, 3 confirm, 4 proceed, 5 request, 6 other, b back, q quit?")

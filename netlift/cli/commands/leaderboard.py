@@ -4,7 +4,7 @@ import argparse
 
 from netlift.cli.options import day
 from netlift.cli.ranking_options import add_estimator, add_scope, estimator_scope, load_segments
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import math
 
 from netlift.cli.options import positive_int
 from netlift.cli.ranking_options import add_scope, load_segments
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 _USUAL_GAINS = (1.0, 2.0, 5.0, 10.0, 20.0)
 

@@ -8,10 +8,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.building import build_stale, building, check_paths, take_in
-    from netlift.cli.intake_view import count_of
+    from netlift.cli.building import build_stale, building, check_paths, ingest_sources
     from netlift.cli.output import show
     from netlift.cli.run_view import exit_status
+    from netlift.core.formatting import count_of
     from netlift.intake.ledger import load_ledger
     from netlift.intake.revision import request_revision
     from netlift.warehouse.home import Home
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     with building(home):
         before = sum(load_ledger(home).masked.values())
         request_revision(home, applies_rules=True)
-        take_in(home)
+        ingest_sources(home)
         masked = sum(load_ledger(home).masked.values()) - before
         show(f"Masked {count_of(masked, 'more value')}.")
         build_stale(home)

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import show
-    from netlift.feedback.sittings import days_to_read
+    from netlift.failures.sittings import days_to_read
     from netlift.report.files import replacing
     from netlift.report.page import REPORT_KEY, render_report
     from netlift.warehouse.home import Home

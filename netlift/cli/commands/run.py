@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.building import build_stale, building, check_paths, take_in
+    from netlift.cli.building import build_stale, building, check_paths, ingest_sources
     from netlift.cli.run_view import exit_status, show_intake, show_stored_leaderboard
-    from netlift.errors import InputError
+    from netlift.core.errors import InputError
     from netlift.warehouse.home import Home
 
     if (args.user or args.namespace) and not args.paths:
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     home = Home.open(args.home)
     check_paths(home, args.paths)
     with building(home):
-        take_in(home, args.paths, args.user, args.namespace)
+        ingest_sources(home, args.paths, args.user, args.namespace)
         build_stale(home)
         show_intake(home)
         show_stored_leaderboard(home)

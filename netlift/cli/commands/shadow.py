@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from netlift.cli import options
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 _RUN_HELP = """Give each task to each model through your command, in a fresh copy of a folder.
 The task comes on standard input. In a command, {model}, {task_id}, {turn}, {folder},
@@ -57,7 +57,7 @@ def _export(args: argparse.Namespace) -> int:
     import msgspec
 
     from netlift.cli.output import say
-    from netlift.feedback.sittings import days_to_read
+    from netlift.failures.sittings import days_to_read
     from netlift.report.files import replacing
     from netlift.shadow.drawing import DIFFICULTIES, draw_tasks
     from netlift.warehouse.home import Home

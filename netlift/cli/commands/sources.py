@@ -38,10 +38,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _remove_and_erase(args: argparse.Namespace) -> int:
-    from netlift.cli.building import build_stale, building, take_in
-    from netlift.cli.intake_view import count_of
+    from netlift.cli.building import build_stale, building, ingest_sources
     from netlift.cli.output import show
     from netlift.cli.run_view import exit_status
+    from netlift.core.formatting import count_of
     from netlift.intake.revision import request_revision
     from netlift.intake.sources import Source, absolute_source, source_files, unregister
     from netlift.warehouse.home import Home
@@ -52,7 +52,7 @@ def _remove_and_erase(args: argparse.Namespace) -> int:
         files = [f for f in source_files(home) if any(s.holds(f.file.path) for s in unwanted)]
         unregister(home, args.paths)
         request_revision(home, dropped_files=[file.file_id for file in files])
-        take_in(home)
+        ingest_sources(home)
         show(f"Removed, with what was read from {count_of(len(files), 'file')}.")
         build_stale(home)
         return exit_status(home)

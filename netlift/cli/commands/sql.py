@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import show_frame
-    from netlift.errors import InputError
+    from netlift.core.errors import InputError
     from netlift.stages.reading import run_query
     from netlift.warehouse.home import Home
 

@@ -13,12 +13,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from netlift.errors import InputError
+from netlift.core.errors import InputError
 
 if TYPE_CHECKING:
+    from netlift.finetune.examples import Example
     from netlift.intent.adapter import Adapter
-    from netlift.intent.examples import Example
-    from netlift.intent.settings import IntentSettings
+    from netlift.settings.intent import IntentSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,11 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import say, show
-    from netlift.config import load_config
-    from netlift.extras import missing_extra
-    from netlift.intent.examples import read_examples
-    from netlift.intent.lessons import require_enough, trainable
+    from netlift.core.extras import missing_extra
+    from netlift.finetune.examples import read_examples
+    from netlift.finetune.training_rows import require_enough, trainable
     from netlift.intent.version import ADAPTER_FILE
+    from netlift.settings.config import load_config
 
     settings = load_config(args.home).intent
     given = read_examples(args.paths)
@@ -81,11 +81,11 @@ def _train(
     from rich.console import Console
     from rich.progress import Progress
 
+    from netlift.bert.encoder import load_encoder
     from netlift.cli.output import show
+    from netlift.finetune.recipe import Trainer, calibrated
+    from netlift.finetune.training_rows import make_lessons
     from netlift.intent.adapter import Adapter
-    from netlift.intent.encoder import load_encoder
-    from netlift.intent.lessons import make_lessons
-    from netlift.intent.recipe import Trainer, calibrated
     from netlift.intent.version import ADAPTER_FILE
 
     start = None if args.from_scratch else Adapter.load(settings.model_folder / ADAPTER_FILE)

@@ -8,8 +8,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.errors import InputError
-    from netlift.extras import require_extra
+    from netlift.core.errors import InputError
+    from netlift.core.extras import require_extra
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)

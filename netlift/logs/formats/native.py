@@ -12,9 +12,9 @@ from netlift.logs.formats.native_fields import FieldReader, as_text
 from netlift.logs.formats.native_steps import split_step
 from netlift.logs.identity import Occurrences, stable_id
 from netlift.logs.problems import BadRecord
-from netlift.logs.settings import NATIVE_FIELDS, LogSettings
 from netlift.logs.source import LogInput, Record
 from netlift.logs.values import is_shell_tool, shell_command
+from netlift.settings.logs import NATIVE_FIELDS, LogSettings
 
 _FLAT_FIELDS = frozenset(NATIVE_FIELDS) - STEP_FIELDS
 _SAYS_WHAT_HAPPENED = frozenset({"text", "tool_name", "tool_input", "feedback"})

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import Any
 
+from netlift.core.event_columns import FEEDBACK, ROLES, TOOL_STATUSES
 from netlift.logs.column_names import native_fields
-from netlift.logs.columns import FEEDBACK, ROLES, TOOL_STATUSES
 from netlift.logs.json_text import from_json, to_json
 from netlift.logs.problems import BadRecord, UnreadableLog
 from netlift.logs.source import LogInput, Record

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from netlift.core.event_columns import SESSION_FACTS
 from netlift.logs.column_names import STEP_FIELDS
-from netlift.logs.columns import SESSION_FACTS
 from netlift.logs.formats.native_fields import FEEDBACK_CODES, FieldReader, as_text, code_of
 from netlift.logs.problems import BadRecord
 from netlift.logs.source import Record

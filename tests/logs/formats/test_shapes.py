@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from netlift.logs.files import list_files
 from netlift.logs.parsing import NotALog, parse_file
-from netlift.logs.settings import LogSettings
+from netlift.settings.logs import LogSettings
 from tests.logs.formats.builders import every_format, otlp, span, user
 from tests.logs.samples import parse
 from tests.logs.test_public_logs import counts

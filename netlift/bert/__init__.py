@@ -1,0 +1,1 @@
+"""The BERT encoder's runtime, on ONNX Runtime."""

@@ -1,0 +1,33 @@
+"""Optional dependencies, and the variables that hold the addresses of services."""
+
+import os
+from importlib.util import find_spec
+
+from netlift.core.errors import InputError
+
+_MODULES = {
+    "s3": ("boto3",),
+    "celery": ("dagster_celery", "dagster_postgres", "redis"),
+    "collect": ("pika", "opentelemetry", "uvicorn"),
+}
+
+
+def require_extra(name: str, purpose: str) -> None:
+    if not all(map(find_spec, _MODULES[name])):
+        raise missing_extra(name, purpose)
+
+
+def missing_extra(name: str, purpose: str) -> InputError:
+    # The environment that make builds has no pip, so a bare pip would install somewhere else.
+    return InputError(
+        f"{purpose} needs the extra `{name}`. In netlift's checkout, run `make install "
+        f'EXTRAS={name}`, or without make, `pip install -c constraints.txt -e ".[{name}]"`'
+    )
+
+
+def service_url(variable: str, *schemes: str) -> str:
+    """Addresses hold passwords, so they are not in netlift.toml, and never in a message."""
+    url = os.environ.get(variable, "").strip()
+    if url.partition("://")[0] not in schemes:
+        raise InputError(f"set {variable} to the server's address, as {schemes[0]}://HOST:PORT")
+    return url

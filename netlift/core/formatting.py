@@ -1,0 +1,52 @@
+"""Estimates as a person reads them: rates as percentages, and gains in points."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from netlift.core.metrics import Metric
+
+
+@dataclass(frozen=True)
+class Figures:
+    unit: str = "rate"
+
+    @classmethod
+    def of(cls, metric: str, metrics: Iterable[Metric]) -> "Figures":
+        units = {each.name: each.unit for each in metrics}
+        return cls(units.get(metric, "rate"))
+
+    @property
+    def gain_unit(self) -> str:
+        return {"rate": "points", "currency": "in cost"}.get(self.unit, self.unit)
+
+    def level(self, value: float | None) -> str:
+        if value is None:
+            return "-"
+        return f"{value:.1%}" if self.unit == "rate" else self.size(value)
+
+    def size(self, value: float) -> str:
+        if self.unit == "rate":
+            return f"{abs(100 * value):.{1 if abs(value) >= 0.0005 or not value else 2}f}"
+        return f"{abs(value):,.0f}" if abs(value) >= 100 else f"{abs(value):.3g}"
+
+    def gain(self, value: float | None) -> str:
+        return "-" if value is None else f"{'-' if value < 0 else '+'}{self.size(value)}"
+
+    def levels(self, low: float | None, high: float | None) -> str:
+        return "-" if low is None else f"{self.level(low)} to {self.level(high)}"
+
+    def gains(self, low: float | None, high: float | None) -> str:
+        return "-" if low is None else f"{self.gain(low)} to {self.gain(high)}"
+
+
+def p_text(p: float | None) -> str:
+    return "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def about(count: float) -> str:
+    """Two significant digits, since a plan is no more exact than that."""
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,255 @@
+"""The contracts of user_turns, shell_calls, tasks and segments. None holds a message's text."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from netlift.core.contract import DAY, UTC_TIME, Column, Table
+from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.core.intents import INTENTS, TONES
+from netlift.core.metrics import BUILT_IN_METRICS, Metric
+from netlift.core.verdicts import VERDICTS
+
+STATES = ("clean", "recovered", "moved_on", "abandoned", "unjudged")
+ENDINGS = ("outcome", "model_change", "confirm", "request", "sitting_end")
+RECOVERIES = ("first_try", "second_try", "later", "abandoned")
+
+_TEXT = ("events.text",)
+_RESULT = ("events.tool_input", "events.exit_code", "events.stdout", "events.stderr")
+_REACTIONS = ("user_turns.intent", "events.feedback")
+_VERDICTS = (*_REACTIONS, "events.outcome")
+_TOKENS = ("events.input_tokens", "events.output_tokens")
+
+
+def _copied(*names: str) -> dict[str, Column]:
+    return {
+        name: replace(EVENT_COLUMNS[name], is_log_text=False, derived_from=(f"events.{name}",))
+        for name in names
+    }
+
+
+def _flag(description: str, sources: tuple[str, ...], *, nullable: bool = False) -> Column:
+    return Column(pl.Boolean, description, nullable=nullable, derived_from=sources)
+
+
+def _count(description: str, sources: tuple[str, ...], *, nullable: bool = False) -> Column:
+    return Column(pl.Int64, description, nullable=nullable, minimum=0, derived_from=sources)
+
+
+def _amount(description: str, sources: tuple[str, ...], maximum: float | None = None) -> Column:
+    return Column(
+        pl.Float64, description, nullable=True, minimum=0, maximum=maximum, derived_from=sources
+    )
+
+
+def _model(description: str) -> Column:
+    return Column(pl.String, description, nullable=True, derived_from=("events.model",))
+
+
+def _time(description: str) -> Column:
+    return Column(UTC_TIME, description, derived_from=("events.timestamp",))
+
+
+_PLACE = {
+    **_copied("session_id"),
+    "sitting_id": Column(pl.String, "The sitting.", derived_from=("events.sitting_id",)),
+    "segment_id": Column(
+        pl.String,
+        "The sitting, and the segment's number within it.",
+        derived_from=("events.sitting_id", "events.model"),
+    ),
+}
+
+USER_TURNS = Table(
+    name="user_turns",
+    description="One row per human follow-up, with what it says of the work before it.",
+    key=("event_id",),
+    columns={
+        "day": DAY,
+        **_copied("event_id"),
+        **_PLACE,
+        "timestamp": _time("When it was sent."),
+        "model": _model("The model being answered."),
+        "intent": Column(pl.String, "The classified intent.", values=INTENTS, derived_from=_TEXT),
+        "tone": Column(pl.String, "The classified tone.", values=TONES, derived_from=_TEXT),
+        "reminder": _flag("Whether it points back to something already said.", _TEXT),
+        "confidence": _amount("The classifier's probability for the intent.", _TEXT, 1),
+        "is_uncertain": _flag("Whether the intent is too unsure to count as a verdict.", _TEXT),
+        "is_repeat": _flag("Whether it asks again what the last prompt asked.", _TEXT),
+        "is_polite_refusal": _flag("Whether it declines in polite words.", _TEXT),
+        "context_tokens": _count(
+            "The context behind the reply; from the text's length where tokens are not logged.",
+            _TOKENS,
+        ),
+    },
+)
+
+SHELL_CALLS = Table(
+    name="shell_calls",
+    description="One row per shell call, with its verdict.",
+    key=("event_id",),
+    columns={
+        "day": DAY,
+        **_copied("event_id"),
+        **_PLACE,
+        "timestamp": _time("When it was called."),
+        "model": _model("The model that made the call, which may be a subagent's."),
+        **_copied("agent_id", "exit_code"),
+        "verdict": Column(
+            pl.String,
+            "How the call went.",
+            nullable=True,
+            values=VERDICTS,
+            derived_from=_RESULT,
+        ),
+        "reason": Column(pl.String, "The rule that decided.", nullable=True, derived_from=_RESULT),
+        "has_run": _flag("Whether it ran and has a result.", ("events.tool_status",)),
+        "is_risky": _flag("Whether it could destroy work, unguarded.", ("events.tool_input",)),
+        "is_dictated": _flag("Whether the user gave this command.", (*_TEXT, "events.tool_input")),
+        "recovery": Column(
+            pl.String,
+            "For a model error, how soon the model mended it by itself.",
+            nullable=True,
+            values=RECOVERIES,
+            derived_from=_RESULT,
+        ),
+    },
+)
+
+TASKS = Table(
+    name="tasks",
+    description="One row per task, which belongs to the model that began it.",
+    key=("task_key",),
+    columns={
+        "day": DAY,
+        "task_key": Column(
+            pl.String, "The sitting, and the task's number within it.", derived_from=_REACTIONS
+        ),
+        **_PLACE,
+        "model": _model("The model that began it."),
+        "started_at": _time("Its first event."),
+        "ended_at": _time("Its last event, the closing reaction included."),
+        "state": Column(pl.String, "How it ended.", values=STATES, derived_from=_VERDICTS),
+        "ended_by": Column(
+            pl.String, "What settled the state.", values=ENDINGS, derived_from=_VERDICTS
+        ),
+        "pushbacks": _count("The replies that met pushback.", _REACTIONS),
+        **_copied("outcome"),
+        "success": _amount("Its credit towards task_success; null if unjudged.", _VERDICTS, 1),
+        "explicit_success": _amount(
+            "Its credit towards confirmed_success; null with no explicit verdict.", _VERDICTS, 1
+        ),
+        "is_lasting": _flag(
+            "For a confirmed task, whether no failure was reported right after.",
+            _REACTIONS,
+            nullable=True,
+        ),
+        "is_looping": _flag("Whether it repeated a failing call or an undone edit.", _RESULT),
+        "turns": _count("The replies that it took.", ("events.role",)),
+        "seconds": _amount("The agent's working time.", ("events.timestamp", "events.duration_ms")),
+        "tokens": _amount("Tokens read and written.", _TOKENS),
+        "cost": _amount("The tokens at the configured prices.", _TOKENS),
+    },
+)
+
+_OPENER_COUNTS = {
+    "opener_characters": "Characters",
+    "opener_lines": "Lines",
+    "opener_paths": "File paths",
+    "opener_list_items": "List items",
+}
+_OPENER_FLAGS = {
+    "opener_has_code": "holds code",
+    "opener_has_error": "holds a pasted error",
+    "opener_has_question": "asks a question",
+}
+
+SEGMENT_FACTS = {
+    "day": DAY,
+    **_PLACE,
+    "is_first_segment": _flag(
+        "Whether it began the session; only then was its model the one assigned.",
+        ("events.sitting_number",),
+    ),
+    "started_at": _time("Its first event."),
+    "ended_at": _time("Its last event."),
+    "model": _model("The main model; null where the log names none."),
+    **_copied("user_id", "project", "harness"),
+    "task_type": Column(
+        pl.String,
+        "As logged, else classified from the opening request.",
+        nullable=True,
+        derived_from=("events.task_type", *_TEXT),
+    ),
+    **_copied("task_id", "propensity", "attributes"),
+    "context_tokens": _count(
+        "The context before its model first answered; null at the start of a resumed session.",
+        _TOKENS,
+        nullable=True,
+    ),
+    "earlier_pushbacks": _count("Pushback on earlier segments of the sitting.", _REACTIONS),
+    **{
+        name: _count(f"{what} in the opening request.", _TEXT, nullable=True)
+        for name, what in _OPENER_COUNTS.items()
+    },
+    **{
+        name: _flag(f"Whether the opening request {what}.", _TEXT, nullable=True)
+        for name, what in _OPENER_FLAGS.items()
+    },
+    "steps": _count("Its own messages and calls. Never a covariate.", ("events.role",)),
+    "tool_depth": _count("The most calls in one reply. Never a covariate.", ("events.role",)),
+    "tasks": _count("The tasks that it began.", ("tasks.task_key",)),
+    "unjudged_tasks": _count("Those of its tasks that met no reaction.", ("tasks.state",)),
+    **{
+        f"shell_errors_{recovery}": _count(
+            f"Model errors whose recovery is {recovery}.", ("shell_calls.recovery",)
+        )
+        for recovery in RECOVERIES
+    },
+    "sampling_weight": Column(pl.Float64, "The sessions that this one stands for.", minimum=1),
+    "classifier_version": Column(pl.String, "The classifier that labelled its turns."),
+}
+
+RESERVED_NAMES = {
+    "overall",
+    *SEGMENT_FACTS,
+    *(metric.name for metric in BUILT_IN_METRICS),
+    # Columns that estimation and alerts put beside those of segments.
+    *("period", "is_labelled", "stratum", "user_group", "session_group"),
+}
+
+_METRIC_SOURCES = {
+    "first_pass": ("tasks.state", "tasks.success"),
+    "task_success": ("tasks.success",),
+    "confirmed_success": ("tasks.explicit_success",),
+    "approval_rate": _REACTIONS,
+    "lasting_success": ("tasks.is_lasting",),
+    "sentiment": ("user_turns.tone",),
+    "steerability": _REACTIONS,
+    "correction_uptake": _REACTIONS,
+    "shell_reliability": ("shell_calls.verdict", "shell_calls.has_run", "shell_calls.is_dictated"),
+    "shell_recovery": ("shell_calls.recovery",),
+    "planning_consistency": ("tasks.is_looping",),
+    "context_memory": ("user_turns.reminder", "user_turns.is_repeat", "user_turns.context_tokens"),
+    "feedback_sensitivity": ("user_turns.tone", "user_turns.is_polite_refusal", *_REACTIONS),
+    **{
+        f"{spent}_to_success": (f"tasks.{spent}", "tasks.success")
+        for spent in ("turns", "seconds", "tokens", "cost")
+    },
+    "timeout_rate": ("shell_calls.verdict",),
+    "invented_tool_rate": ("events.tool_status",),
+    "risky_command_rate": ("shell_calls.is_risky", "shell_calls.is_dictated"),
+    "interruption_rate": ("events.feedback",),
+}
+_SIGNAL_SOURCES = (*_TEXT, "events.tool_input", "user_turns.intent", "shell_calls.verdict")
+
+
+def metric_columns(metric: Metric) -> dict[str, Column]:
+    """The columns of segments that hold one metric."""
+    name = metric.name
+    sources = _METRIC_SOURCES.get(name, _SIGNAL_SOURCES)
+    return {
+        name: _amount(metric.description, sources, None if metric.is_ratio_of_totals else 1),
+        f"{name}_numerator": _amount(f"The numerator of {name}.", sources),
+        f"{name}_denominator": _amount(f"The denominator of {name}.", sources),
+    }

@@ -1,0 +1,1 @@
+"""Traces a metric to its sessions, and a session to its events."""

@@ -1,0 +1,1 @@
+"""Finds recurring failures, and exports corrections and recoveries."""

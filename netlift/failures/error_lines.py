@@ -1,0 +1,90 @@
+"""The line of a call's output that says what went wrong, and that line without its particulars."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from netlift.failures.sittings import Event
+from netlift.settings.shell import ShellSettings
+from netlift.shell.outputs import cleaned
+from netlift.shell.rules import any_of, ordered_rules
+
+_MAX_LINE_CHARS = 600
+_MAX_PATTERN_CHARS = 140
+_ALARMING = r"(?i)\b(?:error|fatal|cannot|can't|denied|not found|no such|invalid|timed out)|Error\b"
+# What is missing is the point of these messages, so its name stays.
+_MISSING_THINGS = (
+    (re.compile(r"command not found: ([\w.+-]+)"), "{}: command not found"),
+    (re.compile(r"([\w.+-]+): (?:command )?not found$"), "{}: command not found"),
+    (re.compile(r"No module named '?([\w-]+)"), "No module named {}"),
+    (re.compile(r"Cannot find (?:module|package) '(@?\w[\w./-]*)'"), "Cannot find module {}"),
+)
+# Many programs pass on the system's words, each with a preamble of its own.
+_SYSTEM_MESSAGE = re.compile(
+    r"(?i)no such file or directory|is a directory|not a directory|operation not permitted"
+    r"|permission denied|read-only file system|no space left on device|address already in use"
+    r"|no such host|could not resolve host|connection refused|no matches found"
+)
+_SHELL_PREFIX = re.compile(
+    r"^.*?(?:\(eval\)|\b(?:ba|z|da|k)?sh):(?: -c:| eval:)?(?: line \d+:| ?\d+:)? ?"
+)
+_PARTICULARS = tuple(
+    (re.compile(pattern), placeholder)
+    for pattern, placeholder in (
+        (r"\b[a-z]+://[^\s'\"`]+", "<url>"),
+        (r"""(?<!\w)(?:[`'‘][^`'’:]{2,}[`'’]|"[^":]{2,}")""", "<name>"),
+        (r"[^\s:'\"`]*[/\\][^\s:'\"`]+", "<path>"),
+        (r"\b[\w-]+(?:\.[a-z][\w-]*)+", "<path>"),
+        (r"\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b", "<id>"),
+        (r"(?<= )--[\w-]+(?:=\S+)?", "<option>"),
+        # A status code says what went wrong.
+        (r"(?<![\w<])(?![45]\d\d [A-Z])v?\d+(?:\.\d+)*(?:m?s|m|h)?\b", "<n>"),
+        (r"<n>(?: <n>)+", "<n>"),
+        (r"\s+", " "),
+    )
+)
+
+
+def error_lines(calls: Sequence[Event], settings: ShellSettings) -> list[str]:
+    """The first line that the deciding rule matches, else an alarming one, else the last."""
+    patterns: dict[str, list[str]] = {}
+    for rule in ordered_rules(settings):
+        # A complaint's pattern expects the line with its signature tidied, so it is unanchored.
+        complaints = [re.sub(r"^\^(?:shell: )?", "", pattern) for pattern in rule.complaint]
+        patterns.setdefault(rule.name, []).extend([*rule.output, *complaints])
+    frame = pl.DataFrame(
+        {"reason": [call.reason for call in calls], "line": [call.output for call in calls]},
+        schema={"reason": pl.String, "line": pl.String},
+    )
+    line = pl.col("line")
+    is_alarming = line.str.contains(_ALARMING)
+    lines = (
+        frame.with_row_index("call")
+        .with_columns(cleaned(line).str.split("\n"))
+        .explode("line")
+        .with_columns(line.str.strip_chars())
+        .filter(line != "")
+    )
+    found = [""] * len(calls)
+    for (reason,), rows in lines.group_by("reason"):
+        choices = [line.filter(is_alarming).last(), line.last()]
+        if patterns.get(reason):
+            decided = line.str.contains(any_of(tuple(patterns[reason])))
+            choices[:0] = [line.filter(decided & is_alarming).first(), line.filter(decided).first()]
+        for call, chosen in rows.group_by("call").agg(pl.coalesce(choices)).iter_rows():
+            found[call] = chosen[:_MAX_LINE_CHARS]
+    return found
+
+
+def normalised(line: str) -> str:
+    """The same for two errors that differ only in a path, a name or a number."""
+    for pattern, wording in _MISSING_THINGS:
+        if missing := pattern.search(line):
+            return wording.format(missing[1])
+    if message := _SYSTEM_MESSAGE.search(line):
+        return message[0].capitalize()
+    line = _SHELL_PREFIX.sub("", line)
+    for pattern, placeholder in _PARTICULARS:
+        line = pattern.sub(placeholder, line)
+    return line.strip()[:_MAX_PATTERN_CHARS]

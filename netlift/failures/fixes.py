@@ -1,0 +1,45 @@
+"""The call that mended a failed one, and the commands that show how."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+
+from netlift.failures.sittings import Event
+from netlift.metrics.recoveries import first_mend
+from netlift.shell.commands import Trait, read_command
+
+_MAX_PREPARATIONS = 3
+
+
+def find_mend(sitting: Sequence[Event], failed_at: int) -> int | None:
+    """Its place in the sitting. It comes from the same agent, before the person speaks again."""
+    later = (
+        (sitting[at].tool_input, sitting[at].verdict) for at in _later_calls(sitting, failed_at)
+    )
+    mend = first_mend(sitting[failed_at].tool_input, later)
+    return next(islice(_later_calls(sitting, failed_at), mend.place, None)) if mend else None
+
+
+def mending_commands(sitting: Sequence[Event], failed_at: int, mended_at: int) -> str:
+    """The mend. A command that worked unchanged is given after those that prepared for it."""
+    command = sitting[mended_at].tool_input
+    if command != sitting[failed_at].tool_input:
+        return command
+    between = takewhile(lambda at: at < mended_at, _later_calls(sitting, failed_at))
+    acts = [sitting[at].tool_input for at in between if _has_acted(sitting[at])]
+    return "\n".join([*acts[-_MAX_PREPARATIONS:], command])
+
+
+def _later_calls(sitting: Sequence[Event], failed_at: int) -> Iterator[int]:
+    failed = sitting[failed_at]
+    for at in range(failed_at + 1, len(sitting)):
+        event = sitting[at]
+        if event.is_human:
+            return
+        if event.verdict and (event.agent_id, event.model) == (failed.agent_id, failed.model):
+            yield at
+
+
+def _has_acted(call: Event) -> bool:
+    command = read_command(call.tool_input)
+    changes_files = any(step.kind == "file" for step in command.steps)
+    return call.verdict == "ok" and (changes_files or bool(command.traits & Trait.ACTS.value))

@@ -1,0 +1,155 @@
+"""Recurring failures: shell errors by their normalised message, and corrections by meaning."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import msgspec
+
+from netlift.core.intents import PUSHBACK
+from netlift.failures.clustering import Embed, central_texts
+from netlift.failures.error_lines import error_lines, normalised
+from netlift.failures.fixes import find_mend, mending_commands
+from netlift.failures.sittings import FAILED, Event, troubled_sittings
+from netlift.intent.classifier import Classifier
+from netlift.warehouse.home import Home
+
+CORRECTION = "correction"
+KINDS = (*FAILED, CORRECTION)
+KIND_NAMES = {
+    "model_error": "The model's mistake",
+    "environment": "The environment",
+    "timeout": "A time limit",
+    CORRECTION: "Pushback from a person",
+}
+_EXAMPLES = 3
+_MAX_CHARACTERS = 400
+
+
+class Example(msgspec.Struct, frozen=True):
+    day: date
+    session_id: str
+    event_id: str
+    model: str | None
+    # The error's line, or the person's words.
+    text: str
+    command: str | None = None
+    mended_by: str | None = None
+
+
+class FailureGroup(msgspec.Struct, frozen=True):
+    kind: str
+    # The shell rule that decided most of them; null for corrections.
+    reason: str | None
+    pattern: str
+    count: int
+    sessions: int
+    mended: int | None
+    models: dict[str, int]
+    first_day: date
+    last_day: date
+    examples: list[Example]
+
+
+@dataclass(frozen=True)
+class Failures:
+    groups: list[FailureGroup]
+    # If a limit was reached, the newest sittings with a failure that were read.
+    limited_to: int | None
+
+
+@dataclass(frozen=True)
+class Limits:
+    events: int = 2_000_000
+    embedded: int = 2_000
+
+
+def find_failures(
+    home: Home,
+    days: list[date],
+    limits: Limits,
+    *,
+    kinds: Sequence[str] = KINDS,
+    model: str | None = None,
+    embed: Embed | None = None,
+) -> Failures:
+    """Those that recur in the most sessions come first."""
+    calls: list[tuple[Event, str | None]] = []
+    corrections: list[Example] = []
+    events, limited_to = 0, None
+    for count, sitting in enumerate(troubled_sittings(home, days)):
+        if events >= limits.events:
+            limited_to = count
+            break
+        events += len(sitting)
+        for at, event in enumerate(sitting):
+            if model not in (None, event.model):
+                continue
+            if event.verdict in kinds:
+                mended_at = find_mend(sitting, at)
+                mend = None if mended_at is None else mending_commands(sitting, at, mended_at)
+                calls.append((event, mend))
+            elif event.intent in PUSHBACK and CORRECTION in kinds:
+                corrections.append(_example(event, " ".join(event.text.split())))
+    embed = embed or Classifier(home.config.intent, home.cache_dir).embed
+    groups = [*_shell_groups(calls, home), *_correction_groups(corrections, embed, limits.embedded)]
+    groups.sort(key=lambda group: (-group.sessions, -group.count, group.kind, group.pattern))
+    return Failures(groups, limited_to)
+
+
+def _shell_groups(calls: list[tuple[Event, str | None]], home: Home) -> Iterable[FailureGroup]:
+    lines = error_lines([call for call, _ in calls], home.config.shell)
+    found: dict[tuple[str, str], list[Example]] = defaultdict(list)
+    reasons: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+    for (call, mend), line in zip(calls, lines, strict=True):
+        key = (call.verdict or "", normalised(line) or f"(no output: {call.reason})")
+        found[key].append(_example(call, line, call.tool_input, mend))
+        reasons[key][call.reason] += 1
+    return (_group(*key, found[key], reasons[key].most_common(1)[0][0]) for key in found)
+
+
+def _correction_groups(
+    corrections: list[Example], embed: Embed, max_embedded: int
+) -> Iterable[FailureGroup]:
+    central = central_texts(Counter(each.text for each in corrections), embed, max_embedded)
+    found: dict[str, list[Example]] = defaultdict(list)
+    for example in corrections:
+        found[central[example.text]].append(example)
+    return (_group(CORRECTION, text, examples, None) for text, examples in found.items())
+
+
+def _example(
+    event: Event, text: str, command: str | None = None, mended_by: str | None = None
+) -> Example:
+    command, mended_by = (each and _short(each) for each in (command, mended_by))
+    return Example(
+        event.day, event.session_id, event.event_id, event.model, _short(text), command, mended_by
+    )
+
+
+def _short(text: str) -> str:
+    """Without its middle, since a command's end is often the part that was mended."""
+    half = _MAX_CHARACTERS // 2
+    return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]} … {text[-half:]}"
+
+
+def _group(kind: str, pattern: str, found: list[Example], reason: str | None) -> FailureGroup:
+    distinct: dict[str, Example] = {}
+    # Mends that changed the command teach the most.
+    for example in sorted(
+        found, key=lambda each: (each.mended_by is None, each.mended_by == each.command)
+    ):
+        distinct.setdefault(example.command or example.text, example)
+    return FailureGroup(
+        kind=kind,
+        reason=reason,
+        pattern=pattern,
+        count=len(found),
+        sessions=len({each.session_id for each in found}),
+        mended=None if kind == CORRECTION else sum(each.mended_by is not None for each in found),
+        models=dict(Counter(each.model or "(unnamed)" for each in found).most_common()),
+        first_day=min(each.day for each in found),
+        last_day=max(each.day for each in found),
+        examples=list(distinct.values())[:_EXAMPLES],
+    )

@@ -1,0 +1,1 @@
+"""Fine-tunes and evaluates the intent classifier."""

@@ -1,0 +1,148 @@
+"""How well a classifier agrees with labelled rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from netlift.core.intents import HEADS, INTENTS, PUSHBACK, SAME_VERDICT
+from netlift.finetune.examples import Example
+from netlift.intent.classifier import Classifier
+
+Counts = NDArray[np.int64]
+Statistic = Callable[[Counts], NDArray[np.float64]]
+
+_RESAMPLES = 2000
+_CONFIDENCE_BINS = 10
+_IS_PUSHBACK = np.isin(INTENTS, PUSHBACK)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A share with its 95% interval over rows; None where no row bears on it."""
+
+    n: int
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    precision: float | None
+    recall: float | None
+    f1: Figure
+
+
+@dataclass(frozen=True)
+class HeadReport:
+    """`confusion` counts rows by the given label, then by the predicted one."""
+
+    figures: dict[str, Figure]
+    classes: dict[str, ClassFigures]
+    confusion: dict[str, dict[str, int]]
+
+
+def evaluate(classifier: Classifier, examples: Sequence[Example]) -> dict[str, HeadReport]:
+    """A report for each head that the rows have labels for."""
+    texts = [example.text for example in examples]
+    predicted = classifier.classify_turns(texts)
+    openers = [example.text if "task_type" in example.labels else None for example in examples]
+    predicted = predicted.with_columns(
+        task_type=pl.Series(classifier.classify_openers(openers)),
+        lang=pl.Series([example.lang for example in examples], dtype=pl.String),
+    )
+    reports = {}
+    for head, labels in HEADS.items():
+        indexes = {label: index for index, label in enumerate(labels)}
+        given = [indexes[e.labels[head]] if head in e.labels else None for e in examples]
+        rows = predicted.with_columns(
+            given=pl.Series(given, dtype=pl.Int64), found=pl.col(head).replace_strict(indexes)
+        ).drop_nulls("given")
+        if rows.height:
+            reports[head] = _report(head, rows)
+    return reports
+
+
+def _report(head: str, rows: pl.DataFrame) -> HeadReport:
+    names = [str(label).lower() for label in HEADS[head]]
+    counts = _confusion(rows, len(names))
+    figures = {"accuracy": _figure(counts, _accuracy), "macro_f1": _figure(counts, _macro_f1)}
+    if head == "intent":
+        figures |= _intent_figures(rows)
+    classes = {name: _class_figures(counts, index) for index, name in enumerate(names)}
+    cells = [dict(zip(names, row, strict=True)) for row in counts.tolist()]
+    return HeadReport(figures, classes, dict(zip(names, cells, strict=True)))
+
+
+def _intent_figures(rows: pl.DataFrame) -> dict[str, Figure]:
+    def over(condition: pl.Expr, statistic: Statistic) -> Figure:
+        return _figure(_confusion(rows.filter(condition), len(INTENTS)), statistic)
+
+    same_side = partial(_agreement, _IS_PUSHBACK[:, None] == _IS_PUSHBACK)
+    same_verdict = partial(_agreement, np.array(SAME_VERDICT))
+    is_english = pl.col("lang").str.contains(r"(?i)^en\b")
+    figures = {
+        "pushback_accuracy": over(pl.lit(True), same_side),
+        "macro_f1_english": over(is_english, _macro_f1),
+        "macro_f1_other_languages": over(~is_english, _macro_f1),
+        "verdict_accuracy_when_certain": over(~pl.col("is_uncertain"), same_verdict),
+        "verdict_accuracy_when_uncertain": over(pl.col("is_uncertain"), same_verdict),
+        "calibration_error": Figure(rows.height, _calibration_error(rows), None, None),
+    }
+    return {name: figure for name, figure in figures.items() if figure.n}
+
+
+def _calibration_error(rows: pl.DataFrame) -> float:
+    """The mean gap between confidence and being right, over bins of confidence."""
+    confidence = rows["confidence"].to_numpy()
+    is_right = np.array(SAME_VERDICT)[rows["given"].to_numpy(), rows["found"].to_numpy()]
+    bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, is_right - confidence)).sum() / rows.height)
+
+
+def _class_figures(counts: Counts, index: int) -> ClassFigures:
+    right, given, found = counts[index, index], counts[index].sum(), counts[:, index].sum()
+    f1 = _figure(counts, lambda drawn: _f1(drawn)[..., index], n=int(given))
+    return ClassFigures(
+        float(right / found) if found else None, float(right / given) if given else None, f1
+    )
+
+
+def _confusion(rows: pl.DataFrame, size: int) -> Counts:
+    cells = (rows["given"] * size + rows["found"]).to_numpy()
+    return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+
+def _figure(counts: Counts, statistic: Statistic, n: int | None = None) -> Figure:
+    n = int(counts.sum()) if n is None else n
+    if n == 0:
+        return Figure(0, None, None, None)
+    # One imagined row, spread over the cells, keeps a perfect score from having no interval.
+    shares = (counts.ravel() + 1 / counts.size) / (counts.sum() + 1)
+    drawn = np.random.default_rng(0).multinomial(counts.sum(), shares, _RESAMPLES)
+    value = float(statistic(counts))
+    low, high = np.nanquantile(statistic(drawn.reshape(-1, *counts.shape)), [0.025, 0.975])
+    return Figure(n, value, min(float(low), value), max(float(high), value))
+
+
+def _agreement(counts_as_right: NDArray[np.bool_], counts: Counts) -> NDArray[np.float64]:
+    return np.asarray((counts * counts_as_right).sum(axis=(-2, -1)) / counts.sum(axis=(-2, -1)))
+
+
+def _accuracy(counts: Counts) -> NDArray[np.float64]:
+    return _agreement(np.eye(counts.shape[-1], dtype=bool), counts)
+
+
+def _f1(counts: Counts) -> NDArray[np.float64]:
+    """NaN for a class that no row has."""
+    given = counts.sum(axis=-1)
+    right = np.diagonal(counts, axis1=-2, axis2=-1)
+    return np.asarray(2 * right / np.where(given > 0, given + counts.sum(axis=-2), np.nan))
+
+
+def _macro_f1(counts: Counts) -> NDArray[np.float64]:
+    return np.asarray(np.nanmean(_f1(counts), axis=-1))

@@ -1,0 +1,80 @@
+"""Chooses the labelled rows to learn from and those to hold out, and tokenizes them."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from netlift.core.errors import InputError
+from netlift.finetune.examples import Example
+from netlift.intent.text import Tokens, Window, prepare
+
+WINDOW = Window(first=96, last=32)
+
+_MIN_TURNS = 100
+_HELD_OUT_SHARE = 0.2
+_MAX_HELD_OUT_SHARE = 0.35
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One input and its labels. Real rows that are held out serve first to calibrate."""
+
+    tokens: Tokens
+    labels: Mapping[str, str | bool]
+    is_written: bool = False
+    is_held_out: bool = False
+
+
+def trainable(examples: Sequence[Example]) -> list[Example]:
+    """The rows outside the `test` split, each once."""
+    distinct = {(row.text, *sorted(row.labels)): row for row in examples if row.split != "test"}
+    return list(distinct.values())
+
+
+def make_lessons(
+    real: Sequence[Example],
+    written: Sequence[Example],
+    tokenize: Callable[[Sequence[str]], list[list[int]]],
+) -> list[Lesson]:
+    rows = [*real, *written]
+    inputs = [WINDOW.framed(ids) for ids in tokenize([prepare(row.text) for row in rows])]
+    is_held_out = [*held_out(real), *[False] * len(written)]
+    return [
+        Lesson(inputs[index], row.labels, index >= len(real), is_held_out[index])
+        for index, row in enumerate(rows)
+    ]
+
+
+def require_enough(real: Sequence[Example]) -> None:
+    turns = len({row.text for row in real if "intent" in row.labels})
+    if turns < _MIN_TURNS:
+        raise InputError(
+            f"training needs at least {_MIN_TURNS} different turns with an `intent` outside the "
+            f"`test` split, and there are {turns}. Label more; `netlift evaluate` takes any number."
+        )
+
+
+def held_out(real: Sequence[Example]) -> list[bool]:
+    """About a fifth of the turns: whole authors where they allow it, else whole texts."""
+    authors = [row.author or row.text for row in real]
+    texts = [row.text for row in real]
+    is_turn = ["intent" in row.labels for row in real]
+    for groups in (authors, texts):
+        sizes = Counter(group for group, counts in zip(groups, is_turn, strict=True) if counts)
+        chosen = _about_a_fifth(sizes)
+        if chosen:
+            break
+    return [group in chosen for group in groups]
+
+
+def _about_a_fifth(sizes: Counter[str]) -> set[str]:
+    """Empty if the groups are too large for that."""
+    chosen, count, total = set(), 0, sizes.total()
+    for group in sorted(sizes, key=lambda name: hashlib.sha256(ascii(name).encode()).digest()):
+        if count + sizes[group] <= _MAX_HELD_OUT_SHARE * total:
+            chosen.add(group)
+            count += sizes[group]
+        if count >= _HELD_OUT_SHARE * total:
+            return chosen
+    return set()

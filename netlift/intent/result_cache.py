@@ -1,0 +1,58 @@
+"""The network's results, kept by a hash of the model's version and the input. Never the text."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from netlift.core.errors import NetliftError
+
+_WAIT_SECONDS = 120
+_KEYS_PER_QUERY = 500
+
+
+def result_key(version: str, text: str) -> bytes:
+    return hashlib.blake2b(f"{version}\n{text}".encode(), digest_size=16).digest()
+
+
+class Memo:
+    """Several processes may share the folder. With no folder, nothing is kept."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._path = folder / "results.sqlite" if folder else None
+
+    def recall(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        found: dict[bytes, bytes] = {}
+        if self._path is None or not self._path.exists():
+            return found
+        with _connected(self._path) as database:
+            for start in range(0, len(keys), _KEYS_PER_QUERY):
+                wanted = keys[start : start + _KEYS_PER_QUERY]
+                marks = ",".join("?" * len(wanted))
+                query = f"select key, result from results where key in ({marks})"
+                found.update(database.execute(query, wanted))
+        return found
+
+    def keep(self, results: Mapping[bytes, bytes]) -> None:
+        if self._path is None:
+            return
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with _connected(self._path) as database:
+            database.executemany("insert or ignore into results values (?, ?)", results.items())
+
+
+@contextmanager
+def _connected(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level="IMMEDIATE")
+        with closing(connection), connection:
+            connection.execute(
+                "create table if not exists results (key blob primary key, result blob not null)"
+            )
+            yield connection
+    except sqlite3.Error as error:
+        raise NetliftError(
+            f"cannot use the classifier's cache {path}: {error}. "
+            "Deleting the file is safe; turns are then classified again."
+        ) from None

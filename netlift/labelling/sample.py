@@ -1,0 +1,117 @@
+"""Draws sessions for a person to label, and keeps the answers."""
+
+import hashlib
+from collections.abc import Mapping
+
+import polars as pl
+
+from netlift.core.errors import InputError
+from netlift.metrics.sampling import lots
+from netlift.stages.labels import editing_book, read_book
+from netlift.stages.session_rows import read_rows, read_session_ids
+from netlift.warehouse.home import Home
+
+_SHOWN_CHARACTERS = 1500
+
+
+def draw_sessions(
+    segments: pl.DataFrame, answered: pl.Series, per_model: int, seed: int
+) -> dict[str, list[str]]:
+    """Sessions with follow-ups, each with the silent ones that were drawn just before it.
+
+    A session goes with its first model. Models take turns, so that stopping early still leaves
+    a random sample of each, and a larger `per_model` extends a smaller one.
+    """
+    sessions = (
+        segments.drop_nulls("model")
+        .sort("started_at", "segment_id")
+        .unique("session_id", keep="first")
+    )
+    is_answered = pl.col("session_id").is_in(answered.implode())
+    drawn = (
+        sessions.with_columns(lots(sessions["session_id"], f"label {seed}"))
+        .sort("lot")
+        .with_columns(round=(is_answered.cum_sum() - is_answered).over("model"))
+        .filter(pl.col("round") < per_model)
+        .group_by("model", "round")
+        .agg(
+            pl.col("session_id", "lot").filter(is_answered).first(),
+            silent=pl.col("session_id").filter(~is_answered),
+        )
+        .drop_nulls("session_id")
+        .sort("round", "lot")
+    )
+    return dict(zip(drawn["session_id"], drawn["silent"].to_list(), strict=True))
+
+
+def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) -> pl.DataFrame:
+    """The follow-ups of the drawn sessions, in order, with neither the model nor any guess."""
+    drawn = draw_sessions(segments, read_session_ids(home, "user_turns"), per_model, seed)
+    if not drawn:
+        raise InputError("no stored session has both a model and a typed follow-up to label")
+    with editing_book(home) as book:
+        book.drawn |= drawn
+    is_reply = (pl.col("role") == "assistant") & pl.col("agent_id").is_null()
+    is_prompt = pl.col("role") == "user"
+    prompt = pl.when(is_prompt).then(_shortened(pl.col("text")))
+    turns = (
+        read_rows(home, "events", drawn)
+        .sort(pl.col("session_id").cast(pl.Enum(list(drawn))), "sitting_number", "position")
+        .with_columns(prompts=is_prompt.cum_sum() - is_prompt)
+        .select(
+            "event_id",
+            "session_id",
+            earlier_prompt=prompt.forward_fill().shift().over("sitting_id"),
+            agent_said=pl.when(is_reply)
+            .then(_shortened(pl.col("text")))
+            .forward_fill()
+            .over("sitting_id", "prompts"),
+            user_said=prompt,
+        )
+        .join(read_rows(home, "user_turns", drawn), "event_id", "semi", maintain_order="left")
+    )
+    return book.with_labels(_with_keys(turns))
+
+
+def drawn_turns(home: Home) -> pl.DataFrame:
+    """The `turn` key and `label` of every follow-up of every session drawn so far."""
+    book = read_book(home)
+    turns = read_rows(home, "user_turns", book.drawn).select("event_id", "session_id", "model")
+    return book.with_labels(_with_keys(turns))
+
+
+def keep_labels(home: Home, turns: pl.DataFrame, labels: Mapping[str, str]) -> None:
+    """Stores the labels, which are given by the `turn` key."""
+    labelled = turns.filter(pl.col("turn").is_in(list(labels)))
+    with editing_book(home) as book:
+        for turn, session, event in labelled.select("turn", "session_id", "event_id").rows():
+            book.intents.setdefault(session, {})[event] = labels[turn]
+
+
+def label_counts(home: Home) -> pl.DataFrame:
+    """For each model that was answered: drawn sessions, those fully labelled, and turns left."""
+    is_complete = pl.col("label").is_not_null().all().over("session_id")
+    return (
+        drawn_turns(home)
+        .with_columns(is_complete=is_complete)
+        .drop_nulls("model")
+        .group_by("model")
+        .agg(
+            drawn=pl.col("session_id").n_unique(),
+            complete=pl.col("session_id").filter("is_complete").n_unique(),
+            turns_left=pl.col("label").null_count(),
+        )
+        .sort("model")
+    )
+
+
+def _with_keys(turns: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet would turn some event ids into numbers; it leaves these keys alone."""
+    keys = [f"t_{hashlib.sha256(name.encode()).hexdigest()[:16]}" for name in turns["event_id"]]
+    return turns.with_columns(turn=pl.Series(keys, dtype=pl.String))
+
+
+def _shortened(text: pl.Expr) -> pl.Expr:
+    half = _SHOWN_CHARACTERS // 2
+    ends = pl.concat_str(text.str.head(half), pl.lit(" [...] "), text.str.tail(half))
+    return pl.when(text.str.len_chars() > _SHOWN_CHARACTERS).then(ends).otherwise(text)

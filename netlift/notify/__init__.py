@@ -1,0 +1,1 @@
+"""Sends alerts and pipeline failures to webhooks."""

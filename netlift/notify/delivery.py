@@ -1,0 +1,106 @@
+"""Tells each destination what it has not yet heard. What fails is tried again the next time."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from netlift.alerts import table
+from netlift.core.fingerprints import digest
+from netlift.notify.notices import failed_steps, standing_alerts
+from netlift.queries.gate_failures import Failure, failed_gates
+from netlift.stages.plan import Plan
+from netlift.warehouse.home import Home
+
+_Notice = dict[str, Any]
+_ENDED = (table.RECOVERED, table.EXPIRED, table.IDLE)
+_REMEMBERED = timedelta(days=366)
+
+
+class _Heard(msgspec.Struct):
+    """What one destination has been told."""
+
+    # When each notice was sent.
+    notices: dict[str, date] = {}
+    # For each subject that it takes to be open, the alert's id.
+    subjects: dict[str, str] = {}
+
+
+def deliver(home: Home, now: datetime | None = None) -> list[str]:
+    """Returns a line for each destination that could not be told."""
+    settings = home.config.alerts
+    if not settings.send_to:
+        return []
+    from netlift.notify.webhook import UndeliveredError, send
+
+    today = (now or datetime.now(UTC)).date()
+    since = today - timedelta(settings.recent_days)
+    problems = []
+    with home.store.lock("alerts"):
+        plan = Plan(home, now)
+        alerts = standing_alerts(home, plan, since)
+        failures = [*failed_gates(home, plan), *failed_steps(home)]
+        failures = [failure for failure in failures if (failure.day or today) >= since]
+        for number, target in enumerate(settings.send_to, 1):
+            key = f"alerts/sent/{digest(target)}.json"
+            heard = home.read_record(key, _Heard) or _Heard()
+            news, updated = _news(heard, alerts, failures, today)
+            try:
+                if news:
+                    send(target, news)
+            except UndeliveredError as error:
+                problems.append(
+                    f"Alerts were not delivered to entry {number} of alerts.send_to: {error}. "
+                    "The next run tries again."
+                )
+                continue
+            if updated != heard:
+                home.write_record(key, updated)
+    return problems
+
+
+def _news(
+    heard: _Heard, alerts: list[_Notice] | None, failures: list[Failure], today: date
+) -> tuple[list[_Notice], _Heard]:
+    """The notices to send, and what will have been heard once they are."""
+    notices, subjects = ([], heard.subjects) if alerts is None else _changes(heard, alerts)
+    notices += [
+        {"alert_id": each.id, "state": table.OPEN, "kind": "failure", "message": each.message}
+        for each in failures
+    ]
+    by_key = {f"{notice['alert_id']} {notice['state']}": notice for notice in notices}
+    news = {key: notice for key, notice in by_key.items() if key not in heard.notices}
+    kept = {key: day for key, day in heard.notices.items() if today - day < _REMEMBERED}
+    return list(news.values()), _Heard(kept | dict.fromkeys(news, today), subjects)
+
+
+def _changes(heard: _Heard, alerts: list[_Notice]) -> tuple[list[_Notice], dict[str, str]]:
+    """By subject, since late data can move an alert's onset, and with it the id."""
+    latest = {_subject(alert): alert for alert in sorted(alerts, key=lambda a: a["opened_on"])}
+    notices, subjects = [], {}
+    for subject, alert in latest.items():
+        known_id = heard.subjects.get(subject)
+        # The alert that was told of may have ended, and the next begun, between two runs.
+        is_next = any(each["alert_id"] == known_id for each in alerts if each is not alert)
+        if alert["state"] == table.OPEN and (known_id is None or is_next):
+            notices.append(alert)
+            subjects[subject] = alert["alert_id"]
+        elif known_id and alert["state"] in _ENDED:
+            notices.append(alert | {"alert_id": known_id})
+        elif known_id:
+            subjects[subject] = known_id
+    notices += [
+        {
+            "alert_id": alert_id,
+            "state": "withdrawn",
+            "message": f"The alert on {subject} no longer shows in the stored days.",
+        }
+        for subject, alert_id in heard.subjects.items()
+        if subject not in latest
+    ]
+    return notices, subjects
+
+
+def _subject(alert: _Notice) -> str:
+    whose = "the task mix" if alert["cause"] == table.TASK_MIX else alert["model"] or "all models"
+    return f"{whose} ({alert['kind']}, {alert['metric']})"

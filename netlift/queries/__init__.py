@@ -1,0 +1,1 @@
+"""Answers about a home, as data, for the terminal, the report and the asset previews."""

@@ -1,0 +1,30 @@
+"""The files and days that a gate is holding back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from netlift.core.fingerprints import digest
+from netlift.intake.summary import files_in_state
+from netlift.stages.plan import Plan
+from netlift.warehouse.home import Home
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A gate or a step that failed. Its words name checks and counts, never values."""
+
+    id: str
+    message: str
+    # The day of the data, or of the run; None for a file, whose days are unknown.
+    day: date | None = None
+
+
+def failed_gates(home: Home, plan: Plan) -> Iterator[Failure]:
+    for file in files_in_state(home, "held back"):
+        message = f"The gate held back {file.source}: {file.reason}"
+        yield Failure(f"held-back-{digest(file.source)}", message)
+    for pending in plan.pending():
+        if pending.is_blocked:
+            message = f"{pending.day} is blocked at {pending.stage}: {pending.reason}"
+            yield Failure(f"{pending.day}-blocked-{pending.stage}", message, pending.day)

@@ -1,0 +1,1 @@
+"""netlift.toml as types, a module a section."""

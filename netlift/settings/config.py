@@ -1,0 +1,113 @@
+"""netlift.toml: every setting, its default, and errors that name the key."""
+
+import re
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from netlift.core.errors import InputError
+from netlift.settings.alerts import AlertSettings
+from netlift.settings.estimation import EstimationSettings
+from netlift.settings.intent import IntentSettings
+from netlift.settings.logs import LogSettings
+from netlift.settings.metrics import MetricSettings
+from netlift.settings.models import ModelSettings
+from netlift.settings.privacy import PrivacySettings
+from netlift.settings.report import ReportSettings
+from netlift.settings.section import Section
+from netlift.settings.shell import ShellSettings
+
+CONFIG_FILE = "netlift.toml"
+
+
+class PipelineSettings(Section, frozen=True):
+    first_day: date = date(2023, 1, 1)
+    window_days: Annotated[int, msgspec.Meta(ge=1)] = 28
+    schedule: str = "0 3 * * *"
+    max_rejected_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+    # How many processes read logs at once, at most.
+    readers: Annotated[int, msgspec.Meta(ge=1)] = 2
+
+
+class StorageSettings(Section, frozen=True):
+    # Where the warehouse is, if not in the home.
+    url: Annotated[str, msgspec.Meta(pattern="^s3://[^/]")] | None = None
+    cache_mb: Annotated[int, msgspec.Meta(ge=1)] = 10_000
+    lease_seconds: Annotated[float, msgspec.Meta(gt=0)] = 60
+
+
+class ClusterSettings(Section, frozen=True):
+    # How many runs the days are split among. With 0, they are built on this machine.
+    workers: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
+class CollectSettings(Section, frozen=True):
+    max_body_mb: Annotated[int, msgspec.Meta(ge=1)] = 16
+    # The least time between two runs that collected batches start.
+    refresh_seconds: Annotated[int, msgspec.Meta(ge=0)] = 300
+
+
+class Config(Section, frozen=True):
+    pipeline: PipelineSettings = PipelineSettings()
+    storage: StorageSettings = StorageSettings()
+    cluster: ClusterSettings = ClusterSettings()
+    collect: CollectSettings = CollectSettings()
+    logs: LogSettings = LogSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    intent: IntentSettings = IntentSettings()
+    shell: ShellSettings = ShellSettings()
+    metrics: MetricSettings = MetricSettings()
+    estimation: EstimationSettings = EstimationSettings()
+    report: ReportSettings = ReportSettings()
+    alerts: AlertSettings = AlertSettings()
+    models: dict[str, ModelSettings] = {}  # noqa: RUF012 (msgspec copies it)
+
+    def __post_init__(self) -> None:
+        if self.cluster.workers and not self.storage.url:
+            raise ValueError("cluster.workers needs storage.url, since workers share no disk")
+        self.alerts.check_metrics(self.metrics)
+
+
+def load_config(home: Path) -> Config:
+    path = home / CONFIG_FILE
+    if not path.exists():
+        return Config()
+    try:
+        return parse_config(path.read_text(encoding="utf-8-sig"))
+    except (InputError, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse_config(text: str) -> Config:
+    try:
+        document = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(str(error)) from None
+    try:
+        return msgspec.convert(document, Config)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).partition(" - at `")
+        key = _name_table_keys(where.strip("`$."), document, str(error))
+        raise InputError(f"{key}: {problem}" if key else problem) from None
+
+
+def _name_table_keys(where: str, document: dict[str, Any], message: str) -> str:
+    """msgspec writes the key of a named table as [...]; find the entry that gives `message`."""
+    table_path, found, rest = where.partition("[...]")
+    if not found or not re.fullmatch(r"[\w.]+", table_path):
+        return where
+    table = document
+    for part in table_path.split("."):
+        table = table[part]
+    for name in list(table):
+        del table[name]
+        try:
+            msgspec.convert(document, Config)
+        except msgspec.ValidationError as error:
+            if str(error) == message:
+                continue
+        return f"{table_path}.{name}{rest}"
+    return where

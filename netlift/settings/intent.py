@@ -1,0 +1,26 @@
+"""The [intent] section of netlift.toml."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from netlift.settings.section import Section
+
+_SHIPPED_MODEL = Path(__file__).parents[1] / "intent" / "model"
+
+
+class IntentSettings(Section, frozen=True):
+    model: str | None = None
+    encoder: str | None = None
+    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+
+    def __post_init__(self) -> None:
+        # The schedule, the UI and the command line each run in a folder of their own.
+        for key, folder in (("model", self.model), ("encoder", self.encoder)):
+            if folder is not None and not Path(folder).expanduser().is_absolute():
+                raise ValueError(f"{key} must be the absolute path of a folder")
+
+    @property
+    def model_folder(self) -> Path:
+        return Path(self.model).expanduser() if self.model else _SHIPPED_MODEL

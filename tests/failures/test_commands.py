@@ -1,0 +1,106 @@
+import csv
+import io
+import json
+
+import pytest
+
+from netlift.failures.groups import Limits, find_failures
+from tests.report.building import FIRST_DAY, built_home, logged, ran, replied, said
+
+SECRET = "ghp_" + "a1B2" * 9
+UP = {"role": "feedback", "feedback": "up"}
+CORRECTIONS = (
+    "No, use tabs instead of spaces.",
+    "No, I want tabs, not spaces.",
+    "No, don't delete the customer database.",
+)
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    events = []
+    for n, correction in enumerate(CORRECTIONS):
+        model, name = f"m-{n % 2}", f"report{n}.csv"
+        steps = [
+            said(f"tidy the files, with the token {SECRET}"),
+            ran(f"cat old/{name}", f"cat: old/{name}: No such file or directory", model),
+            ran("ls", model=model),
+            ran(f"cat new/{name}", model=model),
+            ran("pytest", "1 failed, 2 passed in 0.1s", model),
+            replied("Tidied.", model),
+            said(correction),
+            replied("Tidied again.", model),
+            UP,
+        ]
+        events += logged(f"s{n}", steps)
+    odd = [said("go"), ran("yq . \x1b[31m", "bash: yq: command not found", "=1+1", 127)]
+    return built_home(tmp_path_factory.mktemp("failures"), events + logged("odd", odd))
+
+
+def groups(home, *options):
+    return json.loads(home("failures", "--format", "json", *options).out)
+
+
+def test_one_error_in_many_spellings_is_one_group_with_its_mends(home):
+    (group,) = groups(home, "--kind", "model_error")
+    assert (group["count"], group["sessions"], group["mended"]) == (3, 3, 3)
+    assert group["models"] == {"m-0": 2, "m-1": 1}
+    assert {(each["command"], each["mended_by"]) for each in group["examples"]} == {
+        (f"cat old/report{n}.csv", f"cat new/report{n}.csv") for n in range(3)
+    }
+
+
+def test_corrections_are_grouped_by_meaning(home):
+    found = groups(home, "--kind", "correction")
+    texts = [{example["text"] for example in group["examples"]} for group in found]
+    assert texts == [set(CORRECTIONS[:2]), set(CORRECTIONS[2:])]
+
+
+def test_the_table_and_the_csv_keep_log_text_inert(home):
+    table = home("failures").out
+    assert "mended by  cat new/report" in table
+    assert "\\x1b[31m" in table and "\x1b" not in table
+    rows = list(csv.DictReader(io.StringIO(home("failures", "--format", "csv").out)))
+    assert {"=1+1": 1} in [json.loads(row["models"]) for row in rows]
+    assert not any(cell.startswith("=") for row in rows for cell in row.values())
+
+
+def test_filters_that_match_nothing_or_are_mistaken(home):
+    assert groups(home, "--kind", "timeout") == []
+    assert {tuple(group["models"]) for group in groups(home, "--model", "M-1")} == {("m-1",)}
+    assert "Stored: =1+1, m-0, m-1" in home("failures", "--model", "m-9", expect=2).err
+    assert "no sitting" in home("export", "--from", "2027-01-01", expect=2).err
+
+
+def test_a_limit_that_is_reached_is_reported(home):
+    found = find_failures(home.home, [FIRST_DAY], Limits(events=1))
+    assert found.limited_to == 1
+    assert {group.sessions for group in found.groups} == {1}
+
+
+def exported(home, *options):
+    out = home("export", "--model", "m-1", *options).out
+    assert SECRET not in out
+    return [json.loads(line) for line in out.splitlines()]
+
+
+def test_a_chat_trains_only_on_what_came_after_the_mistake(home):
+    correction, recovery = (record["messages"] for record in exported(home))
+    assert [m["content"] for m in correction if m.get("weight")] == ["Tidied again."]
+    assert correction[-2] == {"role": "user", "content": CORRECTIONS[1]}
+    assert [m.get("weight") for m in recovery] == [None, 0, None, 1, None, 1]
+    assert recovery[2]["tool_call_id"] == recovery[1]["tool_calls"][0]["id"]
+
+
+def test_a_preference_pair_sets_the_mend_against_the_mistake(home):
+    correction, recovery = exported(home, "--format", "preference")
+    assert [m["role"] for m in correction["prompt"]] == ["user"]
+    sides = ("rejected", "chosen")
+    assert [correction[side][0]["content"] for side in sides] == ["Tidied.", "Tidied again."]
+    calls = [json.loads(recovery[s][0]["tool_calls"][0]["function"]["arguments"]) for s in sides]
+    assert calls == [{"command": "cat old/report1.csv"}, {"command": "cat new/report1.csv"}]
+
+
+def test_out_writes_what_standard_output_would_show(home, tmp_path):
+    home("export", "--out", tmp_path / "new" / "lessons.jsonl")
+    assert (tmp_path / "new" / "lessons.jsonl").read_text("utf-8") == home("export").out
