@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from netlift.core.formatting import count_of
-from netlift.intake.summary import IntakeSummary, files_in_state, files_with_lost_pieces
+from netlift.intake.summary import IntakeSummary, files_in_state, files_with_lost_part_files
 from netlift.stages.plan import PendingDay, Plan
 from netlift.stages.reading import list_days
 from netlift.warehouse.home import Home
@@ -48,13 +48,13 @@ def warning_lines(home: Home, summary: IntakeSummary, plan: Plan) -> Iterator[st
         yield f"Could not read {reading.source}: {reading.reason}"
     if len(unreadable) > _MOST_LISTED:
         yield f"Could not read {count_of(len(unreadable) - _MOST_LISTED, 'more file')}."
-    if lost := files_with_lost_pieces(home, summary):
+    if lost := files_with_lost_part_files(home, summary):
         yield (
             f"Stored events of {count_of(lost, 'file')} are missing from "
             "warehouse/desensitized_events. Restore them from a backup, or run netlift run while "
             "the files exist."
         )
-    if namesakes := summary.manifest.total("namesakes"):
+    if namesakes := summary.manifest.total("id_collisions"):
         yield (
             f"{count_of(namesakes, 'session')} had the id of another source's or user's session, "
             "and were kept apart. If sources continue each other, give them one --namespace."

@@ -16,7 +16,7 @@ from netlift.warehouse.home import Home
 def status_lines(home: Home) -> Iterator[str]:
     sources, summary = load_sources(home), summarize_intake(home)
     yield f"Home      {home.path}"
-    if not sources and not summary.readings and not waiting_batches(home):
+    if not sources and not summary.entries and not waiting_batches(home):
         yield "Nothing has been read yet. Run: netlift run PATH"
         return
     for source in sources:

@@ -15,7 +15,7 @@ from netlift.warehouse.damage import describe_crash
 
 
 @dataclass
-class Parcel:
+class Batch:
     """Raw events. They stay in memory."""
 
     digest: str
@@ -32,24 +32,24 @@ class _Body(LogFile):
         return io.BytesIO(self.content)
 
 
-def refused_parcel(body: bytes, reason: str) -> Parcel:
-    return Parcel(hashlib.sha256(body).hexdigest(), rejects=[Reject(None, reason)])
+def rejected_batch(body: bytes, reason: str) -> Batch:
+    return Batch(hashlib.sha256(body).hexdigest(), rejects=[Reject(None, reason)])
 
 
-def read_parcel(body: bytes, format_name: str, settings: LogSettings) -> Parcel:
+def read_batch(body: bytes, format_name: str, settings: LogSettings) -> Batch:
     """Read by itself, so that no id depends on what else is in its batch. Raises SkippedFile."""
-    parcel = Parcel(hashlib.sha256(body).hexdigest())
+    batch = Batch(hashlib.sha256(body).hexdigest())
     try:
-        batches = list(read_events(_Body("message", len(body), "", content=body), settings))
+        parsed = list(read_events(_Body("message", len(body), "", content=body), settings))
     except (SkippedFile, NetliftError, MemoryError):
         raise
     except Exception as error:
         # Else the message would come back, and stop the collector again.
         raise SkippedFile(f"the reader failed: {describe_crash(error)}") from None
-    for batch in batches:
-        if batch.format != format_name:
-            raise SkippedFile(f"it is in the {batch.format} format, not the {format_name} one")
-        parcel.events += batch.events
-        parcel.rejects += batch.rejects
-        parcel.records += batch.records
-    return parcel
+    for chunk in parsed:
+        if chunk.format != format_name:
+            raise SkippedFile(f"it is in the {chunk.format} format, not the {format_name} one")
+        batch.events += chunk.events
+        batch.rejects += chunk.rejects
+        batch.records += chunk.records
+    return batch

@@ -10,8 +10,8 @@ from pika.adapters.blocking_connection import BlockingChannel
 from pika.adapters.utils.connection_workflow import AMQPConnectorException
 from pika.exceptions import AMQPError, ChannelClosedByBroker
 
-from netlift.collect.batches import Parcel, read_parcel, refused_parcel
-from netlift.collect.landing import Landing
+from netlift.collect.batches import Batch, read_batch, rejected_batch
+from netlift.collect.inbox_writer import InboxWriter
 from netlift.core.errors import InputError, NetliftError
 from netlift.core.extras import service_url
 from netlift.logs.problems import SkippedFile
@@ -27,23 +27,23 @@ _NOT_FOUND = 404
 _BROKER_ERRORS = (AMQPError, AMQPConnectorException)
 
 
-def read_message(body: bytes, config: Config) -> Parcel:
+def read_message(body: bytes, config: Config) -> Batch:
     """An event, an array of them, or JSON Lines. A bad one gives rejects, never an error."""
     if len(body) > config.collect.max_body_mb * 2**20:
-        return refused_parcel(body, "the message is larger than collect.max_body_mb")
+        return rejected_batch(body, "the message is larger than collect.max_body_mb")
     if not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
-        return refused_parcel(body, "the message is not JSON")
+        return rejected_batch(body, "the message is not JSON")
     try:
-        return read_parcel(body, "native", config.logs)
+        return read_batch(body, "native", config.logs)
     except SkippedFile as error:
-        return refused_parcel(body, error.reason)
+        return rejected_batch(body, error.reason)
 
 
 class Consumer:
     def __init__(
-        self, config: Config, queue: str, landing: Landing, warn: Callable[[str], None]
+        self, config: Config, queue: str, inbox: InboxWriter, warn: Callable[[str], None]
     ) -> None:
-        self._config, self._queue, self._landing, self._warn = config, queue, landing, warn
+        self._config, self._queue, self._inbox, self._warn = config, queue, inbox, warn
         url = service_url(URL_VARIABLE, "amqp", "amqps")
         try:
             self._address = pika.URLParameters(url)
@@ -76,25 +76,25 @@ class Consumer:
     def drain(self, channel: BlockingChannel, stopping: threading.Event) -> None:
         channel.basic_qos(prefetch_count=_BATCH_MESSAGES)
         deliveries = channel.consume(self._queue, inactivity_timeout=_BATCH_SECONDS / 4)
-        for parcels, last_tag in self._batches(deliveries, stopping):
-            self._landing.land(parcels)
+        for batches, last_tag in self._batches(deliveries, stopping):
+            self._inbox.write(batches)
             channel.basic_ack(last_tag, multiple=True)
 
     def _batches(
         self, deliveries: Iterable[tuple[Any, Any, Any]], stopping: threading.Event
-    ) -> Iterator[tuple[list[Parcel], int]]:
-        parcels: list[Parcel] = []
+    ) -> Iterator[tuple[list[Batch], int]]:
+        batches: list[Batch] = []
         size, last_tag, due = 0, 0, 0.0
         for delivery, _properties, body in deliveries:
             if delivery:
-                due = due if parcels else time.monotonic() + _BATCH_SECONDS
-                parcels.append(read_message(body, self._config))
+                due = due if batches else time.monotonic() + _BATCH_SECONDS
+                batches.append(read_message(body, self._config))
                 size, last_tag = size + len(body), delivery.delivery_tag
-            is_full = len(parcels) >= _BATCH_MESSAGES or size >= _BATCH_BYTES
-            if parcels and (is_full or time.monotonic() >= due):
-                yield parcels, last_tag
-                parcels, size = [], 0
-            if stopping.is_set() and not parcels:
+            is_full = len(batches) >= _BATCH_MESSAGES or size >= _BATCH_BYTES
+            if batches and (is_full or time.monotonic() >= due):
+                yield batches, last_tag
+                batches, size = [], 0
+            if stopping.is_set() and not batches:
                 return
 
     def _channel(self, connection: pika.BlockingConnection) -> BlockingChannel:

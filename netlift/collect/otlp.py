@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from netlift.collect.batches import Parcel, read_parcel
+from netlift.collect.batches import Batch, read_batch
 from netlift.logs.problems import NotALog, SkippedFile
 from netlift.settings.logs import LogSettings
 
@@ -54,11 +54,11 @@ def decompressed(body: bytes, encoding: str, max_bytes: int) -> bytes:
     return content
 
 
-def read_request(body: bytes, signal: str, media_type: str, settings: LogSettings) -> Parcel | None:
+def read_request(body: bytes, signal: str, media_type: str, settings: LogSettings) -> Batch | None:
     """None if nothing in it is about a model or an agent."""
     request = _from_protobuf(body, signal) if media_type == PROTOBUF else _from_json(body)
     try:
-        return read_parcel(json.dumps(request).encode(), "otlp", settings)
+        return read_batch(json.dumps(request).encode(), "otlp", settings)
     except NotALog:
         return None
     except SkippedFile as error:

@@ -14,8 +14,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from netlift.collect import otlp
-from netlift.collect.batches import Parcel, refused_parcel
-from netlift.collect.landing import Landing
+from netlift.collect.batches import Batch, rejected_batch
+from netlift.collect.inbox_writer import InboxWriter
 from netlift.collect.otlp import Refusal
 from netlift.core.errors import NetliftError
 from netlift.settings.config import Config
@@ -34,31 +34,31 @@ def is_loopback(host: str) -> bool:
 
 
 def otlp_app(
-    config: Config, landing: Landing, token: str | None, warn: Callable[[str], None]
+    config: Config, inbox: InboxWriter, token: str | None, warn: Callable[[str], None]
 ) -> Starlette:
-    receiver = _Receiver(config, _SharedBatches(landing), token, warn)
+    receiver = _Receiver(config, _SharedBatches(inbox), token, warn)
     return Starlette(routes=[Route("/v1/{signal}", receiver.answer, methods=["POST"])])
 
 
 class _SharedBatches:
-    def __init__(self, landing: Landing) -> None:
-        self._landing = landing
-        self._parcels: list[Parcel] = []
+    def __init__(self, inbox: InboxWriter) -> None:
+        self._inbox = inbox
+        self._waiting: list[Batch] = []
         self._next: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
         self._not_before = 0.0
 
-    async def land(self, parcel: Parcel) -> None:
-        self._parcels.append(parcel)
-        self._next = self._next or asyncio.create_task(self._land_waiting())
+    async def write(self, batch: Batch) -> None:
+        self._waiting.append(batch)
+        self._next = self._next or asyncio.create_task(self._write_waiting())
         await asyncio.shield(self._next)
 
-    async def _land_waiting(self) -> None:
+    async def _write_waiting(self) -> None:
         async with self._turn:
             await asyncio.sleep(self._not_before - time.monotonic())
             self._not_before = time.monotonic() + _SECONDS_BETWEEN_BATCHES
-            parcels, self._parcels, self._next = self._parcels, [], None
-            await asyncio.to_thread(self._landing.land, parcels)
+            batches, self._waiting, self._next = self._waiting, [], None
+            await asyncio.to_thread(self._inbox.write, batches)
 
 
 class _Receiver:
@@ -116,16 +116,16 @@ class _Receiver:
                 self._release(body)
                 self._hold(body, content)
                 signal = request.path_params["signal"]
-                parcel = await asyncio.to_thread(
+                batch = await asyncio.to_thread(
                     otlp.read_request, content, signal, media_type, self._settings
                 )
-            if parcel and (parcel.events or parcel.rejects):
-                await self._batches.land(parcel)
+            if batch and (batch.events or batch.rejects):
+                await self._batches.write(batch)
         except Refusal as refusal:
             if refusal.status != 503:
                 # The sender will drop it, so this is its only trace.
                 with suppress(NetliftError, OSError):
-                    await self._batches.land(refused_parcel(bytes(body), refusal.reason))
+                    await self._batches.write(rejected_batch(bytes(body), refusal.reason))
             raise
         finally:
             self._release(body)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import uvicorn
 
 from netlift.collect.consumer import Consumer
-from netlift.collect.landing import Landing
+from netlift.collect.inbox_writer import InboxWriter
 from netlift.collect.receiver import is_loopback, otlp_app
 from netlift.core.errors import InputError
 from netlift.intake.sources import Owner
@@ -34,10 +34,10 @@ def collect(
         raise InputError(f"other machines could write to {address[0]}: set {TOKEN_VARIABLE} first")
     consumer = None
     if queue:
-        landing = Landing(home, f"queue {queue}", "native", owner)
-        consumer = Consumer(home.config, queue, landing, say)
+        inbox = InboxWriter(home, f"queue {queue}", "native", owner)
+        consumer = Consumer(home.config, queue, inbox, say)
         consumer.check()
-    app = otlp_app(home.config, Landing(home, "OTLP over HTTP", "otlp", owner), token, say)
+    app = otlp_app(home.config, InboxWriter(home, "OTLP over HTTP", "otlp", owner), token, say)
     # Uvicorn's own log is off, since a traceback could quote a request.
     settings = uvicorn.Config(
         app, log_level="critical", lifespan="off", timeout_graceful_shutdown=_SECONDS_TO_STOP

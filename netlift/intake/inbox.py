@@ -9,8 +9,13 @@ import msgspec
 import polars as pl
 
 from netlift.core.fingerprints import digest
-from netlift.intake.ledger import Ledger, Reading, save_ledger
-from netlift.intake.part_files import draft_piece, publish_pieces
+from netlift.intake.ledger import Ledger, LedgerEntry, save_ledger
+from netlift.intake.part_files import (
+    PART_FILE_BYTES,
+    PART_FILE_ROWS,
+    publish_part_files,
+    write_part_file,
+)
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.revision import request_revision
 from netlift.intake.sources import Owner
@@ -24,8 +29,6 @@ from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 _FOLDER = "warehouse/inbox"
 _NOTE = "netlift.batch"
-_PIECE_ROWS = 50_000
-_PIECE_BYTES = 64 * 2**20
 
 
 class Channel(msgspec.Struct, frozen=True):
@@ -50,15 +53,15 @@ class BatchNote(msgspec.Struct):
     tombstones: set[str] = set()
 
 
-class _Batch(msgspec.Struct):
+class _StoredBatch(msgspec.Struct):
     key: str
     note: BatchNote
     rows: pl.DataFrame
 
 
-def publish_batch(home: Home, draft: StagedWrite, note: BatchNote) -> None:
-    draft.end_file({_NOTE: msgspec.json.encode(note).decode()})
-    [staged] = draft.files
+def publish_batch(home: Home, output: StagedWrite, note: BatchNote) -> None:
+    output.end_file({_NOTE: msgspec.json.encode(note).decode()})
+    [staged] = output.files
     home.store.publish(staged, f"{_FOLDER}/{time.time_ns()}-{staged.name}")
 
 
@@ -67,57 +70,57 @@ def waiting_batches(home: Home) -> list[str]:
     return [key for key in home.store.list(_FOLDER) if key.endswith(".parquet")]
 
 
-def admit_batches(home: Home, ledger: Ledger, folder: Path, audit: Audit) -> StageResult:
+def load_batches(home: Home, ledger: Ledger, folder: Path, audit: Audit) -> StageResult:
     """Called under the intake lock. A batch is deleted only after its events are stored."""
-    admission = _Admission(home, ledger, folder, audit)
-    for lot in admission.lots():
-        admission.store(lot)
-    return StageResult(admission.failures, admission.rows)
+    loader = _InboxLoader(home, ledger, folder, audit)
+    for batches in loader.batch_groups():
+        loader.store(batches)
+    return StageResult(loader.failures, loader.rows)
 
 
-class _Admission:
+class _InboxLoader:
     def __init__(self, home: Home, ledger: Ledger, folder: Path, audit: Audit) -> None:
         self._home, self._ledger, self._folder, self._audit = home, ledger, folder, audit
         self._now = datetime.now(UTC)
         self.failures: list[str] = []
         self.rows = 0
 
-    def lots(self) -> Iterator[list[_Batch]]:
+    def batch_groups(self) -> Iterator[list[_StoredBatch]]:
         """Many small batches make one piece."""
-        lot: list[_Batch] = []
+        batches: list[_StoredBatch] = []
         rows = size = 0
         for key in waiting_batches(self._home):
             try:
-                lot.append(self._read(key))
+                batches.append(self._read(key))
             except DamagedFile:
                 self._hold_back(key, "it is damaged")
                 continue
-            rows += lot[-1].rows.height
-            size += int(lot[-1].rows.estimated_size())
-            if rows >= _PIECE_ROWS or size >= _PIECE_BYTES:
-                yield lot
-                lot, rows, size = [], 0, 0
-        if lot:
-            yield lot
+            rows += batches[-1].rows.height
+            size += int(batches[-1].rows.estimated_size())
+            if rows >= PART_FILE_ROWS or size >= PART_FILE_BYTES:
+                yield batches
+                batches, rows, size = [], 0, 0
+        if batches:
+            yield batches
 
-    def store(self, lot: Sequence[_Batch]) -> None:
-        rows = pl.concat(batch.rows for batch in lot)
+    def store(self, batches: Sequence[_StoredBatch]) -> None:
+        rows = pl.concat(batch.rows for batch in batches)
         tombstones = Tombstones(self._home)
-        tombstones.hashes.update(*(batch.note.tombstones for batch in lot))
-        kept = tombstones.survivors(rows)
-        draft = StagedWrite(DESENSITIZED_EVENTS, self._folder, self._home.config.privacy)
-        draft.rows_in, draft.dropped["forgotten"] = rows.height, rows.height - kept.height
-        draft_piece(draft, kept)
-        [failures] = self._audit([draft])
+        tombstones.hashes.update(*(batch.note.tombstones for batch in batches))
+        kept = tombstones.drop_forgotten(rows)
+        output = StagedWrite(DESENSITIZED_EVENTS, self._folder, self._home.config.privacy)
+        output.rows_in, output.dropped["forgotten"] = rows.height, rows.height - kept.height
+        write_part_file(output, kept)
+        [failures] = self._audit([output])
         if not failures:
-            self._publish(lot, draft, tombstones)
-        elif len(lot) == 1:
-            self._hold_back(lot[0].key, "; ".join(failures))
+            self._publish(batches, output, tombstones)
+        elif len(batches) == 1:
+            self._hold_back(batches[0].key, "; ".join(failures))
         else:
-            self.store(lot[: len(lot) // 2])
-            self.store(lot[len(lot) // 2 :])
+            self.store(batches[: len(batches) // 2])
+            self.store(batches[len(batches) // 2 :])
 
-    def _read(self, key: str) -> _Batch:
+    def _read(self, key: str) -> _StoredBatch:
         home = self._home
         rows = read_parquet(home.store, key)
         try:
@@ -128,43 +131,45 @@ class _Admission:
             raise DamagedFile(key) from None
         if note.privacy != digest(home.config.privacy):
             rows, _ = redact_stored(rows, home.key, home.config.privacy)
-        return _Batch(key, note, rows)
+        return _StoredBatch(key, note, rows)
 
     def _hold_back(self, key: str, reason: str) -> None:
         nobody = Owner("", is_namespace_named=False, source_user_id=None)
-        self._ledger.files[key] = Reading(key, nobody, "", self._now, "held back", reason)
+        self._ledger.files[key] = LedgerEntry(key, nobody, "", self._now, "held back", reason)
         save_ledger(self._home, self._ledger)
         self.failures.append(f"{key}: {reason}")
 
-    def _publish(self, lot: Sequence[_Batch], draft: StagedWrite, tombstones: Tombstones) -> None:
+    def _publish(
+        self, batches: Sequence[_StoredBatch], output: StagedWrite, tombstones: Tombstones
+    ) -> None:
         if tombstones.added:
             # A forgotten user's session may have earlier events that did not name the user.
             request_revision(self._home)
             tombstones.save()
-        pieces = publish_pieces(self._home, draft.files)
-        self._add_rejects(lot)
-        for batch in lot:
+        parts = publish_part_files(self._home, output.files)
+        self._add_rejects(batches)
+        for batch in batches:
             self._enter_in_ledger(batch)
-        for file_id in {batch.note.channel.file_id for batch in lot}:
-            self._ledger.files[file_id].pieces += pieces
+        for file_id in {batch.note.channel.file_id for batch in batches}:
+            self._ledger.files[file_id].part_files += parts
         save_ledger(self._home, self._ledger)
-        for batch in lot:
+        for batch in batches:
             self._home.store.delete(batch.key)
-        self.rows += draft.rows_out
+        self.rows += output.rows_out
 
-    def _enter_in_ledger(self, batch: _Batch) -> None:
+    def _enter_in_ledger(self, batch: _StoredBatch) -> None:
         note, channel = batch.note, batch.note.channel
         self._ledger.files.pop(batch.key, None)
-        first = Reading(channel.source, channel.owner, "", self._now, format=channel.format)
-        reading = self._ledger.files.setdefault(channel.file_id, first)
-        reading.read_at = self._now
-        reading.records += note.records
-        reading.rejected += len(note.rejects)
-        reading.events += batch.rows.height
+        first = LedgerEntry(channel.source, channel.owner, "", self._now, format=channel.format)
+        entry = self._ledger.files.setdefault(channel.file_id, first)
+        entry.read_at = self._now
+        entry.records += note.records
+        entry.rejected += len(note.rejects)
+        entry.events += batch.rows.height
         self._ledger.add_masked(note.masked)
 
-    def _add_rejects(self, lot: Sequence[_Batch]) -> None:
-        rows = [(b.note.channel.source, *reject) for b in lot for reject in b.note.rejects]
+    def _add_rejects(self, batches: Sequence[_StoredBatch]) -> None:
+        rows = [(b.note.channel.source, *reject) for b in batches for reject in b.note.rejects]
         if rows:
             new = pl.DataFrame(rows, schema=REJECTS.schema, orient="row").unique()
             kept = stored_rejects(self._home).join(new, on="file_id", how="anti")

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 import duckdb
+import msgspec
 import polars as pl
 
 from netlift.core.progress import progress
@@ -39,8 +40,8 @@ def update_index(home: Home, audit: Audit) -> StageResult:
                 failures = _rebuild(home, manifest, audit)
             except duckdb.Error:
                 # Name the piece if one is damaged; else a damaged index can be made afresh.
-                for piece in stored_part_files(home):
-                    verify(home.store, part_file_key(piece))
+                for part in stored_part_files(home):
+                    verify(home.store, part_file_key(part))
                 failures = _rebuild(home, Manifest(), audit)
             if failures:
                 return StageResult(failures)
@@ -61,42 +62,42 @@ def remove_superseded_days(home: Home, manifest: Manifest) -> None:
 
 
 def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
-    pieces = stored_part_files(home)
-    if old.code != index_code() or not set(old.pieces) <= set(pieces):
+    parts = stored_part_files(home)
+    if old.code != index_code() or not set(old.part_files) <= set(parts):
         old = Manifest()
-    if not pieces:
+    if not parts:
         home.write_record(MANIFEST_KEY, Manifest())
         return ()
     with home.staging() as folder, connect() as connection:
         limit_memory(connection, folder)
-        draft = StagedWrite(SESSION_INDEX, folder, home.config.privacy)
-        days, staged = _draft_index(home, connection, old, pieces, draft)
-        [failures] = audit([draft])
+        output = StagedWrite(SESSION_INDEX, folder, home.config.privacy)
+        days, staged = _write_index(home, connection, old, parts, output)
+        [failures] = audit([output])
         if not failures:
-            manifest = Manifest(index_code(), tuple(pieces), dict(sorted(days.items())))
+            manifest = Manifest(index_code(), tuple(parts), dict(sorted(days.items())))
             for day, path in staged.items():
                 home.store.publish(path, manifest.day_key(day))
             home.write_record(MANIFEST_KEY, manifest)
     return failures
 
 
-def _draft_index(
+def _write_index(
     home: Home,
     connection: duckdb.DuckDBPyConnection,
     old: Manifest,
-    pieces: Sequence[str],
-    draft: StagedWrite,
+    parts: Sequence[str],
+    output: StagedWrite,
 ) -> tuple[dict[date, IndexedDay], dict[date, Path]]:
     """The totals of every day, and the staged file of each that changed."""
-    draft.rows_in = index_affected(home, connection, pieces, sorted({*pieces} - {*old.pieces}))
+    output.rows_in = index_affected(home, connection, parts, sorted({*parts} - {*old.part_files}))
     old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
     touched = _touched_days(connection, list(old_paths.values()))
     days = {day: totals for day, totals in old.days.items() if day not in touched}
     staged = {}
     with progress("Indexing days", len(touched)) as advance:
         for day in touched:
-            if totals := _write_day(connection, day, old_paths.get(day), draft):
-                days[day], staged[day] = totals, draft.files[-1]
+            if totals := _write_day(connection, day, old_paths.get(day), output):
+                days[day], staged[day] = totals, output.files[-1]
             advance(1)
     return days, staged
 
@@ -111,7 +112,7 @@ def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -
 
 
 def _write_day(
-    connection: duckdb.DuckDBPyConnection, day: date, old_path: str | None, draft: StagedWrite
+    connection: duckdb.DuckDBPyConnection, day: date, old_path: str | None, output: StagedWrite
 ) -> IndexedDay | None:
     """None for a day whose sittings have all moved to another."""
     rows = connection.table("session_index").filter(
@@ -119,16 +120,16 @@ def _write_day(
     )
     if old_path:
         kept = connection.read_parquet(old_path).filter(_NOT_AFFECTED)
-        draft.rows_in += len(kept)
+        output.rows_in += len(kept)
         rows = rows.union(kept)
     rows.create_view("index_day")
     totals = connection.sql(sql_text("indexed_day")).pl().row(0, named=True)
     if not totals["copies"]:
         return None
     for chunk in _chunks(connection) if totals["copies"] > _CHUNK_ROWS else [rows.pl()]:
-        draft.write(SESSION_INDEX.conform(chunk))
-    draft.end_file()
-    return IndexedDay(**totals)
+        output.write(SESSION_INDEX.conform(chunk))
+    output.end_file()
+    return msgspec.convert(totals, IndexedDay)
 
 
 def _chunks(connection: duckdb.DuckDBPyConnection) -> Iterator[pl.DataFrame]:

@@ -26,10 +26,10 @@ _STEPS = ("copies", "logged_sessions", "session_copies", "session_facts")
 
 
 def index_affected(
-    home: Home, connection: duckdb.DuckDBPyConnection, pieces: Sequence[str], new: Sequence[str]
+    home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
 ) -> int:
     """Make the tables `affected` and `session_index`, and count the copies that went in."""
-    _find_affected(home, connection, pieces, new)
+    _find_affected(home, connection, parts, new)
     connection.register("families", _families(connection.sql(sql_text("session_links")).pl()))
     connection.execute(
         f"create table session_batches as {sql_text('session_batches')}",
@@ -50,18 +50,18 @@ def index_affected(
 
 
 def _find_affected(
-    home: Home, connection: duckdb.DuckDBPyConnection, pieces: Sequence[str], new: Sequence[str]
+    home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
 ) -> None:
     """The sessions of the new pieces, and all that share an event with them, however remotely."""
     connection.read_parquet(
-        part_file_paths(home, pieces), filename=True, file_row_number=True
+        part_file_paths(home, parts), filename=True, file_row_number=True
     ).select(
         "*, parse_filename(filename, true) as piece, file_row_number as piece_row"
     ).create_view("desensitized_events")
     connection.read_parquet(part_file_paths(home, new)).select("session_id").distinct().create(
         "affected"
     )
-    while len(new) < len(pieces):
+    while len(new) < len(parts):
         added = connection.execute(f"insert into affected {sql_text('related_sessions')}")
         if added.fetchall() == [(0,)]:
             break
@@ -81,7 +81,7 @@ def _families(links: pl.DataFrame) -> pa.Table:
 
 def _load_batch(home: Home, connection: duckdb.DuckDBPyConnection, places: pl.DataFrame) -> None:
     """Make the tables from which the batch's rows of the index follow."""
-    stored = (_read_places(home, piece, rows) for (piece,), rows in places.group_by("piece"))
+    stored = (_read_places(home, part, rows) for (part,), rows in places.group_by("piece"))
     connection.register("batch_events", pa.concat_tables(stored).combine_chunks())
     connection.register("batch_sessions", places.select("session_id").to_arrow())
     for name in _STEPS:
@@ -89,10 +89,10 @@ def _load_batch(home: Home, connection: duckdb.DuckDBPyConnection, places: pl.Da
     connection.unregister("batch_events")
 
 
-def _read_places(home: Home, piece: str, places: pl.DataFrame) -> pa.Table:
+def _read_places(home: Home, part: str, places: pl.DataFrame) -> pa.Table:
     ranges = places.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
     numbers = ranges.explode().unique().sort()
-    rows = read_rows_at(home.store, part_file_key(piece), numbers, _READ_BY_COPIES)
-    return rows.append_column("piece", pa.repeat(piece, len(rows))).append_column(
+    rows = read_rows_at(home.store, part_file_key(part), numbers, _READ_BY_COPIES)
+    return rows.append_column("piece", pa.repeat(part, len(rows))).append_column(
         "piece_row", numbers.to_arrow()
     )

@@ -10,19 +10,19 @@ import msgspec
 import polars as pl
 
 from netlift.core.progress import Advance, progress
-from netlift.intake.drafting import GroupDraft, GroupWork, draft_group, row_hash, stored_rows
-from netlift.intake.inbox import admit_batches, waiting_batches
+from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
+from netlift.intake.inbox import load_batches, waiting_batches
 from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
 from netlift.intake.manifest import is_index_current, load_manifest
 from netlift.intake.part_files import (
-    pieces_by_file,
-    publish_pieces,
-    rewrite_pieces,
+    part_files_by_log,
+    publish_part_files,
+    rewrite_part_files,
     stored_part_files,
 )
-from netlift.intake.readers import draft_groups
+from netlift.intake.reader_pool import read_groups
 from netlift.intake.rejects import save_rejects, stored_rejects
-from netlift.intake.revision import pending_revision, request_revision, revise_pieces
+from netlift.intake.revision import pending_revision, request_revision, revise_part_files
 from netlift.intake.sources import SourceFile, source_files
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
@@ -33,8 +33,8 @@ _GROUP_BYTES = 64 * 2**20
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
-    pieces = set(stored_part_files(home))
-    return [file for file in source_files(home) if needs_reading(home, ledger, file, pieces)]
+    parts = set(stored_part_files(home))
+    return [file for file in source_files(home) if needs_reading(home, ledger, file, parts)]
 
 
 def is_intake_due(home: Home) -> bool:
@@ -51,8 +51,8 @@ def ingest(home: Home, audit: Audit) -> StageResult:
     """A file that fails the gate is held back alone; the others are stored."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
-        collected = admit_batches(home, ledger, folder, audit)
-        revise_pieces(home, ledger, audit)
+        collected = load_batches(home, ledger, folder, audit)
+        revise_part_files(home, ledger, audit)
         files = unread_files(home, ledger)
         if not files:
             return collected
@@ -60,11 +60,11 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         intake = _Intake(home, ledger, files, folder, audit)
         size = sum(file.file.size for file in files)
         works = map(intake.prepare, _groups(ledger, files))
-        groups = draft_groups(home, works, size)
+        groups = read_groups(home, works, size)
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
-        revise_pieces(home, ledger, audit)
+        revise_part_files(home, ledger, audit)
         failures = [*collected.failures, *intake.failures]
         return StageResult(failures, collected.rows + intake.rows, intake.counts)
 
@@ -98,9 +98,9 @@ def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audi
         return
     rows = [{"file_id": file_id, **owner} for file_id, owner in moved.items()]
     owners = pl.DataFrame(rows, schema={name: DESENSITIZED_EVENTS.schema[name] for name in rows[0]})
-    pieces = {piece for held in pieces_by_file(home, moved).values() for piece in held}
-    successors = rewrite_pieces(
-        home, pieces, lambda rows: rows.update(owners, on="file_id", include_nulls=True), audit
+    parts = {part for held in part_files_by_log(home, moved).values() for part in held}
+    successors = rewrite_part_files(
+        home, parts, lambda rows: rows.update(owners, on="file_id", include_nulls=True), audit
     )
     ledger.follow(successors)
 
@@ -111,69 +111,69 @@ class _Intake:
     ) -> None:
         self._home, self._ledger, self._folder, self._audit = home, ledger, folder, audit
         self._now = datetime.now(UTC)
-        self._earlier_pieces = pieces_by_file(home, {file.file_id for file in files})
+        self._earlier_parts = part_files_by_log(home, {file.file_id for file in files})
         self.failures: list[str] = []
         self.counts: Counter[str] = Counter()
         self.rows = 0
 
-    def prepare(self, files: Sequence[SourceFile]) -> GroupWork:
-        stored = stored_rows(self._home, files, self._earlier_pieces)
-        return GroupWork(files, stored, self._folder, self._now)
+    def prepare(self, files: Sequence[SourceFile]) -> GroupInput:
+        stored = stored_rows(self._home, files, self._earlier_parts)
+        return GroupInput(files, stored, self._folder, self._now)
 
-    def store(self, group: GroupDraft, advance: Advance) -> None:
+    def store(self, group: GroupResult, advance: Advance) -> None:
         files = group.files
-        [failures] = self._audit([group.draft])
+        [failures] = self._audit([group.output])
         if failures and len(files) > 1:
             # Halve the group until the files at fault stand alone.
             for half in (files[: len(files) // 2], files[len(files) // 2 :]):
-                self.store(draft_group(self._home, self.prepare(half)), advance)
+                self.store(read_group(self._home, self.prepare(half)), advance)
             return
         if failures:
             self._hold_back(group, failures)
         else:
             self._publish(group)
         self._replace_rejects(group)
-        self._ledger.files.update(group.readings)
+        self._ledger.files.update(group.entries)
         save_ledger(self._home, self._ledger)
         advance(sum(file.file.size for file in files))
 
-    def _hold_back(self, group: GroupDraft, failures: Sequence[str]) -> None:
-        [(file_id, reading)] = group.readings.items()
-        reading.state, reading.reason = "held back", reading.reason or "; ".join(failures)
-        row = (reading.source, None, f"held back by the gate: {reading.reason}", file_id)
+    def _hold_back(self, group: GroupResult, failures: Sequence[str]) -> None:
+        [(file_id, entry)] = group.entries.items()
+        entry.state, entry.reason = "held back", entry.reason or "; ".join(failures)
+        row = (entry.source, None, f"held back by the gate: {entry.reason}", file_id)
         group.rejects.append(pl.DataFrame([row], schema=REJECTS.schema, orient="row"))
-        self.failures.append(f"{reading.source}: {reading.reason}")
+        self.failures.append(f"{entry.source}: {entry.reason}")
 
-    def _publish(self, group: GroupDraft) -> None:
+    def _publish(self, group: GroupResult) -> None:
         if group.tombstones:
             # A forgotten user's session may have earlier events that did not name the user.
             request_revision(self._home)
             tombstones = Tombstones(self._home)
             tombstones.hashes |= group.tombstones
             tombstones.save()
-        pieces = publish_pieces(self._home, group.draft.files)
-        for file_id, reading in group.readings.items():
-            reading.pieces = [*self._earlier_pieces.get(file_id, ()), *pieces]
+        parts = publish_part_files(self._home, group.output.files)
+        for file_id, entry in group.entries.items():
+            entry.part_files = [*self._earlier_parts.get(file_id, ()), *parts]
         self._drop_misread(group)
         self._ledger.add_masked(group.masked)
-        self.rows += group.draft.rows_out
+        self.rows += group.output.rows_out
         self.counts.update(
             {
-                "files read": len(group.readings),
-                "records rejected": sum(r.rejected for r in group.readings.values()),
+                "files read": len(group.entries),
+                "records rejected": sum(r.rejected for r in group.entries.values()),
                 "values masked": group.masked.total(),
-                **group.draft.dropped,
+                **group.output.dropped,
             }
         )
 
-    def _drop_misread(self, group: GroupDraft) -> None:
+    def _drop_misread(self, group: GroupResult) -> None:
         """An unchanged file read with new settings or a new reader replaces its earlier reading.
 
         Not so a file that has lost events: the earlier reading is then their only copy.
         """
         reread = [
             file_id
-            for file_id, new in group.readings.items()
+            for file_id, new in group.entries.items()
             if (old := self._ledger.files.get(file_id))
             and (old.state, new.state) == ("stored", "stored")
             and old.is_whole
@@ -182,21 +182,21 @@ class _Intake:
             and new.rejected <= old.rejected
         ]
         misread = group.unmatched.filter(pl.col("file_id").is_in(reread))
-        pieces = {p for file_id in set(misread["file_id"]) for p in self._earlier_pieces[file_id]}
+        parts = {p for file_id in set(misread["file_id"]) for p in self._earlier_parts[file_id]}
         is_misread = row_hash().is_in(misread["row"].implode())
-        successors = rewrite_pieces(
-            self._home, pieces, lambda rows: rows.filter(~is_misread), self._audit
+        successors = rewrite_part_files(
+            self._home, parts, lambda rows: rows.filter(~is_misread), self._audit
         )
         for file_id in reread:
-            group.readings[file_id].is_whole = True
-        self._ledger.files.update(group.readings)
+            group.entries[file_id].is_whole = True
+        self._ledger.files.update(group.entries)
         self._ledger.follow(successors)
-        for held in self._earlier_pieces.values():
+        for held in self._earlier_parts.values():
             held[:] = [new for old in held for new in successors.get(old, [old])]
 
-    def _replace_rejects(self, group: GroupDraft) -> None:
+    def _replace_rejects(self, group: GroupResult) -> None:
         stored = stored_rejects(self._home)
-        kept = stored.filter(~pl.col("file_id").is_in(list(group.readings)))
+        kept = stored.filter(~pl.col("file_id").is_in(list(group.entries)))
         if kept.height == stored.height and not group.rejects:
             return
         save_rejects(self._home, pl.concat([kept, *group.rejects]))

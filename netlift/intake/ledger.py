@@ -17,7 +17,7 @@ _LEDGER_KEY = "warehouse/ledger.json"
 FileState = Literal["stored", "not a log", "unreadable", "held back"]
 
 
-class Reading(msgspec.Struct):
+class LedgerEntry(msgspec.Struct):
     source: str
     owner: Owner
     fingerprint: str
@@ -28,7 +28,7 @@ class Reading(msgspec.Struct):
     records: int = 0
     rejected: int = 0
     events: int = 0
-    pieces: list[str] = []
+    part_files: list[str] = msgspec.field(default_factory=list, name="pieces")
     # Of the file alone; `fingerprint` also covers the reader and its settings.
     file_fingerprint: str = ""
     # Whether the file still held every event that was ever stored from it.
@@ -36,14 +36,16 @@ class Reading(msgspec.Struct):
 
 
 class Ledger(msgspec.Struct):
-    files: dict[str, Reading] = {}
+    files: dict[str, LedgerEntry] = {}
     # Since the warehouse was made, by kind.
     masked: dict[str, int] = {}
 
     def follow(self, successors: Mapping[str, list[str]]) -> None:
         """Take note of pieces that were rewritten."""
-        for reading in self.files.values() if successors else ():
-            reading.pieces = [new for old in reading.pieces for new in successors.get(old, [old])]
+        for entry in self.files.values() if successors else ():
+            entry.part_files = [
+                new for old in entry.part_files for new in successors.get(old, [old])
+            ]
 
     def add_masked(self, counts: Mapping[str, int]) -> None:
         for kind, count in counts.items():
@@ -62,18 +64,18 @@ def save_ledger(home: Home, ledger: Ledger) -> None:
     home.write_record(_LEDGER_KEY, ledger)
 
 
-def reading_fingerprint(home: Home, file: SourceFile) -> str:
+def read_fingerprint(home: Home, file: SourceFile) -> str:
     return digest(file.file.fingerprint, READER_VERSION, home.config.logs)
 
 
 def needs_reading(
     home: Home, ledger: Ledger, file: SourceFile, stored_part_files: set[str]
 ) -> bool:
-    reading = ledger.files.get(file.file_id)
+    entry = ledger.files.get(file.file_id)
     return (
-        reading is None
-        or reading.state == "held back"
-        or reading.owner != file.owner
-        or not stored_part_files.issuperset(reading.pieces)
-        or reading.fingerprint != reading_fingerprint(home, file)
+        entry is None
+        or entry.state == "held back"
+        or entry.owner != file.owner
+        or not stored_part_files.issuperset(entry.part_files)
+        or entry.fingerprint != read_fingerprint(home, file)
     )

@@ -26,13 +26,13 @@ class IndexedDay(msgspec.Struct, frozen=True):
     undated_events: int
     # Counted on the day of their first sitting.
     sessions: int
-    namesakes: int
+    id_collisions: int = msgspec.field(name="namesakes")
     last_event_at: datetime
 
 
 class Manifest(msgspec.Struct, frozen=True):
     code: str = ""
-    pieces: tuple[str, ...] = ()
+    part_files: tuple[str, ...] = msgspec.field(default=(), name="pieces")
     days: dict[date, IndexedDay] = {}
 
     def day_key(self, day: date) -> str:
@@ -59,5 +59,5 @@ def invalidate_index(home: Home) -> None:
 
 
 def is_index_current(home: Home, manifest: Manifest) -> bool:
-    pieces = tuple(stored_part_files(home))
-    return pieces == manifest.pieces and (not pieces or manifest.code == index_code())
+    parts = tuple(stored_part_files(home))
+    return parts == manifest.part_files and (not parts or manifest.code == index_code())

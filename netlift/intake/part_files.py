@@ -11,12 +11,15 @@ from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet, row_count
 from netlift.warehouse.staged_write import Audit, StagedWrite
 
+PART_FILE_ROWS = 50_000
+PART_FILE_BYTES = 64 * 2**20
+
 _FOLDER = "warehouse/desensitized_events"
 _ROW_GROUP_BYTES = 2**20
 
 
-def part_file_key(piece: str) -> str:
-    return f"{_FOLDER}/{piece}.parquet"
+def part_file_key(part: str) -> str:
+    return f"{_FOLDER}/{part}.parquet"
 
 
 def stored_part_files(home: Home) -> list[str]:
@@ -24,8 +27,8 @@ def stored_part_files(home: Home) -> list[str]:
     return [path.stem for path in paths if path.suffix == ".parquet"]
 
 
-def part_file_paths(home: Home, pieces: Iterable[str]) -> list[str]:
-    return [str(home.store.path(part_file_key(piece))) for piece in pieces]
+def part_file_paths(home: Home, parts: Iterable[str]) -> list[str]:
+    return [str(home.store.path(part_file_key(part))) for part in parts]
 
 
 def stored_row_count(home: Home) -> int:
@@ -33,57 +36,57 @@ def stored_row_count(home: Home) -> int:
     return sum(row_count(home.store, part_file_key(name)) for name in stored_part_files(home))
 
 
-def draft_piece(draft: StagedWrite, rows: pl.DataFrame) -> None:
+def write_part_file(output: StagedWrite, rows: pl.DataFrame) -> None:
     """In order of time and in small row groups, so that a day need not read the whole piece."""
     if rows.is_empty():
         return
     started_at = pl.col("timestamp").min().over("session_id")
     group_rows = 1 + int(rows.height * _ROW_GROUP_BYTES / rows.estimated_size())
-    draft.write(rows.sort(started_at, maintain_order=True), group_rows)
-    draft.end_file()
+    output.write(rows.sort(started_at, maintain_order=True), group_rows)
+    output.end_file()
 
 
-def publish_pieces(home: Home, staged: Iterable[Path]) -> list[str]:
-    pieces = []
+def publish_part_files(home: Home, staged: Iterable[Path]) -> list[str]:
+    parts = []
     for path in staged:
         home.store.publish(path, part_file_key(path.stem))
-        pieces.append(path.stem)
-    return pieces
+        parts.append(path.stem)
+    return parts
 
 
-def pieces_by_file(home: Home, file_ids: Collection[str]) -> dict[str, list[str]]:
+def part_files_by_log(home: Home, file_ids: Collection[str]) -> dict[str, list[str]]:
     """Asked of the pieces, since a killed run may have published one that the ledger lacks."""
     found: dict[str, list[str]] = {}
-    for piece in stored_part_files(home):
-        held = read_parquet(home.store, part_file_key(piece), ["file_id"])["file_id"].unique()
+    for part in stored_part_files(home):
+        held = read_parquet(home.store, part_file_key(part), ["file_id"])["file_id"].unique()
         for file_id in held:
             if file_id in file_ids:
-                found.setdefault(file_id, []).append(piece)
+                found.setdefault(file_id, []).append(part)
     return found
 
 
-def rewrite_pieces(
+def rewrite_part_files(
     home: Home,
-    pieces: Iterable[str],
+    parts: Iterable[str],
     change: Callable[[pl.DataFrame], pl.DataFrame],
     audit: Audit,
 ) -> dict[str, list[str]]:
     """Replace each piece that `change` alters, and give the successors of each."""
     successors = {}
-    for piece in pieces:
-        before = read_parquet(home.store, part_file_key(piece))
+    for part in parts:
+        before = read_parquet(home.store, part_file_key(part))
         after = change(before)
         if after.equals(before):
             continue
         with home.staging() as folder:
-            draft = StagedWrite(
+            output = StagedWrite(
                 DESENSITIZED_EVENTS, folder, home.config.privacy, rows_in=before.height
             )
-            draft.dropped["erased"] = before.height - after.height
-            draft_piece(draft, after)
-            [failures] = audit([draft])
+            output.dropped["erased"] = before.height - after.height
+            write_part_file(output, after)
+            [failures] = audit([output])
             if failures:
                 raise NetliftError(f"a rewritten piece failed its gate: {'; '.join(failures)}")
-            successors[piece] = publish_pieces(home, draft.files)
-        home.store.delete(part_file_key(piece))
+            successors[part] = publish_part_files(home, output.files)
+        home.store.delete(part_file_key(part))
     return successors

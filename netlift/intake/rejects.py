@@ -21,9 +21,9 @@ def stored_rejects(home: Home) -> pl.DataFrame:
 
 def save_rejects(home: Home, rejects: pl.DataFrame) -> None:
     with home.staging() as folder:
-        draft = StagedWrite(REJECTS, folder, home.config.privacy)
-        draft.write(rejects.sort("source", "line", "reason"))
-        draft.end_file()
-        if draft.faults.total():
+        output = StagedWrite(REJECTS, folder, home.config.privacy)
+        output.write(rejects.sort("source", "line", "reason"))
+        output.end_file()
+        if output.faults.total():
             raise NetliftError("a reason for rejecting a record held a secret; nothing was written")
-        home.store.publish(draft.files[0], REJECTS_KEY)
+        home.store.publish(output.files[0], REJECTS_KEY)

@@ -13,7 +13,7 @@ from netlift.core.errors import InputError
 from netlift.core.progress import progress
 from netlift.intake.ledger import Ledger, save_ledger
 from netlift.intake.manifest import load_manifest
-from netlift.intake.part_files import part_file_key, rewrite_pieces, stored_part_files
+from netlift.intake.part_files import part_file_key, rewrite_part_files, stored_part_files
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
@@ -77,25 +77,25 @@ def has_id_collision(home: Home, sessions: Sequence[str]) -> bool:
     return bool(sessions) and any(day["session_id"].is_in(sessions).any() for day in ids)
 
 
-def bury(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -> None:
+def add_tombstones(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -> None:
     """Record the tombstones of what `find_sessions` found, and ask for it to be erased."""
     with home.store.lock("intake"):
         tombstones = Tombstones(home)
         for name in users:
-            tombstones.bury_user(name)
-            tombstones.bury_user(keyed_hash(home.key, "user", name))
-        for (piece,), rows in index_rows.group_by("piece"):
-            copies = read_parquet(home.store, part_file_key(piece)).gather(rows["piece_row"])
+            tombstones.add_user_tombstone(name)
+            tombstones.add_user_tombstone(keyed_hash(home.key, "user", name))
+        for (part,), rows in index_rows.group_by("piece"):
+            copies = read_parquet(home.store, part_file_key(part)).gather(rows["piece_row"])
             copies = copies.with_columns(rows["user_id"])
-            tombstones.bury_events(copies)
+            tombstones.add_event_tombstones(copies)
             # A fork holds copies of the session's events, but is not itself to be forgotten.
             is_own = pl.col("session_id").str.starts_with(pl.col("logged_session_id"))
-            tombstones.bury_sessions(copies.filter(rows.select(is_own).to_series()))
+            tombstones.add_session_tombstones(copies.filter(rows.select(is_own).to_series()))
         request_revision(home)
         tombstones.save()
 
 
-def revise_pieces(home: Home, ledger: Ledger, audit: Audit) -> None:
+def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
     """The pending revision's part in the durable record. Called under the intake lock."""
     revision = pending_revision(home)
     if revision is None or revision.are_pieces_done:
@@ -103,27 +103,27 @@ def revise_pieces(home: Home, ledger: Ledger, audit: Audit) -> None:
     tombstones = Tombstones(home)
     is_kept = ~pl.col("file_id").is_in(list(revision.dropped_files))
 
-    def veiled(rows: pl.DataFrame) -> pl.DataFrame:
-        paths = {path: tombstones.veil(path) for path in rows["source"].unique()}
+    def with_masked_paths(rows: pl.DataFrame) -> pl.DataFrame:
+        paths = {path: tombstones.mask_forgotten_names(path) for path in rows["source"].unique()}
         return rows.with_columns(pl.col("source").replace(paths))
 
     def revised(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = tombstones.survivors(rows.filter(is_kept))
+        rows = tombstones.drop_forgotten(rows.filter(is_kept))
         # Under stricter settings than it was stored with, a piece would fail its gate.
         if revision.applies_rules or count_secrets(rows, DESENSITIZED_EVENTS, home.config.privacy):
             rows, masked = redact_stored(rows, home.key, home.config.privacy)
             ledger.add_masked(masked)
-        return veiled(rows)
+        return with_masked_paths(rows)
 
-    pieces = stored_part_files(home)
-    with progress("Revising history", len(pieces)) as advance:
-        for piece in pieces:
-            ledger.follow(rewrite_pieces(home, [piece], revised, audit))
+    parts = stored_part_files(home)
+    with progress("Revising history", len(parts)) as advance:
+        for part in parts:
+            ledger.follow(rewrite_part_files(home, [part], revised, audit))
             advance(1)
     for file_id in revision.dropped_files:
         ledger.files.pop(file_id, None)
-    for reading in ledger.files.values():
-        reading.source = tombstones.veil(reading.source)
-    save_rejects(home, veiled(stored_rejects(home).filter(is_kept)))
+    for entry in ledger.files.values():
+        entry.source = tombstones.mask_forgotten_names(entry.source)
+    save_rejects(home, with_masked_paths(stored_rejects(home).filter(is_kept)))
     save_ledger(home, ledger)
     home.write_record(REVISION_KEY, msgspec.structs.replace(revision, are_pieces_done=True))

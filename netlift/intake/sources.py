@@ -115,7 +115,7 @@ def _desensitized(home: Home, paths: list[str]) -> list[str]:
     """In a source's path, unlike in code, a folder called home holds people at any depth."""
     masked = pl.Series(paths, dtype=pl.String).str.replace_all(_HOME_FOLDER, "${1}[USER]${2}")
     redacted = redact_texts(masked, home.config.privacy.for_column("source")).texts
-    return list(map(Tombstones(home).veil, redacted))
+    return list(map(Tombstones(home).mask_forgotten_names, redacted))
 
 
 def _files_under(path: str) -> list[LogFile]:
@@ -138,10 +138,10 @@ def publish_raw_logs(home: Home, audit: Audit) -> StageResult:
         {**f.columns, "size_bytes": f.file.size, "fingerprint": f.file.fingerprint} for f in files
     ]
     with home.staging() as folder:
-        draft = StagedWrite(RAW_LOGS, folder, home.config.privacy, rows_in=len(files))
-        draft.write(pl.DataFrame(rows, schema=RAW_LOGS.schema))
-        draft.end_file()
-        [failures] = audit([draft])
+        output = StagedWrite(RAW_LOGS, folder, home.config.privacy, rows_in=len(files))
+        output.write(pl.DataFrame(rows, schema=RAW_LOGS.schema))
+        output.end_file()
+        [failures] = audit([output])
         if not failures:
-            home.store.publish(draft.files[0], RAW_LOGS_KEY)
+            home.store.publish(output.files[0], RAW_LOGS_KEY)
     return StageResult(failures, len(files), {"bytes": sum(f.file.size for f in files)})

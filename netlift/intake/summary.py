@@ -8,7 +8,7 @@ from datetime import datetime
 import polars as pl
 
 from netlift.intake.inbox import waiting_batches
-from netlift.intake.ledger import FileState, Reading, load_ledger
+from netlift.intake.ledger import FileState, LedgerEntry, load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
@@ -18,28 +18,28 @@ from netlift.warehouse.home import Home
 
 @dataclass(frozen=True)
 class IntakeSummary:
-    readings: Sequence[Reading]
+    entries: Sequence[LedgerEntry]
     manifest: Manifest
     masked: Counter[str]
     rejected: Counter[str]
 
     @property
     def last_read_at(self) -> datetime | None:
-        return max((reading.read_at for reading in self.readings), default=None)
+        return max((entry.read_at for entry in self.entries), default=None)
 
     @property
     def duplicates(self) -> int:
         return self.manifest.total("copies") - self.manifest.total("events")
 
-    def files(self, state: str) -> list[Reading]:
-        return [reading for reading in self.readings if reading.state == state]
+    def files(self, state: str) -> list[LedgerEntry]:
+        return [entry for entry in self.entries if entry.state == state]
 
 
 def summarize_intake(home: Home) -> IntakeSummary:
     ledger = load_ledger(home)
     reasons = stored_rejects(home).drop_nulls("line")["reason"].value_counts(sort=True)
     return IntakeSummary(
-        readings=list(ledger.files.values()),
+        entries=list(ledger.files.values()),
         manifest=load_manifest(home),
         masked=Counter(ledger.masked),
         rejected=Counter(dict(reasons.iter_rows())),
@@ -48,21 +48,21 @@ def summarize_intake(home: Home) -> IntakeSummary:
 
 def describe_sources(home: Home) -> pl.DataFrame:
     """One row per registered source, with the totals of the files now under it."""
-    readings, files = load_ledger(home).files, source_files(home)
+    entries, files = load_ledger(home).files, source_files(home)
     rows = []
     for source in load_sources(home):
         ids = [file.file_id for file in files if source.holds(file.file.path)]
-        events = sum(readings[file_id].events for file_id in ids if file_id in readings)
+        events = sum(entries[file_id].events for file_id in ids if file_id in entries)
         rows.append((source.path, source_exists(source.path), len(ids), events, source.user_id))
     return pl.DataFrame(rows, ["source", "exists", "files", "events", "user_id"], orient="row")
 
 
-def files_with_lost_pieces(home: Home, summary: IntakeSummary) -> int:
-    pieces = set(stored_part_files(home))
-    return sum(not pieces.issuperset(reading.pieces) for reading in summary.readings)
+def files_with_lost_part_files(home: Home, summary: IntakeSummary) -> int:
+    parts = set(stored_part_files(home))
+    return sum(not parts.issuperset(entry.part_files) for entry in summary.entries)
 
 
-def files_in_state(home: Home, state: FileState) -> list[Reading]:
+def files_in_state(home: Home, state: FileState) -> list[LedgerEntry]:
     """Those that are still under a source; removing one is a way to mend it."""
     found = {id_: r for id_, r in load_ledger(home).files.items() if r.state == state}
     if not found:
@@ -75,11 +75,11 @@ def why_unusable(home: Home, paths: Sequence[str]) -> dict[str, str]:
     """The registered paths that gave no event at all, each with the cause."""
     if not paths:
         return {}
-    readings, files, rejects = load_ledger(home).files, source_files(home), stored_rejects(home)
+    entries, files, rejects = load_ledger(home).files, source_files(home), stored_rejects(home)
     causes = {}
     for path in paths:
         ids = [file.file_id for file in files if Source(path).holds(file.file.path)]
-        if any(readings[file_id].events for file_id in ids if file_id in readings):
+        if any(entries[file_id].events for file_id in ids if file_id in entries):
             continue
         reasons = Counter(rejects.filter(rejects["file_id"].is_in(ids))["reason"])
         commonest = "; ".join(

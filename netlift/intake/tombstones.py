@@ -35,10 +35,10 @@ class Tombstones:
     def save(self) -> None:
         self._home.write_record(_TOMBSTONES_KEY, sorted(self.hashes))
 
-    def bury_user(self, user_id: str) -> None:
+    def add_user_tombstone(self, user_id: str) -> None:
         self.hashes.add(self._hash("user", user_id))
 
-    def bury_sessions(self, rows: pl.DataFrame) -> None:
+    def add_session_tombstones(self, rows: pl.DataFrame) -> None:
         """Whatever else is logged under these rows' sessions, earlier or later."""
         for scope, session_id, user_id in rows.select(_sessions()).unique().iter_rows():
             # An unrelated session of another user may have the same id in the same namespace.
@@ -46,7 +46,7 @@ class Tombstones:
             self.hashes.update(self._hash("session", scope, session_id, user) for user in users)
             self.hashes.add(self._hash("id", session_id))
 
-    def bury_events(self, rows: pl.DataFrame) -> None:
+    def add_event_tombstones(self, rows: pl.DataFrame) -> None:
         """Any copy of these rows: in a fork, or in a file that was moved."""
         # A copy may lack the event that names the user.
         for copies in (rows, rows.with_columns(user_id=_NOBODY, source_user_id=_NOBODY)):
@@ -54,31 +54,31 @@ class Tombstones:
                 self._hash("event", *row) for row in copies.select(_events()).iter_rows()
             )
 
-    def survivors(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def drop_forgotten(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows that were not forgotten. Moved sessions and a forgotten user's new ones are
         buried too.
         """
         if not self.hashes:
             return rows
-        is_copy = self._are_buried(rows.select(_events()), self._is_event)
-        is_theirs = self._are_buried(rows.select(_USER), self._is_user)
+        is_copy = self._matching(rows.select(_events()), self._is_event)
+        is_theirs = self._matching(rows.select(_USER), self._is_user)
         is_moved = is_copy & ~rows["is_portable"]
-        self.bury_sessions(rows.with_columns(_USER).filter(is_theirs | is_moved))
-        is_buried = (
+        self.add_session_tombstones(rows.with_columns(_USER).filter(is_theirs | is_moved))
+        is_forgotten = (
             is_copy
-            | self._are_buried(rows.select("user_id"), self._is_user)
-            | self._are_buried(rows.select(_sessions()), self._is_session)
+            | self._matching(rows.select("user_id"), self._is_user)
+            | self._matching(rows.select(_sessions()), self._is_session)
         )
-        return rows.filter(~is_buried)
+        return rows.filter(~is_forgotten)
 
-    def veil(self, path: str) -> str:
+    def mask_forgotten_names(self, path: str) -> str:
         """Files and folders are named after sessions and users."""
         if self.hashes:
             for name in (UUID_PATTERN, r"[^/\\]+", r"[^/\\.]+"):
-                path = re.sub(name, self._veil_name, path)
+                path = re.sub(name, self._mask_name, path)
         return path
 
-    def _veil_name(self, match: re.Match[str]) -> str:
+    def _mask_name(self, match: re.Match[str]) -> str:
         name = match[0]
         is_user = self._is_user(keyed_hash(self._home.key, "user", name))
         return "[FORGOTTEN]" if is_user or self._has("id", name) else name
@@ -93,9 +93,9 @@ class Tombstones:
         return self._has("event", *parts)
 
     @staticmethod
-    def _are_buried(keys: pl.DataFrame, is_buried: Callable[..., bool]) -> pl.Series:
-        buried = {key for key in keys.unique().iter_rows() if is_buried(*key)}
-        return pl.Series([key in buried for key in keys.iter_rows()], dtype=pl.Boolean)
+    def _matching(keys: pl.DataFrame, is_forgotten: Callable[..., bool]) -> pl.Series:
+        forgotten = {key for key in keys.unique().iter_rows() if is_forgotten(*key)}
+        return pl.Series([key in forgotten for key in keys.iter_rows()], dtype=pl.Boolean)
 
     def _has(self, *parts: object) -> bool:
         return self._hash(*parts) in self.hashes

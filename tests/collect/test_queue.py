@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import dagster as dg
 import pytest
 
-from netlift.collect import landing as landing_module
+from netlift.collect import inbox_writer
 from netlift.collect.consumer import Consumer, read_message
-from netlift.collect.landing import Landing, collector_owner
+from netlift.collect.inbox_writer import InboxWriter, collector_owner
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import ingest
-from netlift.intake.revision import bury, find_sessions
+from netlift.intake.revision import add_tombstones, find_sessions
 from netlift.intake.sources import register
 from netlift.stages.plan import Plan
 from pipelines.assembly import build_definitions
@@ -22,16 +22,16 @@ EVENTS = day_of_sessions("2026-03-01", 3)
 SECRET = "ghp" + "_" + "aB3dE5fG7hJ9kL2mN4pQ6rS8tU1vW3xY5zA7"
 
 
-def landing_of(home, namespace=None):
-    return Landing(home, "queue events", "native", collector_owner(home, None, namespace))
+def inbox_of(home, namespace=None):
+    return InboxWriter(home, "queue events", "native", collector_owner(home, None, namespace))
 
 
-def land(home, *batches, namespace=None):
+def write(home, *batches, namespace=None):
     """As a collector that has just started."""
-    landing = landing_of(home, namespace)
+    inbox = inbox_of(home, namespace)
     for batch in batches:
         bodies = [m if isinstance(m, bytes) else json.dumps(m).encode() for m in batch]
-        landing.land([read_message(body, home.config) for body in bodies])
+        inbox.write([read_message(body, home.config) for body in bodies])
 
 
 @pytest.fixture
@@ -47,42 +47,42 @@ def by_file(tmp_path):
 @pytest.mark.parametrize("precision", [19, 16, 10])
 def test_redelivery_in_other_cuts_gives_the_events_of_a_file(cli, by_file, precision):
     events = [event | {"timestamp": event["timestamp"][:precision]} for event in EVENTS]
-    land(cli.home, events[:5], events[5:7])
+    write(cli.home, events[:5], events[5:7])
     stored_events(cli.home)
-    land(cli.home, events[2:3], events[3:], [events[6:]])
+    write(cli.home, events[2:3], events[3:], [events[6:]])
     assert stored_events(cli.home).equals(by_file(events))
 
 
 @pytest.mark.parametrize(("namespace", "in_file"), [(None, EVENTS), ("app", EVENTS[:6])])
 def test_file_and_queue_count_once_under_one_user_hash(cli, logs, by_file, namespace, in_file):
     register(cli.home, [str(write_log(logs / "a.jsonl", in_file))], namespace=namespace)
-    land(cli.home, EVENTS[5:], namespace=namespace)
+    write(cli.home, EVENTS[5:], namespace=namespace)
     assert stored_events(cli.home).equals(by_file(EVENTS))
 
 
 def test_the_same_words_at_another_time_are_another_turn(cli):
     said = {"session_id": "s", "role": "user", "text": "continue"}
-    land(cli.home, *([said | {"timestamp": f"2026-03-01T09:00:0{n}Z"}] for n in range(2)))
+    write(cli.home, *([said | {"timestamp": f"2026-03-01T09:00:0{n}Z"}] for n in range(2)))
     assert stored_events(cli.home).height == 2
 
 
 def test_nothing_raw_is_written_even_before_the_gate(cli):
-    land(cli.home, session("s", "2026-03-01T09:00", reaction=f"use {SECRET}", user_id="ada-77"))
+    write(cli.home, session("s", "2026-03-01T09:00", reaction=f"use {SECRET}", user_id="ada-77"))
     written = all_stored_text(cli.home)
     assert "fix the tests" in written
     assert SECRET not in written and "ada-77" not in written
 
 
 def test_an_event_whose_secret_survives_is_rejected_alone(cli, monkeypatch):
-    monkeypatch.setattr(landing_module, "desensitize", lambda raw, *_: (raw, {}))
-    land(cli.home, session("s", "2026-03-01T09:00", reaction=f"use {SECRET}"))
+    monkeypatch.setattr(inbox_writer, "desensitize", lambda raw, *_: (raw, {}))
+    write(cli.home, session("s", "2026-03-01T09:00", reaction=f"use {SECRET}"))
     assert SECRET not in all_stored_text(cli.home)
     assert stored_events(cli.home).height == 3
     assert rejected(cli.home) == ["a secret survived redaction"]
 
 
 def test_rules_added_since_the_collector_started_apply_at_the_gate(cli):
-    land(cli.home, session("s", "2026-03-01T09:00", reaction="ask about Bluebird"))
+    write(cli.home, session("s", "2026-03-01T09:00", reaction="ask about Bluebird"))
     cli.configure("[privacy.patterns]\ncodename = 'Bluebird'")
     assert "Bluebird" not in stored_events(cli.home).write_json()
 
@@ -91,28 +91,28 @@ def test_poison_is_counted_once_and_holds_nothing_up(cli):
     cli.configure("[collect]\nmax_body_mb = 1")
     poison = [b"\xff\x00", b"", b'{"session_id": ', b"[" * 5000, {"a": SECRET}, b"[" + bytes(2**20)]
     poison += [EVENTS[0] | {"role": "king"}, EVENTS[0] | {"timestamp": SECRET}]
-    land(cli.home, poison + EVENTS[:4], poison[:3])
+    write(cli.home, poison + EVENTS[:4], poison[:3])
     assert stored_events(cli.home).height == 4
-    land(cli.home, poison[2:])
+    write(cli.home, poison[2:])
     stored_events(cli.home)
     assert len(rejected(cli.home)) == len(poison)
     assert SECRET not in all_stored_text(cli.home)
 
 
 def test_a_forgotten_users_events_are_stored_neither_early_nor_late(cli):
-    land(cli.home, EVENTS)
+    write(cli.home, EVENTS)
     stored_events(cli.home)
     waiting = session("waiting", "2026-03-02T09:00", user_id="u0")
     later = session("later", "2026-03-02T09:00", user_id="u0")
-    land(cli.home, waiting)
-    bury(cli.home, find_sessions(cli.home, ["u0"], []), ["u0"])
-    land(cli.home, EVENTS, later[:1], later[1:])
+    write(cli.home, waiting)
+    add_tombstones(cli.home, find_sessions(cli.home, ["u0"], []), ["u0"])
+    write(cli.home, EVENTS, later[:1], later[1:])
     assert "fix the tests of later" not in all_stored_text(cli.home)
     assert set(stored_events(cli.home)["session_id"]) == {"2026-03-01-1", "2026-03-01-2"}
 
 
 def test_a_damaged_batch_is_held_back_alone_and_named(cli):
-    land(cli.home, EVENTS[:4], EVENTS[4:])
+    write(cli.home, EVENTS[:4], EVENTS[4:])
     damaged = waiting_batches(cli.home)[0]
     cli.home.store.write(damaged, b"not Parquet")
     outcome = ingest(cli.home, audit)
@@ -136,7 +136,7 @@ def test_only_what_has_landed_is_acknowledged(cli, monkeypatch, is_disk_full):
         ],
         basic_ack=lambda tag, multiple: acknowledged.append((tag, len(waiting_batches(home)))),
     )
-    consumer = Consumer(home.config, "events", landing_of(home), print)
+    consumer = Consumer(home.config, "events", inbox_of(home), print)
     if is_disk_full:
         monkeypatch.setattr(home.store, "publish", publish)
         with pytest.raises(OSError, match="No space"):
@@ -157,13 +157,13 @@ def test_the_sensor_builds_from_batches_but_not_more_often_than_set(cli):
 
     with dg.instance_for_test() as instance:
         assert not tick().run_requests
-        land(cli.home, EVENTS[:8])
+        write(cli.home, EVENTS[:8])
         first = tick()
         [request] = first.run_requests
         job = defs.resolve_job_def("daily")
         job.execute_in_process(instance=instance, tags=request.tags)
         assert len(cli.sql("from segments")) == 2
         assert Plan(cli.home).pending() == []
-        land(cli.home, EVENTS[8:])
+        write(cli.home, EVENTS[8:])
         assert not tick(first.cursor).run_requests
         assert tick(str(float(first.cursor) - 301)).run_requests

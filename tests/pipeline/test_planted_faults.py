@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from netlift.intake import drafting
+from netlift.intake import file_groups
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.warehouse.staged_write import StagedWrite
@@ -42,9 +42,9 @@ def built(built_once, cli):
 def plant(monkeypatch, table, spoil, day=None):
     write = StagedWrite.write
 
-    def spoiled_write(draft, rows, *options):
-        is_hit = draft.table.name == table and (day is None or str(rows["day"][0]) == day)
-        write(draft, spoil(rows) if is_hit else rows, *options)
+    def spoiled_write(output, rows, *options):
+        is_hit = output.table.name == table and (day is None or str(rows["day"][0]) == day)
+        write(output, spoil(rows) if is_hit else rows, *options)
 
     monkeypatch.setattr(StagedWrite, "write", spoiled_write)
 
@@ -106,7 +106,7 @@ def test_a_secret_that_survives_redaction_holds_back_its_file_alone(built, logs,
     write_log(logs / "leaky.jsonl", session("leak", f"{BAD}T15:00", reaction=f"use {TOKEN}"))
     write_log(logs / "sound.jsonl", day_of_sessions(LAST))
     with monkeypatch.context() as patch:
-        patch.setattr(drafting, "desensitize", lambda events, *_: (events, Counter()))
+        patch.setattr(file_groups, "desensitize", lambda events, *_: (events, Counter()))
         for _run in ("the same run", "a later one"):
             assert "leaky.jsonl: surviving secrets" in built("run", logs, expect=1).err
             assert "leak" not in built.column("select session_id from events")

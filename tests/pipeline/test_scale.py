@@ -16,7 +16,7 @@ from benchmarks.estimation_worlds import simulate, with_every_metric
 from netlift.causal.ranking import rank_all_scopes
 from netlift.cli import run_view
 from netlift.core.errors import NetliftError
-from netlift.intake import drafting, index, indexing, ingest, part_files, readers
+from netlift.intake import file_groups, index, indexing, ingest, part_files, reader_pool
 from netlift.intake.ledger import load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
 from netlift.settings.metrics import metrics_for
@@ -34,15 +34,15 @@ DAYS = ("2026-03-01", "2026-03-02", "2026-03-03")
 READING_FOR_EVER = """
 import os, sys, time
 from pathlib import Path
-from netlift.intake import readers
+from netlift.intake import reader_pool
 from netlift.warehouse.home import Home
 
-def draft(*_):
+def read(*_):
     print(os.getpid(), flush=True)
     time.sleep(600)
 
-readers._draft = draft
-next(readers._draft_in_processes(Home.open(Path(sys.argv[1])), [None]))
+reader_pool._read_in_worker = read
+next(reader_pool._read_in_processes(Home.open(Path(sys.argv[1])), [None]))
 """
 
 
@@ -66,7 +66,7 @@ def tangled(logs):
 @pytest.fixture
 def small_parts(monkeypatch):
     def shrink():
-        monkeypatch.setattr(drafting, "_PIECE_ROWS", 20)
+        monkeypatch.setattr(file_groups, "PART_FILE_ROWS", 20)
         monkeypatch.setattr(part_files, "_ROW_GROUP_BYTES", 2_000)
         monkeypatch.setattr(indexing, "_BATCH_ROWS", 30)
         monkeypatch.setattr(index, "_CHUNK_ROWS", 20)
@@ -77,14 +77,14 @@ def small_parts(monkeypatch):
 @pytest.fixture
 def in_processes(monkeypatch):
     def force():
-        monkeypatch.setattr(readers, "_WORTH_A_PROCESS_BYTES", 0)
+        monkeypatch.setattr(reader_pool, "_WORTH_A_PROCESS_BYTES", 0)
         monkeypatch.setattr(ingest, "_GROUP_BYTES", 1)
-        monkeypatch.setattr(drafting, "parse_file", lambda *_: pytest.fail("read in the parent"))
+        monkeypatch.setattr(file_groups, "parse_file", lambda *_: pytest.fail("read in the parent"))
 
     return force
 
 
-def test_small_pieces_batches_and_chunks_give_the_same_tables(tmp_path, tangled, small_parts):
+def test_small_part_files_batches_and_chunks_give_the_same_tables(tmp_path, tangled, small_parts):
     whole, chunked = Cli(tmp_path / "whole"), Cli(tmp_path / "chunked")
     whole("run", tangled)
     small_parts()
@@ -121,8 +121,8 @@ def test_other_processes_read_alike_and_know_what_is_stored(tmp_path, tangled, i
 
 def test_a_reader_that_dies_is_named_and_the_next_run_goes_on(tmp_path, tangled, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(readers, "_WORTH_A_PROCESS_BYTES", 0)
-        patch.setattr(readers, "_draft", lambda *_: os._exit(9))
+        patch.setattr(reader_pool, "_WORTH_A_PROCESS_BYTES", 0)
+        patch.setattr(reader_pool, "_read_in_worker", lambda *_: os._exit(9))
         with pytest.raises(NetliftError, match="reading logs died"):
             take(tmp_path / "home", tangled)
     assert take(tmp_path / "home").equals(take(tmp_path / "undisturbed", tangled))

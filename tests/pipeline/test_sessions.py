@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 import polars as pl
 import pytest
 
-from netlift.intake import drafting, index
+from netlift.intake import file_groups, index
 from netlift.intake.index import update_index
 from netlift.intake.ingest import ingest
 from netlift.intake.ledger import load_ledger
@@ -22,11 +22,11 @@ from netlift.warehouse.home import Home
 from tests.homes import claude_rows, day_of_sessions, session, write_log
 
 
-def audit(drafts):
+def audit(outputs):
     """The accounts alone. The full gate, which is slower, has tests of its own."""
-    for draft in drafts:
-        assert draft.rows_in == draft.rows_out + draft.dropped.total()
-    return [[] for _ in drafts]
+    for output in outputs:
+        assert output.rows_in == output.rows_out + output.dropped.total()
+    return [[] for _ in outputs]
 
 
 def take(home_path, *paths, **options):
@@ -165,8 +165,10 @@ def test_an_unchanged_file_is_not_parsed_again(home, logs, monkeypatch):
     write_log(logs / "a.jsonl", day_of_sessions("2026-03-01"))
     take(home, logs)
     write_log(logs / "b.jsonl", day_of_sessions("2026-03-02"))
-    parsed, parse = [], drafting.parse_file
-    monkeypatch.setattr(drafting, "parse_file", lambda f, s: parsed.append(f.path) or parse(f, s))
+    parsed, parse = [], file_groups.parse_file
+    monkeypatch.setattr(
+        file_groups, "parse_file", lambda f, s: parsed.append(f.path) or parse(f, s)
+    )
     take(home, logs)
     assert parsed == [str(logs / "b.jsonl")]
 
@@ -218,12 +220,12 @@ def test_copied_history_stays_with_the_parent_in_any_order_of_arrival(tmp_path):
         assert events.equals(at_once)
 
 
-def test_small_chunks_and_pieces_give_the_same_events(tmp_path, logs, monkeypatch):
+def test_small_chunks_and_part_files_give_the_same_events(tmp_path, logs, monkeypatch):
     for name in "abc":
         write_log(logs / f"{name}.jsonl", day_of_sessions("2026-03-01", count=9))
     whole = take(tmp_path / "whole", logs)
     monkeypatch.setattr(index, "_CHUNK_ROWS", 25)
-    monkeypatch.setattr(drafting, "_PIECE_ROWS", 5)
+    monkeypatch.setattr(file_groups, "PART_FILE_ROWS", 5)
     assert take(tmp_path / "chunked", logs).equals(whole)
     assert whole.height == 36
 

@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     require_extra("collect", "netlift collect")
 
     from netlift.cli.output import say
-    from netlift.collect.landing import collector_owner
+    from netlift.collect.inbox_writer import collector_owner
     from netlift.collect.service import collect
     from netlift.warehouse.home import Home
 

@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
     from netlift.cli.run_view import exit_status
     from netlift.core.errors import InputError
     from netlift.core.formatting import count_of
-    from netlift.intake.revision import bury, find_sessions, has_id_collision
+    from netlift.intake.revision import add_tombstones, find_sessions, has_id_collision
     from netlift.stages.labels import forget_sessions
     from netlift.warehouse.home import Home
 
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         found = find_sessions(home, args.user, args.session)
         sessions = found["session_id"].unique().to_list()
         forget_sessions(home, sessions)
-        bury(home, found, args.user)
+        add_tombstones(home, found, args.user)
         ingest_sources(home)
         events = count_of(found["event_id"].n_unique(), "event")
         show(f"Erased {events} of {count_of(len(sessions), 'session')}.")

@@ -11,8 +11,13 @@ import polars as pl
 
 from netlift.core.errors import NetliftError
 from netlift.core.event_columns import EVENT_COLUMNS
-from netlift.intake.ledger import FileState, Reading, reading_fingerprint
-from netlift.intake.part_files import draft_piece, part_file_key
+from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
+from netlift.intake.part_files import (
+    PART_FILE_BYTES,
+    PART_FILE_ROWS,
+    part_file_key,
+    write_part_file,
+)
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS, UUID_PATTERN
 from netlift.intake.tombstones import Tombstones
@@ -23,14 +28,12 @@ from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import StagedWrite
 
-_PIECE_ROWS = 50_000
-_PIECE_BYTES = 64 * 2**20
 # A few bad lines in a tiny file are no sign that the file was misread.
 _FEW_REJECTS = 5
 
 
 @dataclass(frozen=True)
-class GroupWork:
+class GroupInput:
     files: Sequence[SourceFile]
     # What earlier readings of these files gave, from `stored_rows`.
     stored_rows: pl.DataFrame
@@ -39,26 +42,26 @@ class GroupWork:
 
 
 @dataclass
-class GroupDraft:
+class GroupResult:
     files: Sequence[SourceFile]
-    draft: StagedWrite
+    output: StagedWrite
     # Stored rows that this reading did not give again: `file_id`, and hashes `row` and `event`.
     unmatched: pl.DataFrame
-    readings: dict[str, Reading] = field(default_factory=dict)
+    entries: dict[str, LedgerEntry] = field(default_factory=dict)
     rejects: list[pl.DataFrame] = field(default_factory=list)
     masked: Counter[str] = field(default_factory=Counter)
     # Of sessions that turned out to be a forgotten user's.
     tombstones: set[str] = field(default_factory=set)
 
 
-def draft_group(home: Home, work: GroupWork) -> GroupDraft:
-    drafter = _Drafter(home, work)
+def read_group(home: Home, work: GroupInput) -> GroupResult:
+    reader = _GroupReader(home, work)
     for file in work.files:
-        drafter.read(file)
-    drafter.flush()
-    for file_id in drafter.vanished["file_id"].unique():
-        drafter.group.readings[file_id].is_whole = False
-    return drafter.group
+        reader.read(file)
+    reader.flush()
+    for file_id in reader.vanished["file_id"].unique():
+        reader.group.entries[file_id].is_whole = False
+    return reader.group
 
 
 def is_unique_id(session_id: pl.Expr) -> pl.Expr:
@@ -79,16 +82,16 @@ def _identities(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def stored_rows(
-    home: Home, files: Sequence[SourceFile], earlier_pieces: Mapping[str, Sequence[str]]
+    home: Home, files: Sequence[SourceFile], earlier_parts: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
-    pieces = {piece for file in files for piece in earlier_pieces.get(file.file_id, ())}
-    stored = (_identities(read_parquet(home.store, part_file_key(piece))) for piece in pieces)
+    parts = {part for file in files for part in earlier_parts.get(file.file_id, ())}
+    stored = (_identities(read_parquet(home.store, part_file_key(part))) for part in parts)
     rows = pl.concat([_identities(DESENSITIZED_EVENTS.empty()), *stored])
     return rows.filter(pl.col("file_id").is_in([file.file_id for file in files]))
 
 
-class _Drafter:
-    def __init__(self, home: Home, work: GroupWork) -> None:
+class _GroupReader:
+    def __init__(self, home: Home, work: GroupInput) -> None:
         self._home = home
         self._now = work.now
         self._stored_rows = self.vanished = work.stored_rows
@@ -96,46 +99,46 @@ class _Drafter:
         self._held: list[pl.DataFrame] = []
         self._held_origins: list[dict[str, object]] = []
         self._held_rows = self._held_bytes = 0
-        draft = StagedWrite(DESENSITIZED_EVENTS, work.folder, home.config.privacy)
-        self.group = GroupDraft(work.files, draft, work.stored_rows)
+        output = StagedWrite(DESENSITIZED_EVENTS, work.folder, home.config.privacy)
+        self.group = GroupResult(work.files, output, work.stored_rows)
 
     def read(self, file: SourceFile) -> None:
-        fingerprint = reading_fingerprint(self._home, file)
-        reading = Reading(file.shown_path, file.owner, fingerprint, self._now)
-        reading.file_fingerprint = file.file.fingerprint
-        self.group.readings[file.file_id] = reading
+        fingerprint = read_fingerprint(self._home, file)
+        entry = LedgerEntry(file.shown_path, file.owner, fingerprint, self._now)
+        entry.file_fingerprint = file.file.fingerprint
+        self.group.entries[file.file_id] = entry
         batches = parse_file(file.file, self._home.config.logs)
         while True:
             try:
                 batch = next(batches, None)
             except (Exception, pl.exceptions.PanicException) as error:
-                reading.state, reading.reason = _refusal(error)
-                self._reject(file, [(None, reading.reason)])
-                if reading.events:
+                entry.state, entry.reason = _refusal(error)
+                self._reject(file, [(None, entry.reason)])
+                if entry.events:
                     # What came before the refusal may be misread, as with an ambiguous date.
-                    self.group.draft.faults["files that proved unreadable part of the way"] += 1
+                    self.group.output.faults["files that proved unreadable part of the way"] += 1
                 if isinstance(error, OSError) or isinstance(error.__context__, OSError):
-                    reading.fingerprint = ""  # the cause may pass, so the next run tries again
+                    entry.fingerprint = ""  # the cause may pass, so the next run tries again
                 return
             if batch is None:
                 break
-            self._take(file, reading, batch)
-        limit = self._home.config.pipeline.max_rejected_share * (reading.records + reading.rejected)
-        if reading.rejected >= _FEW_REJECTS and reading.rejected > limit:
-            self.group.draft.faults["files whose records were mostly rejected"] += 1
+            self._take(file, entry, batch)
+        limit = self._home.config.pipeline.max_rejected_share * (entry.records + entry.rejected)
+        if entry.rejected >= _FEW_REJECTS and entry.rejected > limit:
+            self.group.output.faults["files whose records were mostly rejected"] += 1
 
-    def _take(self, file: SourceFile, reading: Reading, batch: ParsedBatch) -> None:
-        reading.format = batch.format
-        reading.records += batch.records
-        reading.rejected += len(batch.rejects)
-        reading.events += batch.events.height
+    def _take(self, file: SourceFile, entry: LedgerEntry, batch: ParsedBatch) -> None:
+        entry.format = batch.format
+        entry.records += batch.records
+        entry.rejected += len(batch.rejects)
+        entry.events += batch.events.height
         self._reject(file, [(reject.line, reject.reason) for reject in batch.rejects])
         self._held.append(batch.events)
         self._held_origins.append({**file.columns, "first_seen_at": self._now})
-        self.group.draft.rows_in += batch.events.height
+        self.group.output.rows_in += batch.events.height
         self._held_rows += batch.events.height
         self._held_bytes += int(batch.events.estimated_size())
-        if self._held_rows >= _PIECE_ROWS or self._held_bytes >= _PIECE_BYTES:
+        if self._held_rows >= PART_FILE_ROWS or self._held_bytes >= PART_FILE_BYTES:
             self.flush()
 
     def _reject(self, file: SourceFile, rejects: Sequence[tuple[int | None, str]]) -> None:
@@ -149,7 +152,7 @@ class _Drafter:
         raw = _with_origins(self._held, self._held_origins)
         self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
-        new = allowed = self._tombstones.survivors(safe)
+        new = allowed = self._tombstones.drop_forgotten(safe)
         self.group.tombstones = self._tombstones.added
         if self._stored_rows.height:
             new = self._without_stored(allowed)
@@ -158,10 +161,10 @@ class _Drafter:
             fresh = raw.join(new, on=["file_id", "position"], how="semi")
             masked = desensitize(fresh, self._home.key, self._home.config.privacy)[1]
         self.group.masked.update(masked)
-        draft = self.group.draft
-        draft.dropped["forgotten"] += safe.height - allowed.height
-        draft.dropped["already stored"] += allowed.height - new.height
-        draft_piece(draft, DESENSITIZED_EVENTS.conform(new))
+        output = self.group.output
+        output.dropped["forgotten"] += safe.height - allowed.height
+        output.dropped["already stored"] += allowed.height - new.height
+        write_part_file(output, DESENSITIZED_EVENTS.conform(new))
 
     def _without_stored(self, rows: pl.DataFrame) -> pl.DataFrame:
         read = _identities(rows)

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import msgspec
 import polars as pl
 
-from netlift.collect.batches import Parcel
+from netlift.collect.batches import Batch
 from netlift.core.errors import NetliftError
 from netlift.core.fingerprints import digest
-from netlift.intake.drafting import is_unique_id
+from netlift.intake.file_groups import is_unique_id
 from netlift.intake.inbox import BatchNote, Channel, publish_batch
 from netlift.intake.sources import Owner
 from netlift.intake.tables import DESENSITIZED_EVENTS
@@ -35,7 +35,7 @@ def collector_owner(home: Home, user: str | None, namespace: str | None) -> Owne
     )
 
 
-class Landing:
+class InboxWriter:
     """Of one channel, for one thread."""
 
     def __init__(self, home: Home, name: str, format_name: str, owner: Owner) -> None:
@@ -44,28 +44,28 @@ class Landing:
         self._channel = Channel(file_id, redact([name])[0], format_name, owner)
         self._next_position = 0
 
-    def land(self, parcels: Sequence[Parcel]) -> None:
+    def write(self, batches: Sequence[Batch]) -> None:
         """They are durable when this returns."""
         home = self._home
         with sanitized_errors(), home.staging() as folder:
-            draft = StagedWrite(DESENSITIZED_EVENTS, folder, home.config.privacy)
-            batch = _BatchWriter(home, draft)
-            raw, faults = self._frame(parcels)
-            batch.write(raw)
+            output = StagedWrite(DESENSITIZED_EVENTS, folder, home.config.privacy)
+            writer = _BatchWriter(home, output)
+            raw, faults = self._frame(batches)
+            writer.write(raw)
             note = BatchNote(
                 self._channel,
                 digest(home.config.privacy),
-                records=sum(parcel.records for parcel in parcels),
-                masked=batch.masked,
-                rejects=self._rejects(parcels, faults + batch.faults),
-                tombstones=batch.tombstones.added,
+                records=sum(batch.records for batch in batches),
+                masked=writer.masked,
+                rejects=self._rejects(batches, faults + writer.faults),
+                tombstones=writer.tombstones.added,
             )
-            publish_batch(home, draft, note)
+            publish_batch(home, output, note)
 
-    def _frame(self, parcels: Sequence[Parcel]) -> tuple[pl.DataFrame, list[str]]:
+    def _frame(self, batches: Sequence[Batch]) -> tuple[pl.DataFrame, list[str]]:
         # Positions follow the clock, so events of one instant keep their order across restarts.
         position = max(self._next_position, time.time_ns() // 1000)
-        events, faults = to_frame([e for parcel in parcels for e in parcel.events], position)
+        events, faults = to_frame([e for batch in batches for e in batch.events], position)
         self._next_position = position + events.height
         origin = {
             "file_id": self._channel.file_id,
@@ -79,14 +79,14 @@ class Landing:
             has_unique_id=is_unique_id(pl.col("session_id")),
         ), faults
 
-    def _rejects(self, parcels: Sequence[Parcel], faults: list[str]) -> list[tuple[int, str, str]]:
+    def _rejects(self, batches: Sequence[Batch], faults: list[str]) -> list[tuple[int, str, str]]:
         found = [
-            (line or 1, reason, digest(parcel.digest, number))
-            for parcel in parcels
-            for number, (line, reason) in enumerate(parcel.rejects)
+            (line or 1, reason, digest(batch.digest, number))
+            for batch in batches
+            for number, (line, reason) in enumerate(batch.rejects)
         ]
         found += [
-            (1, fault, digest([parcel.digest for parcel in parcels], number))
+            (1, fault, digest([batch.digest for batch in batches], number))
             for number, fault in enumerate(faults)
         ]
         reasons = redact([reason for _, reason, _ in found]) if found else []
@@ -97,12 +97,12 @@ class Landing:
 
 
 class _BatchWriter:
-    def __init__(self, home: Home, draft: StagedWrite) -> None:
-        self._home, self._draft = home, draft
+    def __init__(self, home: Home, output: StagedWrite) -> None:
+        self._home, self._output = home, output
         self.tombstones = Tombstones(home)
         self.masked: Counter[str] = Counter()
         self.faults: list[str] = []
-        draft.write(DESENSITIZED_EVENTS.empty())
+        output.write(DESENSITIZED_EVENTS.empty())
 
     def write(self, raw: pl.DataFrame) -> None:
         """Halves the rows until those that cannot be made safe stand alone."""
@@ -123,9 +123,9 @@ class _BatchWriter:
                 # If it fails on plain words too, the fault is not the event's, which must be kept.
                 desensitize(_with_plain_words(raw), self._home.key, self._home.config.privacy)
             return f"redaction failed: {describe_crash(error)}"
-        self._draft.faults.clear()
-        self._draft.write(DESENSITIZED_EVENTS.conform(self.tombstones.survivors(safe)))
-        if self._draft.faults.total():
+        self._output.faults.clear()
+        self._output.write(DESENSITIZED_EVENTS.conform(self.tombstones.drop_forgotten(safe)))
+        if self._output.faults.total():
             return "a secret survived redaction"
         self.masked += masked
         return None

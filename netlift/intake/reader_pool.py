@@ -13,26 +13,26 @@ from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
 
 from netlift.core.errors import NetliftError
-from netlift.intake.drafting import GroupDraft, GroupWork, draft_group
+from netlift.intake.file_groups import GroupInput, GroupResult, read_group
 from netlift.settings.config import Config
 from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
 
-_Drafts = Generator[GroupDraft, None, None]
+_Results = Generator[GroupResult, None, None]
 
 # Less is read sooner than a process starts.
 _WORTH_A_PROCESS_BYTES = 64 * 2**20
 
 
-def draft_groups(home: Home, works: Iterable[GroupWork], size: int) -> _Drafts:
+def read_groups(home: Home, works: Iterable[GroupInput], size: int) -> _Results:
     """The drafts, in order. `size` is that of all the files."""
     # A daemonic process may start no other.
     if size < _WORTH_A_PROCESS_BYTES or multiprocessing.current_process().daemon:
-        return (draft_group(home, work) for work in works)
-    return _draft_in_processes(home, works)
+        return (read_group(home, work) for work in works)
+    return _read_in_processes(home, works)
 
 
-def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
+def _read_in_processes(home: Home, works: Iterable[GroupInput]) -> _Results:
     import loky
 
     # Else the processes that loky starts would import from the working folder.
@@ -47,10 +47,10 @@ def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
         initargs=(os.getpid(), gc.get_threshold()),
         env={"POLARS_MAX_THREADS": str(cores // readers)},
     )
-    started: deque[Future[GroupDraft]] = deque()
+    started: deque[Future[GroupResult]] = deque()
     try:
         for work in works:
-            started.append(pool.submit(_draft, home.path, home.config, work))
+            started.append(pool.submit(_read_in_worker, home.path, home.config, work))
             if len(started) > 2 * readers:
                 yield started.popleft().result()
         while started:
@@ -64,9 +64,9 @@ def _draft_in_processes(home: Home, works: Iterable[GroupWork]) -> _Drafts:
         pool.shutdown(kill_workers=True)
 
 
-def _draft(path: Path, config: Config, work: GroupWork) -> GroupDraft:
+def _read_in_worker(path: Path, config: Config, work: GroupInput) -> GroupResult:
     with sanitized_errors():
-        return draft_group(Home.under(path, config), work)
+        return read_group(Home.under(path, config), work)
 
 
 def _follow_parent(parent_id: int, gc_threshold: tuple[int, int, int]) -> None:
