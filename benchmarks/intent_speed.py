@@ -20,11 +20,12 @@ import transformers
 
 from netlift.bert import encoder
 from netlift.bert.weights import Weights
-from netlift.core.intents import INTENTS, head_columns
+from netlift.core.intents import INTENTS
 from netlift.finetune.examples import Example, read_examples
-from netlift.finetune.trainer import Learner
+from netlift.finetune.torch_model import TorchModel
 from netlift.intent.adapter import Adapter
 from netlift.intent.classifier import Classifier
+from netlift.intent.heads import head_columns
 from netlift.intent.text import prepare
 from netlift.intent.version import ADAPTER_FILE
 from netlift.settings.intent import IntentSettings
@@ -58,11 +59,11 @@ def _stock(weights: Weights) -> Labeller:
 
 def _float32(weights: Weights, adapter: Adapter) -> Labeller:
     source = encoder.load_encoder(None)
-    learner = Learner(weights, source.word_vectors, seed=0)
+    model = TorchModel(weights, source.word_vectors, seed=0)
 
     def label(turns: Sequence[Example]) -> list[str]:
         tokens = source.tokenize([prepare(turn.text) for turn in turns])
-        scores = learner.scores([adapter.window.framed(ids) for ids in tokens])
+        scores = model.scores([adapter.truncation.apply(ids) for ids in tokens])
         return [INTENTS[index] for index in scores[:, head_columns("intent")].argmax(axis=1)]
 
     return label

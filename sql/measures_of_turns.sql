@@ -11,14 +11,14 @@ with opening as (
 
 follow_ups as (
     select
-        moves.*,
-        moves.context_tokens > $long_context_tokens as is_long_context, -- noqa: RF02
+        human_events.*,
+        human_events.context_tokens > $long_context_tokens as is_long_context, -- noqa: RF02
         coalesce(opening.prompts, 0) as opening_prompts
-    from moves
+    from human_events
     inner join replies
-        on moves.sitting = replies.sitting and moves.reply_number = replies.reply_number
-    left join opening on moves.segment_id = opening.segment_id
-    where moves.intent is not null and not replies.is_rescue
+        on human_events.sitting = replies.sitting and human_events.reply_number = replies.reply_number
+    left join opening on human_events.segment_id = opening.segment_id
+    where human_events.intent is not null and not replies.is_rescue
 )
 
 select

@@ -6,7 +6,7 @@ with ordered as (
         -- Pushback that follows a closing turn, with no work between, is about that turn.
         count(*) filter (where intent in ('confirm', 'request'))
             over (partition by sitting, reply_number order by event_number) as closes
-    from moves
+    from human_events
 )
 
 select

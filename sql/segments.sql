@@ -33,8 +33,8 @@ requests as (
         list(timeline.event_number order by timeline.event_number) as opener_events
     from timeline
     inner join events on timeline.event_number = events.event_number
-    left join moves on timeline.event_number = moves.event_number
-    where events.role = 'user' and (timeline.reply_number = 0 or moves.intent = 'request')
+    left join human_events on timeline.event_number = human_events.event_number
+    where events.role = 'user' and (timeline.reply_number = 0 or human_events.intent = 'request')
     group by timeline.sitting, timeline.reply_number
 ),
 

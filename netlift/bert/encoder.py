@@ -1,22 +1,19 @@
 """The pretrained encoder: fetched once, checked, and kept in the user's cache."""
 
 import hashlib
-import logging
 import os
 import shutil
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 
+from netlift.bert.files import cached_folder, download
 from netlift.bert.weights import Floats, Weights, quantize_rows
 from netlift.core.errors import InputError, NetliftError
 
@@ -42,7 +39,7 @@ class Encoder:
 
     def __init__(self, source: str | None = None) -> None:
         source = source or os.environ.get("NETLIFT_ENCODER")
-        self._folder = cached(f"encoder-{REVISION[:12]}", lambda into: _unpack(source, into))
+        self._folder = cached_folder(f"encoder-{REVISION[:12]}", lambda into: _unpack(source, into))
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
@@ -78,28 +75,6 @@ def load_encoder(source: str | None) -> Encoder:
     return Encoder(source)
 
 
-def cached(name: str, build: Callable[[Path], None]) -> Path:
-    """A folder in the user's cache, which one process builds and all others see only whole."""
-    root = Path(os.environ.get("NETLIFT_CACHE") or user_cache_path("netlift")).expanduser()
-    folder = root / name
-    if folder.is_dir():
-        return folder
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        with FileLock(root / f"{name}.lock"), tempfile.TemporaryDirectory(dir=root) as aside:
-            if not folder.is_dir():
-                draft = Path(aside) / name
-                draft.mkdir()
-                build(draft)
-                draft.rename(folder)
-    except OSError as error:
-        raise NetliftError(
-            f"cannot write the intent model to {root} ({error.strerror}). "
-            "Set NETLIFT_CACHE to a folder that you can write to, with 300 MB free."
-        ) from None
-    return folder
-
-
 def _unpack(source: str | None, into: Path) -> None:
     shutil.copyfile(_checked_file(source, _TOKENIZER), into / _TOKENIZER)
     with safe_open(_checked_file(source, _WEIGHTS), "numpy") as file:
@@ -127,18 +102,10 @@ def _checked_file(source: str | None, name: str) -> Path:
 
 
 def _download(name: str) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
-
-    hub_log = logging.getLogger("huggingface_hub")
-    level = hub_log.level
-    hub_log.setLevel(logging.ERROR)
     try:
-        return Path(hf_hub_download(NAME, name, revision=REVISION))
-    except Exception as error:  # The hub's client passes on the errors of several libraries.
+        return download(NAME, name, REVISION)
+    except Exception as error:
         raise NetliftError(
             f"cannot download the intent model's encoder, {NAME} (470 MB, needed once): "
             f"{type(error).__name__}. Check the network and run again. {_HOW_TO_GET}"
         ) from None
-    finally:
-        hub_log.setLevel(level)

@@ -18,7 +18,7 @@ def show_failures(failures: Failures, output_format: str, limit: int | None) -> 
         # As objects, so that no group gains a key for a model that it never met.
         columns = {
             name: pl.Series([row[name] for row in rows], dtype=pl.Object)
-            for name in FailureGroup.__struct_fields__
+            for name in FailureGroup.__struct_encode_fields__
         }
         show_frame(pl.DataFrame(columns), output_format)
     if failures.limited_to:
@@ -32,12 +32,12 @@ def _show_groups(groups: list[FailureGroup], limit: int) -> None:
     if not groups:
         show("No such failure is stored.")
     for number, group in enumerate(groups[:limit], 1):
-        mended = f", {group.mended:,} with a known mend" if group.mended else ""
+        fixed = f", {group.fixed:,} with a known fix" if group.fixed else ""
         reason = f" ({group.reason})" if group.reason else ""
         show(f"{number}. {group.pattern}")
         show(
             f"   {KIND_NAMES[group.kind]}{reason}: {count_of(group.count, 'time')} in "
-            f"{count_of(group.sessions, 'session')}{mended}"
+            f"{count_of(group.sessions, 'session')}{fixed}"
         )
         _show_field("models", ", ".join(f"{name} {n:,}" for name, n in group.models.items()))
         _show_examples(group)
@@ -47,7 +47,7 @@ def _show_groups(groups: list[FailureGroup], limit: int) -> None:
 
 
 def _show_examples(group: FailureGroup) -> None:
-    if group.mended is None:
+    if group.fixed is None:
         for example in group.examples:
             if example.text != group.pattern:
                 _show_field("also said", example.text)
@@ -55,8 +55,8 @@ def _show_examples(group: FailureGroup) -> None:
     example = group.examples[0]
     _show_field("failed", example.command)
     _show_field("error", example.text)
-    is_unchanged = example.mended_by == example.command
-    _show_field("mended by", "the same command, run again" if is_unchanged else example.mended_by)
+    is_unchanged = example.fixed_by == example.command
+    _show_field("fixed by", "the same command, run again" if is_unchanged else example.fixed_by)
 
 
 def _show_field(name: str, text: str | None) -> None:

@@ -11,15 +11,15 @@ from netlift.cli.run_view import exit_status
 from netlift.core.formatting import count_of
 from netlift.shadow.batch import Batch
 from netlift.shadow.folders import folder_digest
-from netlift.shadow.running import ending_cleanly, run_trials, snapshot_of
-from netlift.shadow.trial import Rules, Trial
+from netlift.shadow.running import interrupt_on_termination, run_trials, snapshot_of
+from netlift.shadow.trial import Trial, TrialSettings
 from netlift.stages.reading import stored_segments
 
 
-def run_batch(batch: Batch, trials: Sequence[Trial], rules: Rules, folder: Path) -> int:
+def run_batch(batch: Batch, trials: Sequence[Trial], settings: TrialSettings, folder: Path) -> int:
     home = batch.home
     with building(home):
-        _run_missing(batch, trials, rules, folder)
+        _run_missing(batch, trials, settings, folder)
         if unscored := sum(not batch.is_done(trial) for trial in trials):
             say(f"Not scored: {count_of(unscored, 'run')}. The same command tries them again.")
         if not batch.logs.exists():
@@ -35,14 +35,18 @@ def run_batch(batch: Batch, trials: Sequence[Trial], rules: Rules, folder: Path)
     return 1 if unscored else 0
 
 
-def _run_missing(batch: Batch, trials: Sequence[Trial], rules: Rules, folder: Path) -> None:
+def _run_missing(
+    batch: Batch, trials: Sequence[Trial], settings: TrialSettings, folder: Path
+) -> None:
     done = sum(map(batch.is_done, trials))
-    with ending_cleanly(), snapshot_of(folder) as snapshot:
-        is_same = batch.agree(rules, [trial.task for trial in trials], folder_digest(snapshot))
+    with interrupt_on_termination(), snapshot_of(folder) as snapshot:
+        is_same = batch.check_unchanged(
+            settings, [trial.task for trial in trials], folder_digest(snapshot)
+        )
         if done:
             say(f"Resuming: {done:,} of {count_of(len(trials), 'run')} are done.")
         if not is_same and done < len(trials):
             say(f"{folder} has changed since this batch began, so its runs may not be alike.")
-        if rules.check is None:
+        if settings.check is None:
             say("With no --check, a run passes if the agent exits 0.")
-        run_trials(batch, trials, rules, snapshot, say)
+        run_trials(batch, trials, settings, snapshot, say)

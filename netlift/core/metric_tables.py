@@ -108,7 +108,7 @@ SHELL_CALLS = Table(
         "is_dictated": _flag("Whether the user gave this command.", (*_TEXT, "events.tool_input")),
         "recovery": Column(
             pl.String,
-            "For a model error, how soon the model mended it by itself.",
+            "For a model error, how soon the model fixed it by itself.",
             nullable=True,
             values=RECOVERIES,
             derived_from=_RESULT,

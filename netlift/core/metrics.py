@@ -42,7 +42,7 @@ BUILT_IN_METRICS = (
     Metric("steerability", "Human turns that are not corrections."),
     _conditional("correction_uptake", "Corrections whose next reaction is not pushback."),
     Metric("shell_reliability", "Shell calls that were not the model's own mistake."),
-    _conditional("shell_recovery", "Shell mistakes that the model mended by itself."),
+    _conditional("shell_recovery", "Shell mistakes that the model fixed by itself."),
     Metric("planning_consistency", "Tasks free of loops of failing calls or undone edits."),
     _conditional("context_memory", "Follow-ups in a long context that neither remind nor repeat."),
     _conditional(

@@ -35,7 +35,7 @@ class Bucket(NamedTuple):
     name: str
 
     @classmethod
-    def of(cls, url: str) -> tuple[Self, str]:
+    def from_url(cls, url: str) -> tuple[Self, str]:
         """The bucket of s3://BUCKET/KEY, and the key."""
         name, _, key = url.removeprefix(SCHEME).partition("/")
         if not url.startswith(SCHEME) or not name:
@@ -43,8 +43,8 @@ class Bucket(NamedTuple):
         require_extra("s3", url)
         return cls(name), key.strip("/")
 
-    def list(self, prefix: str, *, is_deep: bool) -> Iterator[StoredObject]:
-        options = {} if is_deep else {"Delimiter": "/"}
+    def list(self, prefix: str, *, recursive: bool) -> Iterator[StoredObject]:
+        options = {} if recursive else {"Delimiter": "/"}
         with self._client(prefix) as client:
             pages = client.get_paginator("list_objects_v2")
             for page in pages.paginate(Bucket=self.name, Prefix=prefix, **options):

@@ -4,7 +4,7 @@ import string
 from dataclasses import dataclass
 from random import Random
 
-from netlift.demo.wording import Call
+from netlift.demo.phrases import Call
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from netlift.core.errors import InputError
 from netlift.demo import world
-from netlift.demo.narrator import Narrator
-from netlift.demo.plots import draw_plots
+from netlift.demo.scenarios import draw_scenarios
+from netlift.demo.session_writer import SessionWriter
 from netlift.demo.transcript import Event
 from netlift.demo.truth import true_gains
 
@@ -59,16 +59,16 @@ def simulate(
     aside_rate = BENCHMARK_ASIDE_RATE if distinct_follow_ups else ASIDE_RATE
     # Seeded by the date too, so that runs for different days share no session id.
     rng = np.random.default_rng([seed, last_day.toordinal()])
-    wording_rng = Random(int(rng.integers(2**63)))
-    narrator = Narrator(wording_rng, users, distinct_follow_ups)
+    text_rng = Random(int(rng.integers(2**63)))
+    writer = SessionWriter(text_rng, users, distinct_follow_ups)
 
     def sessions_of(day: date, count: int) -> Iterator[list[Event]]:
         for done in range(0, count, BATCH_SESSIONS):
             situations = world.draw_situations(rng, users, min(BATCH_SESSIONS, count - done))
             models = world.route(rng, situations)
-            plots = draw_plots(rng, users, situations, models, aside_rate)
-            yield from narrator.sessions(
-                datetime.combine(day, time(), UTC), situations, models, plots
+            scenarios = draw_scenarios(rng, users, situations, models, aside_rate)
+            yield from writer.sessions(
+                datetime.combine(day, time(), UTC), situations, models, scenarios
             )
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -78,14 +78,14 @@ def simulate(
         path = folder / f"agent-{day}.jsonl"
         events = chain.from_iterable(sessions_of(day, len(range(number, sessions, days))))
         # The first file stays whole, since damage in it would be counted again in its copy.
-        written = _write_file(path, events, wording_rng, is_damaged=number % 4 == 1)
+        written = _write_file(path, events, text_rng, is_damaged=number % 4 == 1)
         lines += written
         if number == 0:
             shutil.copyfile(path, folder / f"agent-{day}-exported-again.jsonl")
             lines["duplicates"] += written.total()
     return Truth(
         gains=true_gains(users, aside_rate, seed),
-        secrets=tuple(narrator.secrets),
+        secrets=tuple(writer.secrets),
         sessions=sessions,
         events=lines["events"],
         duplicates=lines["duplicates"],

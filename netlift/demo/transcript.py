@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from random import Random
 
-from netlift.demo.wording import Call
+from netlift.demo.phrases import Call
 
 Event = dict[str, object]
 TIME_LIMIT_MS = 120_000

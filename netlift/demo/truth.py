@@ -6,7 +6,7 @@ This shares no code with netlift.metrics, so that each checks the other.
 import numpy as np
 
 from netlift.demo import world
-from netlift.demo.plots import MAX_PUSHBACKS, Ending, Plots, draw_plots
+from netlift.demo.scenarios import MAX_PUSHBACKS, Ending, Scenarios, draw_scenarios
 from netlift.demo.world import Floats, Ints, Users
 
 DRAWS = 200_000
@@ -31,31 +31,31 @@ def true_gains(users: Users, aside_rate: float, seed: int) -> dict[str, dict[str
     }
 
 
-def segment_values(plots: Plots) -> dict[str, Floats]:
+def segment_values(scenarios: Scenarios) -> dict[str, Floats]:
     """Each session's value of each metric; NaN where the session says nothing about it."""
-    is_judged = plots.ending != Ending.NOT_REACHED
-    is_confirmed = plots.ending == Ending.CONFIRMED
-    had_pushback = plots.pushbacks > 0
+    is_judged = scenarios.ending != Ending.NOT_REACHED
+    is_confirmed = scenarios.ending == Ending.CONFIRMED
+    had_pushback = scenarios.pushbacks > 0
     judged = is_judged.sum(axis=1)
     clean = (is_judged & ~had_pushback).sum(axis=1)
     recovered = (is_confirmed & had_pushback).sum(axis=1)
-    moved_on = ((plots.ending == Ending.NEXT_REQUEST) & had_pushback).sum(axis=1)
+    moved_on = ((scenarios.ending == Ending.NEXT_REQUEST) & had_pushback).sum(axis=1)
 
-    corrections = plots.is_correction.sum(axis=(1, 2))
-    typed_verdicts = (plots.pushbacks + (is_confirmed & ~plots.is_thumbs_up)).sum(axis=1)
-    human_turns = judged + plots.has_silent_task + typed_verdicts + plots.asides
+    corrections = scenarios.is_correction.sum(axis=(1, 2))
+    typed_verdicts = (scenarios.pushbacks + (is_confirmed & ~scenarios.is_thumbs_up)).sum(axis=1)
+    human_turns = judged + scenarios.has_silent_task + typed_verdicts + scenarios.asides
 
-    is_last_round = np.arange(1, MAX_PUSHBACKS + 1) == plots.pushbacks[..., None]
-    ends_on_correction = (plots.is_correction & is_last_round).any(axis=2)
-    unanswered = (ends_on_correction & (plots.ending == Ending.GAVE_UP)).sum(axis=1)
+    is_last_round = np.arange(1, MAX_PUSHBACKS + 1) == scenarios.pushbacks[..., None]
+    ends_on_correction = (scenarios.is_correction & is_last_round).any(axis=2)
+    unanswered = (ends_on_correction & (scenarios.ending == Ending.GAVE_UP)).sum(axis=1)
     taken_up = ends_on_correction.sum(axis=1) - unanswered
 
-    calls = plots.sound_calls + plots.model_errors + plots.mended_errors
+    calls = scenarios.sound_calls + scenarios.model_errors + scenarios.fixed_errors
     return {
         "first_pass": _ratio(clean, judged),
         "task_success": _ratio(clean + recovered + moved_on / 2, judged),
         "steerability": 1 - _ratio(corrections, human_turns),
-        "shell_reliability": 1 - _ratio(plots.model_errors, calls),
+        "shell_reliability": 1 - _ratio(scenarios.model_errors, calls),
         "correction_uptake": _ratio(taken_up, corrections - unanswered),
     }
 
@@ -79,7 +79,9 @@ def _true_levels(users: Users, aside_rate: float, seed: int) -> Floats:
         for model in range(len(world.MODELS)):
             served_by = np.full(BATCH, model)
             values = segment_values(
-                draw_plots(np.random.default_rng(luck), users, situations, served_by, aside_rate)
+                draw_scenarios(
+                    np.random.default_rng(luck), users, situations, served_by, aside_rate
+                )
             )
             for row, metric in enumerate(METRICS):
                 seen = ~np.isnan(values[metric])

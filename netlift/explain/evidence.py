@@ -64,9 +64,9 @@ def segments_behind(metric: Metric, segments: pl.DataFrame) -> pl.DataFrame:
 def annotated_events(stored: SessionTables, classifier: Classifier, config: Config) -> pl.DataFrame:
     """One session's events in order, each with its place, labels, verdict and signals."""
     with Timeline(stored.events) as timeline:
-        timeline.judge(stored.user_turns)
-        placed, moves = timeline.placed_events(), timeline.table("moves")
-    ranked = ranked_events(placed, moves, stored.user_turns, stored.shell_calls)
+        timeline.add_reactions(stored.user_turns)
+        placed, human_events = timeline.placed_events(), timeline.table("human_events")
+    ranked = ranked_events(placed, human_events, stored.user_turns, stored.shell_calls)
     signals = [
         pl.when(pl.col("event_id").is_in(matching["event_id"].implode())).then(pl.lit(name))
         for name, signal in config.metrics.all_signals.items()
@@ -76,7 +76,7 @@ def annotated_events(stored: SessionTables, classifier: Classifier, config: Conf
         stored.user_turns.select(
             "event_id", "intent", "tone", "reminder", "confidence", "is_uncertain"
         ),
-        moves.select("event_id", standing_intent="intent"),
+        human_events.select("event_id", effective_intent="intent"),
         stored.shell_calls.select(
             "event_id", "verdict", "reason", "has_run", "is_risky", "is_dictated", "recovery"
         ),

@@ -20,7 +20,7 @@ _ENDINGS = {
 }
 
 
-def tell_segment(
+def segment_lines(
     segment: _Row, events: pl.DataFrame, stored: SessionTables, *, is_full: bool
 ) -> Iterator[str]:
     """Each reaction stands under the task that it judges, so a next request closes a task."""
@@ -80,7 +80,7 @@ def _turn_notes(event: _Row) -> Iterator[str]:
     yield f"{event['intent']} {event['confidence']:.0%}"
     if event["is_uncertain"]:
         yield "too unsure to count"
-    elif event["standing_intent"] not in (None, event["intent"]):
+    elif event["effective_intent"] not in (None, event["intent"]):
         yield "outranked by the thumb"
     if event["tone"] != "neutral":
         yield event["tone"]

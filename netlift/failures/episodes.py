@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from netlift.core.intents import PUSHBACK
-from netlift.failures.fixes import find_mend
+from netlift.failures.fixes import find_fix
 from netlift.failures.sittings import Event
 
 CORRECTION, RECOVERY = "correction", "recovery"
@@ -12,7 +12,7 @@ _PUSHBACK_FEEDBACK = ("down", "interrupt", "reject", "retry")
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Episode:
     kind: str
     # The correction, or the failed call.
     turning_point: Event
@@ -52,7 +52,7 @@ class _Exchange:
         return next((e.intent for e in self.said if e.intent in ("confirm", "request")), None)
 
 
-def corrections(sitting: Sequence[Event]) -> Iterator[Lesson]:
+def corrections(sitting: Sequence[Event]) -> Iterator[Episode]:
     """Each correction in words whose answer the person then accepted."""
     exchanges = _exchanges(sitting)
     task_start = 0
@@ -67,7 +67,7 @@ def corrections(sitting: Sequence[Event]) -> Iterator[Lesson]:
             earlier = (e for each in exchanges[task_start:at] for e in (*each.prompts, *each.work))
             before = [*earlier, *exchange.prompts]
             rejected = exchanges[at - 1].answer
-            yield Lesson(
+            yield Episode(
                 CORRECTION,
                 correction,
                 before,
@@ -78,25 +78,25 @@ def corrections(sitting: Sequence[Event]) -> Iterator[Lesson]:
             )
 
 
-def recoveries(sitting: Sequence[Event]) -> Iterator[Lesson]:
-    """Each of the main agent's shell mistakes that it mended with another command."""
+def recoveries(sitting: Sequence[Event]) -> Iterator[Episode]:
+    """Each of the main agent's shell mistakes that it fixed with another command."""
     request, used = None, set()
     for at, event in enumerate(sitting):
         if event.role == "user" and (request is None or event.intent == "request"):
             request = at
         if event.verdict != "model_error" or event.agent_id is not None or request is None:
             continue
-        mended_at = find_mend(sitting, at)
-        # Several tries at one command are one lesson.
-        if mended_at is None or mended_at in used:
+        fixed_at = find_fix(sitting, at)
+        # Several tries at one command are one episode.
+        if fixed_at is None or fixed_at in used:
             continue
-        used.add(mended_at)
-        mend = sitting[mended_at]
-        if mend.tool_input != event.tool_input:
+        used.add(fixed_at)
+        fix = sitting[fixed_at]
+        if fix.tool_input != event.tool_input:
             # The work between may be hours of other things.
             prompts = [each for each in sitting[request:at] if each.role == "user"]
-            after = [each for each in sitting[at + 1 : mended_at + 1] if _is_work(each)]
-            yield Lesson(RECOVERY, event, [*prompts, event], after, event, mend)
+            after = [each for each in sitting[at + 1 : fixed_at + 1] if _is_work(each)]
+            yield Episode(RECOVERY, event, [*prompts, event], after, event, fix)
 
 
 def _is_work(event: Event) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from netlift.failures.episodes import CORRECTION, RECOVERY, Lesson, corrections, recoveries
-from netlift.failures.sittings import Event, troubled_sittings
+from netlift.failures.episodes import CORRECTION, RECOVERY, Episode, corrections, recoveries
+from netlift.failures.sittings import Event, sittings_with_failures
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.warehouse.home import Home
 
@@ -30,36 +30,36 @@ def export_lines(
 ) -> Iterator[bytes]:
     """Enters in `counts` the lines of each kind, and those withheld for holding a secret."""
     finders = [_FINDERS[kind]] if kind else _FINDERS.values()
-    for sitting in troubled_sittings(home, days):
-        for lesson in chain.from_iterable(find(sitting) for find in finders):
-            record = _chat(lesson) if shape == "chat" else _preference(lesson)
-            if record is None or model not in (None, lesson.turning_point.model):
+    for sitting in sittings_with_failures(home, days):
+        for episode in chain.from_iterable(find(sitting) for find in finders):
+            record = _chat(episode) if shape == "chat" else _preference(episode)
+            if record is None or model not in (None, episode.turning_point.model):
                 continue
-            texts = pl.Series(list(_texts(lesson)))
+            texts = pl.Series(list(_texts(episode)))
             if count_surviving_secrets(texts, home.config.privacy):
                 counts[WITHHELD] += 1
                 continue
-            counts[lesson.kind] += 1
-            yield msgspec.json.encode(record | {"metadata": _metadata(lesson)}) + b"\n"
+            counts[episode.kind] += 1
+            yield msgspec.json.encode(record | {"metadata": _metadata(episode)}) + b"\n"
 
 
-def _chat(lesson: Lesson) -> _Json:
+def _chat(episode: Episode) -> _Json:
     """What went wrong is context, with weight 0; what followed is to be learnt."""
     messages = []
-    for at, event in enumerate((*lesson.before, *lesson.after)):
+    for at, event in enumerate((*episode.before, *episode.after)):
         message, *result = _messages(event, at)
         if message["role"] == "assistant":
-            message["weight"] = int(at >= len(lesson.before) and event.verdict != "model_error")
+            message["weight"] = int(at >= len(episode.before) and event.verdict != "model_error")
         messages += [message, *result]
     # A chat ends on the message to be learnt, not on a tool's output.
     return {"messages": messages[:-1] if messages[-1]["role"] == "tool" else messages}
 
 
-def _preference(lesson: Lesson) -> _Json | None:
-    if lesson.rejected is None:
+def _preference(episode: Episode) -> _Json | None:
+    if episode.rejected is None:
         return None
-    chosen, rejected = (_messages(each, 0)[:1] for each in (lesson.chosen, lesson.rejected))
-    asked = _up_to(lesson.before, lesson.rejected)
+    chosen, rejected = (_messages(each, 0)[:1] for each in (episode.chosen, episode.rejected))
+    asked = _up_to(episode.before, episode.rejected)
     prompt = [_messages(event, 0)[0] for event in asked if event.role != "tool"]
     while prompt and prompt[-1]["role"] == "assistant":
         prompt.pop()
@@ -96,20 +96,20 @@ def _arguments(event: Event) -> str:
     return event.tool_input
 
 
-def _metadata(lesson: Lesson) -> _Json:
-    event = lesson.turning_point
+def _metadata(episode: Episode) -> _Json:
+    event = episode.turning_point
     return {
-        "kind": lesson.kind,
+        "kind": episode.kind,
         "day": event.day,
         "session_id": event.session_id,
         "event_id": event.event_id,
         "rejected_model": event.model,
-        "chosen_model": lesson.chosen.model or event.model,
-        "cause": event.text if lesson.kind == CORRECTION else event.reason,
-        "accepted_by": lesson.accepted_by,
+        "chosen_model": episode.chosen.model or event.model,
+        "cause": event.text if episode.kind == CORRECTION else event.reason,
+        "accepted_by": episode.accepted_by,
     }
 
 
-def _texts(lesson: Lesson) -> Iterator[str]:
-    for event in (*lesson.before, *lesson.after):
+def _texts(episode: Episode) -> Iterator[str]:
+    for event in (*episode.before, *episode.after):
         yield from (event.text, event.tool_input, event.output)

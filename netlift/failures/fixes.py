@@ -1,30 +1,30 @@
-"""The call that mended a failed one, and the commands that show how."""
+"""The call that fixed a failed one, and the commands that show how."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
 from netlift.failures.sittings import Event
-from netlift.metrics.recoveries import first_mend
+from netlift.metrics.recoveries import first_fix
 from netlift.shell.commands import Trait, read_command
 
 _MAX_PREPARATIONS = 3
 
 
-def find_mend(sitting: Sequence[Event], failed_at: int) -> int | None:
+def find_fix(sitting: Sequence[Event], failed_at: int) -> int | None:
     """Its place in the sitting. It comes from the same agent, before the person speaks again."""
     later = (
         (sitting[at].tool_input, sitting[at].verdict) for at in _later_calls(sitting, failed_at)
     )
-    mend = first_mend(sitting[failed_at].tool_input, later)
-    return next(islice(_later_calls(sitting, failed_at), mend.place, None)) if mend else None
+    fix = first_fix(sitting[failed_at].tool_input, later)
+    return next(islice(_later_calls(sitting, failed_at), fix.place, None)) if fix else None
 
 
-def mending_commands(sitting: Sequence[Event], failed_at: int, mended_at: int) -> str:
-    """The mend. A command that worked unchanged is given after those that prepared for it."""
-    command = sitting[mended_at].tool_input
+def fix_commands(sitting: Sequence[Event], failed_at: int, fixed_at: int) -> str:
+    """The fix. A command that worked unchanged is given after those that prepared for it."""
+    command = sitting[fixed_at].tool_input
     if command != sitting[failed_at].tool_input:
         return command
-    between = takewhile(lambda at: at < mended_at, _later_calls(sitting, failed_at))
+    between = takewhile(lambda at: at < fixed_at, _later_calls(sitting, failed_at))
     acts = [sitting[at].tool_input for at in between if _has_acted(sitting[at])]
     return "\n".join([*acts[-_MAX_PREPARATIONS:], command])
 

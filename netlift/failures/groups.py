@@ -10,8 +10,8 @@ import msgspec
 from netlift.core.intents import PUSHBACK
 from netlift.failures.clustering import Embed, central_texts
 from netlift.failures.error_lines import error_lines, normalised
-from netlift.failures.fixes import find_mend, mending_commands
-from netlift.failures.sittings import FAILED, Event, troubled_sittings
+from netlift.failures.fixes import find_fix, fix_commands
+from netlift.failures.sittings import FAILED, Event, sittings_with_failures
 from netlift.intent.classifier import Classifier
 from netlift.warehouse.home import Home
 
@@ -35,7 +35,7 @@ class Example(msgspec.Struct, frozen=True):
     # The error's line, or the person's words.
     text: str
     command: str | None = None
-    mended_by: str | None = None
+    fixed_by: str | None = msgspec.field(default=None, name="mended_by")
 
 
 class FailureGroup(msgspec.Struct, frozen=True):
@@ -45,7 +45,7 @@ class FailureGroup(msgspec.Struct, frozen=True):
     pattern: str
     count: int
     sessions: int
-    mended: int | None
+    fixed: int | None = msgspec.field(name="mended")
     models: dict[str, int]
     first_day: date
     last_day: date
@@ -78,7 +78,7 @@ def find_failures(
     calls: list[tuple[Event, str | None]] = []
     corrections: list[Example] = []
     events, limited_to = 0, None
-    for count, sitting in enumerate(troubled_sittings(home, days)):
+    for count, sitting in enumerate(sittings_with_failures(home, days)):
         if events >= limits.events:
             limited_to = count
             break
@@ -87,9 +87,9 @@ def find_failures(
             if model not in (None, event.model):
                 continue
             if event.verdict in kinds:
-                mended_at = find_mend(sitting, at)
-                mend = None if mended_at is None else mending_commands(sitting, at, mended_at)
-                calls.append((event, mend))
+                fixed_at = find_fix(sitting, at)
+                fix = None if fixed_at is None else fix_commands(sitting, at, fixed_at)
+                calls.append((event, fix))
             elif event.intent in PUSHBACK and CORRECTION in kinds:
                 corrections.append(_example(event, " ".join(event.text.split())))
     embed = embed or Classifier(home.config.intent, home.cache_dir).embed
@@ -102,9 +102,9 @@ def _shell_groups(calls: list[tuple[Event, str | None]], home: Home) -> Iterable
     lines = error_lines([call for call, _ in calls], home.config.shell)
     found: dict[tuple[str, str], list[Example]] = defaultdict(list)
     reasons: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
-    for (call, mend), line in zip(calls, lines, strict=True):
+    for (call, fix), line in zip(calls, lines, strict=True):
         key = (call.verdict or "", normalised(line) or f"(no output: {call.reason})")
-        found[key].append(_example(call, line, call.tool_input, mend))
+        found[key].append(_example(call, line, call.tool_input, fix))
         reasons[key][call.reason] += 1
     return (_group(*key, found[key], reasons[key].most_common(1)[0][0]) for key in found)
 
@@ -120,25 +120,25 @@ def _correction_groups(
 
 
 def _example(
-    event: Event, text: str, command: str | None = None, mended_by: str | None = None
+    event: Event, text: str, command: str | None = None, fixed_by: str | None = None
 ) -> Example:
-    command, mended_by = (each and _short(each) for each in (command, mended_by))
+    command, fixed_by = (each and _short(each) for each in (command, fixed_by))
     return Example(
-        event.day, event.session_id, event.event_id, event.model, _short(text), command, mended_by
+        event.day, event.session_id, event.event_id, event.model, _short(text), command, fixed_by
     )
 
 
 def _short(text: str) -> str:
-    """Without its middle, since a command's end is often the part that was mended."""
+    """Without its middle, since a command's end is often the part that was fixed."""
     half = _MAX_CHARACTERS // 2
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]} … {text[-half:]}"
 
 
 def _group(kind: str, pattern: str, found: list[Example], reason: str | None) -> FailureGroup:
     distinct: dict[str, Example] = {}
-    # Mends that changed the command teach the most.
+    # Fixes that changed the command teach the most.
     for example in sorted(
-        found, key=lambda each: (each.mended_by is None, each.mended_by == each.command)
+        found, key=lambda each: (each.fixed_by is None, each.fixed_by == each.command)
     ):
         distinct.setdefault(example.command or example.text, example)
     return FailureGroup(
@@ -147,7 +147,7 @@ def _group(kind: str, pattern: str, found: list[Example], reason: str | None) ->
         pattern=pattern,
         count=len(found),
         sessions=len({each.session_id for each in found}),
-        mended=None if kind == CORRECTION else sum(each.mended_by is not None for each in found),
+        fixed=None if kind == CORRECTION else sum(each.fixed_by is not None for each in found),
         models=dict(Counter(each.model or "(unnamed)" for each in found).most_common()),
         first_day=min(each.day for each in found),
         last_day=max(each.day for each in found),

@@ -60,7 +60,7 @@ def days_to_read(home: Home, first: date | None, last: date | None) -> list[date
     return days
 
 
-def troubled_sittings(home: Home, days: list[date]) -> Iterator[list[Event]]:
+def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]]:
     """The newest day first, with no more than a chunk of a day in memory."""
     stored = {name: published_days(home.store, name) for name in ("shell_calls", "user_turns")}
     for day in sorted(days, reverse=True):

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from netlift.core.intents import HEADS, INTENTS, PUSHBACK, SAME_VERDICT
+from netlift.core.intents import INTENTS, PUSHBACK
 from netlift.finetune.examples import Example
 from netlift.intent.classifier import Classifier
+from netlift.intent.heads import HEADS, SAME_VERDICT
 
 Counts = NDArray[np.int64]
 Statistic = Callable[[Counts], NDArray[np.float64]]

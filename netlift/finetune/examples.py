@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from netlift.core.errors import InputError
-from netlift.core.intents import HEADS
+from netlift.intent.heads import HEADS
 
 _SUFFIXES = (".jsonl", ".csv")
 _TRUTHS = {"true": True, "false": False}

@@ -1,149 +1,142 @@
-"""Fine-tunes the encoder and its heads. The only module that needs torch."""
+"""How a model is trained: which rows in which order, and how its confidence is calibrated."""
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from transformers import BertConfig, BertModel
 
 from netlift.bert.weights import Floats, Weights
-from netlift.core.intents import HEADS, SCORE_COUNT, head_columns
-from netlift.intent.text import Tokens
+from netlift.core.intents import INTENTS
+from netlift.finetune.torch_model import Phase, Sample, TorchModel, WordVectors
+from netlift.finetune.training_rows import TRUNCATION, TrainingRow
+from netlift.intent.adapter import Adapter
+from netlift.intent.heads import HEADS, SCORE_COUNT, head_columns
 
-WordVectors = Callable[[NDArray[np.int64]], Floats]
-
-_BATCH = 64
-_BATCHES_SORTED_TOGETHER = 8
-_HEAD_RATE_FACTOR = 7
-_WARM_UP_SHARE = 0.08
-_CONSISTENCY_WEIGHT = 2.0
-
-
-@dataclass(frozen=True)
-class Row:
-    """`target` has a weight for each score: that of the head at the right label, else 0."""
-
-    tokens: Tokens
-    target: Floats
+_RANK = 64
+_SIDE_HEAD_WEIGHT = 0.5
+_FIRST_EPOCHS, _FIRST_RATE = 4, 1.5e-4
+_LAST_EPOCHS, _LAST_RATE = 2, 6e-5
+_WRITTEN_SHARE_AT_LAST = 0.1
+_FURTHER_EPOCHS, _FURTHER_STEPS, _FURTHER_RATE = 3, 40, 6e-5
+# On real text the network says these too seldom, so their logits are raised a little.
+_FAVOURED = (("tone", "praise"), ("tone", "complaint"), ("reminder", True), ("task_type", "coding"))
+_FAVOUR = 0.75
+_TEMPERATURES = np.geomspace(0.5, 4, 61).tolist()
 
 
 @dataclass(frozen=True)
-class Stage:
-    """One run of the learning rate up to `rate` and down, with the rows of each epoch."""
+class Validation:
+    """What a model that had not learned the held-out turns made of them."""
 
-    epochs: Sequence[Sequence[Row]]
-    rate: float
-
-    @property
-    def steps(self) -> int:
-        return sum(math.ceil(len(rows) / _BATCH) for rows in self.epochs)
+    turns: int
+    accuracy_before: float | None
+    accuracy: float
+    temperature: float
 
 
-class Learner:
-    """The encoder and heads in torch, on a GPU when there is one."""
+@dataclass(frozen=True)
+class Trainer:
+    """Trains from the `plain` encoder, or goes on from the adapter `start`."""
 
-    def __init__(self, start: Weights, word_vectors: WordVectors, seed: int) -> None:
-        torch.manual_seed(seed)
-        self._random = random.Random(seed)
-        self._word_vectors = word_vectors
-        self._device = _best_device()
-        wide, width = start["encoder.layer.0.intermediate.dense.weight"].shape
-        shape = {
-            # Word vectors stay as they are, and are looked up outside the model.
-            "vocab_size": 1,
-            "hidden_size": width,
-            "intermediate_size": wide,
-            "num_hidden_layers": sum(name.endswith("query.weight") for name in start),
-        }
-        self._model: Any = BertModel(BertConfig.from_dict(shape), add_pooling_layer=False)
-        self._model.head = torch.nn.Linear(width, SCORE_COUNT)
-        self._model.embeddings.position_embeddings.requires_grad_(False)
-        self.load(start)
-        self._model.to(self._device)
+    plain: Weights
+    start: Adapter | None
+    word_vectors: WordVectors
+    seed: int
+    track: Callable[[str, int], Callable[[], None]]
 
-    def load(self, weights: Weights) -> None:
-        tensors = {name: torch.tensor(weight) for name, weight in weights.items()}
-        self._model.load_state_dict(tensors, strict=False)
+    def validate(self, rows: Sequence[TrainingRow]) -> Validation:
+        held_out = [each for each in rows if each.is_held_out and "intent" in each.labels]
+        labels = [INTENTS.index(str(each.labels["intent"])) for each in held_out]
+        model = self._new_model()
+        before = _accuracy(_intent_logits(model, held_out), labels) if self.start else None
+        self._fit(model, [each for each in rows if not each.is_held_out], "Trial run")
+        model.load(self._compressed(model).merged(self.plain))
+        logits = _intent_logits(model, held_out)
+        temperature = min(_TEMPERATURES, key=lambda value: _log_loss(logits / value, labels))
+        return Validation(len(labels), before, _accuracy(logits, labels), temperature)
 
-    def weights(self) -> Weights:
-        state = self._model.state_dict().items()
-        return {name: w.cpu().numpy().copy() for name, w in state if "word_embeddings" not in name}
+    def train(self, rows: Sequence[TrainingRow]) -> Adapter:
+        model = self._new_model()
+        self._fit(model, rows, "Training")
+        return self._compressed(model)
 
-    def learn(self, stage: Stage, on_step: Callable[[], None]) -> None:
-        head = list(self._model.head.parameters())
-        body = [*self._model.embeddings.parameters(), *self._model.encoder.parameters()]
-        groups = [{"params": body}, {"params": head, "lr": stage.rate * _HEAD_RATE_FACTOR}]
-        optimizer = torch.optim.AdamW(groups, lr=stage.rate, fused=self._device != "mps")
-        steps, rise = stage.steps, _WARM_UP_SHARE * stage.steps
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min(1, (step + 1) / rise, (steps - step) / (steps - rise))
+    def _new_model(self) -> TorchModel:
+        weights = self.start.merged(self.plain) if self.start else self.plain
+        return TorchModel(weights, self.word_vectors, self.seed)
+
+    def _fit(self, model: TorchModel, rows: Sequence[TrainingRow], title: str) -> None:
+        targets = np.stack([_target(each.labels) for each in rows])
+        if self.start:
+            _keep_unlabelled_heads(targets, model.scores([each.tokens for each in rows]))
+        samples = [Sample(each.tokens, target) for each, target in zip(rows, targets, strict=True)]
+        written = [sample for sample, each in zip(samples, rows, strict=True) if each.is_written]
+        real = [sample for sample, each in zip(samples, rows, strict=True) if not each.is_written]
+        if self.start:
+            epochs = max(_FURTHER_EPOCHS, math.ceil(_FURTHER_STEPS / Phase([samples], 0).steps))
+            phase = Phase([samples] * epochs, _FURTHER_RATE)
+            model.fit(phase, self.track(title, phase.steps))
+        else:
+            self._fit_from_scratch(model, real, written, title)
+
+    def _fit_from_scratch(
+        self, model: TorchModel, real: list[Sample], written: list[Sample], title: str
+    ) -> None:
+        """All rows first, then mostly the real ones."""
+        chance = random.Random(self.seed)
+        share = round(len(written) * _WRITTEN_SHARE_AT_LAST)
+        first = Phase([real + written] * _FIRST_EPOCHS, _FIRST_RATE)
+        last = Phase(
+            [real + chance.sample(written, share) for _ in range(_LAST_EPOCHS)], _LAST_RATE
         )
-        self._model.train()
-        for rows in stage.epochs:
-            for batch in self._batches(rows):
-                self._loss(batch).backward()
-                torch.nn.utils.clip_grad_norm_([*body, *head], 1.0)
-                optimizer.step()
-                schedule.step()
-                optimizer.zero_grad()
-                on_step()
+        on_step = self.track(title, first.steps + last.steps)
+        model.fit(first, on_step)
+        model.fit(last, on_step)
+        weights = model.weights()
+        for head, label in _FAVOURED:
+            weights["head.bias"][head_columns(head)][HEADS[head].index(label)] += _FAVOUR
+        model.load(weights)
 
-    def scores(self, inputs: Sequence[Tokens]) -> Floats:
-        self._model.eval()
-        with torch.no_grad():
-            starts = range(0, len(inputs), _BATCH)
-            pieces = [self._forward(inputs[start : start + _BATCH]) for start in starts]
-        scores: Floats = torch.cat(pieces).cpu().numpy()
-        return scores
-
-    def _batches(self, rows: Sequence[Row]) -> list[list[Row]]:
-        """Rows of like length, so that little is padded."""
-        shuffled = self._random.sample(rows, len(rows))
-        batches = []
-        together = _BATCH * _BATCHES_SORTED_TOGETHER
-        for start in range(0, len(shuffled), together):
-            alike = sorted(shuffled[start : start + together], key=lambda row: len(row.tokens))
-            batches += [alike[first : first + _BATCH] for first in range(0, len(alike), _BATCH)]
-        self._random.shuffle(batches)
-        return batches
-
-    def _loss(self, batch: Sequence[Row]) -> torch.Tensor:
-        """Cross-entropy, and R-Drop: two passes with different dropout must agree on the intent."""
-        scores = self._forward([row.tokens for row in batch] * 2)
-        logs = torch.cat([scores[:, head_columns(head)].log_softmax(1) for head in HEADS], dim=1)
-        targets = self._tensor(np.stack([row.target for row in batch] * 2))
-        first, second = logs[:, head_columns("intent")].chunk(2)
-        disagreement = ((first.exp() - second.exp()) * (first - second)).sum()
-        return (_CONSISTENCY_WEIGHT * disagreement - (logs * targets).sum()) / len(scores)
-
-    def _forward(self, batch: Sequence[Tokens]) -> torch.Tensor:
-        lengths = np.array([[len(tokens)] for tokens in batch])
-        is_token = np.arange(lengths.max()) < lengths
-        ids = np.zeros(is_token.shape, np.int64)
-        ids[is_token] = np.concatenate(batch)
-        words, mask = self._tensor(self._word_vectors(ids)), self._tensor(is_token).unsqueeze(-1)
-        with torch.autocast(self._device, torch.bfloat16, enabled=self._has_bfloat16):
-            output = self._model(inputs_embeds=words, attention_mask=mask.mT.unsqueeze(1))
-        pooled = (output.last_hidden_state.float() * mask).sum(1) / mask.sum(1)
-        scores: torch.Tensor = self._model.head(pooled)
-        return scores
-
-    @property
-    def _has_bfloat16(self) -> bool:
-        if self._device == "cpu":
-            return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-        return self._device == "cuda" and bool(torch.cuda.is_bf16_supported())
-
-    def _tensor(self, array: NDArray[np.generic]) -> torch.Tensor:
-        return torch.from_numpy(array).to(self._device)
+    def _compressed(self, model: TorchModel) -> Adapter:
+        return Adapter.between(self.plain, model.weights(), TRUNCATION, _RANK)
 
 
-def _best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
+def calibrated(adapter: Adapter, validation: Validation) -> Adapter:
+    heads = {
+        name: adapter.changes[name] / validation.temperature
+        for name in ("head.weight", "head.bias")
+    }
+    return Adapter(adapter.changes | heads, adapter.truncation)
+
+
+def _target(labels: Mapping[str, str | bool]) -> Floats:
+    target = np.zeros(SCORE_COUNT, np.float32)
+    for head, label in labels.items():
+        weight = 1 if head == "intent" else _SIDE_HEAD_WEIGHT
+        target[head_columns(head)][HEADS[head].index(label)] = weight
+    return target
+
+
+def _keep_unlabelled_heads(targets: Floats, scores: Floats) -> None:
+    """Where a row has no label, the old model's answer stands in, or that head would drift."""
+    for columns in map(head_columns, HEADS):
+        unlabelled = ~targets[:, columns].any(axis=1)
+        targets[unlabelled, columns] = _SIDE_HEAD_WEIGHT * _softmax(scores[unlabelled, columns])
+
+
+def _intent_logits(model: TorchModel, rows: Sequence[TrainingRow]) -> Floats:
+    return model.scores([each.tokens for each in rows])[:, head_columns("intent")]
+
+
+def _accuracy(logits: Floats, labels: list[int]) -> float:
+    return float(np.mean(logits.argmax(axis=1) == labels))
+
+
+def _log_loss(logits: Floats, labels: list[int]) -> float:
+    return float(-np.log(_softmax(logits)[np.arange(len(labels)), labels] + 1e-12).mean())
+
+
+def _softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

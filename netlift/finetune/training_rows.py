@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from netlift.core.errors import InputError
 from netlift.finetune.examples import Example
-from netlift.intent.text import Tokens, Window, prepare
+from netlift.intent.text import Tokens, Truncation, prepare
 
-WINDOW = Window(first=96, last=32)
+TRUNCATION = Truncation(first=96, last=32)
 
 _MIN_TURNS = 100
 _HELD_OUT_SHARE = 0.2
@@ -17,7 +17,7 @@ _MAX_HELD_OUT_SHARE = 0.35
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingRow:
     """One input and its labels. Real rows that are held out serve first to calibrate."""
 
     tokens: Tokens
@@ -32,16 +32,16 @@ def trainable(examples: Sequence[Example]) -> list[Example]:
     return list(distinct.values())
 
 
-def make_lessons(
+def make_training_rows(
     real: Sequence[Example],
     written: Sequence[Example],
     tokenize: Callable[[Sequence[str]], list[list[int]]],
-) -> list[Lesson]:
+) -> list[TrainingRow]:
     rows = [*real, *written]
-    inputs = [WINDOW.framed(ids) for ids in tokenize([prepare(row.text) for row in rows])]
+    inputs = [TRUNCATION.apply(ids) for ids in tokenize([prepare(row.text) for row in rows])]
     is_held_out = [*held_out(real), *[False] * len(written)]
     return [
-        Lesson(inputs[index], row.labels, index >= len(real), is_held_out[index])
+        TrainingRow(inputs[index], row.labels, index >= len(real), is_held_out[index])
         for index, row in enumerate(rows)
     ]
 

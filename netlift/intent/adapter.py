@@ -11,7 +11,7 @@ from safetensors.numpy import save
 
 from netlift.bert.weights import Weights, quantize_rows
 from netlift.core.errors import InputError
-from netlift.intent.text import Window
+from netlift.intent.text import Truncation
 
 _FORMAT = "netlift-adapter-1"
 
@@ -21,10 +21,12 @@ class Adapter:
     """`changes` has `NAME.up` and `NAME.down` for a large matrix, else `NAME`, to be added."""
 
     changes: Weights
-    window: Window
+    truncation: Truncation
 
     @classmethod
-    def between(cls, plain: Weights, tuned: Weights, window: Window, rank: int) -> "Adapter":
+    def between(
+        cls, plain: Weights, tuned: Weights, truncation: Truncation, rank: int
+    ) -> "Adapter":
         changes: Weights = {}
         for name, weight in tuned.items():
             change = weight - plain.get(name, 0)
@@ -36,7 +38,7 @@ class Adapter:
             left, strength, right = np.linalg.svd(change, full_matrices=False)
             changes[f"{name}.up"] = (left[:, :rank] * strength[:rank]).T
             changes[f"{name}.down"] = right[:rank]
-        return cls(changes, window)
+        return cls(changes, truncation)
 
     def merged(self, plain: Weights) -> Weights:
         merged = dict(plain)
@@ -57,13 +59,13 @@ class Adapter:
                 tensors[name], tensors[f"{name}.scale"] = quantize_rows(change)
             else:
                 tensors[name] = np.ascontiguousarray(change)
-        return save(tensors, metadata={_FORMAT: json.dumps(asdict(self.window))})
+        return save(tensors, metadata={_FORMAT: json.dumps(asdict(self.truncation))})
 
     @classmethod
     def load(cls, path: Path) -> "Adapter":
         try:
             with safe_open(path, "numpy") as file:
-                window = Window(**json.loads(file.metadata()[_FORMAT]))
+                truncation = Truncation(**json.loads(file.metadata()[_FORMAT]))
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         except (OSError, SafetensorError, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is damaged or missing; `netlift train` writes it") from None
@@ -72,4 +74,4 @@ class Adapter:
             for name, tensor in tensors.items()
             if not name.endswith(".scale")
         }
-        return cls(changes, window)
+        return cls(changes, truncation)

@@ -10,18 +10,12 @@ import polars as pl
 
 from netlift.bert.weights import Floats
 from netlift.core.errors import InputError
-from netlift.core.intents import (
-    INTENTS,
-    SAME_VERDICT,
-    SCORE_COUNT,
-    TASK_TYPES,
-    TONES,
-    head_columns,
-)
+from netlift.core.intents import INTENTS, TASK_TYPES, TONES
 from netlift.intent.adapter import Adapter
-from netlift.intent.result_cache import Memo, result_key
+from netlift.intent.heads import SAME_VERDICT, SCORE_COUNT, head_columns
+from netlift.intent.result_cache import ResultCache, result_key
 from netlift.intent.rules import apply_rules
-from netlift.intent.text import Window, prepare
+from netlift.intent.text import Truncation, prepare
 from netlift.intent.version import ADAPTER_FILE, classifier_version, code_version
 from netlift.settings.intent import IntentSettings
 
@@ -32,7 +26,7 @@ Texts = Iterable[str | None]
 
 _VECTOR_WIDTH = 384
 _INPUTS_PER_SAVE = 4096
-_PLAIN = Adapter({}, Window(first=48, last=16))
+_PLAIN = Adapter({}, Truncation(first=48, last=16))
 
 
 class Classifier:
@@ -40,7 +34,7 @@ class Classifier:
 
     def __init__(self, settings: IntentSettings, cache_dir: Path | None = None) -> None:
         self._settings = settings
-        self._memo = Memo(cache_dir)
+        self._cache = ResultCache(cache_dir)
 
     def classify_turns(self, texts: Texts, agent_tails: Texts | None = None) -> pl.DataFrame:
         """`intent`, `tone`, `reminder`, `confidence` and `is_uncertain`, a row for each text.
@@ -92,14 +86,14 @@ class Classifier:
     ) -> Floats:
         """A row for each text; only those that are distinct and unknown are computed."""
         keys = {text: result_key(version, text) for text in dict.fromkeys(texts)}
-        known = self._memo.recall(list(keys.values()))
+        known = self._cache.get_many(list(keys.values()))
         # Texts of like length fill the network's batches.
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         for start in range(0, len(missing), _INPUTS_PER_SAVE):
             piece = missing[start : start + _INPUTS_PER_SAVE]
             rows = zip(piece, compute(piece), strict=True)
             fresh = {keys[text]: row.tobytes() for text, row in rows}
-            self._memo.keep(fresh)
+            self._cache.put_many(fresh)
             known.update(fresh)
         joined = bytearray().join(known[keys[text]] for text in texts)
         return np.frombuffer(joined, np.float32).reshape(-1, width)

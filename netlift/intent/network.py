@@ -6,63 +6,47 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from safetensors.numpy import load_file, save_file
 
-from netlift.bert.encoder import Encoder, cached
+from netlift.bert.encoder import Encoder
+from netlift.bert.files import cached_folder
+from netlift.bert.runtime import Runtime, embeddings_and_heads, has_gpu
 from netlift.bert.weights import Floats
 from netlift.intent.adapter import Adapter
 from netlift.intent.text import Tokens
 
 _TOKENS_PER_BATCH = 512
-_GRAPH, _ENDS = "layers.onnx", "ends.safetensors"
-_GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-_ERRORS_ONLY = 3
+_GRAPH, _WEIGHTS = "layers.onnx", "ends.safetensors"
 
 
 class Network:
     """`version` names the adapter and the code, so that the merged graph is built only once."""
 
     def __init__(self, encoder: Encoder, adapter: Adapter, version: str) -> None:
-        on_gpu = _GPU in onnxruntime.get_available_providers()
+        on_gpu = has_gpu()
         build = partial(_build, encoder, adapter, quantized=not on_gpu)
-        folder = cached(f"model-{version}-{'float32' if on_gpu else 'int8'}", build)
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = _ERRORS_ONLY
-        # Idle threads would otherwise spin, and starve the days that are built beside this one.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(
-            folder / _GRAPH,
-            options,
-            providers=[_GPU, _CPU] if on_gpu else [_CPU],
-            disabled_optimizers=["SkipLayerNormFusion"],
-        )
-        self._ends = load_file(folder / _ENDS)
+        folder = cached_folder(f"model-{version}-{'float32' if on_gpu else 'int8'}", build)
+        self._weights = load_file(folder / _WEIGHTS)
+        self._runtime = Runtime(folder / _GRAPH, self._weights, on_gpu=on_gpu)
         self._encoder = encoder
-        self._window = adapter.window
+        self._truncation = adapter.truncation
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """The mean of each prepared text's token vectors."""
-        inputs = [self._window.framed(ids) for ids in self._encoder.tokenize(texts)]
-        pooled = np.empty((len(inputs), len(self._ends["embeddings.LayerNorm.bias"])), np.float32)
+        inputs = [self._truncation.apply(ids) for ids in self._encoder.tokenize(texts)]
+        pooled = np.empty(
+            (len(inputs), len(self._weights["embeddings.LayerNorm.bias"])), np.float32
+        )
         for rows in _batches(inputs):
-            embedded = self._embedded([inputs[row] for row in rows])
-            (hidden,) = self._session.run(None, {"embedded": embedded})
-            pooled[rows] = hidden.mean(axis=1)
+            words = self._encoder.word_vectors(np.array([inputs[row] for row in rows]))
+            pooled[rows] = self._runtime.hidden_states(words).mean(axis=1)
         return pooled
 
     def scores(self, texts: Sequence[str]) -> Floats:
         """The logits of every head."""
         # Unlike a matrix product, einsum sums in the same order whatever the number of rows.
-        scores = np.einsum("rw,sw->rs", self.vectors(texts), self._ends["head.weight"])
-        return np.asarray(scores + self._ends["head.bias"])
-
-    def _embedded(self, batch: Sequence[Tokens]) -> Floats:
-        embedded = self._encoder.word_vectors(np.array(batch))
-        embedded += self._ends["embeddings.position_embeddings.weight"][: len(batch[0])]
-        embedded += self._ends["embeddings.token_type_embeddings.weight"][0]
-        return embedded
+        scores = np.einsum("rw,sw->rs", self.vectors(texts), self._weights["head.weight"])
+        return np.asarray(scores + self._weights["head.bias"])
 
 
 def _batches(inputs: Sequence[Tokens]) -> Iterator[list[int]]:
@@ -81,5 +65,4 @@ def _build(encoder: Encoder, adapter: Adapter, into: Path, *, quantized: bool) -
 
     weights = adapter.merged(encoder.layers())
     (into / _GRAPH).write_bytes(build_graph(weights, quantized=quantized).SerializeToString())
-    ends = {name: weight for name, weight in weights.items() if not name.startswith("encoder.")}
-    save_file(ends, into / _ENDS)
+    save_file(embeddings_and_heads(weights), into / _WEIGHTS)

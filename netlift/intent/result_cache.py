@@ -16,13 +16,13 @@ def result_key(version: str, text: str) -> bytes:
     return hashlib.blake2b(f"{version}\n{text}".encode(), digest_size=16).digest()
 
 
-class Memo:
+class ResultCache:
     """Several processes may share the folder. With no folder, nothing is kept."""
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder / "results.sqlite" if folder else None
 
-    def recall(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+    def get_many(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         found: dict[bytes, bytes] = {}
         if self._path is None or not self._path.exists():
             return found
@@ -34,7 +34,7 @@ class Memo:
                 found.update(database.execute(query, wanted))
         return found
 
-    def keep(self, results: Mapping[bytes, bytes]) -> None:
+    def put_many(self, results: Mapping[bytes, bytes]) -> None:
         if self._path is None:
             return
         self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -17,13 +17,13 @@ _REPEATED = re.compile(r"(\D)\1{3,}")
 
 
 @dataclass(frozen=True)
-class Window:
+class Truncation:
     """How many tokens are read from each end of a text."""
 
     first: int
     last: int
 
-    def framed(self, ids: Sequence[int]) -> Tokens:
+    def apply(self, ids: Sequence[int]) -> Tokens:
         if len(ids) > self.first + self.last:
             ids = [*ids[: self.first], *ids[len(ids) - self.last :]]
         return (_START, *ids, _END)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import polars as pl
 
 from netlift.core.errors import InputError
-from netlift.metrics.sampling import lots
-from netlift.stages.labels import editing_book, read_book
+from netlift.metrics.sampling import random_keys
+from netlift.stages.labels import edit_labels, read_labels
 from netlift.stages.session_rows import read_rows, read_session_ids
 from netlift.warehouse.home import Home
 
@@ -29,17 +29,17 @@ def draw_sessions(
     )
     is_answered = pl.col("session_id").is_in(answered.implode())
     drawn = (
-        sessions.with_columns(lots(sessions["session_id"], f"label {seed}"))
-        .sort("lot")
+        sessions.with_columns(random_keys(sessions["session_id"], f"label {seed}"))
+        .sort("random_key")
         .with_columns(round=(is_answered.cum_sum() - is_answered).over("model"))
         .filter(pl.col("round") < per_model)
         .group_by("model", "round")
         .agg(
-            pl.col("session_id", "lot").filter(is_answered).first(),
+            pl.col("session_id", "random_key").filter(is_answered).first(),
             silent=pl.col("session_id").filter(~is_answered),
         )
         .drop_nulls("session_id")
-        .sort("round", "lot")
+        .sort("round", "random_key")
     )
     return dict(zip(drawn["session_id"], drawn["silent"].to_list(), strict=True))
 
@@ -49,8 +49,8 @@ def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) ->
     drawn = draw_sessions(segments, read_session_ids(home, "user_turns"), per_model, seed)
     if not drawn:
         raise InputError("no stored session has both a model and a typed follow-up to label")
-    with editing_book(home) as book:
-        book.drawn |= drawn
+    with edit_labels(home) as stored:
+        stored.drawn |= drawn
     is_reply = (pl.col("role") == "assistant") & pl.col("agent_id").is_null()
     is_prompt = pl.col("role") == "user"
     prompt = pl.when(is_prompt).then(_shortened(pl.col("text")))
@@ -70,22 +70,22 @@ def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) ->
         )
         .join(read_rows(home, "user_turns", drawn), "event_id", "semi", maintain_order="left")
     )
-    return book.with_labels(_with_keys(turns))
+    return stored.with_labels(_with_keys(turns))
 
 
 def drawn_turns(home: Home) -> pl.DataFrame:
     """The `turn` key and `label` of every follow-up of every session drawn so far."""
-    book = read_book(home)
-    turns = read_rows(home, "user_turns", book.drawn).select("event_id", "session_id", "model")
-    return book.with_labels(_with_keys(turns))
+    stored = read_labels(home)
+    turns = read_rows(home, "user_turns", stored.drawn).select("event_id", "session_id", "model")
+    return stored.with_labels(_with_keys(turns))
 
 
-def keep_labels(home: Home, turns: pl.DataFrame, labels: Mapping[str, str]) -> None:
+def save_labels(home: Home, turns: pl.DataFrame, labels: Mapping[str, str]) -> None:
     """Stores the labels, which are given by the `turn` key."""
     labelled = turns.filter(pl.col("turn").is_in(list(labels)))
-    with editing_book(home) as book:
+    with edit_labels(home) as stored:
         for turn, session, event in labelled.select("turn", "session_id", "event_id").rows():
-            book.intents.setdefault(session, {})[event] = labels[turn]
+            stored.intents.setdefault(session, {})[event] = labels[turn]
 
 
 def label_counts(home: Home) -> pl.DataFrame:

@@ -25,9 +25,9 @@ class S3File(LogFile):
 
 def check_s3_source(url: str) -> None:
     """So that a mistyped address is not registered, to fail every later run."""
-    bucket, key = Bucket.of(url)
+    bucket, key = Bucket.from_url(url)
     try:
-        first = next(bucket.list(key, is_deep=True), None)
+        first = next(bucket.list(key, recursive=True), None)
     except OSError as error:
         raise InputError(f"{url}: cannot be listed ({error.strerror})") from None
     if first is None:
@@ -36,10 +36,10 @@ def check_s3_source(url: str) -> None:
 
 def list_s3_files(url: str) -> list[LogFile]:
     """The object at `url` and those under it, sorted, but for those of a netlift warehouse."""
-    bucket, key = Bucket.of(url)
-    found = list(bucket.list(f"{key}/" if key else "", is_deep=True))
+    bucket, key = Bucket.from_url(url)
+    found = list(bucket.list(f"{key}/" if key else "", recursive=True))
     if key and not found:
-        found = [stored for stored in bucket.list(key, is_deep=False) if stored.key == key]
+        found = [stored for stored in bucket.list(key, recursive=False) if stored.key == key]
     warehouses = tuple(
         stored.key.removesuffix(_WAREHOUSE_MARK)
         for stored in found

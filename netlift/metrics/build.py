@@ -8,7 +8,7 @@ from netlift.core.event_columns import SESSION_FACTS
 from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.intent.version import classifier_version
-from netlift.metrics import wording
+from netlift.metrics import text_features
 from netlift.metrics.actions import command_of_call, describe_actions, output_of_call
 from netlift.metrics.measures import with_measures
 from netlift.metrics.recoveries import with_recoveries
@@ -32,7 +32,7 @@ def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
     return (
         events.with_columns(has_work=is_step.cum_max().over("sitting_id"))
         .filter(_IS_USER)
-        .with_columns(is_like_previous=wording.is_like_previous(pl.col("text"), "sitting_id"))
+        .with_columns(is_like_previous=text_features.is_like_previous(pl.col("text"), "sitting_id"))
         .filter("has_work")
     )
 
@@ -48,7 +48,7 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier, config: Confi
         facts = turns.select(
             "event_number",
             "is_like_previous",
-            is_polite_refusal=wording.is_polite_refusal(pl.col("text")),
+            is_polite_refusal=text_features.is_polite_refusal(pl.col("text")),
         )
         timeline.add(labels=facts.hstack(labels.select(_LABELS)))
         return USER_TURNS.conform(timeline.query("user_turns"))
@@ -59,7 +59,7 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
         return SHELL_CALLS.empty()
     with Timeline(events) as timeline:
         is_typed = _IS_USER | (pl.col("role") == "feedback")
-        prompt = wording.latest_prompt(pl.when(is_typed).then("text"), "sitting")
+        prompt = text_features.latest_prompt(pl.when(is_typed).then("text"), "sitting")
         calls = timeline.events.with_columns(**prompt).filter("is_shell")
         verdicts = judge_calls(
             calls.select(
@@ -72,7 +72,7 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
     has_result = pl.any_horizontal(pl.col(_RESULTS).is_not_null())
     facts = calls.select(
         "tool_input",
-        is_dictated=wording.is_dictated(pl.col("tool_input")),
+        is_dictated=text_features.is_dictated(pl.col("tool_input")),
         has_run=has_result & verdicts["has_run"],
     )
     judged = places.hstack(facts).hstack(verdicts.select(_VERDICTS))
@@ -83,7 +83,7 @@ def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) 
     if events.is_empty():
         return TASKS.empty()
     with Timeline(events) as timeline:
-        timeline.judge(user_turns)
+        timeline.add_reactions(user_turns)
         timeline.add(actions=describe_actions(timeline.events), prices=_prices(config.models))
         timeline.derive("loops", "spending")
         credit = config.metrics.moved_on_credit
@@ -102,7 +102,7 @@ def build_segments(
     if events.is_empty():
         return table.empty()
     with Timeline(events) as timeline:
-        timeline.judge(user_turns)
+        timeline.add_reactions(user_turns)
         timeline.add(sittings=_sittings(timeline.events))
         facts = _with_openers(timeline.query("segments"), timeline.events, classifier)
         segments = with_measures(
@@ -148,5 +148,6 @@ def _with_openers(
     types = list(classifier.classify_openers(texts)) if texts else []
     classified = pl.col("opener").replace_strict(texts, types, default=None, return_dtype=pl.String)
     return segments.with_columns(
-        task_type=pl.coalesce("task_type", classified), **wording.opener_features(pl.col("opener"))
+        task_type=pl.coalesce("task_type", classified),
+        **text_features.opener_features(pl.col("opener")),
     )

@@ -24,7 +24,7 @@ def with_measures(
     """`segments` with its counts and metrics set anew. The timeline must have been judged."""
     timeline.add(shell_calls=shell_calls, tasks=tasks)
     events = ranked_events(
-        timeline.placed_events(), timeline.table("moves"), user_turns, shell_calls
+        timeline.placed_events(), timeline.table("human_events"), user_turns, shell_calls
     )
     parts = [
         timeline.query("measures_of_tasks"),

@@ -1,6 +1,6 @@
-"""Whether a later shell call mended a failed one: the rule of shell_recovery and of `failures`.
+"""Whether a later shell call fixed a failed one: the rule of shell_recovery and of `failures`.
 
-The next call that works is often about something else, so a mend must resemble what failed.
+The next call that works is often about something else, so a fix must resemble what failed.
 """
 
 import re
@@ -19,26 +19,26 @@ _CALLS_AHEAD = 10
 _MAX_WORDS = 80
 _WORD = re.compile(r"-{0,2}[^\W\d][\w.+-]*")
 _ALIKE_WORDS = 0.8
-# The shares of the failed command that a mend must keep, and of the mend that this must make up.
+# The shares of the failed command that a fix must keep, and of the fix that this must make up.
 _KEPT_SHARE, _OWN_SHARE = 0.8, 0.4
 _RECOVERY_BY_TRIES = {1: "first_try", 2: "second_try"}
 
 
-class Mend(NamedTuple):
+class Fix(NamedTuple):
     # Its index among the later calls.
     place: int
     # The later calls that resemble the failed one, up to and including this one.
     tries: int
 
 
-def first_mend(failed: str, later: Iterable[tuple[str, str | None]]) -> Mend | None:
+def first_fix(failed: str, later: Iterable[tuple[str, str | None]]) -> Fix | None:
     """`later` is the command and verdict of the same agent's calls, until the person speaks."""
     tries = 0
     for place, (command, verdict) in enumerate(islice(later, _CALLS_AHEAD)):
         if failed and _resembles(failed, command):
             tries += 1
             if verdict in _WORKED:
-                return Mend(place, tries)
+                return Fix(place, tries)
     return None
 
 
@@ -64,8 +64,8 @@ def with_recoveries(calls: pl.DataFrame) -> pl.DataFrame:
 
 def _recovery(commands: list[str], verdicts: list[str], failed_at: int) -> str:
     later = ((commands[at], verdicts[at]) for at in range(failed_at + 1, len(commands)))
-    mend = first_mend(commands[failed_at], later)
-    return _RECOVERY_BY_TRIES.get(mend.tries, "later") if mend else "abandoned"
+    fix = first_fix(commands[failed_at], later)
+    return _RECOVERY_BY_TRIES.get(fix.tries, "later") if fix else "abandoned"
 
 
 def _resembles(failed: str, command: str) -> bool:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from netlift.settings.metrics import MetricSettings
 
 
-def lots(session_ids: pl.Series, seed: str) -> pl.Series:
+def random_keys(session_ids: pl.Series, seed: str) -> pl.Series:
     """A random order that depends only on the seed and each id, in any version of any library."""
     drawn = [hashlib.sha256(f"{seed}\n{name}".encode()).digest() for name in session_ids]
-    return pl.Series("lot", drawn, dtype=pl.Binary)
+    return pl.Series("random_key", drawn, dtype=pl.Binary)
 
 
 def sample_sessions(sessions: pl.DataFrame, settings: MetricSettings) -> pl.DataFrame:
@@ -34,10 +34,12 @@ def sample_sessions(sessions: pl.DataFrame, settings: MetricSettings) -> pl.Data
     strata = types.group_by("stratum").agg(size=pl.col("len").sum()).sort("stratum")
     strata = strata.with_columns(places=_allocate(strata["size"].to_numpy().astype(np.int64), cap))
     return (
-        sessions.with_columns(lots(sessions["session_id"], f"sample {settings.sampling_seed}"))
+        sessions.with_columns(
+            random_keys(sessions["session_id"], f"sample {settings.sampling_seed}")
+        )
         .join(types, on="task_type", nulls_equal=True)
         .join(strata, on="stratum")
-        .sort("lot")
+        .sort("random_key")
         .filter(pl.int_range(pl.len()).over("stratum") < pl.col("places"))
         .select("session_id", sampling_weight=pl.col("size") / pl.col("places"))
         .sort("session_id")

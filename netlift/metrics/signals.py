@@ -16,14 +16,14 @@ _EVENTS_OF = {
 
 def ranked_events(
     placed: pl.DataFrame,
-    moves: pl.DataFrame,
+    human_events: pl.DataFrame,
     user_turns: pl.DataFrame,
     shell_calls: pl.DataFrame,
 ) -> pl.DataFrame:
     """The events that count for their segment's model, with their labels and verdicts."""
     return (
         placed.filter("is_own", ~pl.col("is_rescue"))
-        .join(moves.select("event_id", "intent", "tone"), on="event_id", how="left")
+        .join(human_events.select("event_id", "intent", "tone"), on="event_id", how="left")
         .join(user_turns.select("event_id", "is_repeat"), on="event_id", how="left")
         .join(shell_calls.select("event_id", "verdict", "has_run"), on="event_id", how="left")
     )

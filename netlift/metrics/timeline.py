@@ -65,13 +65,13 @@ class Timeline:
         rows: pl.DataFrame = self._database.table(name).pl()
         return rows
 
-    def judge(self, user_turns: pl.DataFrame) -> None:
-        """Adds `moves`, `reactions` and `replies`, which follow from the turns' labels."""
+    def add_reactions(self, user_turns: pl.DataFrame) -> None:
+        """Adds `human_events`, `reactions` and `replies`, which follow from the turns' labels."""
         self.add(user_turns=user_turns)
-        self.derive("moves", "reactions", "replies")
+        self.derive("human_events", "reactions", "replies")
 
     def placed_events(self) -> pl.DataFrame:
-        """The events with their segment and task, once `judge` has run."""
+        """The events with their segment and task, once `add_reactions` has run."""
         places = self.table("timeline").drop("event_id", "sitting")
         replies = self.table("replies").select(
             "sitting", "reply_number", "task_number", "is_in_task", "is_rescue"

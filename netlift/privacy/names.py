@@ -1,20 +1,20 @@
 """People's names, found by a BERT named-entity model on ONNX Runtime."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import polars as pl
 from safetensors.numpy import load_file
 from tokenizers import Encoding
 from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
+from netlift.bert.files import download
 from netlift.bert.graph import build_graph
+from netlift.bert.runtime import Runtime, embeddings_and_heads
 from netlift.core.errors import InputError
 from netlift.privacy.rule import Span
 from netlift.settings.privacy import DEFAULT_NAMES_MODEL
@@ -23,7 +23,6 @@ _DEFAULT_REVISION = "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc"
 _FILES = ("config.json", "tokenizer_config.json", "vocab.txt", "model.safetensors")
 _WINDOW_TOKENS, _OVERLAP_TOKENS = 128, 16
 _LEAST_PROBABILITY = 0.8
-_ERRORS_ONLY = 3
 # The model goes by capitals, so a line without a capitalized word is not worth its time.
 _CAPITALIZED = r"\p{Lu}\p{Ll}"
 # Models and agents are named like people, and the pipeline needs to read their names.
@@ -50,17 +49,8 @@ class NameFinder:
             name.removeprefix("bert."): weight
             for name, weight in load_file(folder / "model.safetensors").items()
         }
-        self._ends = {name: weights[name] for name in weights if not name.startswith("encoder.")}
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = _ERRORS_ONLY
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(
-            build_graph(weights, quantized=True).SerializeToString(),
-            options,
-            providers=["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],
-        )
+        self._weights = embeddings_and_heads(weights)
+        self._runtime = Runtime(build_graph(weights, quantized=True).SerializeToString(), weights)
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
         for row in texts.str.contains(_CAPITALIZED).arg_true():
@@ -73,14 +63,10 @@ class NameFinder:
 
     def _name_words(self, window: Encoding) -> Iterator[tuple[int, int]]:
         """The model was trained to label a word on its first piece."""
-        ends = self._ends
-        embedded = (
-            ends["embeddings.word_embeddings.weight"][window.ids]
-            + ends["embeddings.position_embeddings.weight"][: len(window.ids)]
-            + ends["embeddings.token_type_embeddings.weight"][0]
-        )
-        (hidden,) = self._session.run(None, {"embedded": embedded[None]})
-        logits = hidden[0] @ ends["classifier.weight"].T + ends["classifier.bias"]
+        weights = self._weights
+        word_vectors = weights["embeddings.word_embeddings.weight"][window.ids]
+        hidden = self._runtime.hidden_states(word_vectors[None])[0]
+        logits = hidden @ weights["classifier.weight"].T + weights["classifier.bias"]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         is_person = odds[:, self._person].sum(axis=1) >= _LEAST_PROBABILITY * odds.sum(axis=1)
         words = window.word_ids
@@ -105,12 +91,9 @@ def load_name_finder(model: str) -> NameFinder:
 
 
 def _download(model: str) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
-
     revision = _DEFAULT_REVISION if model == DEFAULT_NAMES_MODEL else None
-    paths = [hf_hub_download(model, name, revision=revision) for name in _FILES]
-    return Path(paths[0]).parent
+    paths = [download(model, name, revision) for name in _FILES]
+    return paths[0].parent
 
 
 def _joined(text: str, words: Iterator[tuple[int, int]]) -> list[tuple[int, int]]:

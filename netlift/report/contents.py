@@ -114,7 +114,7 @@ def _log_texts(groups: list[FailureGroup]) -> Iterator[str | None]:
     for group in groups:
         yield from (group.pattern, *group.models)
         for example in group.examples:
-            yield from (example.text, example.command, example.mended_by)
+            yield from (example.text, example.command, example.fixed_by)
 
 
 def _holds_secret(home: Home, texts: list[str | None]) -> bool:

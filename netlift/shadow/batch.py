@@ -16,7 +16,7 @@ from netlift.core.model_names import canonical_model
 from netlift.settings.config import CONFIG_FILE
 from netlift.shadow.log import native_log
 from netlift.shadow.tasks import Task
-from netlift.shadow.trial import Result, Rules, Trial
+from netlift.shadow.trial import Result, Trial, TrialSettings
 from netlift.warehouse.home import Home
 
 _RECORD_KEY = "batch.json"
@@ -53,9 +53,9 @@ class Batch:
     def logs(self) -> Path:
         return self.home.path / _LOGS
 
-    def agree(self, rules: Rules, tasks: Sequence[Task], folder: str) -> bool:
-        """Trials are paired only under the same rules. False if the folder is not as it was."""
-        now = _Record(digest(rules), folder, {task.task_id: digest(task) for task in tasks})
+    def check_unchanged(self, settings: TrialSettings, tasks: Sequence[Task], folder: str) -> bool:
+        """Trials are paired only under the same settings. False if the folder is not as it was."""
+        now = _Record(digest(settings), folder, {task.task_id: digest(task) for task in tasks})
         was = (self.home.read_record(_RECORD_KEY, _Record) if self.logs.exists() else None) or now
         changed = [key for key, task in now.tasks.items() if was.tasks.get(key, task) != task]
         if changed or was.rules != now.rules:

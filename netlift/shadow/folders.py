@@ -10,7 +10,7 @@ from netlift.core.fingerprints import digest
 from netlift.logs.files import HOME_MARKER
 
 # Tools rewrite these without anyone having changed the project.
-_RESTLESS = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+_TOOL_FOLDERS = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 
 
 def copy_folder(source: Path, copy: Path) -> None:
@@ -41,12 +41,12 @@ def folder_digest(folder: Path) -> str:
         sorted(
             (os.fsencode(name), stat.st_size, stat.st_mtime_ns)
             for name, stat in named.items()
-            if _RESTLESS.isdisjoint(name.parts)
+            if _TOOL_FOLDERS.isdisjoint(name.parts)
         )
     )
 
 
-def plant(fault: Mapping[str, str | None], copy: Path) -> None:
+def plant_fault(fault: Mapping[str, str | None], copy: Path) -> None:
     for name, text in fault.items():
         path = copy / name
         if not path.parent.resolve().is_relative_to(copy):

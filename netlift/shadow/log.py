@@ -10,7 +10,7 @@ import polars as pl
 from netlift.privacy.clipping import clip
 from netlift.privacy.redactor import redact_texts
 from netlift.settings.privacy import PrivacySettings
-from netlift.shadow.processes import Finished
+from netlift.shadow.processes import CommandResult
 from netlift.shadow.trial import Result, Trial
 
 _KEPT_CHARACTERS = 8000
@@ -62,7 +62,7 @@ def _events(trial: Trial, result: Result) -> Iterator[_Event]:
         }
 
 
-def _answer(trial: Trial, answer: Finished) -> _Event:
+def _answer(trial: Trial, answer: CommandResult) -> _Event:
     return {
         "role": "assistant",
         "timestamp": answer.ended_at,

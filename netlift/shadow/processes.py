@@ -18,7 +18,7 @@ _SECONDS_TO_DRAIN = 2
 
 
 @dataclass(frozen=True)
-class Finished:
+class CommandResult:
     ended_at: datetime
     seconds: float
     # None if the time limit ended it; negative for a signal from elsewhere.
@@ -51,7 +51,7 @@ class _Capture(threading.Thread):
 
 def run_command(
     command: Sequence[str], folder: Path, given: str, environment: Mapping[str, str], limit: float
-) -> Finished:
+) -> CommandResult:
     """`given` is its standard input. Raises OSError if it cannot be started."""
     began = time.monotonic()
     pipe = subprocess.PIPE
@@ -73,7 +73,7 @@ def run_command(
     finally:
         _end_group(process)
     seconds = time.monotonic() - began
-    return Finished(datetime.now(UTC), seconds, status, stdout.text(), stderr.text())
+    return CommandResult(datetime.now(UTC), seconds, status, stdout.text(), stderr.text())
 
 
 def _feed(stdin: IO[bytes], text: str) -> None:

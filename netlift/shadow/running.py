@@ -9,7 +9,7 @@ from pathlib import Path
 from netlift.shadow.batch import Batch
 from netlift.shadow.folders import copy_folder
 from netlift.shadow.log import safe_text
-from netlift.shadow.trial import Result, Rules, Trial, UnscoredError, run_trial
+from netlift.shadow.trial import Result, Trial, TrialSettings, UnscoredError, run_trial
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def snapshot_of(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def ending_cleanly() -> Iterator[None]:
+def interrupt_on_termination() -> Iterator[None]:
     """An agent has a session of its own, so it would outlive a process that simply died."""
     names = [name for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     # One that is ignored, as under nohup, stays ignored.
@@ -41,7 +41,11 @@ def ending_cleanly() -> Iterator[None]:
 
 
 def run_trials(
-    batch: Batch, trials: Sequence[Trial], rules: Rules, snapshot: Path, tell: Callable[[str], None]
+    batch: Batch,
+    trials: Sequence[Trial],
+    settings: TrialSettings,
+    snapshot: Path,
+    tell: Callable[[str], None],
 ) -> None:
     has_exited_well: dict[str, bool] = {}
     for number, trial in enumerate(trials, 1):
@@ -49,7 +53,7 @@ def run_trials(
             continue
         heading = f"[{number}/{len(trials)}] {trial.task.task_id} on {trial.model}"
         try:
-            result = run_trial(trial, rules, snapshot)
+            result = run_trial(trial, settings, snapshot)
         except UnscoredError as error:
             output = safe_text(error.raw_output, batch.home.config.privacy).strip()
             last_line = output.rpartition("\n")[2][:200]

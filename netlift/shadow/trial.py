@@ -10,8 +10,8 @@ import msgspec
 
 from netlift.core.errors import InputError
 from netlift.shadow.commands import fill
-from netlift.shadow.folders import copy_folder, plant
-from netlift.shadow.processes import Finished, run_command
+from netlift.shadow.folders import copy_folder, plant_fault
+from netlift.shadow.processes import CommandResult, run_command
 from netlift.shadow.tasks import Task
 from netlift.warehouse.home import KEY_VARIABLE
 
@@ -24,7 +24,7 @@ _NO_VERDICT = {75, 126, 127}
 _STOPPED = {-1, -2, -9, -15}
 
 
-class Rules(msgspec.Struct, frozen=True):
+class TrialSettings(msgspec.Struct, frozen=True):
     """What is the same for every trial of a batch."""
 
     agent: tuple[str, ...]
@@ -42,8 +42,8 @@ class Trial:
 @dataclass(frozen=True)
 class Result:
     started_at: datetime
-    answers: list[Finished]
-    check: Finished | None
+    answers: list[CommandResult]
+    check: CommandResult | None
 
     @property
     def is_out_of_time(self) -> bool:
@@ -62,35 +62,37 @@ class UnscoredError(Exception):
         self.raw_output = raw_output
 
 
-def run_trial(trial: Trial, rules: Rules, snapshot: Path) -> Result:
+def run_trial(trial: Trial, settings: TrialSettings, snapshot: Path) -> Result:
     with tempfile.TemporaryDirectory(dir=snapshot.parent, ignore_cleanup_errors=True) as made:
-        bench = _Bench(trial, Path(made), snapshot.name)
+        workspace = _Workspace(trial, Path(made), snapshot.name)
         try:
-            copy_folder(snapshot, bench.folder)
-            plant(trial.task.fault or {}, bench.folder)
+            copy_folder(snapshot, workspace.folder)
+            plant_fault(trial.task.fault or {}, workspace.folder)
         except (InputError, OSError) as error:
             raise UnscoredError(f"its folder could not be prepared: {error}") from None
-        started_at, answers = datetime.now(UTC), _converse(bench, rules, trial.task)
+        started_at, answers = datetime.now(UTC), _converse(workspace, settings, trial.task)
         check = None
-        if rules.check and answers[-1].status is not None:
-            check = bench.run(
-                "the check", rules.check, answers[-1].stdout, rules.time_limit, _NO_VERDICT
+        if settings.check and answers[-1].status is not None:
+            check = workspace.run(
+                "the check", settings.check, answers[-1].stdout, settings.time_limit, _NO_VERDICT
             )
         return Result(started_at, answers, check)
 
 
-def _converse(bench: "_Bench", rules: Rules, task: Task) -> list[Finished]:
-    answers: list[Finished] = []
+def _converse(workspace: "_Workspace", settings: TrialSettings, task: Task) -> list[CommandResult]:
+    answers: list[CommandResult] = []
     for message in filter(None, (task.prompt, task.correction)):
-        bench.begin_turn(message)
-        seconds_left = rules.time_limit - sum(answer.seconds for answer in answers)
-        answers.append(bench.run("the agent", rules.agent, message, seconds_left, _NOT_THE_MODEL))
+        workspace.begin_turn(message)
+        seconds_left = settings.time_limit - sum(answer.seconds for answer in answers)
+        answers.append(
+            workspace.run("the agent", settings.agent, message, seconds_left, _NOT_THE_MODEL)
+        )
         if answers[-1].status is None:
             break
     return answers
 
 
-class _Bench:
+class _Workspace:
     """The copy, and beside it the files through which the task's text is passed."""
 
     def __init__(self, trial: Trial, root: Path, name: str) -> None:
@@ -105,7 +107,7 @@ class _Bench:
 
     def run(
         self, who: str, command: tuple[str, ...], given: str, limit: float, unscored: set[int]
-    ) -> Finished:
+    ) -> CommandResult:
         values = {
             "model": self._trial.model,
             "task_id": self._trial.task.task_id,

@@ -8,24 +8,24 @@ from netlift.metrics.measures import with_measures
 from netlift.metrics.segments_table import segments_table
 from netlift.metrics.timeline import Timeline
 from netlift.settings.config import Config
-from netlift.stages.labels import read_book
+from netlift.stages.labels import read_labels
 from netlift.stages.session_rows import SessionTables, read_rows, read_sessions
 from netlift.warehouse.home import Home
 
 
 def labelled_segments(home: Home) -> pl.DataFrame | None:
     """The segments of the sessions whose every follow-up has a label; None if there are none."""
-    book = read_book(home)
-    if not book.intents:
+    labels = read_labels(home)
+    if not labels.intents:
         return None
-    turns = book.with_labels(read_rows(home, "user_turns", book.intents))
+    turns = labels.with_labels(read_rows(home, "user_turns", labels.intents))
     turns = turns.filter(pl.col("label").is_not_null().all().over("session_id"))
     complete = set(turns["session_id"])
     if not complete:
         return None
     classifier = Classifier(home.config.intent, home.cache_dir)
     corrected = remeasure(read_sessions(home, complete), turns, classifier, home.config)
-    silent = {other for session in complete for other in book.drawn.get(session, ())}
+    silent = {other for session in complete for other in labels.drawn.get(session, ())}
     # One that has since been resumed is silent no more.
     silent -= set(read_rows(home, "user_turns", silent)["session_id"])
     segments = pl.concat([corrected, read_rows(home, "segments", silent)], how="diagonal_relaxed")
@@ -39,7 +39,7 @@ def remeasure(
     turns = labelled_turns.with_columns(intent="label", is_uncertain=False)
     tasks = build_tasks(stored.events, turns, config)
     with Timeline(stored.events) as timeline:
-        timeline.judge(turns)
+        timeline.add_reactions(turns)
         return with_measures(
             stored.segments, timeline, turns, stored.shell_calls, tasks, classifier, config.metrics
         )

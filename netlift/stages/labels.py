@@ -16,7 +16,7 @@ _FILE = "labels.json"
 _Intent = Annotated[str, msgspec.Meta(pattern=f"^(?:{'|'.join(INTENTS)})$")]
 
 
-class LabelBook(msgspec.Struct):
+class Labels(msgspec.Struct):
     # By session_id, then event_id.
     intents: dict[str, dict[str, _Intent]] = {}
     # Each drawn session, with those drawn just before it that had no follow-up to label.
@@ -30,24 +30,24 @@ class LabelBook(msgspec.Struct):
         return turns.with_columns(label=label)
 
 
-def read_book(home: Home) -> LabelBook:
+def read_labels(home: Home) -> Labels:
     path = home.labels_dir / _FILE
     if not path.exists():
-        return LabelBook()
+        return Labels()
     try:
-        return msgspec.json.decode(path.read_bytes(), type=LabelBook)
+        return msgspec.json.decode(path.read_bytes(), type=Labels)
     except msgspec.DecodeError as error:
         raise InputError(f"{path} is damaged ({error}). Restore it, or delete it.") from None
 
 
 @contextmanager
-def editing_book(home: Home) -> Iterator[LabelBook]:
+def edit_labels(home: Home) -> Iterator[Labels]:
     """Under a lock, so that two people can label at once."""
     store = LocalStore(home.path)
     with store.lock("labels"):
-        book = read_book(home)
-        yield book
-        store.write(f"{home.labels_dir.name}/{_FILE}", msgspec.json.encode(book))
+        labels = read_labels(home)
+        yield labels
+        store.write(f"{home.labels_dir.name}/{_FILE}", msgspec.json.encode(labels))
 
 
 def forget_sessions(home: Home, session_ids: Collection[str]) -> None:
@@ -55,10 +55,10 @@ def forget_sessions(home: Home, session_ids: Collection[str]) -> None:
     if not (home.labels_dir / _FILE).exists():
         return
     gone = set(session_ids)
-    with editing_book(home) as book:
-        book.intents = {name: given for name, given in book.intents.items() if name not in gone}
-        book.drawn = {
+    with edit_labels(home) as labels:
+        labels.intents = {name: given for name, given in labels.intents.items() if name not in gone}
+        labels.drawn = {
             name: [other for other in silent if other not in gone]
-            for name, silent in book.drawn.items()
+            for name, silent in labels.drawn.items()
             if name not in gone
         }

@@ -19,7 +19,7 @@ from netlift.warehouse.partitions import RowsBySession
 from netlift.warehouse.staged_write import StagedWrite
 
 _CODE = ("stages/signals.py", "metrics")
-_JUDGING = ("timeline", "moves", "reactions", "replies")
+_JUDGING = ("timeline", "human_events", "reactions", "replies")
 _MEASURED = ("tasks", "turns", "replies", "calls")
 
 

@@ -165,7 +165,7 @@ def _open_store(path: Path, config: Config) -> Store:
     if settings.url is None:
         return LocalStore(path)
     cache = ReadCache(path / CACHE_FOLDER / "s3", settings.cache_mb * 2**20)
-    return S3Store(*Bucket.of(settings.url), cache, settings.lease_seconds)
+    return S3Store(*Bucket.from_url(settings.url), cache, settings.lease_seconds)
 
 
 def _remove_abandoned(root: Path) -> None:

@@ -35,7 +35,7 @@ class S3Store:
     def list(self, folder: str) -> dict[str, str]:
         now = time.monotonic()
         start = len(self._remote(""))
-        found = sorted(self.bucket.list(self._remote(f"{folder}/"), is_deep=False))
+        found = sorted(self.bucket.list(self._remote(f"{folder}/"), recursive=False))
         self._listed.update({stored.key[start:]: (stored, now) for stored in found})
         return {stored.key[start:]: stored.etag for stored in found}
 

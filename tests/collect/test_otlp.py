@@ -56,7 +56,7 @@ def spans():
     provider.add_span_processor(SimpleSpanProcessor(recorded))
     said = []
     for turn, prompt in enumerate(("write to ada@lovelace-labs.io", "no, a shorter one")):
-        said += [message("user", prompt), message("assistant", f"StagedWrite {turn}.")]
+        said += [message("user", prompt), message("assistant", f"Draft {turn}.")]
         attributes = {
             "gen_ai.operation.name": "chat",
             "gen_ai.conversation.id": "chat-1",

@@ -11,9 +11,9 @@ import pytest
 
 from netlift.core.errors import InputError
 from netlift.demo import world
+from netlift.demo.phrases import load_calls, load_phrases
 from netlift.demo.simulate import simulate
 from netlift.demo.truth import true_gains
-from netlift.demo.wording import load_calls, load_phrases
 
 LAST_DAY = date(2026, 3, 14)
 PHRASES = load_phrases()

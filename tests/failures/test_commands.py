@@ -41,7 +41,7 @@ def groups(home, *options):
     return json.loads(home("failures", "--format", "json", *options).out)
 
 
-def test_one_error_in_many_spellings_is_one_group_with_its_mends(home):
+def test_one_error_in_many_spellings_is_one_group_with_its_fixes(home):
     (group,) = groups(home, "--kind", "model_error")
     assert (group["count"], group["sessions"], group["mended"]) == (3, 3, 3)
     assert group["models"] == {"m-0": 2, "m-1": 1}
@@ -58,7 +58,7 @@ def test_corrections_are_grouped_by_meaning(home):
 
 def test_the_table_and_the_csv_keep_log_text_inert(home):
     table = home("failures").out
-    assert "mended by  cat new/report" in table
+    assert "fixed by   cat new/report" in table
     assert "\\x1b[31m" in table and "\x1b" not in table
     rows = list(csv.DictReader(io.StringIO(home("failures", "--format", "csv").out)))
     assert {"=1+1": 1} in [json.loads(row["models"]) for row in rows]
@@ -92,7 +92,7 @@ def test_a_chat_trains_only_on_what_came_after_the_mistake(home):
     assert recovery[2]["tool_call_id"] == recovery[1]["tool_calls"][0]["id"]
 
 
-def test_a_preference_pair_sets_the_mend_against_the_mistake(home):
+def test_a_preference_pair_sets_the_fix_against_the_mistake(home):
     correction, recovery = exported(home, "--format", "preference")
     assert [m["role"] for m in correction["prompt"]] == ["user"]
     sides = ("rejected", "chosen")

@@ -40,7 +40,7 @@ def test_tone_and_reminders_are_noticed(classifier):
 def test_openers_get_their_task_type(classifier):
     openers = {
         "The login test fails on CI with a null pointer, find out why": "coding",
-        "StagedWrite a polite email asking our supplier for last month's invoice": "work",
+        "Draft a polite email asking our supplier for last month's invoice": "work",
         "what's a good film for a rainy evening?": "chat",
     }
     assert classifier.classify_openers(openers) == list(openers.values())

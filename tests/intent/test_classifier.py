@@ -129,12 +129,12 @@ def test_a_damaged_cache_says_what_to_do(tmp_path):
 
 def test_processes_share_a_cache(tmp_path):
     script = (
-        "import sys, pathlib; from netlift.intent.result_cache import Memo\n"
-        "memo = Memo(pathlib.Path(sys.argv[1]))\n"
+        "import sys, pathlib; from netlift.intent.result_cache import ResultCache\n"
+        "cache = ResultCache(pathlib.Path(sys.argv[1]))\n"
         "for n in range(40):\n"
         "    keys = [b'shared %d' % n, f'{sys.argv[2]} {n}'.encode()]\n"
-        "    memo.keep(dict.fromkeys(keys, b'result'))\n"
-        "    assert len(memo.recall(keys)) == 2"
+        "    cache.put_many(dict.fromkeys(keys, b'result'))\n"
+        "    assert len(cache.get_many(keys)) == 2"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, tmp_path, name]) for name in "abc"]
     assert [writer.wait() for writer in writers] == [0, 0, 0]

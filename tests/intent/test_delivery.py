@@ -3,10 +3,11 @@ import numpy as np
 import pytest
 
 from netlift.bert import encoder
+from netlift.bert.files import cached_folder
 from netlift.core.errors import InputError, NetliftError
 from netlift.intent.adapter import Adapter
 from netlift.intent.classifier import Classifier
-from netlift.intent.text import Window
+from netlift.intent.text import Truncation
 from netlift.intent.version import ADAPTER_FILE, classifier_version
 from netlift.settings.config import parse_config
 from netlift.settings.intent import IntentSettings
@@ -53,8 +54,8 @@ def test_a_build_that_fails_half_way_is_never_used(empty_cache):
         raise OSError(28, "No space left on device")
 
     with pytest.raises(NetliftError, match=r"No space left.*NETLIFT_CACHE"):
-        encoder.cached("model", fail)
-    folder = encoder.cached("model", lambda into: (into / "whole").touch())
+        cached_folder("model", fail)
+    folder = cached_folder("model", lambda into: (into / "whole").touch())
     assert [path.name for path in folder.iterdir()] == ["whole"]
 
 
@@ -68,9 +69,9 @@ def test_an_adapter_restores_the_tuned_weights(tmp_path):
         "head": np.ones((2, 20)),
     }
     path = tmp_path / ADAPTER_FILE
-    path.write_bytes(Adapter.between(plain, tuned, Window(3, 2), rank=4).to_bytes())
+    path.write_bytes(Adapter.between(plain, tuned, Truncation(3, 2), rank=4).to_bytes())
     adapter = Adapter.load(path)
-    assert adapter.window == Window(3, 2)
+    assert adapter.truncation == Truncation(3, 2)
     for name, weight in adapter.merged(plain).items():
         assert weight == pytest.approx(tuned[name], abs=0.1)
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from netlift.intent.rules import apply_rules
-from netlift.intent.text import Window, prepare
+from netlift.intent.text import Truncation, prepare
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_noise_is_cut_down(text, prepared):
 
 
 def test_both_ends_of_a_long_turn_are_read():
-    assert Window(first=2, last=1).framed(range(10, 20)) == (0, 10, 11, 19, 2)
+    assert Truncation(first=2, last=1).apply(range(10, 20)) == (0, 10, 11, 19, 2)
 
 
 def ruled(text):

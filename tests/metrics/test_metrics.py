@@ -58,11 +58,11 @@ CASES = {
         [ASK, shell(exit_code=None, stdout=None, tool_status=None)],
         None,
     ),
-    ("shell_recovery", "takes no unrelated call for a mend"): (
+    ("shell_recovery", "takes no unrelated call for a fix"): (
         [ASK, mistake(), shell("git log --oneline"), shell("ls")],
         (0, 1),
     ),
-    ("shell_recovery", "takes no other agent's call for a mend"): (
+    ("shell_recovery", "takes no other agent's call for a fix"): (
         [ASK, mistake(), shell(agent_id="x")],
         (0, 1),
     ),

@@ -8,7 +8,7 @@ import pytest
 
 from netlift.core.errors import InputError
 from netlift.shadow.commands import fill, parse_command
-from netlift.shadow.folders import copy_folder, plant
+from netlift.shadow.folders import copy_folder, plant_fault
 from netlift.shadow.processes import run_command
 from netlift.shadow.tasks import Task, read_tasks
 from tests.homes import Cli, write_log
@@ -159,8 +159,8 @@ def test_a_copy_holds_no_home_and_no_link_back_to_the_original(folder, tmp_path)
     assert (folder / "state.txt").read_text() == "fresh"
     assert not (copy / ".netlift").exists()
     with pytest.raises(InputError, match="leads out"):
-        plant({"outer/file": "text"}, copy)
-    plant({"state.txt": None}, copy)
+        plant_fault({"outer/file": "text"}, copy)
+    plant_fault({"state.txt": None}, copy)
     assert not (copy / "state.txt").exists()
 
 

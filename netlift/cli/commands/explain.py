@@ -75,7 +75,7 @@ def _list_segments(args: argparse.Namespace) -> None:
 def _explain_session(args: argparse.Namespace) -> None:
     from netlift.cli.output import say, show, show_table
     from netlift.explain.evidence import annotated_events, find_session
-    from netlift.explain.session_timeline import tell_segment
+    from netlift.explain.session_timeline import segment_lines
     from netlift.intent.classifier import Classifier
     from netlift.stages.plan import Plan
     from netlift.stages.session_rows import read_session_ids, read_sessions
@@ -96,7 +96,7 @@ def _explain_session(args: argparse.Namespace) -> None:
     show(f"Session {session_id}")
     for segment in stored.segments.sort("started_at", "segment_id").to_dicts():
         show()
-        for line in tell_segment(segment, events, stored, is_full=args.full):
+        for line in segment_lines(segment, events, stored, is_full=args.full):
             show(line)
         show()
         rows = [

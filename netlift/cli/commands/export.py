@@ -1,6 +1,6 @@
 """Write desensitized corrections and shell recoveries as JSON Lines, to train on.
 
-A correction is exported if the person accepted its answer, and a recovery if the model mended
+A correction is exported if the person accepted its answer, and a recovery if the model fixed
 its own command.
 """
 

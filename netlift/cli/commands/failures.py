@@ -1,4 +1,4 @@
-"""List recurring failures, with counts by model, examples, and the commands that mended them.
+"""List recurring failures, with counts by model, examples, and the commands that fixed them.
 
 Shell errors are grouped by their message, and people's corrections by their meaning.
 """

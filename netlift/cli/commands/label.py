@@ -86,18 +86,18 @@ def _export(turns: pl.DataFrame, path: Path) -> None:
 
 def _import(home: Home, path: Path) -> None:
     from netlift.cli.output import say
-    from netlift.labelling.sample import drawn_turns, keep_labels
+    from netlift.labelling.sample import drawn_turns, save_labels
     from netlift.labelling.sheet import read_sheet
 
     turns = drawn_turns(home)
     labels = read_sheet(path, set(turns["turn"]))
-    keep_labels(home, turns, labels)
+    save_labels(home, turns, labels)
     say(f"Kept {len(labels)} labels. A session counts once all its turns have one.")
 
 
 def _ask(home: Home, turns: pl.DataFrame) -> None:
     from netlift.cli.output import say
-    from netlift.labelling.sample import keep_labels
+    from netlift.labelling.sample import save_labels
 
     waiting = turns.filter(turns["label"].is_null()).to_dicts()
     if not waiting:
@@ -116,7 +116,7 @@ def _ask(home: Home, turns: pl.DataFrame) -> None:
         if answer == "b":
             index = max(index - 1, 0)
         else:
-            keep_labels(home, turns, {turn["turn"]: answer})
+            save_labels(home, turns, {turn["turn"]: answer})
             index += 1
 
 

@@ -59,7 +59,7 @@ def _export(args: argparse.Namespace) -> int:
     from netlift.cli.output import say
     from netlift.failures.sittings import days_to_read
     from netlift.report.files import replacing
-    from netlift.shadow.drawing import DIFFICULTIES, draw_tasks
+    from netlift.shadow.sampling import DIFFICULTIES, draw_tasks
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)
@@ -84,7 +84,7 @@ def _replay(args: argparse.Namespace) -> int:
     from netlift.shadow.batch import Batch
     from netlift.shadow.commands import parse_command
     from netlift.shadow.tasks import read_tasks
-    from netlift.shadow.trial import Rules
+    from netlift.shadow.trial import TrialSettings
     from netlift.warehouse.home import Home
 
     folder = args.folder.resolve()
@@ -94,6 +94,6 @@ def _replay(args: argparse.Namespace) -> int:
         raise InputError("--model needs a name")
     tasks = read_tasks(args.tasks)
     check = None if args.check is None else parse_command("--check", args.check, folder)
-    rules = Rules(parse_command("--agent", args.agent, folder), check, args.time_limit)
+    settings = TrialSettings(parse_command("--agent", args.agent, folder), check, args.time_limit)
     batch = Batch.open(Home.open(args.home), args.name or args.tasks.stem)
-    return run_batch(batch, batch.trials(tasks, args.model, args.repeats), rules, folder)
+    return run_batch(batch, batch.trials(tasks, args.model, args.repeats), settings, folder)

@@ -83,22 +83,22 @@ def _train(
 
     from netlift.bert.encoder import load_encoder
     from netlift.cli.output import show
-    from netlift.finetune.recipe import Trainer, calibrated
-    from netlift.finetune.training_rows import make_lessons
+    from netlift.finetune.trainer import Trainer, calibrated
+    from netlift.finetune.training_rows import make_training_rows
     from netlift.intent.adapter import Adapter
     from netlift.intent.version import ADAPTER_FILE
 
     start = None if args.from_scratch else Adapter.load(settings.model_folder / ADAPTER_FILE)
     encoder = load_encoder(settings.encoder)
-    lessons = make_lessons(real, written, encoder.tokenize)
+    rows = make_training_rows(real, written, encoder.tokenize)
     with Progress(console=Console(stderr=True)) as bars:
 
         def track(title: str, steps: int) -> Callable[[], None]:
             return partial(bars.advance, bars.add_task(title, total=steps))
 
         trainer = Trainer(encoder.layers(), start, encoder.word_vectors, args.seed, track)
-        trial = trainer.trial(lessons)
-        adapter = calibrated(trainer.final(lessons), trial)
-    before = "" if trial.accuracy_before is None else f", from {trial.accuracy_before:.1%} before"
-    show(f"Intent accuracy on {trial.turns:,} held-out turns: {trial.accuracy:.1%}{before}.")
+        found = trainer.validate(rows)
+        adapter = calibrated(trainer.train(rows), found)
+    before = "" if found.accuracy_before is None else f", from {found.accuracy_before:.1%} before"
+    show(f"Intent accuracy on {found.turns:,} held-out turns: {found.accuracy:.1%}{before}.")
     return adapter

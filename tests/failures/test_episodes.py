@@ -23,16 +23,16 @@ def test_a_correction_teaches_only_if_its_answer_was_accepted(reaction, count):
     assert len(list(corrections(CORRECTED + reaction))) == count
 
 
-def test_a_lesson_starts_at_its_own_task():
+def test_an_episode_starts_at_its_own_task():
     earlier = [turn("say hello"), reply("Hello.")]
     sitting = [*earlier, turn("sort it", "request"), *CORRECTED[1:], turn("thanks", "confirm")]
-    (lesson,) = corrections(sitting)
-    assert [each.text for each in lesson.before] == ["sort it", "By name.", "by date"]
-    assert (lesson.rejected.text, lesson.chosen.text) == ("By name.", "By date.")
+    (episode,) = corrections(sitting)
+    assert [each.text for each in episode.before] == ["sort it", "By name.", "by date"]
+    assert (episode.rejected.text, episode.chosen.text) == ("By name.", "By date.")
 
 
 def test_several_tries_are_one_recovery_and_a_plain_retry_is_none():
     tries = [call(f"cat {folder}/plan.md", "model_error") for folder in "ab"]
-    (lesson,) = recoveries([turn("read the plan"), *tries, call("cat c/plan.md")])
-    assert lesson.chosen.tool_input == "cat c/plan.md"
+    (episode,) = recoveries([turn("read the plan"), *tries, call("cat c/plan.md")])
+    assert episode.chosen.tool_input == "cat c/plan.md"
     assert list(recoveries([turn("read the plan"), tries[0], call("cat a/plan.md")])) == []

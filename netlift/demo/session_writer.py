@@ -1,4 +1,4 @@
-"""Turns a plot into words and tool calls. No choice made here changes a true gain."""
+"""Turns a scenario into words and tool calls. No choice made here changes a true gain."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from random import Random
 
 from netlift.demo import world
 from netlift.demo.leaks import draw_leak
-from netlift.demo.plots import Ending, Plots
+from netlift.demo.phrases import Call, load_calls, load_phrases
+from netlift.demo.scenarios import Ending, Scenarios
 from netlift.demo.transcript import Event, Transcript
-from netlift.demo.wording import Call, load_calls, load_phrases
 from netlift.demo.world import Ints, Situations, Users
 
 LEAK_RATE = 0.03
@@ -26,7 +26,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Scene:
+class OpenSession:
     """A session being written, and the shell calls of each attempt still to come."""
 
     log: Transcript
@@ -34,7 +34,7 @@ class Scene:
     attempts: Iterator[list[Call]]
 
 
-class Narrator:
+class SessionWriter:
     def __init__(self, rng: Random, users: Users, distinct_follow_ups: bool) -> None:
         self.secrets: list[str] = []
         self._rng = rng
@@ -45,7 +45,7 @@ class Narrator:
         self._calls = load_calls()
 
     def sessions(
-        self, midnight: datetime, situations: Situations, models: Ints, plots: Plots
+        self, midnight: datetime, situations: Situations, models: Ints, scenarios: Scenarios
     ) -> Iterator[list[Event]]:
         for row, user in enumerate(situations.user.tolist()):
             task_type = world.TASK_TYPES[situations.task_type[row]]
@@ -59,48 +59,50 @@ class Narrator:
             minutes = int(60 * (self._users.start_hour[user] + self._rng.uniform(0, 9)))
             start = midnight + timedelta(minutes=minutes)
             log = Transcript(self._rng, world.MODELS[models[row]], start, facts)
-            self._session(log, task_type, size, plots, row)
+            self._session(log, task_type, size, scenarios, row)
             yield log.events
 
-    def _session(self, log: Transcript, task_type: str, size: int, plots: Plots, row: int) -> None:
-        rng, tasks = self._rng, _tasks(plots, row)
-        attempts = self._attempts(plots, row, sum(1 + len(task.corrections) for task in tasks))
+    def _session(
+        self, log: Transcript, task_type: str, size: int, scenarios: Scenarios, row: int
+    ) -> None:
+        rng, tasks = self._rng, _tasks(scenarios, row)
+        attempts = self._attempts(scenarios, row, sum(1 + len(task.corrections) for task in tasks))
         details = rng.sample(self._phrases.details, 2 * size + rng.randrange(2))
         opening = [rng.choice(self._phrases.openers[task_type]), *details]
         if rng.random() < LEAK_RATE:
             opening += self._plant_leak(attempts)
         log.user(("\n- " if len(details) > 3 else " ").join(opening))
 
-        scene = Scene(log, size, iter(attempts))
-        aside_tasks = rng.choices(range(len(tasks)), k=plots.asides[row])
+        session = OpenSession(log, size, iter(attempts))
+        aside_tasks = rng.choices(range(len(tasks)), k=scenarios.asides[row])
         for number, task in enumerate(tasks):
             if number:
                 self._follow_up(log, self._phrases.next_requests[task_type])
             for _ in range(aside_tasks.count(number)):
                 self._aside(log)
-            self._task(scene, task)
+            self._task(session, task)
 
     def _plant_leak(self, attempts: list[list[Call]]) -> list[str]:
         """Has a shell call print a secret, or returns a sentence in which the user pastes it."""
         leak = draw_leak(self._rng)
         self.secrets.append(leak.secret)
         calls = attempts[0]
-        # The leak takes the place of a call that worked, so the counts of the plot still hold.
+        # The leak takes the place of a call that worked, so the counts of the scenario still hold.
         if calls and calls[0] in self._calls["ok"]:
             calls[0] = leak.call
             return []
         return [leak.pasted]
 
-    def _attempts(self, plots: Plots, row: int, count: int) -> list[list[Call]]:
-        """The session's shell calls, dealt among its attempts. A mend follows its error."""
+    def _attempts(self, scenarios: Scenarios, row: int, count: int) -> list[list[Call]]:
+        """The session's shell calls, dealt among its attempts. A fix follows its error."""
         rng = self._rng
-        verdicts = rng.choices(SOUND_VERDICTS, k=plots.sound_calls[row])
-        verdicts += ["environment"] * int(plots.environment_errors[row])
+        verdicts = rng.choices(SOUND_VERDICTS, k=scenarios.sound_calls[row])
+        verdicts += ["environment"] * int(scenarios.environment_errors[row])
         runs = [[rng.choice(self._calls[verdict])] for verdict in verdicts]
-        errors = rng.choices(self._calls["model_error"], k=plots.model_errors[row])
+        errors = rng.choices(self._calls["model_error"], k=scenarios.model_errors[row])
         for number, error in enumerate(errors):
-            is_mended = number < plots.mended_errors[row]
-            runs.append([error, Call(error.mend)] if is_mended else [error])
+            is_fixed = number < scenarios.fixed_errors[row]
+            runs.append([error, Call(error.fix)] if is_fixed else [error])
         rng.shuffle(runs)
         attempts: list[list[Call]] = [[] for _ in range(count)]
         for run in runs:
@@ -112,25 +114,25 @@ class Narrator:
         self._say(log, prompt)
         self._follow_up(log, self._phrases.reactions[reaction])
 
-    def _task(self, scene: Scene, task: Task) -> None:
+    def _task(self, session: OpenSession, task: Task) -> None:
         for number, is_correction in enumerate(task.corrections, start=1):
-            self._work(scene)
+            self._work(session)
             is_final = task.ending == Ending.GAVE_UP and number == len(task.corrections)
-            self._push_back(scene.log, is_correction, is_repeat=number > 1, is_final=is_final)
-        self._work(scene)
-        self._say(scene.log, "delivery")
+            self._push_back(session.log, is_correction, is_repeat=number > 1, is_final=is_final)
+        self._work(session)
+        self._say(session.log, "delivery")
         if task.is_thumbs_up:
-            scene.log.feedback("up")
+            session.log.feedback("up")
         elif task.ending == Ending.CONFIRMED:
             pool = "praise" if self._rng.random() < 0.3 else "confirm"
-            self._follow_up(scene.log, self._phrases.reactions[pool])
-            self._say(scene.log, "sign_off")
+            self._follow_up(session.log, self._phrases.reactions[pool])
+            self._say(session.log, "sign_off")
 
-    def _work(self, scene: Scene) -> None:
-        for path in self._rng.sample(FILES, self._rng.randrange(2 + scene.size)):
-            scene.log.file_tool(self._rng.choice(("read_file", "edit_file")), path)
-        for call in next(scene.attempts):
-            scene.log.shell(call)
+    def _work(self, session: OpenSession) -> None:
+        for path in self._rng.sample(FILES, self._rng.randrange(2 + session.size)):
+            session.log.file_tool(self._rng.choice(("read_file", "edit_file")), path)
+        for call in next(session.attempts):
+            session.log.shell(call)
 
     def _push_back(
         self, log: Transcript, is_correction: bool, *, is_repeat: bool, is_final: bool
@@ -155,14 +157,14 @@ class Narrator:
         log.user(f"{text} (ticket {self._follow_ups})" if self._distinct_follow_ups else text)
 
 
-def _tasks(plots: Plots, row: int) -> list[Task]:
+def _tasks(scenarios: Scenarios, row: int) -> list[Task]:
     tasks = [
         Task(
             ending,
-            plots.is_correction[row, number, : plots.pushbacks[row, number]].tolist(),
-            bool(plots.is_thumbs_up[row, number]),
+            scenarios.is_correction[row, number, : scenarios.pushbacks[row, number]].tolist(),
+            bool(scenarios.is_thumbs_up[row, number]),
         )
-        for number, ending in enumerate(plots.ending[row].tolist())
+        for number, ending in enumerate(scenarios.ending[row].tolist())
         if ending != Ending.NOT_REACHED
     ]
-    return [*tasks, Task(None, [])] if plots.has_silent_task[row] else tasks
+    return [*tasks, Task(None, [])] if scenarios.has_silent_task[row] else tasks

@@ -27,7 +27,7 @@ class Ending(IntEnum):
 
 
 @dataclass(frozen=True)
-class Plots:
+class Scenarios:
     """Axes are session, judged task and round of pushback, as far as each array has them."""
 
     ending: Ints
@@ -39,12 +39,12 @@ class Plots:
     sound_calls: Ints
     environment_errors: Ints
     model_errors: Ints
-    mended_errors: Ints  # Each adds one more call, which works.
+    fixed_errors: Ints  # Each adds one more call, which works.
 
 
-def draw_plots(
+def draw_scenarios(
     rng: np.random.Generator, users: Users, situations: Situations, model: Ints, aside_rate: float
-) -> Plots:
+) -> Scenarios:
     user, size, task_type = situations.user, situations.size, situations.task_type
     ease = world.SIZE_EASE[size] + world.TYPE_EASE[task_type] + users.leniency[user]
     odds = ease + world.SKILL[model]
@@ -63,7 +63,7 @@ def draw_plots(
     environment_errors = rng.binomial(calls, ENVIRONMENT_ERROR_RATE)
     error_rate = world.SHELL_ERROR_RATE[model] * world.SIZE_STEPS[size]
     model_errors = rng.binomial(calls - environment_errors, error_rate)
-    return Plots(
+    return Scenarios(
         ending=ending,
         pushbacks=pushbacks,
         is_correction=is_correction,
@@ -73,7 +73,7 @@ def draw_plots(
         sound_calls=calls - environment_errors - model_errors,
         environment_errors=environment_errors,
         model_errors=model_errors,
-        mended_errors=rng.binomial(model_errors, _chance(0.7 + world.SKILL[model])),
+        fixed_errors=rng.binomial(model_errors, _chance(0.7 + world.SKILL[model])),
     )
 
 
@@ -81,10 +81,10 @@ def _draw_tasks(rng: np.random.Generator, odds: Floats, confirm_rate: Floats) ->
     """How each task ends, and after how many rounds of pushback."""
     shape = (len(odds), MAX_TASKS)
     is_right = rng.random(shape) < _chance(odds)
-    is_mended = rng.random(shape) < _chance(odds - 0.3)
+    is_fixed = rng.random(shape) < _chance(odds - 0.3)
     says_so = rng.random(shape)
     ending = np.select(
-        [is_right & (says_so < confirm_rate), is_right, says_so > 0.85, is_mended],
+        [is_right & (says_so < confirm_rate), is_right, says_so > 0.85, is_fixed],
         [Ending.CONFIRMED, Ending.NEXT_REQUEST, Ending.NEXT_REQUEST, Ending.CONFIRMED],
         default=Ending.GAVE_UP,
     )

@@ -1,17 +1,17 @@
 import pytest
 
-from netlift.failures.fixes import find_mend, mending_commands
+from netlift.failures.fixes import find_fix, fix_commands
 from tests.failures.events import call, turn
 
 
-def mend_of(failed, *later):
+def fix_of(failed, *later):
     sitting = [call(failed, "model_error"), *(call(c) if isinstance(c, str) else c for c in later)]
-    at = find_mend(sitting, 0)
-    return at and mending_commands(sitting, 0, at)
+    at = find_fix(sitting, 0)
+    return at and fix_commands(sitting, 0, at)
 
 
 @pytest.mark.parametrize(
-    ("failed", "mend"),
+    ("failed", "fix"),
     [
         ("cat lib/parser.rb", "cat src/lib/parser.rb"),
         ("ls site/(shop)/cart", "ls 'site/(shop)/cart'"),
@@ -24,8 +24,8 @@ def mend_of(failed, *later):
         ("wget http://files.test/a?b=1 | tail -3", "wget 'http://files.test/a?b=1'"),
     ],
 )
-def test_the_mend_is_found_past_the_calls_that_looked_around(failed, mend):
-    assert mend_of(failed, "pwd", "ls src", call(failed, "model_error"), mend) == mend
+def test_the_fix_is_found_past_the_calls_that_looked_around(failed, fix):
+    assert fix_of(failed, "pwd", "ls src", call(failed, "model_error"), fix) == fix
 
 
 @pytest.mark.parametrize(
@@ -38,15 +38,15 @@ def test_the_mend_is_found_past_the_calls_that_looked_around(failed, mend):
         ("cd /srv/long/shared/folder && make deploy", "cd /srv/long/shared/folder && make clean"),
     ],
 )
-def test_a_call_about_something_else_is_no_mend(failed, other):
-    assert mend_of(failed, other) is None
+def test_a_call_about_something_else_is_no_fix(failed, other):
+    assert fix_of(failed, other) is None
 
 
-def test_neither_a_persons_help_nor_a_subagents_call_is_a_mend():
-    assert mend_of("cat a/plan.md", turn("it is in b"), "cat b/plan.md") is None
-    assert mend_of("cat a/plan.md", call("cat b/plan.md", agent_id="helper")) is None
+def test_neither_a_persons_help_nor_a_subagents_call_is_a_fix():
+    assert fix_of("cat a/plan.md", turn("it is in b"), "cat b/plan.md") is None
+    assert fix_of("cat a/plan.md", call("cat b/plan.md", agent_id="helper")) is None
 
 
 def test_a_command_that_worked_unchanged_comes_with_what_prepared_for_it():
-    mend = mend_of("cp plan.md out/", "ls", "mkdir out", "cp plan.md out/")
-    assert mend == "mkdir out\ncp plan.md out/"
+    fix = fix_of("cp plan.md out/", "ls", "mkdir out", "cp plan.md out/")
+    assert fix == "mkdir out\ncp plan.md out/"

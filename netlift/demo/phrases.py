@@ -21,7 +21,7 @@ class Call(msgspec.Struct, frozen=True):
     stdout: str = ""
     stderr: str = ""
     # For a model error: the command that should have been run.
-    mend: str = ""
+    fix: str = ""
 
 
 def load_phrases() -> Phrases:

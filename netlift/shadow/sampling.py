@@ -98,17 +98,17 @@ def _requests(home: Home, day: date, openers: pl.DataFrame, seed: int) -> Iterat
             .filter(text.str.len_chars() >= _MIN_CHARACTERS, ~text.str.contains(_CLIPPED))
             .join(openers, on="sitting_id")
         )
-        lots = [_hash(f"{seed} {each}") for each in requests["text"]]
-        yield requests.select("text", *_CELL, lot=pl.Series(lots, dtype=pl.String))
+        random_keys = [_hash(f"{seed} {each}") for each in requests["text"]]
+        yield requests.select("text", *_CELL, random_key=pl.Series(random_keys, dtype=pl.String))
 
 
 def _first_in_turn(requests: pl.DataFrame) -> pl.DataFrame:
     """Each distinct request once, with its place in its cell's queue."""
     return (
-        requests.sort("lot", *_CELL)
-        .unique("lot", keep="first", maintain_order=True)
-        .with_columns(turn=pl.col("lot").cum_count().over(_CELL))
-        .sort("turn", "lot")
+        requests.sort("random_key", *_CELL)
+        .unique("random_key", keep="first", maintain_order=True)
+        .with_columns(turn=pl.col("random_key").cum_count().over(_CELL))
+        .sort("turn", "random_key")
     )
 
 

@@ -1,0 +1,48 @@
+"""Model files: downloads from the Hugging Face hub, and folders in the user's cache."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from netlift.core.errors import NetliftError
+
+
+def download(model: str, file: str, revision: str | None) -> Path:
+    """The file's path in the hub's cache. Failures may be the errors of several libraries."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
+    hub_log = logging.getLogger("huggingface_hub")
+    level = hub_log.level
+    hub_log.setLevel(logging.ERROR)
+    try:
+        return Path(hf_hub_download(model, file, revision=revision))
+    finally:
+        hub_log.setLevel(level)
+
+
+def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
+    """A folder in the user's cache, which one process builds and all others see only whole."""
+    root = Path(os.environ.get("NETLIFT_CACHE") or user_cache_path("netlift")).expanduser()
+    folder = root / name
+    if folder.is_dir():
+        return folder
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with FileLock(root / f"{name}.lock"), tempfile.TemporaryDirectory(dir=root) as scratch:
+            if not folder.is_dir():
+                staged = Path(scratch) / name
+                staged.mkdir()
+                build(staged)
+                staged.rename(folder)
+    except OSError as error:
+        raise NetliftError(
+            f"cannot write the intent model to {root} ({error.strerror}). "
+            "Set NETLIFT_CACHE to a folder that you can write to, with 300 MB free."
+        ) from None
+    return folder

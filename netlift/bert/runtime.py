@@ -1,0 +1,44 @@
+"""Runs a BERT encoder on ONNX Runtime."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from netlift.bert.weights import Floats, Weights
+
+_GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_ERRORS_ONLY = 3
+
+
+def has_gpu() -> bool:
+    return _GPU in onnxruntime.get_available_providers()
+
+
+def embeddings_and_heads(weights: Weights) -> Weights:
+    """The weights outside the encoder's layers, which are applied in NumPy."""
+    return {name: weight for name, weight in weights.items() if not name.startswith("encoder.")}
+
+
+class Runtime:
+    """Runs a `graph` from `build_graph`, with the position and type embeddings in `weights`."""
+
+    def __init__(self, graph: Path | bytes, weights: Weights, *, on_gpu: bool = False) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = _ERRORS_ONLY
+        # Idle threads would otherwise spin, and starve the days that are built beside this one.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(
+            graph,
+            options,
+            providers=[_GPU, _CPU] if on_gpu else [_CPU],
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+        self._positions = weights["embeddings.position_embeddings.weight"]
+        self._token_type = weights["embeddings.token_type_embeddings.weight"][0]
+
+    def hidden_states(self, word_vectors: Floats) -> Floats:
+        """The last layer's vector for each token. Axes are input, token and dimension."""
+        embedded = word_vectors + self._positions[: word_vectors.shape[1]] + self._token_type
+        hidden: Floats = self._session.run(None, {"embedded": embedded})[0]
+        return hidden

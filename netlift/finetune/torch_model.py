@@ -1,0 +1,149 @@
+"""Fine-tunes the encoder and its heads. The only module that needs torch."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import BertConfig, BertModel
+
+from netlift.bert.weights import Floats, Weights
+from netlift.intent.heads import HEADS, SCORE_COUNT, head_columns
+from netlift.intent.text import Tokens
+
+WordVectors = Callable[[NDArray[np.int64]], Floats]
+
+_BATCH = 64
+_BATCHES_SORTED_TOGETHER = 8
+_HEAD_RATE_FACTOR = 7
+_WARM_UP_SHARE = 0.08
+_CONSISTENCY_WEIGHT = 2.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`target` has a weight for each score: that of the head at the right label, else 0."""
+
+    tokens: Tokens
+    target: Floats
+
+
+@dataclass(frozen=True)
+class Phase:
+    """One run of the learning rate up to `rate` and down, with the rows of each epoch."""
+
+    epochs: Sequence[Sequence[Sample]]
+    rate: float
+
+    @property
+    def steps(self) -> int:
+        return sum(math.ceil(len(rows) / _BATCH) for rows in self.epochs)
+
+
+class TorchModel:
+    """The encoder and heads in torch, on a GPU when there is one."""
+
+    def __init__(self, start: Weights, word_vectors: WordVectors, seed: int) -> None:
+        torch.manual_seed(seed)
+        self._random = random.Random(seed)
+        self._word_vectors = word_vectors
+        self._device = _best_device()
+        wide, width = start["encoder.layer.0.intermediate.dense.weight"].shape
+        shape = {
+            # Word vectors stay as they are, and are looked up outside the model.
+            "vocab_size": 1,
+            "hidden_size": width,
+            "intermediate_size": wide,
+            "num_hidden_layers": sum(name.endswith("query.weight") for name in start),
+        }
+        self._model: Any = BertModel(BertConfig.from_dict(shape), add_pooling_layer=False)
+        self._model.head = torch.nn.Linear(width, SCORE_COUNT)
+        self._model.embeddings.position_embeddings.requires_grad_(False)
+        self.load(start)
+        self._model.to(self._device)
+
+    def load(self, weights: Weights) -> None:
+        tensors = {name: torch.tensor(weight) for name, weight in weights.items()}
+        self._model.load_state_dict(tensors, strict=False)
+
+    def weights(self) -> Weights:
+        state = self._model.state_dict().items()
+        return {name: w.cpu().numpy().copy() for name, w in state if "word_embeddings" not in name}
+
+    def fit(self, phase: Phase, on_step: Callable[[], None]) -> None:
+        head = list(self._model.head.parameters())
+        body = [*self._model.embeddings.parameters(), *self._model.encoder.parameters()]
+        groups = [{"params": body}, {"params": head, "lr": phase.rate * _HEAD_RATE_FACTOR}]
+        optimizer = torch.optim.AdamW(groups, lr=phase.rate, fused=self._device != "mps")
+        steps, rise = phase.steps, _WARM_UP_SHARE * phase.steps
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min(1, (step + 1) / rise, (steps - step) / (steps - rise))
+        )
+        self._model.train()
+        for rows in phase.epochs:
+            for batch in self._batches(rows):
+                self._loss(batch).backward()
+                torch.nn.utils.clip_grad_norm_([*body, *head], 1.0)
+                optimizer.step()
+                schedule.step()
+                optimizer.zero_grad()
+                on_step()
+
+    def scores(self, inputs: Sequence[Tokens]) -> Floats:
+        self._model.eval()
+        with torch.no_grad():
+            starts = range(0, len(inputs), _BATCH)
+            pieces = [self._forward(inputs[start : start + _BATCH]) for start in starts]
+        scores: Floats = torch.cat(pieces).cpu().numpy()
+        return scores
+
+    def _batches(self, rows: Sequence[Sample]) -> list[list[Sample]]:
+        """Rows of like length, so that little is padded."""
+        shuffled = self._random.sample(rows, len(rows))
+        batches = []
+        together = _BATCH * _BATCHES_SORTED_TOGETHER
+        for start in range(0, len(shuffled), together):
+            alike = sorted(shuffled[start : start + together], key=lambda row: len(row.tokens))
+            batches += [alike[first : first + _BATCH] for first in range(0, len(alike), _BATCH)]
+        self._random.shuffle(batches)
+        return batches
+
+    def _loss(self, batch: Sequence[Sample]) -> torch.Tensor:
+        """Cross-entropy, and R-Drop: two passes with different dropout must agree on the intent."""
+        scores = self._forward([row.tokens for row in batch] * 2)
+        logs = torch.cat([scores[:, head_columns(head)].log_softmax(1) for head in HEADS], dim=1)
+        targets = self._tensor(np.stack([row.target for row in batch] * 2))
+        first, second = logs[:, head_columns("intent")].chunk(2)
+        disagreement = ((first.exp() - second.exp()) * (first - second)).sum()
+        return (_CONSISTENCY_WEIGHT * disagreement - (logs * targets).sum()) / len(scores)
+
+    def _forward(self, batch: Sequence[Tokens]) -> torch.Tensor:
+        lengths = np.array([[len(tokens)] for tokens in batch])
+        is_token = np.arange(lengths.max()) < lengths
+        ids = np.zeros(is_token.shape, np.int64)
+        ids[is_token] = np.concatenate(batch)
+        words, mask = self._tensor(self._word_vectors(ids)), self._tensor(is_token).unsqueeze(-1)
+        with torch.autocast(self._device, torch.bfloat16, enabled=self._has_bfloat16):
+            output = self._model(inputs_embeds=words, attention_mask=mask.mT.unsqueeze(1))
+        pooled = (output.last_hidden_state.float() * mask).sum(1) / mask.sum(1)
+        scores: torch.Tensor = self._model.head(pooled)
+        return scores
+
+    @property
+    def _has_bfloat16(self) -> bool:
+        if self._device == "cpu":
+            return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        return self._device == "cuda" and bool(torch.cuda.is_bf16_supported())
+
+    def _tensor(self, array: NDArray[np.generic]) -> torch.Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
