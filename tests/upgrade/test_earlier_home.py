@@ -1,0 +1,114 @@
+"""A home that commit 72a0359 wrote opens whole. make_home.py says what it holds."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from netlift.intake.manifest import load_manifest
+from tests.homes import Cli
+from tests.upgrade.make_home import FORGOTTEN_PARENT, KEY, QUERIES
+
+FIXTURE = Path(__file__).with_name("72a0359")
+ANSWERS = json.loads(gzip.decompress((FIXTURE / "answers.json.gz").read_bytes()))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def earlier_key():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NETLIFT_KEY", KEY)
+        yield
+
+
+def copy_home(folder):
+    """The home, with its source pointed at a copy of the logs. Each of them is thus read again."""
+    shutil.copytree(FIXTURE, folder, dirs_exist_ok=True)
+    sources = folder / "home" / "sources.json"
+    [source] = json.loads(sources.read_text())
+    sources.write_text(json.dumps([source | {"path": str(folder / "logs")}]))
+    return Cli(folder / "home")
+
+
+@pytest.fixture(scope="module")
+def untouched(tmp_path_factory):
+    return copy_home(tmp_path_factory.mktemp("untouched"))
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    cli = copy_home(tmp_path_factory.mktemp("upgraded"))
+    cli("run")
+    return cli
+
+
+def answer(cli, name):
+    return json.loads(cli(*QUERIES[name], "--format", "json").out)
+
+
+def readings(home):
+    return json.loads((home / "warehouse" / "ledger.json").read_text())["files"]
+
+
+def assert_same_rows(rows, expected):
+    """Columns may be added, and the classifier's version may change."""
+    assert len(rows) == len(expected)
+    for row, wanted in zip(rows, expected, strict=True):
+        names = wanted.keys() - {"classifier_version"}
+        assert {name: row[name] for name in names} == {
+            name: pytest.approx(wanted[name]) if type(wanted[name]) is float else wanted[name]
+            for name in names
+        }
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_it_gives_the_same_answers_before_any_run(untouched, name):
+    assert_same_rows(answer(untouched, name), ANSWERS[name])
+
+
+def test_commands_that_only_read_work_before_any_run(untouched, tmp_path):
+    assert sorted(map(str, load_manifest(untouched.home).days)) == untouched.days("events")
+    assert "deleted-3" in untouched("explain", "deleted-3").out
+    assert "m-1" in untouched("compare", "m-0", "m-1").out
+    assert "logs" in untouched("sources").out
+    untouched("status")
+    untouched("failures")
+    untouched("report", "--out", tmp_path / "report.html")
+    assert "m-1" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_it_gives_the_same_answers_after_a_run(upgraded, name):
+    assert_same_rows(answer(upgraded, name), ANSWERS[name])
+
+
+def test_the_run_read_the_logs_again_and_kept_the_earlier_readings(upgraded):
+    earlier, now = readings(FIXTURE / "home"), readings(upgraded.path)
+    assert len(now.keys() - earlier.keys()) == len(list((FIXTURE / "logs").iterdir()))
+    for file_id, reading in earlier.items():
+        assert now[file_id].items() >= reading.items()
+
+
+def test_the_deleted_logs_events_remain_and_none_is_doubled(upgraded):
+    assert not (FIXTURE / "logs" / "deleted.jsonl").exists()
+    sizes = upgraded.sql("select session_id, count(*) as events from events group by session_id")
+    events = {row["session_id"]: row["events"] for row in sizes}
+    for name in ("deleted", "kept"):
+        assert [events[f"{name}-{n}"] for n in range(24)] == [4] * 24
+
+
+def test_what_was_forgotten_stays_forgotten(upgraded):
+    logs = "".join(path.read_text() for path in (FIXTURE / "logs").iterdir())
+    stored = json.dumps(answer(upgraded, "events"))
+    for trace in ("private-1", "private-2", "parrot", FORGOTTEN_PARENT, "prompt 1"):
+        assert trace in logs
+        assert trace not in stored
+
+
+def test_the_labels_still_correct_the_ranking(upgraded, tmp_path):
+    unlabelled = Cli(tmp_path / "home")
+    shutil.copytree(upgraded.path, unlabelled.path, ignore=shutil.ignore_patterns("labels"))
+    gains = [[row["net_gain"] for row in answer(c, "leaderboard")] for c in (upgraded, unlabelled)]
+    assert gains[0] == pytest.approx([row["net_gain"] for row in ANSWERS["leaderboard"]])
+    assert gains[0] != pytest.approx(gains[1])
