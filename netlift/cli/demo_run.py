@@ -17,9 +17,9 @@ from netlift.cli.run_view import exit_status, show_intake
 from netlift.core.errors import InputError
 from netlift.demo.simulate import simulate
 from netlift.intake.sources import unregister
+from netlift.queries.segments import stored_segments
 from netlift.report.page import REPORT_KEY
 from netlift.settings.config import CONFIG_FILE
-from netlift.stages.reading import stored_segments
 from netlift.warehouse.home import Home
 
 _MARKER_FILE = "simulated"

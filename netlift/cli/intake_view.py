@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from netlift.core.formatting import count_of
+from netlift.core.formatting import count_of, list_days
 from netlift.intake.summary import IntakeSummary, files_in_state, files_with_lost_part_files
 from netlift.stages.plan import PendingDay, Plan
-from netlift.stages.reading import list_days
 from netlift.warehouse.home import Home
 
 _MOST_LISTED = 10

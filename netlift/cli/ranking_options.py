@@ -8,7 +8,7 @@ from netlift.core.errors import InputError
 from netlift.settings.estimation import METHODS, UNCERTAINTIES
 
 if TYPE_CHECKING:
-    from netlift.stages.reading import StoredSegments
+    from netlift.queries.segments import StoredSegments
 
 
 def add_scope(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def add_estimator(parser: argparse.ArgumentParser) -> None:
 def load_segments(args: argparse.Namespace) -> "StoredSegments":
     from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES
     from netlift.cli.output import say
-    from netlift.stages.reading import stored_segments
+    from netlift.queries.segments import stored_segments
     from netlift.warehouse.home import Home
 
     first, last = period(args)

@@ -9,11 +9,11 @@ from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.output import say, show
 from netlift.cli.run_view import exit_status
 from netlift.core.formatting import count_of
+from netlift.queries.segments import stored_segments
 from netlift.shadow.batch import Batch
 from netlift.shadow.folders import folder_digest
 from netlift.shadow.running import interrupt_on_termination, run_trials, snapshot_of
 from netlift.shadow.trial import Trial, TrialSettings
-from netlift.stages.reading import stored_segments
 
 
 def run_batch(batch: Batch, trials: Sequence[Trial], settings: TrialSettings, folder: Path) -> int:

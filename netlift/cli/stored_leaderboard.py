@@ -10,9 +10,9 @@ from netlift.causal.segment_units import columns_read
 from netlift.cli.leaderboard_view import Outlook, outlook_for, show_ranking
 from netlift.cli.output import say, show_frame
 from netlift.core.fingerprints import code_digest, digest
+from netlift.queries.segments import stored_segments
 from netlift.settings.metrics import metrics_for, profile_weights
 from netlift.stages.plan import Plan
-from netlift.stages.reading import stored_segments
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import CACHE_FOLDER, Home
 from netlift.warehouse.partitions import published_days

@@ -1,7 +1,8 @@
 """Estimates as a person reads them: rates as percentages, and gains in points."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from netlift.core.metrics import Metric
 
@@ -50,3 +51,9 @@ def about(count: float) -> str:
 
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def list_days(days: Sequence[date]) -> str:
+    if len(days) <= 3:
+        return ", ".join(map(str, days))
+    return f"{len(days)} days, {days[0]} to {days[-1]}"

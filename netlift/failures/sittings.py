@@ -6,11 +6,8 @@ from datetime import date
 
 import polars as pl
 
-from netlift.core.errors import InputError
 from netlift.core.intents import PUSHBACK
 from netlift.core.metric_tables import SHELL_CALLS, USER_TURNS
-from netlift.core.model_names import canonical_model
-from netlift.stages.reading import list_days, stored_tables
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
     RowsBySession,
@@ -48,16 +45,6 @@ class Event:
     @property
     def is_human(self) -> bool:
         return self.role == "user" or (self.feedback is not None and self.agent_id is None)
-
-
-def days_to_read(home: Home, first: date | None, last: date | None) -> list[date]:
-    stored = published_days(home.store, "events")
-    if not stored:
-        raise InputError(f"nothing is stored in {home.path} yet. Run: netlift run PATH")
-    days = [day for day in stored if (first or date.min) <= day <= (last or date.max)]
-    if not days:
-        raise InputError(f"no sitting started in that period. Stored: {list_days(list(stored))}")
-    return days
 
 
 def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]]:
@@ -106,14 +93,3 @@ def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event
     rows = labelled.select(Event.__slots__).iter_rows()
     for length in labelled["sitting_id"].rle().struct["len"]:
         yield [Event(*next(rows)) for _ in range(length)]
-
-
-def stored_model(home: Home, name: str) -> str:
-    """The canonical form of a name that a user typed."""
-    with stored_tables(home, ["events"]) as database:
-        found = database.view("events").select("model").distinct().pl()["model"]
-    known = found.drop_nulls().sort().to_list()
-    model = name if name in known else canonical_model(name, home.config.models)
-    if model not in known:
-        raise InputError(f"no stored session has the model {name!r}. Stored: {', '.join(known)}")
-    return model

@@ -9,8 +9,8 @@ from functools import cached_property
 import polars as pl
 
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.queries.segments import stored_segments
 from netlift.stages.plan import Plan
-from netlift.stages.reading import stored_segments
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, published_rows, read_parquet
 

@@ -6,7 +6,7 @@ import pytest
 
 from netlift.cli import stored_leaderboard
 from netlift.cli.main import main
-from netlift.stages import reading
+from netlift.queries import segments as segment_queries
 
 CONFIG = """
 models.m1 = {open_weights = true, family = "small", released = 2026-01-01, aliases = ["one"]}
@@ -25,7 +25,7 @@ def netlift(tmp_path, monkeypatch, capsys, segments):
             read = frame.select(columns or frame.columns)
             return SimpleNamespace(home=home, frame=read, warnings=[], labelled=None)
 
-        for module in (reading, stored_leaderboard):
+        for module in (segment_queries, stored_leaderboard):
             monkeypatch.setattr(module, "stored_segments", stored)
         return main([*arguments, "--home", str(tmp_path)]), *capsys.readouterr()
 

@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 
 from netlift.labelling.sample import draw_sessions
+from netlift.queries.segments import stored_segments
 from netlift.stages.labelled_segments import labelled_segments
 from netlift.stages.labels import forget_sessions
-from netlift.stages.reading import stored_segments
 from tests.homes import Cli, session, write_log
 
 FIRST_DAY = ("--to", "2026-03-01")

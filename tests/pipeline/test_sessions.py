@@ -14,9 +14,9 @@ from netlift.intake.index import update_index
 from netlift.intake.ingest import ingest
 from netlift.intake.ledger import load_ledger
 from netlift.intake.sources import register
+from netlift.queries.sql import run_query
 from netlift.stages import events as events_stage
 from netlift.stages.plan import Plan
-from netlift.stages.reading import run_query
 from netlift.stages.runner import build_days
 from netlift.warehouse.home import Home
 from tests.homes import claude_rows, day_of_sessions, session, write_log

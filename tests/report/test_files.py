@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from netlift.report.files import replacing
+from netlift.cli.files import replacing
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")

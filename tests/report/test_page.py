@@ -6,10 +6,10 @@ import pytest
 
 from netlift.alerts.table import ALERTS
 from netlift.causal.head_to_head import compare
+from netlift.queries.segments import stored_segments
 from netlift.report import estimates
 from netlift.report.contents import gather
 from netlift.report.page import render_report
-from netlift.stages.reading import stored_segments
 from netlift.warehouse.partitions import partition_key
 from tests.homes import day_of_sessions, write_log
 from tests.report.building import (

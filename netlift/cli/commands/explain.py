@@ -49,9 +49,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _list_segments(args: argparse.Namespace) -> None:
     from netlift.cli.output import say, show_frame
-    from netlift.core.model_names import canonical_model
-    from netlift.explain.evidence import find_metric, segments_behind
-    from netlift.stages.reading import stored_segments
+    from netlift.queries.segments import stored_segments
+    from netlift.queries.sessions import find_metric, segments_behind, segments_with
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)
@@ -59,13 +58,7 @@ def _list_segments(args: argparse.Namespace) -> None:
     stored = stored_segments(home, *options.period(args))
     for warning in stored.warnings:
         say(warning)
-    segments = stored.frame
-    model = args.model and canonical_model(args.model, home.config.models)
-    for column, wanted in (("model", model), ("task_type", args.task_type)):
-        known = stored.frame[column].drop_nulls().unique().sort().to_list()
-        if wanted and wanted not in known:
-            raise InputError(f"no segment has the {column} {wanted!r}. Stored: {', '.join(known)}")
-        segments = segments.filter(segments[column] == wanted) if wanted else segments
+    segments = segments_with(stored, model=args.model, task_type=args.task_type)
     behind = segments_behind(metric, segments)
     shown = behind.head(args.limit or (_LISTED if args.format == "table" else behind.height))
     show_frame(shown, args.format)
@@ -74,23 +67,16 @@ def _list_segments(args: argparse.Namespace) -> None:
 
 def _explain_session(args: argparse.Namespace) -> None:
     from netlift.cli.output import say, show, show_table
-    from netlift.explain.evidence import annotated_events, find_session
+    from netlift.explain.evidence import annotated_events
     from netlift.explain.session_timeline import segment_lines
     from netlift.intent.classifier import Classifier
-    from netlift.stages.plan import Plan
-    from netlift.stages.session_rows import read_session_ids, read_sessions
+    from netlift.queries.sessions import find_session, session_tables
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)
-    session_id = find_session(args.session, read_session_ids(home, "events"))
-    stored = read_sessions(home, [session_id])
-    if stored.segments.is_empty():
-        raise InputError(
-            f"{session_id} is stored but not measured: its day is unbuilt or blocked "
-            "(see netlift status), or metrics.max_sessions_per_day left it out"
-        )
-    plan = Plan(home)
-    if not all(plan.is_current("segments", day) for day in stored.events["day"].unique()):
+    session_id = find_session(home, args.session)
+    stored, is_current = session_tables(home, session_id)
+    if not is_current:
         say("This session's tables are out of date and may not add up. Run: netlift run")
     events = annotated_events(stored, Classifier(home.config.intent, home.cache_dir), home.config)
     show(f"Session {session_id}")

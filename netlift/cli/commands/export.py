@@ -26,14 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from netlift.cli.files import replacing
     from netlift.cli.output import say
     from netlift.failures.export import WITHHELD, export_lines
-    from netlift.failures.sittings import days_to_read, stored_model
-    from netlift.report.files import replacing
+    from netlift.queries.segments import stored_days, stored_model
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)
-    days = days_to_read(home, *options.period(args))
+    days = stored_days(home, *options.period(args))
     model = args.model and stored_model(home, args.model)
     counts: Counter[str] = Counter()
     lines = export_lines(home, days, args.format, counts, kind=args.kind, model=model)

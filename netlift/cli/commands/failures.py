@@ -28,13 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.failures_view import show_failures
     from netlift.failures.groups import KINDS, Limits, find_failures
-    from netlift.failures.sittings import days_to_read, stored_model
+    from netlift.queries.segments import stored_days, stored_model
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)
     failures = find_failures(
         home,
-        days_to_read(home, *options.period(args)),
+        stored_days(home, *options.period(args)),
         Limits(),
         kinds=[args.kind] if args.kind else KINDS,
         model=args.model and stored_model(home, args.model),

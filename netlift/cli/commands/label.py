@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import say, show_frame
     from netlift.labelling.sample import draw_turns, label_counts
-    from netlift.stages.reading import stored_segments
+    from netlift.queries.segments import stored_segments
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)

@@ -17,15 +17,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from netlift.cli.files import replacing
     from netlift.cli.output import show
-    from netlift.failures.sittings import days_to_read
-    from netlift.report.files import replacing
+    from netlift.queries.segments import stored_days
     from netlift.report.page import REPORT_KEY, render_report
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)
     first, last = options.period(args)
-    days_to_read(home, first, last)
+    stored_days(home, first, last)
     page = render_report(home, first, last, with_examples=not args.no_examples)
     if args.out:
         with replacing(args.out) as file:

@@ -56,14 +56,14 @@ def run(args: argparse.Namespace) -> int:
 def _export(args: argparse.Namespace) -> int:
     import msgspec
 
+    from netlift.cli.files import replacing
     from netlift.cli.output import say
-    from netlift.failures.sittings import days_to_read
-    from netlift.report.files import replacing
+    from netlift.queries.segments import stored_days
     from netlift.shadow.sampling import DIFFICULTIES, draw_tasks
     from netlift.warehouse.home import Home
 
     home = Home.open(args.home)
-    tasks = draw_tasks(home, days_to_read(home, *options.period(args)), args.count, args.seed)
+    tasks = draw_tasks(home, stored_days(home, *options.period(args)), args.count, args.seed)
     if not tasks:
         raise InputError("no session of that period opens with a request that can stand alone")
     lines = msgspec.json.Encoder().encode_lines(tasks)

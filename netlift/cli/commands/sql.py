@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.output import show_frame
     from netlift.core.errors import InputError
-    from netlift.stages.reading import run_query
+    from netlift.queries.sql import run_query
     from netlift.warehouse.home import Home
 
     if not args.home.exists():

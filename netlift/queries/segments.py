@@ -1,0 +1,108 @@
+"""The stored days and segments of a period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import polars as pl
+
+from netlift.core.errors import InputError
+from netlift.core.formatting import list_days
+from netlift.core.model_names import canonical_model
+from netlift.settings.config import Config
+from netlift.stages.plan import Plan
+from netlift.stages.reading import stored_tables
+from netlift.stages.registry import STAGES
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+
+
+@dataclass(frozen=True)
+class StoredSegments:
+    home: Home
+    frame: pl.DataFrame
+    warnings: list[str]
+
+    @cached_property
+    def labelled(self) -> pl.DataFrame | None:
+        """The segments of the sessions that a person has labelled, measured by those labels."""
+        from netlift.stages.labelled_segments import labelled_segments
+
+        return labelled_segments(self.home) if self.home.labels_dir.exists() else None
+
+
+def has_segments(home: Home) -> bool:
+    return bool(published_days(home.store, "segments"))
+
+
+def stored_days(
+    home: Home, first: date | None, last: date | None, table: str = "events"
+) -> list[date]:
+    """The table's days within the period. Raises InputError if there are none."""
+    stored = published_days(home.store, table)
+    if not stored:
+        raise InputError(f"nothing is stored in {home.path} yet. Run: netlift run PATH")
+    days = [day for day in stored if (first or date.min) <= day <= (last or date.max)]
+    if not days:
+        raise InputError(f"no sitting started in that period. Stored: {list_days(list(stored))}")
+    return days
+
+
+def stored_segments(
+    home: Home,
+    first: date | None = None,
+    last: date | None = None,
+    where: pl.Expr | None = None,
+    columns: Sequence[str] | None = None,
+) -> StoredSegments:
+    """The last good version of each day, from one classifier version only.
+
+    `where` is applied as each day is read, so that a sample of a large period fits in memory.
+    """
+    first, last = max(first or date.min, home.config.pipeline.first_day), last or date.max
+    days, plan = stored_days(home, first, last, "segments"), Plan(home)
+    # The days that are up to date set the standard; failing those, the latest does.
+    standard = max(days, key=lambda day: (plan.is_current("segments", day), day))
+    kept = [d for d in days if plan.is_current("segments", d) or _is_alike(home, d, standard)]
+    behind = [d for d in plan.days if first <= d <= last and not plan.is_current("segments", d)]
+    problems = {
+        "Left out, being unbuilt, blocked or from another classifier or set of metrics": sorted(
+            {*behind, *days} - {*kept}
+        ),
+        "Out of date, so their last good version is used": [d for d in behind if d in kept],
+    }
+    warnings = [
+        f"{what}: {list_days(which)}. See netlift status."
+        for what, which in problems.items()
+        if which
+    ]
+    frames = (read_parquet(home.store, partition_key("segments", day), columns) for day in kept)
+    frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
+    unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
+    return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings)
+
+
+def _is_alike(home: Home, day: date, standard: date) -> bool:
+    keys = [partition_key("segments", each) for each in (day, standard)]
+    versions = pl.concat(read_parquet(home.store, key, ["classifier_version"]) for key in keys)
+    first, second = (pl.read_parquet_schema(home.store.path(key)) for key in keys)
+    return versions.n_unique() <= 1 and first == second
+
+
+def stored_name(typed: str, values: pl.Series, config: Config) -> str:
+    """The value of a column that a user means. A model may be typed as any of its aliases."""
+    known: list[str] = values.drop_nulls().unique().sort().to_list()
+    name = typed
+    if name not in known and values.name == "model":
+        name = canonical_model(typed, config.models)
+    if name not in known:
+        stored = ", ".join(known) or "none"
+        raise InputError(f"no stored session has the {values.name} {typed!r}. Stored: {stored}")
+    return name
+
+
+def stored_model(home: Home, typed: str) -> str:
+    with stored_tables(home, ["events"]) as database:
+        models = database.view("events").select("model").distinct().pl()["model"]
+    return stored_name(typed, models, home.config)
