@@ -73,7 +73,7 @@ def stratify(
     with connect(units=units) as connection:
         # One thread adds in one order.
         connection.execute("set threads = 1")
-        cells = connection.sql(sql_text("strata"), params={"arms": int(ranked.sum())}).pl()
+        cells = connection.sql(sql_text("strata.sql"), params={"arms": int(ranked.sum())}).pl()
     tables = np.zeros((3, stratum.max() + 1, len(comparison.arms)))
     at = cells["stratum"].to_numpy(), cells["arm"].to_numpy()
     for table, name in zip(tables, ("expansion", "numerator", "denominator"), strict=True):

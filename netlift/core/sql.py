@@ -11,7 +11,8 @@ import polars as pl
 
 @cache
 def sql_text(name: str) -> str:
-    return files("netlift.sql").joinpath(f"{name}.sql").read_text(encoding="utf-8")
+    """A query of sql/. Spell its file name out in full, so that `code_version` finds it."""
+    return files("netlift.sql").joinpath(name).read_text(encoding="utf-8")
 
 
 def connect(**frames: pl.DataFrame) -> duckdb.DuckDBPyConnection:

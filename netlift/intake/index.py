@@ -123,7 +123,7 @@ def _write_day(
         output.rows_in += len(kept)
         rows = rows.union(kept)
     rows.create_view("index_day")
-    totals = connection.sql(sql_text("indexed_day")).pl().row(0, named=True)
+    totals = connection.sql(sql_text("indexed_day.sql")).pl().row(0, named=True)
     if not totals["copies"]:
         return None
     for chunk in _chunks(connection) if totals["copies"] > _CHUNK_ROWS else [rows.pl()]:
@@ -133,7 +133,7 @@ def _write_day(
 
 
 def _chunks(connection: duckdb.DuckDBPyConnection) -> Iterator[pl.DataFrame]:
-    sessions = connection.sql(sql_text("day_chunks"), params={"chunk_rows": _CHUNK_ROWS}).pl()
+    sessions = connection.sql(sql_text("day_chunks.sql"), params={"chunk_rows": _CHUNK_ROWS}).pl()
     for chunk in sessions.sort("chunk").partition_by("chunk"):
         ids = connection.from_arrow(chunk.select("session_id").to_arrow())
         # The bounds change nothing, but let most of a large day be skipped.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -22,7 +23,7 @@ _READ_BY_COPIES = (
     *("turn_index", "position", "user_id", "project", "task_type", "task_id", "propensity"),
     *("attributes", "role", "text", "tool_input", "model_raw"),
 )
-_STEPS = ("copies", "logged_sessions", "session_copies", "session_facts")
+_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql", "session_facts.sql")
 
 
 def index_affected(
@@ -30,9 +31,9 @@ def index_affected(
 ) -> int:
     """Make the tables `affected` and `session_index`, and count the copies that went in."""
     _find_affected(home, connection, parts, new)
-    connection.register("families", _families(connection.sql(sql_text("session_links")).pl()))
+    connection.register("families", _families(connection.sql(sql_text("session_links.sql")).pl()))
     connection.execute(
-        f"create table session_batches as {sql_text('session_batches')}",
+        f"create table session_batches as {sql_text('session_batches.sql')}",
         {"batch_rows": _BATCH_ROWS},
     )
     places = connection.table("session_batches")
@@ -42,7 +43,7 @@ def index_affected(
             _load_batch(home, connection, places.filter(f"batch = {batch:d}").pl())
             into = "insert into session_index" if number else "create table session_index as"
             connection.execute(
-                f"{into} {sql_text('session_index')}",
+                f"{into} {sql_text('session_index.sql')}",
                 {"idle_hours": SITTING_GAP // timedelta(hours=1)},
             )
             advance(1)
@@ -62,7 +63,7 @@ def _find_affected(
         "affected"
     )
     while len(new) < len(parts):
-        added = connection.execute(f"insert into affected {sql_text('related_sessions')}")
+        added = connection.execute(f"insert into affected {sql_text('related_sessions.sql')}")
         if added.fetchall() == [(0,)]:
             break
 
@@ -85,7 +86,7 @@ def _load_batch(home: Home, connection: duckdb.DuckDBPyConnection, places: pl.Da
     connection.register("batch_events", pa.concat_tables(stored).combine_chunks())
     connection.register("batch_sessions", places.select("session_id").to_arrow())
     for name in _STEPS:
-        connection.execute(f"create or replace table {name} as {sql_text(name)}")
+        connection.execute(f"create or replace table {Path(name).stem} as {sql_text(name)}")
     connection.unregister("batch_events")
 
 

@@ -43,7 +43,7 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 def index_code() -> str:
-    return digest(*map(sql_text, INDEX_QUERIES), SITTING_GAP)
+    return digest(*(sql_text(f"{name}.sql") for name in INDEX_QUERIES), SITTING_GAP)
 
 
 def load_manifest(home: Home) -> Manifest:

@@ -51,7 +51,7 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier, config: Confi
             is_polite_refusal=text_features.is_polite_refusal(pl.col("text")),
         )
         timeline.add(labels=facts.hstack(labels.select(_LABELS)))
-        return USER_TURNS.conform(timeline.query("user_turns"))
+        return USER_TURNS.conform(timeline.query("user_turns.sql"))
 
 
 def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
@@ -67,7 +67,7 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
             ),
             config.shell,
         )
-        places = timeline.query("shell_calls")
+        places = timeline.query("shell_calls.sql")
     # A log that keeps no results must not read as one in which every call worked.
     has_result = pl.any_horizontal(pl.col(_RESULTS).is_not_null())
     facts = calls.select(
@@ -85,9 +85,9 @@ def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) 
     with Timeline(events) as timeline:
         timeline.add_reactions(user_turns)
         timeline.add(actions=describe_actions(timeline.events), prices=_prices(config.models))
-        timeline.derive("loops", "spending")
+        timeline.derive("loops.sql", "spending.sql")
         credit = config.metrics.moved_on_credit
-        return TASKS.conform(timeline.query("tasks", moved_on_credit=credit))
+        return TASKS.conform(timeline.query("tasks.sql", moved_on_credit=credit))
 
 
 def build_segments(
@@ -104,7 +104,7 @@ def build_segments(
     with Timeline(events) as timeline:
         timeline.add_reactions(user_turns)
         timeline.add(sittings=_sittings(timeline.events))
-        facts = _with_openers(timeline.query("segments"), timeline.events, classifier)
+        facts = _with_openers(timeline.query("segments.sql"), timeline.events, classifier)
         segments = with_measures(
             facts, timeline, user_turns, shell_calls, tasks, classifier, config.metrics
         )

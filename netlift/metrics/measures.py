@@ -27,10 +27,10 @@ def with_measures(
         timeline.placed_events(), timeline.table("human_events"), user_turns, shell_calls
     )
     parts = [
-        timeline.query("measures_of_tasks"),
-        timeline.query("measures_of_turns", long_context_tokens=settings.long_context_tokens),
-        timeline.query("measures_of_replies"),
-        timeline.query("measures_of_calls"),
+        timeline.query("measures_of_tasks.sql"),
+        timeline.query("measures_of_turns.sql", long_context_tokens=settings.long_context_tokens),
+        timeline.query("measures_of_replies.sql"),
+        timeline.query("measures_of_calls.sql"),
         *(
             measure_signal(name, signal, events, tasks, classifier)
             for name, signal in settings.all_signals.items()

@@ -1,5 +1,6 @@
 """Whole sittings in DuckDB, where each query in sql/ builds on the tables of earlier ones."""
 
+from pathlib import Path
 from types import TracebackType
 from typing import Self
 
@@ -35,7 +36,7 @@ class Timeline:
         self._database = connect_temporary(
             events=self.events.select(*_QUERIED_COLUMNS, characters=characters)
         )
-        self.derive("timeline")
+        self.derive("timeline.sql")
 
     def __enter__(self) -> Self:
         return self
@@ -55,7 +56,7 @@ class Timeline:
     def derive(self, *names: str) -> None:
         """Runs each query and keeps its result as a table of the same name."""
         for name in names:
-            self._database.execute(f"create temporary table {name} as {sql_text(name)}")
+            self._database.execute(f"create temporary table {Path(name).stem} as {sql_text(name)}")
 
     def query(self, name: str, **parameters: float) -> pl.DataFrame:
         rows: pl.DataFrame = self._database.sql(sql_text(name), params=parameters or None).pl()
@@ -68,7 +69,7 @@ class Timeline:
     def add_reactions(self, user_turns: pl.DataFrame) -> None:
         """Adds `human_events`, `reactions` and `replies`, which follow from the turns' labels."""
         self.add(user_turns=user_turns)
-        self.derive("human_events", "reactions", "replies")
+        self.derive("human_events.sql", "reactions.sql", "replies.sql")
 
     def placed_events(self) -> pl.DataFrame:
         """The events with their segment and task, once `add_reactions` has run."""

@@ -39,9 +39,9 @@ class Totals:
         current = [d for d in estimates.days if estimates.plan.is_current("net_improvement", d)]
         tables = ("segments", "net_improvement")
         with stored_tables(estimates.home, tables, estimates.days[0]) as database:
-            counts = database.sql(sql_text("report_models"), params=period).pl()
-            levels = database.sql(sql_text("report_levels"), params=period).pl()
-            gains = database.sql(sql_text("report_gains"), params={"days": current}).pl()
+            counts = database.sql(sql_text("report_models.sql"), params=period).pl()
+            levels = database.sql(sql_text("report_levels.sql"), params=period).pl()
+            gains = database.sql(sql_text("report_gains.sql"), params={"days": current}).pl()
         self.all: Row = counts.filter("is_total").row(0, named=True)
         errors = pl.sum_horizontal(RECOVERIES).alias("errors")
         named = counts.drop_nulls("model").with_columns(errors)

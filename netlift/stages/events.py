@@ -57,7 +57,7 @@ def _build(context: DayContext, output: StagedWrite) -> None:
         characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
         contest = copies.select(*_DECIDING, characters=characters).with_row_index("copy_number")
         with connect_temporary(copies=contest) as database:
-            events = copies[database.sql(sql_text("events")).pl().to_series()]
+            events = copies[database.sql(sql_text("events.sql")).pl().to_series()]
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.models) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))

@@ -72,6 +72,6 @@ class Stage:
         """Changes with the code, the configuration and the classifier."""
         return digest(
             [code_digest(name) for name in self.code],
-            [sql_text(name) for name in self.sql],
+            [sql_text(f"{name}.sql") for name in self.sql],
             self.settings(config),
         )
