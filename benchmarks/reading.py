@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.real_copies import CODING_LOGS, PUBLIC_LOGS
-from netlift.logs.api import read_logs
+from netlift import read_logs
 from netlift.logs.files import list_files
 
 REPEATS = 7
@@ -20,7 +20,7 @@ NATIVE_SESSIONS = 5_000
 def bare_pass(paths: Sequence[Path]) -> None:
     for path in paths:
         for file in list_files(str(path)):
-            with file.open() as lines:
+            with Path(file.path).open("rb") as lines:
                 for line in lines:
                     with suppress(ValueError):
                         json.loads(line)

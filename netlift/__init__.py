@@ -11,8 +11,8 @@ from netlift.core.errors import InputError, NetliftError
 if _TYPE_CHECKING:
     from netlift.causal.api import net_improvement
     from netlift.causal.routing import assign
+    from netlift.intake.read_logs import read_logs
     from netlift.intent.api import classify_turns
-    from netlift.logs.api import read_logs
     from netlift.logs.event import Event, LogFormat
     from netlift.logs.source import LogInput
     from netlift.privacy.api import redact
@@ -41,7 +41,7 @@ _LAZY_MODULES = {
     "classify_turns": "netlift.intent.api",
     "judge_shell": "netlift.shell.api",
     "net_improvement": "netlift.causal.api",
-    "read_logs": "netlift.logs.api",
+    "read_logs": "netlift.intake.read_logs",
     "redact": "netlift.privacy.api",
 }
 

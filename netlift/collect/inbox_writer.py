@@ -11,7 +11,7 @@ import polars as pl
 from netlift.collect.batches import Batch
 from netlift.core.errors import NetliftError
 from netlift.core.fingerprints import digest
-from netlift.intake.file_groups import is_unique_id
+from netlift.intake.deduplication import is_unique_id
 from netlift.intake.inbox import BatchNote, Channel, publish_batch
 from netlift.intake.sources import Owner
 from netlift.intake.tables import DESENSITIZED_EVENTS
@@ -77,7 +77,7 @@ class InboxWriter:
         return events.with_columns(
             *(pl.lit(value, schema[name]).alias(name) for name, value in origin.items()),
             has_unique_id=is_unique_id(pl.col("session_id")),
-        ), faults
+        ), list(faults.values())
 
     def _rejects(self, batches: Sequence[Batch], faults: list[str]) -> list[tuple[int, str, str]]:
         found = [

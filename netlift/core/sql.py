@@ -31,7 +31,9 @@ def connect_temporary(**frames: pl.DataFrame) -> duckdb.DuckDBPyConnection:
 @cache
 def _shared_database(_process_id: int) -> duckdb.DuckDBPyConnection:
     """One for each process, since a database's threads do not survive a fork."""
-    return connect()
+    connection = connect()
+    connection.execute("set temp_directory = ''")  # It sees raw text, so it must never spill.
+    return connection
 
 
 def _prepared(

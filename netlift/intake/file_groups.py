@@ -11,6 +11,7 @@ import polars as pl
 
 from netlift.core.errors import NetliftError
 from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.intake.deduplication import is_unique_id
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
 from netlift.intake.part_files import (
     PART_FILE_BYTES,
@@ -19,7 +20,7 @@ from netlift.intake.part_files import (
     write_part_file,
 )
 from netlift.intake.sources import SourceFile
-from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS, UUID_PATTERN
+from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
 from netlift.logs.parsing import NotALog, ParsedBatch, UnreadableLog, parse_file
 from netlift.privacy.desensitize import desensitize
@@ -62,14 +63,6 @@ def read_group(home: Home, work: GroupInput) -> GroupResult:
     for file_id in reader.vanished["file_id"].unique():
         reader.group.entries[file_id].is_whole = False
     return reader.group
-
-
-def is_unique_id(session_id: pl.Expr) -> pl.Expr:
-    """Whether it holds a UUID, or a long run of mixed letters and digits."""
-    is_mixed = session_id.str.contains("(?:[0-9]+[A-Za-z]+){3}")
-    return session_id.str.contains(UUID_PATTERN) | (
-        is_mixed & session_id.str.contains("[0-9A-Za-z]{24}")
-    )
 
 
 def row_hash() -> pl.Expr:

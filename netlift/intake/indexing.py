@@ -1,8 +1,6 @@
 """Works out the index rows of the sessions that new pieces touch, a batch of sessions at a time."""
 
 from collections.abc import Sequence
-from datetime import timedelta
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -11,19 +9,12 @@ import pyarrow as pa
 
 from netlift.core.progress import progress
 from netlift.core.sql import sql_text
-from netlift.intake.manifest import SITTING_GAP
+from netlift.intake.deduplication import INDEX_INPUT_COLUMNS, index_copies
 from netlift.intake.part_files import part_file_key, part_file_paths
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_rows_at
 
 _BATCH_ROWS = 150_000
-_READ_BY_COPIES = (
-    *("file_id", "source", "namespace", "is_namespace_named", "has_unique_id", "source_user_id"),
-    *("session_id", "event_id", "is_portable", "is_replayed", "timestamp", "first_seen_at"),
-    *("turn_index", "position", "user_id", "project", "task_type", "task_id", "propensity"),
-    *("attributes", "role", "text", "tool_input", "model_raw"),
-)
-_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql", "session_facts.sql")
 
 
 def index_affected(
@@ -40,12 +31,8 @@ def index_affected(
     sizes = places.aggregate("batch, sum(copies)", "batch").order("batch").fetchall()
     with progress("Indexing sessions", len(sizes)) as advance:
         for number, (batch, _) in enumerate(sizes):
-            _load_batch(home, connection, places.filter(f"batch = {batch:d}").pl())
-            into = "insert into session_index" if number else "create table session_index as"
-            connection.execute(
-                f"{into} {sql_text('session_index.sql')}",
-                {"idle_hours": SITTING_GAP // timedelta(hours=1)},
-            )
+            rows = places.filter(f"batch = {batch:d}").pl()
+            index_copies(connection, _read_batch(home, rows), rows["session_id"], append=number > 0)
             advance(1)
     return sum(copies for _, copies in sizes)
 
@@ -80,20 +67,15 @@ def _families(links: pl.DataFrame) -> pa.Table:
     return pa.table({"session": sessions, "family": sessions[first_member][component]})
 
 
-def _load_batch(home: Home, connection: duckdb.DuckDBPyConnection, places: pl.DataFrame) -> None:
-    """Make the tables from which the batch's rows of the index follow."""
+def _read_batch(home: Home, places: pl.DataFrame) -> pa.Table:
     stored = (_read_places(home, part, rows) for (part,), rows in places.group_by("piece"))
-    connection.register("batch_events", pa.concat_tables(stored).combine_chunks())
-    connection.register("batch_sessions", places.select("session_id").to_arrow())
-    for name in _STEPS:
-        connection.execute(f"create or replace table {Path(name).stem} as {sql_text(name)}")
-    connection.unregister("batch_events")
+    return pa.concat_tables(stored).combine_chunks()
 
 
 def _read_places(home: Home, part: str, places: pl.DataFrame) -> pa.Table:
     ranges = places.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
     numbers = ranges.explode().unique().sort()
-    rows = read_rows_at(home.store, part_file_key(part), numbers, _READ_BY_COPIES)
+    rows = read_rows_at(home.store, part_file_key(part), numbers, INDEX_INPUT_COLUMNS)
     return rows.append_column("piece", pa.repeat(part, len(rows))).append_column(
         "piece_row", numbers.to_arrow()
     )

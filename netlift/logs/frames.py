@@ -15,14 +15,14 @@ _FIELDS = Event.__struct_fields__
 _NULLS = {name: pl.Series(name, [None], dtype) for name, dtype in PARSED_SCHEMA.items()}
 
 
-def to_frame(events: Sequence[Event], first_position: int) -> tuple[pl.DataFrame, list[str]]:
-    """The frame, and a reason for each event that broke the contract and was left out."""
+def to_frame(events: Sequence[Event], first_position: int) -> tuple[pl.DataFrame, dict[int, str]]:
+    """The frame, and by its index the reason why each event that broke the contract is left out."""
     try:
-        return _frame(events, first_position), []
+        return _frame(events, first_position), {}
     except (TypeError, ValueError, OverflowError):
-        faults = [_mend_or_fault(event) for event in events]
-    good = [event for event, fault in zip(events, faults, strict=True) if fault is None]
-    return _frame(good, first_position), [fault for fault in faults if fault]
+        faults = {row: fault for row, event in enumerate(events) if (fault := _repair(event))}
+    good = [event for row, event in enumerate(events) if row not in faults]
+    return _frame(good, first_position), faults
 
 
 def _frame(events: Sequence[Event], first_position: int) -> pl.DataFrame:
@@ -63,7 +63,8 @@ def _is_allowed(name: str, value: Any) -> bool:
     )
 
 
-def _mend_or_fault(event: Event) -> str | None:
+def _repair(event: Event) -> str | None:
+    """Converts its fields to their types, in place. Returns the reason if that fails."""
     for field in msgspec.structs.fields(Event):
         value = getattr(event, field.name)
         if isinstance(value, str):

@@ -54,7 +54,7 @@ def parse_file(file: LogFile, settings: LogSettings) -> Iterator[ParsedBatch]:
     for batch in read_events(file, settings):
         frame, faults = to_frame(batch.events, position)
         position += frame.height
-        rejects = batch.rejects + [Reject(None, fault) for fault in faults]
+        rejects = batch.rejects + [Reject(None, fault) for fault in faults.values()]
         yield ParsedBatch(frame, rejects, batch.records, batch.format)
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from netlift.core.contract import Column, Table
 from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.core.model_names import canonical_model
-from netlift.core.sql import connect_temporary, sql_text
+from netlift.intake.deduplication import fullest_copies
 from netlift.intake.part_files import part_file_key
 from netlift.intake.tables import SITTING_COLUMNS
 from netlift.stages.stage import DayContext, Stage
@@ -20,11 +20,6 @@ _READING_THREADS = 2
 _FROM_PIECES = (
     *(name for name in EVENT_COLUMNS if name not in SITTING_COLUMNS),
     *("is_replayed", "source", "first_seen_at", "position"),
-)
-_TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw")
-_DECIDING = (
-    *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
-    *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file"),
 )
 
 
@@ -53,11 +48,7 @@ def _build(context: DayContext, output: StagedWrite) -> None:
     output.rows_in = indexed.copies
     output.dropped["duplicate"] = indexed.copies - indexed.events
     for index in read_row_groups(context.home.store, context.manifest.day_key(context.day)):
-        copies = _copies(context, index)
-        characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
-        contest = copies.select(*_DECIDING, characters=characters).with_row_index("copy_number")
-        with connect_temporary(copies=contest) as database:
-            events = copies[database.sql(sql_text("events.sql")).pl().to_series()]
+        events = fullest_copies(_copies(context, index))
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.models) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
@@ -81,7 +72,7 @@ STAGE = Stage(
     table=lambda _config: EVENTS,
     build=_build,
     upstream=(),
-    code=("stages/events.py", "core/model_names.py"),
+    code=("stages/events.py", "intake/deduplication.py", "core/model_names.py"),
     sql=("events",),
     settings=lambda config: {name: model.aliases for name, model in config.models.items()},
 )

@@ -1,8 +1,13 @@
+import random
+import uuid
+from collections import Counter
 from itertools import permutations
 
+import polars as pl
 import pytest
 
 from netlift import read_logs
+from netlift.core.sql import connect_temporary
 from tests.logs.samples import Claude, Codex, parse, prompt
 
 
@@ -68,3 +73,73 @@ def test_resumes_forks_and_reused_message_ids_together_in_any_order(save):
     assert expected.filter(session_id="parent")["timestamp"].max().day == 14
     for order in list(permutations(paths))[::11]:
         assert read_logs(*order).sort("event_id").equals(expected)
+
+
+def test_outcome_that_a_later_copy_adds_is_kept(save):
+    early = [prompt("ship it", 0, event_id="e1")]
+    late = [early[0] | {"outcome": 1}]
+    paths = [save(early, "early"), save(late, "late")]
+    for order in (*permutations(paths), [save(early + late)]):
+        assert read_logs(*order).select("event_id", "outcome").rows() == [("e1", 1.0)]
+
+
+def test_fact_on_a_dropped_copy_is_kept(save):
+    records = [prompt("a", 0, event_id="1", task_id="t"), prompt("a", 0, event_id="1", outcome=1)]
+    assert read_logs(save(records)).select("task_id", "outcome").rows() == [("t", 1.0)]
+
+
+def test_repeats_leave_events_undated_and_in_the_order_read(save):
+    records = [prompt(text, event_id=text, session_id=text[0]) for text in ("b2", "a1", "b1")]
+    events = read_logs(save(records + records[::-1]))
+    assert events.select("event_id", "timestamp").rows() == [(n, None) for n in ("b2", "a1", "b1")]
+
+
+def test_database_that_sees_raw_text_cannot_spill_to_disk():
+    with connect_temporary() as connection:
+        assert connection.sql("select current_setting('temp_directory')").fetchall() == [("",)]
+
+
+def tangled_exports(rng):
+    """Lists of records: overlapping slices of sessions that share names and history."""
+    history = []
+    for number in range(60):
+        session = {"session_id": f"s{rng.randrange(20)}"}
+        if rng.random() < 0.5:
+            session["user_id"] = f"u{number % 3}"
+        id_kind, is_dated = rng.choice(["none", "counter", "uuid"]), rng.random() < 0.8
+        inherited = rng.choice(history)[:2] if history and rng.random() < 0.3 else []
+        records = [record | session for record in inherited]
+        for step in range(rng.randint(2, 6)):
+            ids = {"counter": f"e{step}", "uuid": str(uuid.UUID(int=rng.getrandbits(128)))}
+            seconds = 100 * number + step if is_dated else None
+            text = f"step {step} of task {number}"
+            records.append(prompt(text, seconds, event_id=ids.get(id_kind), **session))
+        history.append(records)
+        for _ in range(rng.randint(1, 3)):
+            extras = [{}, {}, {"outcome": rng.choice([0, 1])}, {"output_tokens": rng.randrange(9)}]
+            window = records[rng.randrange(2) : rng.randint(2, 8)]
+            yield [record | rng.choice(extras) for record in window]
+
+
+def test_read_logs_and_the_pipeline_keep_the_same_events(cli, save, tmp_path):
+    rng = random.Random(12)
+    folders = ("a", "b", "c")
+    exports = list(tangled_exports(rng))
+    for number, records in enumerate(exports):
+        save(records, f"{rng.choice(folders)}/{number}")
+    paths = [tmp_path / folder for folder in folders]
+    cli("run", *paths)
+    stored = cli.sql(
+        "select split_part(session_id, '~', 1) as session_id, split_part(event_id, '/', -1) as id,"
+        " if(is_undated, null, epoch_ms(timestamp)) as ms, text, outcome, output_tokens from events"
+    )
+    read = read_logs(*paths).select(
+        "session_id",
+        "event_id",
+        pl.col("timestamp").dt.epoch("ms"),
+        "text",
+        "outcome",
+        "output_tokens",
+    )
+    assert read.height < sum(map(len, exports))
+    assert Counter(read.rows()) == Counter(tuple(row.values()) for row in stored)

@@ -1,0 +1,195 @@
+"""`netlift.read_logs`."""
+
+import os
+import warnings
+from collections import Counter
+from pathlib import Path
+
+import polars as pl
+
+from netlift.core.errors import InputError
+from netlift.core.event_columns import EVENT_COLUMNS, SESSION_FACTS
+from netlift.core.model_names import canonical_model
+from netlift.core.sql import connect_temporary
+from netlift.intake.deduplication import (
+    INDEX_INPUT_COLUMNS,
+    fullest_copies,
+    index_copies,
+    is_unique_id,
+)
+from netlift.logs.event import Event
+from netlift.logs.files import LogFile, list_files
+from netlift.logs.frames import to_frame
+from netlift.logs.parsing import read_events
+from netlift.logs.problems import NotALog, UnreadableLog
+from netlift.logs.s3_files import list_s3_files
+from netlift.settings.config import Config, load_config
+from netlift.settings.logs import LogSettings
+
+_CAUSES_SHOWN = 3
+_EVENTS_A_FRAME = 10_000
+# Counts of what was left out, by unit ("record" or "file") and reason.
+_Causes = Counter[tuple[str, str]]
+
+
+def read_logs(
+    *paths: str | os.PathLike[str], home: str | os.PathLike[str] | None = None
+) -> pl.DataFrame:
+    """The events in these files, folders and s3:// prefixes, with repeats removed.
+
+    The text is not redacted. Raises `InputError` for a path that is missing or holds no usable
+    log. Warns of records and logs that had to be left out. With `home`, the netlift.toml in that
+    folder applies.
+    """
+    if not paths:
+        raise InputError("read_logs needs at least one file or folder")
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("read_logs takes each path as an argument: read_logs(*paths)")
+    if home is not None and not Path(home).is_dir():
+        raise InputError(f"{os.fspath(home)}: no such home folder")
+    config = Config() if home is None else load_config(Path(home))
+    sources = []
+    for path in map(os.fspath, paths):
+        reader = _PathReader(config.logs)
+        copies = reader.read(path)
+        if reader.losses:
+            warnings.warn(f"{path}: left out {_summary(reader.losses)}", stacklevel=2)
+        sources.append(copies.with_columns(namespace=pl.lit(str(len(sources)))))
+    events = _fill_session_gaps(_deduplicate(pl.concat(sources, rechunk=True)))
+    logged = events["model_raw"].drop_nulls().unique()
+    canonical = {name: canonical_model(name, config.models) for name in logged}
+    model = pl.col("model_raw").replace(canonical)
+    return events.with_columns(model=model).select(*EVENT_COLUMNS)
+
+
+class _PathReader:
+    """Reads the files under one path. Small files share a frame, since each has a fixed cost."""
+
+    def __init__(self, settings: LogSettings) -> None:
+        self._settings = settings
+        self._frames: list[pl.DataFrame] = []
+        self._events: list[Event] = []
+        self._sources: list[bytes] = []
+        self.losses: _Causes = Counter()
+
+    def read(self, path: str) -> pl.DataFrame:
+        """Every copy of an event, with the path of its file as `source`."""
+        unrelated: _Causes = Counter()
+        records, unreadable = 0, []
+        for file in _files_at(path):
+            try:
+                records += self._read_file(file)
+            except NotALog as problem:
+                unrelated["file", problem.reason] += 1
+            except UnreadableLog as problem:
+                self.losses["file", problem.reason] += 1
+                unreadable.append(os.fsencode(file.path))
+        if not records:
+            causes = _summary(self.losses or unrelated) or "the folder holds no files"
+            raise InputError(f"{path}: no usable log: {causes}")
+        self._close_frame()
+        copies = pl.concat(self._frames)
+        return copies.filter(~pl.col("source").is_in(unreadable)) if unreadable else copies
+
+    def _read_file(self, file: LogFile) -> int:
+        records = 0
+        for batch in read_events(file, self._settings):
+            records += batch.records
+            self.losses.update(("record", reject.reason) for reject in batch.rejects)
+            self._events += batch.events
+            self._sources += [os.fsencode(file.path)] * len(batch.events)
+            if len(self._events) >= _EVENTS_A_FRAME:
+                self._close_frame()
+        return records
+
+    def _close_frame(self) -> None:
+        frame, faults = to_frame(self._events, 0)
+        self.losses.update(("record", fault) for fault in faults.values())
+        sources = [source for row, source in enumerate(self._sources) if row not in faults]
+        self._frames.append(frame.hstack([pl.Series("source", sources, pl.Binary)]))
+        self._events, self._sources = [], []
+
+
+def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
+    """One row per event, in the order read. `session_key` tells apart sessions of one name."""
+    copies = copies.with_row_index("piece_row").with_columns(
+        session_key="session_id",
+        file_id=pl.struct("namespace", "source").rle_id(),
+        has_unique_id=is_unique_id(pl.col("session_id")),
+    )
+    # The rule changes nothing in a session that repeats no event and can have no namesake.
+    scope = pl.when(~pl.col("is_portable")).then("session_id")
+    is_repeated = pl.struct("event_id", scope).is_duplicated()
+    may_have_namesake = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
+    is_affected = (
+        copies.with_columns(is_repeated=is_repeated)
+        .select((pl.col("is_repeated") | may_have_namesake).any().over("session_id"))
+        .to_series()
+    )
+    if not is_affected.any():
+        return copies
+    kept = _kept_copies(copies.filter(is_affected)).select(copies.columns)
+    return pl.concat([copies.filter(~is_affected), kept]).sort("piece_row")
+
+
+def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
+    """The copies that the pipeline would keep, with their ids as logged."""
+    copies = copies.with_columns(
+        piece=0,
+        position="piece_row",
+        is_namespace_named=False,
+        source_user_id=pl.lit(None, pl.String),
+        # The pipeline dates an undated event by this. Here it stays undated.
+        first_seen_at=pl.lit(None, copies.schema["timestamp"]),
+    )
+    inputs = copies.select(*INDEX_INPUT_COLUMNS, "piece", "piece_row").to_arrow()
+    with connect_temporary() as connection:
+        index_copies(connection, inputs, copies["session_id"].unique(), append=False)
+        index = connection.table("session_index").pl().sort("piece_row")
+        logged_names = connection.table("logged_sessions").select("session_id, logged_session_id")
+        owner = index["session_id"].replace(dict(logged_names.fetchall()))
+    is_original = (
+        (pl.col("session_id") == owner)
+        & pl.col("timestamp").eq_missing(index["timestamp"])
+        & ~pl.col("is_replayed")
+    )
+    copies = copies.with_columns(
+        *index.select("event_id", "timestamp", "sitting_id", "position", session_key="session_id"),
+        session_id=owner,
+        logged_event_id="event_id",
+        position_in_file="position",
+        is_original=is_original,
+    )
+    # An event stands where its original does, and keeps a fact that any of its copies states.
+    copies = copies.sort("is_original", descending=True, maintain_order=True).with_columns(
+        pl.col("piece_row").first().over("event_id"),
+        pl.col(list(SESSION_FACTS)).first(ignore_nulls=True).over("event_id"),
+    )
+    return fullest_copies(copies).with_columns(event_id="logged_event_id")
+
+
+def _fill_session_gaps(events: pl.DataFrame) -> pl.DataFrame:
+    """Gives an event that lacks a time or a session fact that of its neighbour in the session."""
+    names = [n for n in (*SESSION_FACTS, "timestamp") if 0 < events[n].null_count() < events.height]
+    return events.with_columns(pl.col(names).forward_fill().backward_fill().over("session_key"))
+
+
+def _files_at(path: str) -> list[LogFile]:
+    if "://" not in path:
+        # Unlike Path's, this leaves a name such as ~draft.csv as it is.
+        return list_files(os.path.expanduser(path))  # noqa: PTH111
+    try:
+        files = list_s3_files(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be listed ({error.strerror})") from None
+    if not files:
+        raise InputError(f"{path}: no such object or prefix")
+    return files
+
+
+def _summary(causes: _Causes) -> str:
+    phrases = [
+        f"{number} {unit}{'s' if number > 1 else ''} ({reason})"
+        for (unit, reason), number in causes.most_common(_CAUSES_SHOWN)
+    ]
+    return ", ".join(phrases + ["and more"] * (len(causes) > _CAUSES_SHOWN))
