@@ -14,7 +14,7 @@ if _TYPE_CHECKING:
     from netlift.intake.read_logs import read_logs
     from netlift.intent.api import classify_turns
     from netlift.logs.event import Event, LogFormat
-    from netlift.logs.source import LogInput
+    from netlift.logs.log_input import LogInput
     from netlift.privacy.api import redact
     from netlift.shell.api import judge_shell
 
@@ -36,7 +36,7 @@ __all__ = [
 _LAZY_MODULES = {
     "Event": "netlift.logs.event",
     "LogFormat": "netlift.logs.event",
-    "LogInput": "netlift.logs.source",
+    "LogInput": "netlift.logs.log_input",
     "assign": "netlift.causal.routing",
     "classify_turns": "netlift.intent.api",
     "judge_shell": "netlift.shell.api",

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from netlift.core.errors import NetliftError
+from netlift.logs.errors import Reject, SkippedFile
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile
 from netlift.logs.parsing import read_events
-from netlift.logs.problems import Reject, SkippedFile
 from netlift.settings.logs import LogSettings
 from netlift.warehouse.damage import describe_crash
 

@@ -14,7 +14,7 @@ from netlift.collect.batches import Batch, read_batch, rejected_batch
 from netlift.collect.inbox_writer import InboxWriter
 from netlift.core.errors import InputError, NetliftError
 from netlift.core.extras import service_url
-from netlift.logs.problems import SkippedFile
+from netlift.logs.errors import SkippedFile
 from netlift.settings.config import Config
 
 URL_VARIABLE = "NETLIFT_AMQP_URL"

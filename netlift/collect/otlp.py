@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from netlift.collect.batches import Batch, read_batch
-from netlift.logs.problems import NotALog, SkippedFile
+from netlift.logs.errors import NotALog, SkippedFile
 from netlift.settings.logs import LogSettings
 
 PROTOBUF = "application/x-protobuf"

@@ -22,7 +22,8 @@ from netlift.intake.part_files import (
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
-from netlift.logs.parsing import NotALog, ParsedBatch, UnreadableLog, parse_file
+from netlift.logs.errors import NotALog, UnreadableLog
+from netlift.logs.parsing import ParsedBatch, parse_file
 from netlift.privacy.desensitize import desensitize
 from netlift.warehouse.damage import describe_crash
 from netlift.warehouse.home import Home

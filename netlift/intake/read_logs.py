@@ -17,11 +17,11 @@ from netlift.intake.deduplication import (
     index_copies,
     is_unique_id,
 )
+from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
 from netlift.logs.parsing import read_events
-from netlift.logs.problems import NotALog, UnreadableLog
 from netlift.logs.s3_files import list_s3_files
 from netlift.settings.config import Config, load_config
 from netlift.settings.logs import LogSettings

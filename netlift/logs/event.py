@@ -6,7 +6,7 @@ from datetime import datetime
 
 import msgspec
 
-from netlift.logs.source import LogInput, Record
+from netlift.logs.log_input import LogInput, Record
 
 
 class Event(msgspec.Struct, gc=False):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from netlift.logs import json_text
-from netlift.logs.problems import BadRecord, MostlyBad, UnreadableLog
+from netlift.logs.errors import BadRecord, MostlyBad, UnreadableLog
 from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text
 
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\0\ufeff\x1a\x1e]+|(?://|#).*)*")

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from netlift.logs.problems import BadRecord
+from netlift.logs.errors import BadRecord
 
 INVALID = "not valid JSON"
 CUT = "record is cut short or not valid JSON"

@@ -8,16 +8,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from netlift.logs.errors import Reject, SkippedFile, UnreadableLog
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.files import LogFile
 from netlift.logs.frames import to_frame
-from netlift.logs.identity import Occurrences, derived_session_id
-from netlift.logs.problems import NotALog as NotALog
-from netlift.logs.problems import Reject as Reject
-from netlift.logs.problems import SkippedFile
-from netlift.logs.problems import UnreadableLog as UnreadableLog
+from netlift.logs.ids import Occurrences, derived_session_id
+from netlift.logs.log_input import LogInput
 from netlift.logs.registry import detect_format
-from netlift.logs.source import LogInput
 from netlift.logs.streams import MEGABYTE
 from netlift.settings.logs import LogSettings
 

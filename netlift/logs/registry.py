@@ -7,12 +7,12 @@ from importlib.metadata import entry_points
 
 from netlift.core.errors import InputError
 from netlift.logs.column_names import why_not_native
+from netlift.logs.errors import MostlyBad, NotALog, UnreadableLog
 from netlift.logs.event import LogFormat
 from netlift.logs.files import LogFile
 from netlift.logs.formats import native
 from netlift.logs.json_text import CUT, TOO_DEEP, TOO_LONG
-from netlift.logs.problems import MostlyBad, NotALog, UnreadableLog
-from netlift.logs.source import LogInput, Record
+from netlift.logs.log_input import LogInput, Record
 from netlift.settings.logs import LogSettings
 
 ENTRY_POINT_GROUP = "netlift.log_formats"

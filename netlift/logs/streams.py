@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 
 import zstandard
 
+from netlift.logs.errors import UnreadableLog
 from netlift.logs.files import LogFile
-from netlift.logs.problems import UnreadableLog
 from netlift.settings.logs import LogSettings
 
 MEGABYTE = 1 << 20

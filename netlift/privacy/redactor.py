@@ -12,7 +12,7 @@ from operator import itemgetter
 
 import polars as pl
 
-from netlift.privacy import credentials, keys, personal, speech
+from netlift.privacy import credentials, keys, personal, prose
 from netlift.privacy.rule import Detector, Rule, Span, behind_one_hint, in_reverse, without_brackets
 from netlift.settings.privacy import PrivacySettings
 
@@ -28,8 +28,8 @@ _LINE_RULES: tuple[Detector, ...] = (
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
         credentials.ESCAPED_ASSIGNMENTS,
-        speech.SPOKEN,
-        speech.NEARBY,
+        prose.SPOKEN,
+        prose.NEARBY,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,

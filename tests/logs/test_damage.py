@@ -4,8 +4,8 @@ import json
 import pytest
 
 from netlift.logs import streams
+from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.json_text import CUT, TOO_DEEP, TOO_LONG
-from netlift.logs.parsing import NotALog, UnreadableLog
 from tests.logs.samples import Claude, jsonl, parse, prompt
 
 ONE, TWO, THREE = (jsonl([prompt(text, attributes={"k": 1})]) for text in ("one", "two", "three"))

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import netlift
-from netlift.logs.parsing import UnreadableLog
+from netlift.logs.errors import UnreadableLog
 from netlift.logs.registry import known_formats
 from tests.logs.samples import parse
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from netlift import read_logs
 from netlift.core.event_columns import PARSED_SCHEMA
-from netlift.logs.parsing import NotALog, UnreadableLog
+from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.settings.logs import NATIVE_FIELDS
 from tests.logs.samples import Claude, Codex, jsonl, parse, prompt
 

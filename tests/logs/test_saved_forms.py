@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 import netlift
-from netlift.logs.parsing import NotALog, UnreadableLog
+from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.settings.config import parse_config
 from tests.logs.samples import at, jsonl, parse, prompt
 

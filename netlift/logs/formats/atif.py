@@ -5,9 +5,7 @@ from collections.abc import Iterator
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
-from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.shapes import (
+from netlift.logs.formats.common.json_values import (
     as_integer,
     as_name,
     as_object,
@@ -20,10 +18,12 @@ from netlift.logs.formats.common.shapes import (
     nested_records,
     objects,
 )
+from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
+from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
+from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import read_usage
-from netlift.logs.formats.common.verdicts import outcome_of, task_id_of
-from netlift.logs.identity import stable_id
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import stable_id
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "atif"

@@ -9,15 +9,7 @@ from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import mini_swe_agent
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of
 from netlift.logs.formats.common.history import History, Request, characters, in_lots
-from netlift.logs.formats.common.messages import (
-    Message,
-    join_items,
-    read_instructions,
-    read_message,
-    read_output,
-    role_of,
-)
-from netlift.logs.formats.common.shapes import (
+from netlift.logs.formats.common.json_values import (
     as_name,
     as_object,
     as_session_id,
@@ -29,10 +21,18 @@ from netlift.logs.formats.common.shapes import (
     nested_records,
     objects,
 )
+from netlift.logs.formats.common.messages import (
+    Message,
+    join_items,
+    read_instructions,
+    read_message,
+    read_output,
+    role_of,
+)
+from netlift.logs.formats.common.outcomes import outcome_of, task_id_of, thumb
 from netlift.logs.formats.common.usage import read_usage
-from netlift.logs.formats.common.verdicts import outcome_of, task_id_of, thumb
-from netlift.logs.identity import stable_id
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import stable_id
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "chat"

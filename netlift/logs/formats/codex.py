@@ -13,9 +13,9 @@ from netlift.logs.formats.codex_rows import (
     parent_of_subagent,
     prompt_event,
 )
-from netlift.logs.identity import Occurrences
+from netlift.logs.ids import Occurrences
 from netlift.logs.json_text import from_json, to_json
-from netlift.logs.source import LogInput, Record
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import count, parse_time, shell_command, text_of
 
 _NAME = "codex"

@@ -6,15 +6,7 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.history import in_lots
-from netlift.logs.formats.common.messages import (
-    Call,
-    read_input,
-    read_output,
-    tool_message,
-    tool_output,
-)
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.shapes import (
+from netlift.logs.formats.common.json_values import (
     WRONG_SHAPE,
     as_name,
     as_object,
@@ -27,10 +19,18 @@ from netlift.logs.formats.common.shapes import (
     nested_records,
     objects,
 )
+from netlift.logs.formats.common.messages import (
+    Call,
+    read_input,
+    read_output,
+    tool_message,
+    tool_output,
+)
+from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.traces import Score, Span, trace_events
 from netlift.logs.formats.common.usage import Usage, cache_inside, tokens
-from netlift.logs.identity import stable_id
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import stable_id
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "langfuse"

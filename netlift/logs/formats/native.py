@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 import msgspec
 
 from netlift.logs.column_names import STEP_FIELDS, missing_field
+from netlift.logs.errors import BadRecord
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.native_fields import FieldReader, as_text
 from netlift.logs.formats.native_steps import split_step
-from netlift.logs.identity import Occurrences, stable_id
-from netlift.logs.problems import BadRecord
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import Occurrences, stable_id
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import is_shell_tool, shell_command
 from netlift.settings.logs import NATIVE_FIELDS, LogSettings
 

@@ -9,17 +9,17 @@ from functools import lru_cache, partial
 from typing import Any
 
 from netlift.core.event_columns import FEEDBACK, ROLES, TOOL_STATUSES
-from netlift.logs.column_names import native_fields
-from netlift.logs.json_text import from_json, to_json
-from netlift.logs.problems import BadRecord, UnreadableLog
-from netlift.logs.source import LogInput, Record
-from netlift.logs.typed_values import (
+from netlift.logs.cell_values import (
     date_order_of,
     has_seconds,
     is_no_value,
     read_number,
     read_time,
 )
+from netlift.logs.column_names import native_fields
+from netlift.logs.errors import BadRecord, UnreadableLog
+from netlift.logs.json_text import from_json, to_json
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import text_of
 
 _Reader = Callable[[Any], Any]

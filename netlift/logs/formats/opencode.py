@@ -6,9 +6,7 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation
-from netlift.logs.formats.common.messages import Call, Message
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.shapes import (
+from netlift.logs.formats.common.json_values import (
     as_integer,
     as_name,
     as_text,
@@ -19,9 +17,11 @@ from netlift.logs.formats.common.shapes import (
     nested_records,
     objects,
 )
+from netlift.logs.formats.common.messages import Call, Message
+from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage, cache_outside, tokens
-from netlift.logs.identity import stable_id
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import stable_id
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time, text_of
 
 _NAME = "opencode"

@@ -7,9 +7,7 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import openhands_sdk
-from netlift.logs.formats.common.messages import Call, Message, read_output
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.shapes import (
+from netlift.logs.formats.common.json_values import (
     WRONG_SHAPE,
     as_integer,
     as_name,
@@ -21,11 +19,13 @@ from netlift.logs.formats.common.shapes import (
     nested_records,
     objects,
 )
+from netlift.logs.formats.common.messages import Call, Message, read_output
+from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
+from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage
-from netlift.logs.formats.common.verdicts import outcome_of, task_id_of
 from netlift.logs.formats.openhands_run import NAME, Run
-from netlift.logs.identity import derived_session_id
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import derived_session_id
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 # Before native tool calling, actions had no metadata.

@@ -6,10 +6,10 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.history import in_lots
-from netlift.logs.formats.common.shapes import WRONG_SHAPE, as_name, at, first, objects
+from netlift.logs.formats.common.json_values import WRONG_SHAPE, as_name, at, first, objects
 from netlift.logs.formats.common.traces import Span, trace_events
 from netlift.logs.formats.otlp_spans import AI_PREFIXES, Note, read_span
-from netlift.logs.source import LogInput, Record
+from netlift.logs.log_input import LogInput, Record
 
 _NAME = "otlp"
 _RESOURCES = ("resourceSpans", "resource_spans", "batches")

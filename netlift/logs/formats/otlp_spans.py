@@ -2,6 +2,16 @@
 
 from typing import Any, Literal, NamedTuple
 
+from netlift.logs.formats.common.json_values import (
+    as_integer,
+    as_name,
+    as_object,
+    as_session_id,
+    at,
+    decoded,
+    first,
+    objects,
+)
 from netlift.logs.formats.common.messages import (
     Call,
     Message,
@@ -13,20 +23,10 @@ from netlift.logs.formats.common.messages import (
     tool_output,
 )
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.shapes import (
-    as_integer,
-    as_name,
-    as_object,
-    as_session_id,
-    at,
-    decoded,
-    first,
-    objects,
-)
 from netlift.logs.formats.common.traces import Score, Span
 from netlift.logs.formats.common.usage import Usage, cache_inside
-from netlift.logs.identity import stable_id
-from netlift.logs.source import Record
+from netlift.logs.ids import stable_id
+from netlift.logs.log_input import Record
 from netlift.logs.values import parse_time
 
 AI_PREFIXES = ("gen_ai.", "llm.", "openinference.span.", "ai.operationId", "traceloop.span.kind")

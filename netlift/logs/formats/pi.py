@@ -5,11 +5,11 @@ from datetime import datetime
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of
+from netlift.logs.formats.common.json_values import as_name, at, first, guarded
 from netlift.logs.formats.common.messages import Message, read_message
-from netlift.logs.formats.common.shapes import as_name, at, first, guarded
 from netlift.logs.formats.common.usage import cache_outside
-from netlift.logs.identity import stable_id
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import stable_id
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "pi"

@@ -6,9 +6,7 @@ from pathlib import PurePath
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
-from netlift.logs.formats.common.messages import Call, Message, read_message
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.shapes import (
+from netlift.logs.formats.common.json_values import (
     as_name,
     as_text,
     at,
@@ -19,10 +17,12 @@ from netlift.logs.formats.common.shapes import (
     nested_records,
     objects,
 )
+from netlift.logs.formats.common.messages import Call, Message, read_message
+from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
+from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import cache_inside
-from netlift.logs.formats.common.verdicts import outcome_of, task_id_of
-from netlift.logs.identity import stable_id
-from netlift.logs.source import LogInput, Record
+from netlift.logs.ids import stable_id
+from netlift.logs.log_input import LogInput, Record
 
 _NAME = "swe-agent"
 # The agent's own commands, which share `action` with the shell's.

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
+from netlift.logs.errors import NotALog
 from netlift.logs.files import list_files
-from netlift.logs.parsing import NotALog, parse_file
+from netlift.logs.parsing import parse_file
 from netlift.settings.logs import LogSettings
 from tests.logs.formats.builders import every_format, otlp, span, user
 from tests.logs.samples import parse

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.shapes import (
+from netlift.logs.formats.common.json_values import (
     as_name,
     as_object,
     as_text,
@@ -15,8 +14,9 @@ from netlift.logs.formats.common.shapes import (
     first,
     objects,
 )
+from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage, read_usage
-from netlift.logs.source import Record
+from netlift.logs.log_input import Record
 from netlift.logs.values import text_of
 
 _ROLES = {

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import polars as pl
 
 from netlift.logs.column_names import missing_field, native_fields, why_not_native
-from netlift.logs.problems import BadRecord, UnreadableLog
+from netlift.logs.errors import BadRecord, UnreadableLog
 from netlift.logs.streams import MEGABYTE, decode_text
 from netlift.settings.logs import LogSettings
 

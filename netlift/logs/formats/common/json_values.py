@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from netlift.logs.json_text import from_json, to_json
-from netlift.logs.source import LogInput, Record
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import count
 
 WRONG_SHAPE = "record has the wrong shape"

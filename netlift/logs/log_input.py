@@ -7,10 +7,10 @@ from typing import Any, BinaryIO, TypeVar, overload
 
 import msgspec
 
-from netlift.logs import json_text, tables
+from netlift.logs import json_text, tabular
+from netlift.logs.errors import BadRecord, MostlyBad, NotALog, Reject, UnreadableLog
 from netlift.logs.files import LogFile
 from netlift.logs.json_documents import Documents
-from netlift.logs.problems import BadRecord, MostlyBad, NotALog, Reject, UnreadableLog
 from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text, open_content
 from netlift.settings.logs import LogSettings
 
@@ -89,17 +89,17 @@ class LogInput:
     def _content_records(self, head: bytes, stream: BinaryIO, shape: type) -> Iterator[Any]:
         noise = _LEADING_NOISE.match(head)
         start = head[noise.end() :] if noise else head
-        if head.startswith(tables.PARQUET_MARK):
-            return self._table_records(tables.parquet_rows(stream), shape)
+        if head.startswith(tabular.PARQUET_MARK):
+            return self._table_records(tabular.parquet_rows(stream), shape)
         if head[257:262] == b"ustar":
             raise NotALog("it is a tar archive; unpack it")
         if _is_document(start):
             return self._document_records(stream, shape)
         if start.startswith(b"{"):
             return self._line_records(stream, shape)
-        if header := tables.find_header(head, self.settings):
+        if header := tabular.find_header(head, self.settings):
             self.delimiter = header.delimiter
-            return self._table_records(tables.csv_rows(stream, header, self.settings), shape)
+            return self._table_records(tabular.csv_rows(stream, header, self.settings), shape)
         for mark, reason in _OTHER_CONTAINERS.items():
             if head.startswith(mark):
                 raise NotALog(reason)
@@ -109,7 +109,7 @@ class LogInput:
             raise NotALog("it is empty")
         if b"\0" in start:
             raise NotALog("it is a binary file")
-        reason = tables.why_no_header(head, self.settings) or ""
+        reason = tabular.why_no_header(head, self.settings) or ""
         raise NotALog(reason or "it is not JSON, Parquet, or CSV with session_id and role columns")
 
     def _line_records(self, stream: BinaryIO, shape: type) -> Iterator[Any]:
