@@ -7,6 +7,7 @@ from numbers import Integral
 import numpy as np
 import polars as pl
 
+from netlift.causal.notes import Note, NoteCode
 from netlift.causal.options import Options
 from netlift.causal.study import Study, result_frame
 from netlift.causal.threads import one_thread
@@ -66,7 +67,7 @@ def net_improvement(
     optional = [name for name in (cluster, task, propensity) if name is not None]
     data = _in_canonical_order(frame, model, [*optional, *names, outcome])
     if data.is_empty():
-        return result_frame([])
+        return result_frame([]).drop("notes")
     data = data.with_columns(_with_times_parsed(data[name]) for name in names)
     values = _numbers(data[outcome], "outcome")
     arm, rows = codes_of(data[model].cast(pl.String)), np.arange(len(data), dtype=np.int32)
@@ -92,22 +93,19 @@ def net_improvement(
     measured = Outcome(outcome, values, higher_is_better=higher_is_better, is_rate=is_rate)
     with one_thread():
         study = Study(units, options)
-        return result_frame(study.rows(measured, study.fit(measured)))
+        return result_frame(study.rows(measured, study.fit(measured))).drop("notes")
 
 
 def _input_caveats(
     frame: pl.DataFrame, data: pl.DataFrame, covariates: Sequence[str]
-) -> Iterator[str]:
+) -> Iterator[Note]:
     if unnamed := len(frame) - len(data):
-        yield f"Rows that name no model were left out: {unnamed:,}."
+        yield NoteCode.UNNAMED_ROWS.note(unnamed)
     for name in covariates:
         known = data[name].drop_nulls()
         is_text = not (known.dtype.is_numeric() or known.dtype.is_temporal())
         if is_text and known.is_unique().sum() > len(data) / 2:
-            yield (
-                f"Most values of {name!r} occur once, so as text it adjusts for next to nothing: "
-                "if it holds numbers or times, convert it."
-            )
+            yield NoteCode.UNIQUE_TEXTS.note(name)
 
 
 def _in_canonical_order(frame: pl.DataFrame, model: str, others: Sequence[str]) -> pl.DataFrame:

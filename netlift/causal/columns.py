@@ -15,7 +15,7 @@ def _rank(description: str) -> Column:
 
 
 RESULT_COLUMNS: dict[str, Column] = {
-    "model": Column(pl.String, "The model.", derived_from=("segments.model",)),
+    "model": Column(pl.String, "The model."),
     "n": Column(pl.Int64, "The model's units whose outcome is observed.", minimum=0),
     "coverage": Column(pl.Float64, "Their share of the model's units.", minimum=0, maximum=1),
     "observed": _number("The plain mean. Null if no outcome is observed."),
@@ -65,6 +65,10 @@ RESULT_COLUMNS: dict[str, Column] = {
         1,
     ),
     "estimator_spread": _number("The range of net_gain over AIPW, weighting and regression.", 0),
+    "notes": Column(
+        pl.List(pl.Struct({"code": pl.String, "text": pl.String})),
+        "The parts of note, each with a code. For netlift's own views; it may change.",
+    ),
 }
 
 RESULT_SCHEMA = pl.Schema({name: column.dtype for name, column in RESULT_COLUMNS.items()})

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from netlift.causal.basis import build_basis
 from netlift.causal.learners import Learners, deal_folds
 from netlift.causal.levels import satterthwaite
+from netlift.causal.notes import Note
 from netlift.causal.units import Covariate, Floats, Ints, Units, dense, sums_by
 
 
@@ -45,7 +46,7 @@ class Comparison:
         self.block_row[self.block] = np.arange(len(rows))
         self.block_arm = self.arm[self.block_row]
         self.clusters = int(cluster.max()) + 1
-        self.caveats: list[str] = []
+        self.caveats: list[Note] = []
         self.sample_ratio_p: Floats | None = None
 
     @property

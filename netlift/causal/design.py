@@ -7,6 +7,7 @@ import numpy as np
 
 from netlift.causal.comparison import Comparison
 from netlift.causal.inference import two_sided_p
+from netlift.causal.notes import Note, NoteCode
 from netlift.causal.options import Options
 from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough, partners
 from netlift.causal.paired import Pairing, find_pairing
@@ -22,27 +23,23 @@ _MISMATCH_P = 0.001
 _MISMATCH_SIZE = 0.03
 _USER_CONFOUNDING_P = 0.005
 
-_Finder = Callable[[Units, Mask, Options, dict[int, str]], Comparison | Pairing | None]
+_Finder = Callable[[Units, Mask, Options, dict[int, Note]], Comparison | Pairing | None]
 
 
 @dataclass
 class Design:
     groups: list[Comparison | Pairing] = field(default_factory=list)
     # Why an arm is in no group.
-    reasons: dict[int, str] = field(default_factory=dict)
+    reasons: dict[int, Note] = field(default_factory=dict)
 
 
 def design_study(units: Units, wanted: Mask, options: Options) -> Design:
-    design = Design()
-    everything = np.arange(len(units))
-    waiting = wanted & has_enough(units, everything, options.min_sessions)
+    short = shortages(units, np.arange(len(units)), options.min_sessions, NoteCode.FEW_SESSIONS)
+    design, waiting = Design(), wanted.copy()
+    waiting[list(short)] = False
     for arm in np.flatnonzero(wanted).tolist():
-        design.reasons[arm] = (
-            "It is the only model, so there is nothing to compare it with."
-            if wanted.sum() == 1
-            else shortage(units, everything, arm, options.min_sessions, "sessions")
-            or "None of the others has enough sessions beside it."
-        )
+        reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note())
+        design.reasons[arm] = NoteCode.ONLY_MODEL.note() if wanted.sum() == 1 else reason
     finders: dict[str, list[_Finder]] = {
         "raw": [_unadjusted],
         "auto": [_paired, _randomized, _adjusted],
@@ -56,32 +53,32 @@ def design_study(units: Units, wanted: Mask, options: Options) -> Design:
     return design
 
 
-def shortage(units: Units, rows: Ints, arm: int, needed: int, what: str) -> str | None:
-    sessions, clusters = units.sessions_by_arm(rows)[arm], units.clusters_by_arm(rows)[arm]
-    if sessions < needed:
-        return f"Too few {what}: a rank needs {needed}."
-    if clusters < MIN_CLUSTERS:
-        return f"Too few users to tell the model from them: a rank needs {MIN_CLUSTERS}."
-    return None
+def shortages(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int, Note]:
+    """The arms that have too few sessions or users in these rows, each with the reason."""
+    has_sessions = units.sessions_by_arm(rows) >= needed
+    return {
+        arm: NoteCode.FEW_USERS.note(MIN_CLUSTERS) if has_sessions[arm] else code.note(needed)
+        for arm in np.flatnonzero(~has_enough(units, rows, needed)).tolist()
+    }
 
 
 def _unadjusted(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
 ) -> Comparison:
     rows, members = np.flatnonzero(waiting[units.arm]), np.flatnonzero(waiting)
     group = Comparison(units, rows, members, "descriptive", options.seed)
-    group.caveats.append("Raw means are adjusted for nothing, so this order is no causal claim.")
+    group.caveats.append(NoteCode.RAW_MEANS.note())
     return group
 
 
 def _paired(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
 ) -> Pairing | None:
     return find_pairing(units, waiting, options.min_sessions, _MIN_DESIGNED_SHARE)
 
 
 def _randomized(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
 ) -> Comparison | None:
     if units.propensity is None:
         return None
@@ -117,9 +114,7 @@ def _check_sample_ratio(group: Comparison) -> bool:
         return False
     if p_common[0] < _MISMATCH_P and abs(common.sum()) > _MISMATCH_SIZE:
         cause = "a model that was assigned is absent" if common.sum() > 0 else "they are too high"
-        group.caveats.append(
-            f"Sample ratio mismatch: the logged propensities do not add up to the traffic; {cause}."
-        )
+        group.caveats.append(NoteCode.PROPENSITY_TOTAL.note(cause))
     return True
 
 
@@ -130,7 +125,9 @@ def _p_of_sums(by_cluster: Floats, degrees: float) -> Floats:
     return p.clip(max=1)
 
 
-def _distrusted(logged: Comparison, options: Options, reasons: dict[int, str]) -> Comparison | None:
+def _distrusted(
+    logged: Comparison, options: Options, reasons: dict[int, Note]
+) -> Comparison | None:
     assert logged.sample_ratio_p is not None
     members = np.isin(np.arange(len(logged.units.names)), logged.arms[logged.is_member])
     # With nothing to estimate propensities from, the logged ones are still the best weights.
@@ -140,21 +137,14 @@ def _distrusted(logged: Comparison, options: Options, reasons: dict[int, str]) -
     if group is not None:
         group.evidence = "adjusted"
         group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
-        group.caveats.insert(
-            0,
-            "Sample ratio mismatch: the traffic does not match the logged propensities. Check the "
-            "router, and whether sessions are being lost.",
-        )
+        group.caveats.insert(0, NoteCode.SAMPLE_RATIO.note())
         if group is logged:
-            group.caveats.append(
-                "If a model joined or left part-way, these gains may be far off: give the date "
-                "as a covariate."
-            )
+            group.caveats.append(NoteCode.NEEDS_DATE.note())
     return group
 
 
 def _adjusted(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, str]
+    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
 ) -> Comparison | None:
     candidates = waiting.copy()
     while candidates.sum() > 1:
@@ -170,10 +160,7 @@ def _adjusted(
         members, shared = found
         for arm in np.setdiff1d(np.flatnonzero(candidates), members).tolist():
             if beside := partners(units, rows, available.could_serve, arm, options.min_sessions):
-                reasons[arm] = (
-                    f"It overlaps with {', '.join(beside)}, but too little with the whole group: "
-                    "compare two at a time."
-                )
+                reasons[arm] = NoteCode.PAIRS_ONLY.note(", ".join(beside))
         rows = rows[shared & np.isin(units.arm[rows], members)]
         group = Comparison(units, rows, members, "adjusted", options.seed)
         outsider = _trim(group, options.min_sessions)
@@ -212,13 +199,13 @@ def _users_confound(group: Comparison) -> bool:
     return bool(_p_of_sums(scores, group.max_degrees).min() < _USER_CONFOUNDING_P)
 
 
-def _assumptions(units: Units, rows: Ints) -> Iterator[str]:
+def _assumptions(units: Units, rows: Ints) -> Iterator[Note]:
     if units.is_adjusted_for_cluster:
-        yield "Adjusted for the user too, as far as each user's own sessions allow."
+        yield NoteCode.USER_ADJUSTED.note()
     if units.propensity is not None and np.isfinite(units.propensity[rows]).any():
-        yield "The logged propensities do not make an experiment of these data, and were not used."
+        yield NoteCode.PROPENSITIES_UNUSED.note()
     if not units.covariates:
-        yield "With no covariates to adjust for, this holds only if models were assigned at random."
+        yield NoteCode.NO_COVARIATES.note()
 
 
 def _trim(group: Comparison, min_sessions: int) -> int | None:
@@ -233,7 +220,7 @@ def _trim(group: Comparison, min_sessions: int) -> int | None:
     return None
 
 
-def _unrank_imbalanced(group: Comparison, reasons: dict[int, str]) -> None:
+def _unrank_imbalanced(group: Comparison, reasons: dict[int, Note]) -> None:
     is_lopsided = group.unexplained_imbalance() > _MAX_IMBALANCE
     if (~is_lopsided).sum() < 2:
         is_lopsided[:] = True
@@ -242,7 +229,5 @@ def _unrank_imbalanced(group: Comparison, reasons: dict[int, str]) -> None:
     group.is_member &= ~is_lopsided
 
 
-def _apart(covariate: str) -> str:
-    if covariate == TIME:
-        return "Too little overlap in time with the others, so it cannot be told from the date."
-    return f"Too little overlap with the others in {covariate}, so the effects are entangled."
+def _apart(covariate: str) -> Note:
+    return NoteCode.APART_IN_TIME.note() if covariate == TIME else NoteCode.APART.note(covariate)

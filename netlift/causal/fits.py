@@ -7,11 +7,11 @@ import numpy as np
 
 from netlift.causal import estimators
 from netlift.causal.comparison import Comparison
-from netlift.causal.design import shortage
+from netlift.causal.design import shortages
 from netlift.causal.inference import gain_p_values
 from netlift.causal.levels import Levels, weighted_sum
+from netlift.causal.notes import Note, NoteCode
 from netlift.causal.options import Options
-from netlift.causal.overlap import has_enough
 from netlift.causal.paired import Pairing
 from netlift.causal.units import Floats, Ints, Mask, Outcome
 
@@ -32,10 +32,10 @@ class Fit:
 
     is_ranked: Mask
     # By place in the group, why a member is not ranked.
-    reasons: dict[int, str]
+    reasons: dict[int, Note]
     levels: Levels | None = None
     coverage: Coverage | None = None
-    caveats: tuple[str, ...] = ()
+    caveats: tuple[Note, ...] = ()
     dropped: frozenset[str] = frozenset()
     # The one value of an outcome that never varies, and the arms that have enough of it.
     constant: tuple[float, Mask] | None = None
@@ -46,28 +46,26 @@ def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options)
     rows = rows[outcome.is_observed[rows]]
     ranked, reasons = _rankable(group, outcome, rows, options.min_sessions)
     if ranked.sum() < 2:
-        return _unranked(
-            group, reasons, "None of the others has enough observed outcomes beside it."
-        )
+        return _unranked(group, reasons, NoteCode.RIVALS_LACK_OUTCOMES)
     is_complete = len(rows) == len(group.kept_rows)
     rows = rows[np.isin(group.units.arm[rows], group.arms[ranked])]
     seen = outcome.values[rows]
     below = np.ones(1) if outcome.denominators is None else outcome.denominators[rows]
     if _is_constant(seen) and (_is_constant(below) or not seen.any()):
-        fit = _unranked(group, reasons, "The outcome is constant, so nothing tells models apart.")
+        fit = _unranked(group, reasons, NoteCode.CONSTANT)
         return replace(fit, constant=(float(seen[0]), ranked))
     coverage, caveats = None, []
     if isinstance(group, Pairing):
         levels = group.estimate(outcome, ranked)
         if options.uncertainty == "permutation":
-            caveats.append("Paired p-values are analytic, not from permutation.")
+            caveats.append(NoteCode.ANALYTIC_P.note())
     else:
         levels = estimators.estimate(group, outcome, ranked, options)
     for index in np.flatnonzero(ranked & (levels.effective_n < _MIN_EFFECTIVE_N)).tolist():
-        reasons[index] = "Too little overlap: a handful of sessions would carry all the weight."
+        reasons[index] = NoteCode.FEW_EFFECTIVE.note()
         ranked[index] = False
     if ranked.sum() < 2:
-        return _unranked(group, reasons, "None of the others overlaps with it enough.")
+        return _unranked(group, reasons, NoteCode.RIVALS_LACK_OVERLAP)
     if not is_complete:
         shares = _coverage_levels(group, outcome, options)
         p_values = np.ones(len(ranked))
@@ -92,41 +90,37 @@ def _coverage_levels(group: Comparison | Pairing, outcome: Outcome, options: Opt
     return estimators.coverage(group, outcome, options.method)
 
 
-def _label_caveat(group: Comparison | Pairing, outcome: Outcome, ranked: Mask) -> str:
+def _label_caveat(group: Comparison | Pairing, outcome: Outcome, ranked: Mask) -> Note:
     if isinstance(group, Pairing):
-        return "Labels do not correct a paired comparison; the aipw method uses them."
+        return NoteCode.LABELS_UNUSED.note()
     if estimators.can_correct(group, outcome, ranked):
-        return (
-            "Corrected for classifier error in intent, though not in tone, by the labelled sample."
-        )
-    return (
-        f"Labels do not correct {outcome.name} yet: every model needs "
-        f"{estimators.MIN_LABELLED} labelled sessions that have it."
-    )
+        return NoteCode.LABEL_CORRECTED.note()
+    return NoteCode.FEW_LABELS.note(outcome.name, estimators.MIN_LABELLED)
 
 
 def _rankable(
     group: Comparison | Pairing, outcome: Outcome, rows: Ints, needed: int
-) -> tuple[Mask, dict[int, str]]:
-    units, reasons = group.units, {}
-    ranked = group.is_member & has_enough(units, rows, needed)[group.arms]
-    for index in np.flatnonzero(group.is_member & ~ranked).tolist():
-        what = "comparable sessions with this outcome observed"
-        reasons[index] = str(shortage(units, rows, group.arms[index], needed, what))
-    further = {}
+) -> tuple[Mask, dict[int, Note]]:
+    """The members that have enough of this outcome, and why each other one has not."""
+    units, short = group.units, shortages(group.units, rows, needed, NoteCode.FEW_OUTCOMES)
+    ranked = group.is_member & ~np.isin(group.arms, list(short))
+    reasons = {
+        at: short[group.arms[at]] for at in np.flatnonzero(group.is_member & ~ranked).tolist()
+    }
+    further = []
     if outcome.denominators is not None:
         successes = units.sessions_by_arm(rows[outcome.denominators[rows] > 0])[group.arms]
-        further[f"Too few successes: a rank needs {_MIN_SUCCESSES}."] = successes >= _MIN_SUCCESSES
+        further.append((NoteCode.FEW_SUCCESSES.note(_MIN_SUCCESSES), successes >= _MIN_SUCCESSES))
     if isinstance(group, Pairing):
-        further["Too few shared tasks with this outcome observed."] = group.linked(outcome, needed)
-    for reason, passes in further.items():
+        further.append((NoteCode.FEW_SHARED_TASKS.note(), group.linked(outcome, needed)))
+    for reason, passes in further:
         reasons |= dict.fromkeys(np.flatnonzero(ranked & ~passes).tolist(), reason)
         ranked &= passes
     return ranked, reasons
 
 
-def _unranked(group: Comparison | Pairing, reasons: dict[int, str], otherwise: str) -> Fit:
-    members = dict.fromkeys(np.flatnonzero(group.is_member).tolist(), otherwise)
+def _unranked(group: Comparison | Pairing, reasons: dict[int, Note], otherwise: NoteCode) -> Fit:
+    members = dict.fromkeys(np.flatnonzero(group.is_member).tolist(), otherwise.note())
     return Fit(np.zeros(len(group.arms), bool), members | reasons)
 
 
@@ -158,11 +152,11 @@ def fit_blend(group: Comparison | Pairing, fits: dict[str, Fit], weights: dict[s
     offset = sum(shares[name] * value for name, value in constants.items())
     offset -= sum(min(share, 0) for share in shares.values())
     parts = [levels for name in kept if (levels := fits[name].levels) is not None]
-    caveats = list(dict.fromkeys(caveat for name in kept for caveat in fits[name].caveats))
+    caveats = list(
+        {(*note.values(),): note for name in kept for note in fits[name].caveats}.values()
+    )
     if dropped := [name for name in weights if name not in shares]:
-        caveats.append(
-            f"Dropped from overall for every model, for too little data: {', '.join(dropped)}."
-        )
+        caveats.append(NoteCode.PARTS_DROPPED.note(", ".join(dropped)))
     return Fit(
         ranked,
         reasons,

@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from netlift.causal.diagnostics import NO_NET_RATE
+from netlift.causal.columns import RESULT_SCHEMA
 from netlift.causal.inference import ALPHA, holm
+from netlift.causal.notes import NoteCode, merged_notes, note_columns
 from netlift.causal.ranking import OVERALL, rank_segments
 from netlift.causal.study import Row
 from netlift.causal.units import TIME
@@ -21,12 +22,13 @@ _NUMBERS = (
     *(f"{side}_{what}" for side in "ab" for what in ("value", "low", "high")),
     *("difference", "difference_low", "difference_high", "p_value"),
 )
-_SCHEMA = {
+_SCHEMA: dict[str, Any] = {
     **dict.fromkeys(("metric", "a", "b"), pl.String),
     "higher_is_better": pl.Boolean,
     **dict.fromkeys(("a_n", "b_n"), pl.Int64),
     **dict.fromkeys(_NUMBERS, pl.Float64),
     **dict.fromkeys(("better", "evidence", "note"), pl.String),
+    "notes": RESULT_SCHEMA["notes"],
 }
 
 
@@ -82,21 +84,5 @@ def _differences(results: pl.DataFrame, a: str, b: str) -> Iterator[Row]:
                 f"difference{end}": 2 * first[f"net_gain{end}"] for end in ("", "_low", "_high")
             }
             row["p_value"] = first["p_value"]
-        notes = merged_notes({name: sides[name]["note"] for name in (a, b)})
-        yield row | {"note": " ".join(note for note in notes if note != NO_NET_RATE) or None}
-
-
-def merged_notes(notes: dict[str, str | None]) -> list[str]:
-    """Each sentence once, with the names that it is about unless it is about all."""
-    about: dict[str, list[str]] = {}
-    for name, note in notes.items():
-        for sentence in sentences(note):
-            about.setdefault(sentence, []).append(name)
-    return [
-        sentence if len(names) == len(notes) else f"{', '.join(names)}: {sentence}"
-        for sentence, names in sorted(about.items(), key=lambda item: len(item[1]) < len(notes))
-    ]
-
-
-def sentences(note: str | None) -> list[str]:
-    return [f"{part.removesuffix('.')}." for part in note.split(". ")] if note else []
+        notes = merged_notes([first, sides[b]])
+        yield row | note_columns(n for n in notes if n["code"] != NoteCode.NO_NET_RATE.name)

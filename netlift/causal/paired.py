@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from netlift.causal.levels import Levels, ratio, satterthwaite, typical_deviation
+from netlift.causal.notes import Note
 from netlift.causal.units import Floats, Ints, Mask, Outcome, Units, dense
 
 
@@ -19,7 +20,7 @@ class Pairing:
         self.arms = np.flatnonzero(np.bincount(units.arm[rows]))
         self.is_member = np.ones(len(self.arms), bool)
         self.arm, self.task = dense(units.arm[rows]), dense(units.task[rows])
-        self.caveats: list[str] = []
+        self.caveats: list[Note] = []
         users = dense(units.cluster[rows])
         # The same task in two clusters is no harm: the task's own level is taken out.
         repeat = units.is_clustered_by_user and users.max() + 1 < len(rows) / 2

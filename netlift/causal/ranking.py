@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from netlift.causal.notes import NoteCode
 from netlift.causal.options import Options
 from netlift.causal.segment_units import SegmentData, arms_of
 from netlift.causal.study import Row, Study, result_frame
@@ -69,26 +70,21 @@ def rank_segments(
     if is_balanced:
         units = replace(units, weight=_balanced(units, data.column("task_type")))
     if outdated := (in_scope & ~is_current).sum():
-        caveat = f"Segments labelled by an older classifier were left out: {outdated:,}."
+        caveat = NoteCode.OLD_CLASSIFIER.note(outdated)
         units = replace(units, caveats=(*units.caveats, caveat))
     with one_thread():
         found = dict(_rows_by_metric(Study(units, options), data, config, wanted, weights))
     return ranking_frame([row for name in wanted for row in found[name]])
 
 
-def rank_all_scopes(
-    segments: pl.DataFrame, config: Config, *, labelled: pl.DataFrame | None = None
-) -> pl.DataFrame:
+def rank_all_scopes(segments: pl.DataFrame, config: Config) -> pl.DataFrame:
     """Every metric for `all` and for each task type, named in a leading `task_type` column."""
-    types = segments["task_type"].drop_nulls().unique().sort().to_list() if len(segments) else []
+    types = segments["task_type"].drop_nulls().unique().sort()
     return pl.concat(
-        rank_segments(segments, config, task_type=scope, labelled=labelled).select(
+        rank_segments(segments, config, task_type=scope).select(
             pl.lit(scope, pl.String).alias("task_type"), pl.all()
         )
-        for scope in (
-            ALL_TYPES,
-            *(name for name in types if name != ALL_TYPES),
-        )
+        for scope in dict.fromkeys([ALL_TYPES, *types])
     )
 
 

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from netlift.causal.notes import NoteCode
 from netlift.causal.units import (
     TIME,
     Covariate,
@@ -35,11 +36,6 @@ _UNITS = (
     *("propensity", "sampling_weight", "steps", "tool_depth", "attributes", "classifier_version"),
 )
 _MAX_ATTRIBUTES = 24
-_NO_USERS = "The logs name no users, so the result speaks for these users only."
-_CONDITIONAL = (
-    "This metric is conditional on something that the model itself caused, so use it to "
-    "diagnose, not to choose."
-)
 
 
 def columns_read(metrics: Iterable[Metric]) -> list[str]:
@@ -109,7 +105,7 @@ class SegmentData:
         )
         users = self.column("user_id")
         if users.is_null().all():
-            return replace(units, caveats=(_NO_USERS,))
+            return replace(units, caveats=(NoteCode.NO_USERS.note(),))
         return clustered(units, users)
 
     def _propensities(self) -> Floats:
@@ -149,7 +145,7 @@ def _outcome(metric: Metric, columns: Sequence[pl.Series]) -> Outcome:
         _floats(columns[1].fill_null(0)) if metric.is_ratio_of_totals else None,
         metric.higher_is_better,
         is_rate=not metric.is_ratio_of_totals,
-        caveat=_CONDITIONAL if metric.is_conditional else None,
+        caveat=NoteCode.CONDITIONAL.note() if metric.is_conditional else None,
     )
 
 

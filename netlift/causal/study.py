@@ -1,7 +1,7 @@
 """Result rows for any number of outcomes of the same units."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from netlift.causal.design import design_study
 from netlift.causal.diagnostics import diagnostic_columns, warnings
 from netlift.causal.fits import Fit, fit_blend, fit_outcome
 from netlift.causal.inference import infer
+from netlift.causal.notes import Note, NoteCode, note_columns
 from netlift.causal.observed import Observed, blend, observe, observed_columns
 from netlift.causal.options import Options
 from netlift.causal.paired import Pairing
@@ -57,16 +58,16 @@ class Study:
                 n for n, part in zip(signed, observed, strict=True) if np.isnan(part.means[arm])
             ]
             if 0 < len(names) < len(signed):
-                lacks[arm] = f"Its overall leaves out what it has no data on: {', '.join(names)}."
+                lacks[arm] = NoteCode.PARTS_MISSING.note(", ".join(names))
         conditional = [outcome.name for outcome, _ in parts if outcome.caveat]
-        caveat = f"Conditional on what the model itself caused: {', '.join(conditional)}."
+        caveat = NoteCode.CONDITIONAL_PARTS.note(", ".join(conditional))
         overall = Outcome(
             "overall", np.empty(0), is_rate=True, caveat=caveat if conditional else None
         )
         return self._rows(overall, blend(self._units, observed, by_arm), fits, lacks)
 
     def _rows(
-        self, outcome: Outcome, observed: Observed, fits: Sequence[Fit], remarks: dict[int, str]
+        self, outcome: Outcome, observed: Observed, fits: Sequence[Fit], remarks: dict[int, Note]
     ) -> list[Row]:
         units = self._units
         plain = _records(observed_columns(units, observed, outcome.is_rate))
@@ -81,8 +82,8 @@ class Study:
             members = [rows.pop(arm) for arm in group.arms[fit.is_ranked].tolist()]
             ranked += self._ranked_rows(group, fit, outcome, members)
         for arm, row in rows.items():
-            note = _sentences([reasons[arm], remarks.get(arm), outcome.caveat])
-            row |= {"method": "raw", "evidence": "descriptive", "note": note}
+            notes = note_columns([reasons[arm], remarks.get(arm), outcome.caveat])
+            row |= {"method": "raw", "evidence": "descriptive", **notes}
         result = ranked + sorted(rows.values(), key=lambda row: (-row["n"], row["model"]))
         if outcome.is_rate or outcome.denominators is not None:
             for row in result:
@@ -111,7 +112,7 @@ class Study:
         ):
             row |= shared | estimate
             found = warnings(group, fit, int(index), row, outcome.higher_is_better)
-            row["note"] = _sentences([*found, *self._units.caveats, outcome.caveat])
+            row |= note_columns([*found, *self._units.caveats, outcome.caveat])
         return sorted(rows, key=lambda row: row["rank"])
 
 
@@ -126,7 +127,3 @@ def _records(columns: Mapping[str, Any]) -> list[Row]:
         {name: value for name, value in zip(columns, values, strict=True) if math.isfinite(value)}
         for values in zip(*(column.tolist() for column in columns.values()), strict=True)
     ]
-
-
-def _sentences(parts: Iterable[str | None]) -> str | None:
-    return " ".join(part for part in parts if part) or None

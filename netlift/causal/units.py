@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netlift.causal.notes import Note, NoteCode
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -52,7 +54,7 @@ class Outcome:
     denominators: Floats | None = None
     higher_is_better: bool = True
     is_rate: bool = False
-    caveat: str | None = None
+    caveat: Note | None = None
     # The same outcome by a person's labels, on the units that `Units.is_labelled` marks.
     labelled: "Outcome | None" = None
 
@@ -88,7 +90,7 @@ class Units:
     is_clustered_by_user: bool = False
     # Learning each user's own level takes folds that split users, so folds go by session.
     is_adjusted_for_cluster: bool = False
-    caveats: tuple[str, ...] = ()
+    caveats: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         return len(self.arm)
@@ -147,11 +149,10 @@ def clustered(units: Units, users: pl.Series) -> Units:
     shares = np.bincount(cluster) / len(cluster)
     if len(shares) >= MIN_USERS and 1 / (shares @ shares) >= _MIN_EFFECTIVE_USERS:
         return replace(units, cluster=cluster, is_clustered_by_user=True)
-    caveat = "The data come mostly from a few users, so the result speaks for these users only."
     return replace(
         units,
         covariates=(*units.covariates, Covariate("user", user)),
-        caveats=(*units.caveats, caveat),
+        caveats=(*units.caveats, NoteCode.NARROW_USERS.note()),
     )
 
 

@@ -9,9 +9,7 @@ from netlift.cli.bars import progress_bar
 from netlift.cli.output import say
 from netlift.core.errors import InputError
 from netlift.core.progress import shown_by
-from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import is_intake_due
-from netlift.intake.part_files import stored_part_files
 from netlift.intake.sources import (
     absolute_source,
     load_sources,
@@ -21,13 +19,14 @@ from netlift.intake.sources import (
 )
 from netlift.intake.summary import why_unusable
 from netlift.logs.s3_files import check_s3_source
+from netlift.queries.status import Status
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 
 
 @contextmanager
 def building(home: Home) -> Iterator[None]:
-    """One command at a time builds in a home, and shows its progress."""
+    """Creates the home, holds its run lock, and shows progress bars."""
     home.create()
     lock = home.run_lock()
     try:
@@ -43,9 +42,9 @@ def building(home: Home) -> Iterator[None]:
 
 
 def check_paths(home: Home, paths: Sequence[str]) -> None:
-    """Before anything is created."""
+    """Raises InputError for a path that cannot be a source, or if there is nothing to read."""
     registered = {source.path for source in load_sources(home)}
-    if not paths and not registered and not (stored_part_files(home) or waiting_batches(home)):
+    if not paths and not Status(home).has_input():
         raise InputError("no source is registered yet. Name your logs: netlift run PATH")
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):

@@ -1,16 +1,12 @@
 """Two models or periods side by side, with the verdict first."""
 
-from typing import Any
-
 import polars as pl
 
-from netlift.causal.head_to_head import AFTER, sentences
 from netlift.cli.output import paragraph, show, show_table
 from netlift.core.formatting import Figures, p_text
+from netlift.queries.standings import Row, figures_of
 from netlift.settings.config import Config
-from netlift.settings.metrics import metrics_for
 
-_Row = dict[str, Any]
 BEFORE_AND_AFTER = (
     "A before-and-after comparison cannot show that the model changed. The mix of tasks is held "
     "fixed, but anything else that changed with the date, such as a prompt, a tool or the users' "
@@ -18,8 +14,8 @@ BEFORE_AND_AFTER = (
 )
 
 
-def show_comparison(frame: pl.DataFrame, config: Config, *, subject: str | None = None) -> None:
-    """`subject` names the model when the rows compare two of its periods."""
+def show_comparison(frame: pl.DataFrame, config: Config, subject: str | None) -> None:
+    """Prints the rows. `subject` names the model if they compare two of its periods."""
     rows = [row for row in frame.to_dicts() if row["a_n"] or row["b_n"]] or frame.to_dicts()[:1]
     paragraph(_verdict(rows, subject))
     show()
@@ -30,28 +26,23 @@ def show_comparison(frame: pl.DataFrame, config: Config, *, subject: str | None 
         show()
     if is_compared:
         header = ("metric", a, b, f"{a} - {b}", "95% interval", "p", "better")
-        cells = [
-            _compared(row, Figures.of(row["metric"], metrics_for(config.metrics)), a, b)
-            for row in rows
-        ]
+        cells = [_compared(row, figures_of(row["metric"], config), a, b) for row in rows]
         show_table(header, cells, right=range(1, 6))
     else:
         header = ("metric", a, "95% interval", "n", b, "95% interval", "n")
-        cells = [
-            _described(row, Figures.of(row["metric"], metrics_for(config.metrics))) for row in rows
-        ]
+        cells = [_described(row, figures_of(row["metric"], config)) for row in rows]
         show_table(header, cells, right=range(1, 7))
     show()
     for remark in _remarks(rows, subject):
         paragraph(remark, "- ")
 
 
-def _verdict(rows: list[_Row], subject: str | None) -> str:
+def _verdict(rows: list[Row], subject: str | None) -> str:
     overall, points = rows[0], Figures()
     a, b = overall["a"], overall["b"]
     if overall["difference"] is None:
         which = f"{a} and {b}" if subject is None else f"The two periods of {subject}"
-        return f"{which} cannot be compared overall. {' '.join(sentences(overall['note'])[:1])}"
+        return f"{which} cannot be compared overall. {overall['notes'][0]['text']}"
     sign = -1 if overall["better"] == b and subject is None else 1
     low, high = sorted(sign * overall[f"difference_{end}"] for end in ("low", "high"))
     size = (
@@ -59,7 +50,7 @@ def _verdict(rows: list[_Row], subject: str | None) -> str:
         f"(95% interval {points.gains(low, high)})"
     )
     if subject is not None:
-        change = {None: "shows no clear change", AFTER: "did better"}.get(overall["better"])
+        change = {None: "shows no clear change", a: "did better"}.get(overall["better"])
         return f"{subject} {change or 'did worse'} overall in the later period: {size}."
     if overall["better"] is None:
         return f"No clear difference overall between {a} and {b}: {size}."
@@ -67,7 +58,7 @@ def _verdict(rows: list[_Row], subject: str | None) -> str:
     return f"{overall['better']} {claim} than {b if sign > 0 else a} overall: {size}."
 
 
-def _compared(row: _Row, figures: Figures, a: str, b: str) -> tuple[str, ...]:
+def _compared(row: Row, figures: Figures, a: str, b: str) -> tuple[str, ...]:
     better = {row["a"]: a, row["b"]: b, None: ""}[row["better"]]
     return (
         row["metric"],
@@ -80,7 +71,7 @@ def _compared(row: _Row, figures: Figures, a: str, b: str) -> tuple[str, ...]:
     )
 
 
-def _described(row: _Row, figures: Figures) -> tuple[str, ...]:
+def _described(row: Row, figures: Figures) -> tuple[str, ...]:
     cells = [row["metric"]]
     for side in "ab":
         interval = figures.levels(row[f"{side}_low"], row[f"{side}_high"])
@@ -88,11 +79,11 @@ def _described(row: _Row, figures: Figures) -> tuple[str, ...]:
     return tuple(cells)
 
 
-def _remarks(rows: list[_Row], subject: str | None) -> list[str]:
+def _remarks(rows: list[Row], subject: str | None) -> list[str]:
     about: dict[str, list[str]] = {}
     for row in rows:
-        for sentence in sentences(row["note"]):
-            about.setdefault(sentence, []).append(row["metric"])
+        for note in row["notes"]:
+            about.setdefault(note["text"], []).append(row["metric"])
     compared = [row for row in rows if row["difference"] is not None]
     remarks = [BEFORE_AND_AFTER] if subject is not None else []
     if compared:

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import polars as pl
 
-from netlift.causal.ranking import rank_segments
 from netlift.cli.building import build_stale, building, ingest_sources
 from netlift.cli.output import say, show, show_table
 from netlift.cli.run_view import exit_status, show_intake
 from netlift.core.errors import InputError
 from netlift.demo.simulate import simulate
 from netlift.intake.sources import unregister
+from netlift.queries.leaderboard import rank
 from netlift.queries.segments import stored_segments
 from netlift.report.page import REPORT_KEY
 from netlift.settings.config import CONFIG_FILE
@@ -39,7 +39,7 @@ def run_demo(home_path: Path, sessions: int, seed: int) -> int:
     show_intake(home)
     if status := exit_status(home):
         return status
-    results = rank_segments(stored_segments(home).frame, home.config, metrics=list(_METRICS))
+    results = rank(stored_segments(home), _METRICS)
     for metric in _METRICS:
         _show_beside_truth(metric, results.filter(metric=metric), truth.gains[metric])
     show(f"\nThe report is {home.path / REPORT_KEY}")
@@ -48,7 +48,7 @@ def run_demo(home_path: Path, sessions: int, seed: int) -> int:
 
 
 def _fresh_demo_home(real: Home) -> Home:
-    """Each demo starts afresh, in a folder that is known to hold nothing else."""
+    """Empties the demo's folder, if a demo made it, and opens it as a home."""
     real.create()
     path = real.path / "demo"
     if path.exists():

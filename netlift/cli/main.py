@@ -11,6 +11,7 @@ from importlib.metadata import version
 
 import netlift
 from netlift.cli import commands
+from netlift.cli.output import say
 from netlift.core.errors import InputError, NetliftError
 from netlift.warehouse.location import home_path
 
@@ -30,12 +31,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (NetliftError, OSError) as error:
-        from netlift.cli.output import say
-
         say(f"netlift: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        print("netlift: interrupted. What was published is whole.", file=sys.stderr)
+        say("netlift: interrupted. What was published is whole.")
         return _INTERRUPTED
     return status
 
@@ -62,7 +61,8 @@ def _parser() -> argparse.ArgumentParser:
             found.name, help=_first_line(module.__doc__), description=module.__doc__
         )
         add_home_option(subparser)
-        module.add_arguments(subparser)
+        if hasattr(module, "add_arguments"):
+            module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)
     return parser
 

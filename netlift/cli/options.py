@@ -2,8 +2,18 @@
 
 import argparse
 from datetime import date
+from typing import TYPE_CHECKING
 
 from netlift.core.errors import InputError
+
+if TYPE_CHECKING:
+    from netlift.warehouse.home import Home
+
+
+def open_home(args: argparse.Namespace) -> "Home":
+    from netlift.warehouse.home import Home
+
+    return Home.open(args.home)
 
 
 def day(text: str) -> date:

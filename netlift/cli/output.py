@@ -1,56 +1,60 @@
 """Printing. Text from logs stays text: no markup, terminal escape or spreadsheet formula."""
 
 import csv
-import re
 import sys
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import msgspec
-import polars as pl
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from netlift.core.formatting import UNPRINTABLE
+
+if TYPE_CHECKING:
+    import polars as pl
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _UNWRAPPED_WIDTH = 10_000
 
 
-def printable(text: str) -> str:
+def _printable(text: str) -> str:
     """The text with control characters spelled out, in an encoding that the terminal has."""
-    spelled = _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    spelled = UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     encoding = sys.stdout.encoding or "utf-8"
     return spelled.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def show(text: str = "") -> None:
-    """A line of the result, on standard output."""
-    print(printable(text))
+    """Prints a line of the result, on standard output."""
+    print(_printable(text))
 
 
-def say(text: str) -> None:
-    """Progress or a warning, on standard error."""
-    print(printable(text), file=sys.stderr)
+def say(*lines: str) -> None:
+    """Prints progress or warnings, on standard error."""
+    for line in lines:
+        print(_printable(line), file=sys.stderr)
 
 
 def show_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[int] = ()
 ) -> None:
     """An aligned table; `right` holds the indexes of the columns of numbers."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, title in enumerate(header):
         table.add_column(
-            Text(printable(title)), justify="right" if index in right else "left", overflow="fold"
+            Text(_printable(title)), justify="right" if index in right else "left", overflow="fold"
         )
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        table.add_row(*(Text(_printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else _UNWRAPPED_WIDTH).print(table)
 
 
-def show_frame(frame: pl.DataFrame, output_format: str) -> None:
+def show_frame(frame: "pl.DataFrame", output_format: str) -> None:
     if output_format == "json":
         sys.stdout.flush()
         encoded = msgspec.json.Encoder(decimal_format="number").encode(frame.to_dicts())
@@ -63,8 +67,8 @@ def show_frame(frame: pl.DataFrame, output_format: str) -> None:
         show_table(frame.columns, rows, right=numbers)
 
 
-def write_csv(frame: pl.DataFrame, out: TextIO) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def write_csv(frame: "pl.DataFrame", out: TextIO) -> None:
+    """Writes the frame. Text that a spreadsheet would run as a formula gets an apostrophe."""
     writer = csv.writer(out, lineterminator="\n")
     for row in (frame.columns, *frame.iter_rows()):
         writer.writerow(_csv_cell(value) for value in row)
@@ -74,7 +78,7 @@ def _csv_cell(value: object) -> object:
     if isinstance(value, list | dict):
         return msgspec.json.encode(value).decode()
     if isinstance(value, str):
-        return printable(f"'{value}" if value.startswith(_FORMULA_STARTS) else value)
+        return _printable(f"'{value}" if value.startswith(_FORMULA_STARTS) else value)
     return value
 
 
@@ -87,5 +91,5 @@ def _cell(value: object) -> str:
 
 
 def paragraph(text: str, bullet: str = "") -> None:
-    indents = {"initial_indent": bullet, "subsequent_indent": " " * len(bullet)}
-    show(textwrap.fill(text, 100, break_on_hyphens=False, **indents))  # type: ignore[arg-type]
+    wrapper = textwrap.TextWrapper(100, bullet, " " * len(bullet), break_on_hyphens=False)
+    show(wrapper.fill(text))

@@ -3,14 +3,14 @@
 import polars as pl
 
 from netlift.cli.output import paragraph, show, show_table
-from netlift.core.formatting import Figures, about
+from netlift.core.formatting import about
+from netlift.queries.standings import figures_of
 from netlift.settings.config import Config
-from netlift.settings.metrics import metrics_for
 
 
 def show_plans(plans: pl.DataFrame, config: Config) -> None:
     rows = plans.to_dicts()
-    first, figures = rows[0], Figures.of(rows[0]["metric"], metrics_for(config.metrics))
+    first, figures = rows[0], figures_of(rows[0]["metric"], config)
     unit = "points" if figures.unit == "rate" else "percent"
     paragraph(
         f"Sessions needed in all, split evenly over {first['models']} models, to detect a gap in "

@@ -4,11 +4,12 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from netlift.cli.options import add_format, add_period, period
-from netlift.core.errors import InputError
+from netlift.cli.output import say
 from netlift.settings.estimation import METHODS, UNCERTAINTIES
 
 if TYPE_CHECKING:
     from netlift.queries.segments import StoredSegments
+    from netlift.warehouse.home import Home
 
 
 def add_scope(parser: argparse.ArgumentParser) -> None:
@@ -39,25 +40,23 @@ def add_estimator(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_segments(args: argparse.Namespace) -> "StoredSegments":
-    from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES
-    from netlift.cli.output import say
-    from netlift.queries.segments import stored_segments
-    from netlift.warehouse.home import Home
+def load_segments(home: "Home", args: argparse.Namespace) -> "StoredSegments":
+    from netlift.queries.leaderboard import check_task_type
 
-    first, last = period(args)
-    stored = stored_segments(Home.open(args.home), first, last)
-    for warning in stored.warnings:
-        say(warning)
-    known = [ALL_TYPES, BALANCED_TYPES, *stored.frame["task_type"].drop_nulls().unique().sort()]
-    if args.task_type not in known:
-        raise InputError(
-            f"No session has the task type {args.task_type!r}. Choose from {', '.join(known)}."
-        )
+    stored = segments_in_period(home, args)
+    check_task_type(stored, args.task_type)
     return stored
 
 
-def estimator_scope(args: argparse.Namespace, stored: "StoredSegments") -> dict[str, Any]:
-    """The arguments of `rank_segments` that the options and the stored labels settle."""
+def segments_in_period(home: "Home", args: argparse.Namespace) -> "StoredSegments":
+    """Reads them, and warns of days that are left out or out of date."""
+    from netlift.queries.segments import stored_segments
+
+    stored = stored_segments(home, *period(args))
+    say(*stored.warnings)
+    return stored
+
+
+def estimator_scope(args: argparse.Namespace, **more: Any) -> dict[str, Any]:
     names = ("task_type", "profile", "method", "uncertainty", "by")
-    return {name: getattr(args, name) for name in names} | {"labelled": stored.labelled}
+    return {name: getattr(args, name) for name in names} | more

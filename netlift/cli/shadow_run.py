@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from netlift.causal.ranking import rank_segments
 from netlift.cli.building import build_stale, building, ingest_sources
 from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.output import say, show
 from netlift.cli.run_view import exit_status
 from netlift.core.formatting import count_of
+from netlift.queries.leaderboard import leaderboard
 from netlift.queries.segments import stored_segments
 from netlift.shadow.batch import Batch
 from netlift.shadow.folders import folder_digest
@@ -28,9 +28,7 @@ def run_batch(batch: Batch, trials: Sequence[Trial], settings: TrialSettings, fo
         build_stale(home)
         if status := exit_status(home):
             return status
-    segments = stored_segments(home).frame
-    results = rank_segments(segments, home.config, metrics=["task_success"])
-    show_leaderboard(results, segments, home.config)
+    show_leaderboard(leaderboard(stored_segments(home), "task_success"), home.config)
     show(f"\nTo look further, give any command --home {home.path}")
     return 1 if unscored else 0
 

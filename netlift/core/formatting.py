@@ -1,20 +1,19 @@
 """Estimates as a person reads them: rates as percentages, and gains in points."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from netlift.core.metrics import Metric
+# Control characters, and the marks that would make the rest of a line read backwards.
+UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
 class Figures:
-    unit: str = "rate"
+    """Formats the levels and gains of a metric with this unit."""
 
-    @classmethod
-    def of(cls, metric: str, metrics: Iterable[Metric]) -> "Figures":
-        units = {each.name: each.unit for each in metrics}
-        return cls(units.get(metric, "rate"))
+    unit: str = "rate"
 
     @property
     def gain_unit(self) -> str:
@@ -45,7 +44,7 @@ def p_text(p: float | None) -> str:
 
 
 def about(count: float) -> str:
-    """Two significant digits, since a plan is no more exact than that."""
+    """The count to two significant digits."""
     return f"{float(f'{count:.2g}'):,.0f}"
 
 

@@ -4,7 +4,7 @@ from datetime import date
 
 import polars as pl
 
-from netlift.alerts.table import ALERTS
+from netlift.alerts.table import ALERTS, EXPIRED, OPEN
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
 
@@ -18,3 +18,9 @@ def latest_alerts(home: Home, last: date | None = None) -> pl.DataFrame:
     """The rows of the newest built day up to `last`, in every state."""
     day = latest_day(home, last)
     return read_parquet(home.store, partition_key(ALERTS.name, day)) if day else ALERTS.empty()
+
+
+def unresolved_alerts(home: Home, last: date | None) -> pl.DataFrame:
+    """The open alerts, then those that expired without recovering."""
+    alerts = latest_alerts(home, last).filter(pl.col("state").is_in([OPEN, EXPIRED]))
+    return alerts.sort(pl.col("state") != OPEN, "alert_id")

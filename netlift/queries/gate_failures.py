@@ -12,7 +12,7 @@ from netlift.warehouse.home import Home
 
 @dataclass(frozen=True)
 class Failure:
-    """A gate or a step that failed. Its words name checks and counts, never values."""
+    """A gate or a step that failed. Its message names checks and counts, never values."""
 
     id: str
     message: str

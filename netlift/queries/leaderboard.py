@@ -1,13 +1,41 @@
-"""Leaderboards over the stored days."""
+"""Leaderboards: estimated from stored segments, or as the pipeline stored them for a window."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
+import msgspec
 import polars as pl
 
-from netlift.causal.ranking import ALL_TYPES, OVERALL
-from netlift.warehouse.home import Home
+from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments, ranking_frame
+from netlift.causal.segment_units import arms_of, columns_read
+from netlift.core.errors import InputError
+from netlift.core.fingerprints import code_digest, digest
+from netlift.intake.manifest import load_manifest
+from netlift.queries.experiments import Experiment, suggest_experiment
+from netlift.queries.segments import StoredSegments, stored_segments
+from netlift.queries.standings import Row
+from netlift.settings.metrics import metrics_for, profile_weights
+from netlift.stages.plan import Plan
+from netlift.warehouse.damage import DamagedFile
+from netlift.warehouse.home import CACHE_FOLDER, Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+
+_CACHE_KEY = f"{CACHE_FOLDER}/leaderboard.json"
+# With more, ranking all of history would make each run slower than the last.
+_MAX_SESSIONS_RANKED = 200_000
+
+
+class Leaderboard(msgspec.Struct):
+    rows: list[Row]
+    # If any model is unranked: each one's first and last day, and the way to a rank.
+    periods: dict[str, tuple[date, date]] = {}
+    experiment: Experiment | None = None
+
+    def public_frame(self) -> pl.DataFrame:
+        return ranking_frame(self.rows).drop("notes")
 
 
 @dataclass(frozen=True)
@@ -17,6 +45,62 @@ class WindowLeaderboard:
     end: date
     days_missing: list[date]
     is_provisional: bool
+
+
+def check_task_type(stored: StoredSegments, name: str) -> None:
+    known = [ALL_TYPES, BALANCED_TYPES, *stored.frame["task_type"].drop_nulls().unique().sort()]
+    if name not in known:
+        raise InputError(f"No session has the task type {name!r}. Choose from {', '.join(known)}.")
+
+
+def rank(stored: StoredSegments, metrics: Sequence[str], **scope: Any) -> pl.DataFrame:
+    """Result rows, corrected by any labels. `scope` is as for `rank_segments`."""
+    config = stored.home.config
+    return rank_segments(stored.frame, config, metrics=metrics, labelled=stored.labelled, **scope)
+
+
+def leaderboard(
+    stored: StoredSegments, metric: str = OVERALL, by: str = "model", **scope: Any
+) -> Leaderboard:
+    rows = rank(stored, [metric], by=by, **scope).to_dicts()
+    unranked = [row["model"] for row in rows if row["rank"] is None]
+    if not unranked:
+        return Leaderboard(rows)
+    uses = stored.frame.select("day", "harness", arm=arms_of(stored.frame, by)).drop_nulls("arm")
+    periods = uses.group_by("arm").agg(first=pl.col("day").min(), last=pl.col("day").max())
+    # The first model is easiest to alternate with one that shares a harness with it.
+    first = rows[0]["model"]
+    beside = set(uses.join(uses.filter(arm=first), on="harness", how="semi")["arm"].unique())
+    others = sorted((name for name in unranked if name != first), key=lambda n: n not in beside)
+    return Leaderboard(
+        rows,
+        {arm: (start, end) for arm, start, end in periods.iter_rows()},
+        suggest_experiment(stored, [first, *others[:1]], metric),
+    )
+
+
+def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
+    """`overall` over all stored days, and warnings. It is cached until an input changes."""
+    plan = Plan(home)
+    fingerprint = digest(
+        list(published_days(home.store, "segments").items()),
+        [(day, plan.is_current("segments", day)) for day in plan.days],
+        [(file.name, file.stat().st_mtime_ns) for file in sorted(home.labels_dir.glob("*"))],
+        home.config,
+        [code_digest(name) for name in ("causal", "queries", "metrics")],
+    )
+    with suppress(DamagedFile):
+        cached = home.read_record(_CACHE_KEY, tuple[str, Leaderboard, list[str]])
+        if cached and cached[0] == fingerprint:
+            return cached[1:]
+    settings = home.config.metrics
+    parts = (m for m in metrics_for(settings) if m.name in profile_weights(settings))
+    stored = stored_segments(home, columns=columns_read(parts))
+    answer = leaderboard(stored), stored.warnings
+    # Someone who may only read the home still gets the answer.
+    with suppress(OSError):
+        home.write_record(_CACHE_KEY, (fingerprint, *answer))
+    return answer
 
 
 def window_leaderboard(home: Home, day: date) -> WindowLeaderboard | None:
@@ -29,3 +113,13 @@ def window_leaderboard(home: Home, day: date) -> WindowLeaderboard | None:
         return None
     window = rows.select("window_start", "window_end", "days_missing", "is_provisional")
     return WindowLeaderboard(rows, *window.row(0))
+
+
+def window_if_large(home: Home) -> WindowLeaderboard | None:
+    """The latest up-to-date window, if the home holds too many sessions to rank after each run."""
+    if load_manifest(home).total("sessions") <= _MAX_SESSIONS_RANKED:
+        return None
+    plan = Plan(home)
+    days = (day for day in reversed(plan.days) if day in plan.manifest.days)
+    latest = next((day for day in days if plan.is_current("net_improvement", day)), None)
+    return window_leaderboard(home, latest) if latest else None

@@ -1,4 +1,4 @@
-"""The answer to "may we release?": the open alerts, and why their absence may mean little."""
+"""Open alerts, and the reasons why `netlift check` cannot pass."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from netlift.warehouse.partitions import partition_key, read_parquet
 
 
 @dataclass(frozen=True)
-class Standing:
+class ReleaseCheck:
     day: date
     open: pl.DataFrame
     remarks: list[str]
@@ -26,9 +26,9 @@ class Standing:
     obstacles: list[str]
 
 
-def standing(
+def release_check(
     home: Home, last: date | None, model: str | None, causes: Sequence[str] | None
-) -> Standing:
+) -> ReleaseCheck:
     plan, settings = Plan(home), home.config.alerts
     days = [day for day in plan.days if day in plan.manifest.days and day <= (last or date.max)]
     if not days:
@@ -56,13 +56,15 @@ def standing(
     remarks += alerts.filter(pl.col("state").is_in([EXPIRED, IDLE]))["message"].to_list()
     if last is None and day < datetime.now(UTC).date() - timedelta(settings.recent_days):
         remarks.append(f"No sitting has started since {day}.")
-    return Standing(day, alerts.filter(state=OPEN), remarks, obstacles)
+    return ReleaseCheck(day, alerts.filter(state=OPEN), remarks, obstacles)
 
 
 def _is_up_to_date(home: Home, plan: Plan, day: date) -> bool:
-    """A day built while provisional goes stale with time alone, which changes no alert."""
-    back_then = plan.manifest.days[day].last_event_at
-    return plan.is_current(ALERTS.name, day) or Plan(home, back_then).is_current(ALERTS.name, day)
+    """Whether the day's alerts are current, or stale only because it is no longer provisional."""
+    last_event_at = plan.manifest.days[day].last_event_at
+    return plan.is_current(ALERTS.name, day) or Plan(home, last_event_at).is_current(
+        ALERTS.name, day
+    )
 
 
 def _too_little_data(

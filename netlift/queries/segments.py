@@ -23,6 +23,7 @@ class StoredSegments:
     home: Home
     frame: pl.DataFrame
     warnings: list[str]
+    plan: Plan
 
     @cached_property
     def labelled(self) -> pl.DataFrame | None:
@@ -80,7 +81,7 @@ def stored_segments(
     frames = (read_parquet(home.store, partition_key("segments", day), columns) for day in kept)
     frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
     unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
-    return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings)
+    return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings, plan)
 
 
 def _is_alike(home: Home, day: date, standard: date) -> bool:

@@ -1,25 +1,26 @@
 """Gathers all that the page shows. No per-session data is part of it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import polars as pl
 
-from netlift.alerts.table import EXPIRED, OPEN
 from netlift.core.errors import NetliftError
+from netlift.core.model_names import canonical_model
 from netlift.failures.groups import CORRECTION, KINDS, FailureGroup, Limits, find_failures
 from netlift.failures.sittings import FAILED
-from netlift.intake.summary import summarize_intake
 from netlift.privacy.audit import count_surviving_secrets
-from netlift.queries.alerts import latest_alerts
-from netlift.report.board import Board
-from netlift.report.estimates import Estimates, Scope
+from netlift.queries.alerts import unresolved_alerts
+from netlift.queries.experiments import suggest_experiment
+from netlift.queries.period import Estimates
+from netlift.queries.status import Status
+from netlift.queries.totals import Totals
 from netlift.report.heat_map import HeatMap
-from netlift.report.totals import Totals, intake_funnel, marks
+from netlift.report.view import View
 from netlift.report.wording import next_step
-from netlift.settings.metrics import profile_weights
+from netlift.settings.config import Config
 from netlift.warehouse.home import Home
 
 _FAILURE_LIMITS = Limits(events=200_000, embedded=200)
@@ -27,15 +28,10 @@ _FAILURES_OF_A_KIND = 5
 
 
 @dataclass(frozen=True)
-class View:
-    """One setting of the filters. Its key holds the place of each choice in its list."""
-
-    key: str
-    scope: Scope
-    weights: dict[str, float]
-    board: Board
-    heat_key: str
-    is_sampled: bool
+class Mark:
+    day: date
+    note: str
+    model: str | None
 
 
 def gather(
@@ -43,16 +39,12 @@ def gather(
 ) -> dict[str, Any]:
     estimates = Estimates(home, first, last)
     totals = Totals(estimates)
-    shown = pl.col("state").is_in([OPEN, EXPIRED])
-    alerts = (
-        latest_alerts(home, last).filter(shown).sort(pl.col("state") != OPEN, "alert_id").to_dicts()
-    )
+    alerts = unresolved_alerts(home, last).to_dicts()
     messages = (alert["message"] for alert in alerts)
     if _holds_secret(home, [*totals.models, *estimates.task_types, *messages]):
         raise NetliftError("a model's or task type's name looks like a secret; no page was written")
     views, heat_maps = _views(estimates)
-    board = views[0].board
-    ranked = [row["model"] for group in board.groups for row in group]
+    ranked = [row["model"] for group in views["0-0-0"].groups for row in group.rows]
     models = list(dict.fromkeys([*ranked, *totals.models]))
     start = totals.all["first_day"] or estimates.days[0]
     return {
@@ -63,35 +55,48 @@ def gather(
         "views": views,
         "heat_maps": heat_maps,
         "models": models,
-        "next_step": None if ranked else next_step(estimates.segments, home.config),
+        "next_step": None if ranked else next_step(suggest_experiment(estimates.stored)),
         "trends": totals.trends(models),
-        "marks": marks(home.config, models, start, estimates.last),
-        "task_funnel": totals.task_funnel(ranked),
-        "intake_funnel": intake_funnel(summarize_intake(home)),
-        "warnings": estimates.stored.warnings,
+        "marks": _marks(home.config, models, start, estimates.last),
+        "judged_and_ranked": totals.judged_tasks(ranked),
+        "intake": Status(home).intake,
         "alerts": alerts,
-        "is_provisional": any(
-            estimates.plan.is_provisional(day)
-            for day in estimates.days
-            if day in estimates.plan.manifest.days
-        ),
         **_failures(home, estimates.days, with_examples),
     }
 
 
-def _views(estimates: Estimates) -> tuple[list[View], dict[str, tuple[HeatMap, bool]]]:
-    config, views, heat_maps = estimates.config, [], {}
+def _views(estimates: Estimates) -> tuple[dict[str, View], dict[str, tuple[HeatMap, bool]]]:
+    """Keyed by the place of each filter's choice in its list: task type, open weights, profile."""
+    config, views, heat_maps = estimates.config, {}, {}
     for scope in estimates.scopes():
-        heat_key = f"{estimates.task_types.index(scope.task_type)}-{int(scope.is_open_only)}"
+        key = f"{estimates.task_types.index(scope.task_type)}-{int(scope.is_open_only)}"
         every_metric = estimates.every_metric(scope)
-        heat_maps[heat_key] = HeatMap(every_metric.rows, config), every_metric.is_sampled
+        heat_maps[key] = HeatMap(every_metric.rows, config), every_metric.is_sampled
         for number, profile in enumerate(estimates.profiles):
             overall = estimates.overall(scope, profile) if number else every_metric
-            board = Board(overall.rows, every_metric.rows, config)
-            weights = profile_weights(config.metrics, profile)
-            key = f"{heat_key}-{number}"
-            views.append(View(key, scope, weights, board, heat_key, overall.is_sampled))
+            views[f"{key}-{number}"] = View(scope, profile, overall, every_metric, config)
     return views, heat_maps
+
+
+def _marks(config: Config, models: Collection[str], first: date, last: date) -> list[Mark]:
+    """The releases and change notes that fall within the period."""
+    releases = (
+        Mark(model.released, "Released", name)
+        for name, model in config.models.items()
+        if model.released
+    )
+    changes = (
+        Mark(change.day, change.note, change.model and canonical_model(change.model, config.models))
+        for change in config.report.changes
+    )
+    return sorted(
+        (
+            mark
+            for mark in (*releases, *changes)
+            if first <= mark.day <= last and (mark.model is None or mark.model in models)
+        ),
+        key=lambda mark: mark.day,
+    )
 
 
 def _failures(home: Home, days: list[date], with_examples: bool) -> dict[str, Any]:

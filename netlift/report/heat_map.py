@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from netlift.causal.inference import ALPHA
-from netlift.causal.ranking import OVERALL
 from netlift.core.formatting import Figures
 from netlift.core.metrics import EXCELLENT_STEERABILITY, Metric
-from netlift.report.wording import Row
+from netlift.queries.standings import Row, is_significant
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for
 
@@ -28,11 +26,10 @@ class Cell:
 
 class HeatMap:
     def __init__(self, results: pl.DataFrame, config: Config) -> None:
-        self.models = results.filter(metric=OVERALL)["model"].to_list()
+        overall = results.filter(metric="overall")
+        self.models = overall["model"].to_list()
         self.is_ranked = results["rank"].is_not_null().any()
-        self.has_groups = (
-            results.filter(metric=OVERALL)["comparison_group"].drop_nulls().n_unique() > 1
-        )
+        self.has_groups = overall["comparison_group"].drop_nulls().n_unique() > 1
         self.rows: list[tuple[Metric, list[Cell]]] = []
         # Metrics at 0% or 100% for every model, with that level. A row would say no more.
         self.constant: list[tuple[Metric, float]] = []
@@ -59,7 +56,7 @@ class HeatMap:
 def _ranked_cell(row: Row, metric: Metric, largest: float) -> Cell:
     figures = Figures(metric.unit)
     verdict = None
-    if row["p_value"] < ALPHA:
+    if is_significant(row):
         verdict = "better" if (row["net_gain"] > 0) == metric.higher_is_better else "worse"
     span = figures.gains(row["net_gain_low"], row["net_gain_high"])
     return Cell(

@@ -1,7 +1,6 @@
 """Renders the page, with its styles, its scripts and the chart library inside it."""
 
 import hashlib
-import re
 from base64 import b64encode
 from datetime import date
 from importlib.resources import files
@@ -9,25 +8,23 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
-from netlift.causal.head_to_head import merged_notes
-from netlift.core.formatting import Figures, count_of
+from netlift.core.formatting import UNPRINTABLE, Figures, count_of
 from netlift.failures.groups import KIND_NAMES
+from netlift.queries.segments import has_segments
+from netlift.queries.standings import figures_of
+from netlift.queries.status import Status
 from netlift.report.contents import gather
-from netlift.report.wording import EVIDENCE
-from netlift.stages.plan import Plan
+from netlift.report.wording import EVIDENCE, diagnostics
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import published_days
 
 REPORT_KEY = "report.html"
-# Controls, and the marks that would make the rest of a line read backwards.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def render_report(
     home: Home, first: date | None = None, last: date | None = None, *, with_examples: bool = True
 ) -> bytes:
-    if not published_days(home.store, "segments"):
-        page = _template("empty.html").render(scripts=[], pending=Plan(home).pending())
+    if not has_segments(home):
+        page = _template("empty.html").render(scripts=[], pending=Status(home).pending)
     else:
         with_examples &= home.config.report.examples
         contents = gather(home, first, last, with_examples=with_examples)
@@ -62,15 +59,19 @@ def _template(name: str) -> jinja2.Template:
         script_hash=_script_hash,
     )
     environment.globals.update(
-        points=Figures(), merged_notes=merged_notes, EVIDENCE=EVIDENCE, KINDS=KIND_NAMES
+        points=Figures(),
+        figures_of=figures_of,
+        diagnostics=diagnostics,
+        EVIDENCE=EVIDENCE,
+        KINDS=KIND_NAMES,
     )
     environment.finalize = _visible
     return environment.get_template(name)
 
 
 def _visible(value: object) -> object:
-    """Markup, which is a subclass of str, is ours and stays as it is."""
-    return _UNPRINTABLE.sub("\ufffd", value) if type(value) is str else value
+    """Replaces unprintable characters in text. Markup, a subclass of str, is ours and stays."""
+    return UNPRINTABLE.sub("\ufffd", value) if type(value) is str else value
 
 
 def _script_hash(script: str) -> str:

@@ -1,18 +1,10 @@
 """The answer and the diagnostics, in plain words."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-import polars as pl
-
-from netlift.causal.head_to_head import merged_notes
-from netlift.causal.inference import ALPHA
-from netlift.causal.power import session_spread, sessions_needed
-from netlift.causal.ranking import OVERALL
 from netlift.core.formatting import Figures, about
-from netlift.settings.config import Config
-
-Row = dict[str, Any]
+from netlift.queries.experiments import Experiment
+from netlift.queries.standings import Group, Lead, Row, Standings
 
 EVIDENCE = {
     "randomized": "Models were assigned by chance, so the gaps are caused by the models.",
@@ -22,32 +14,31 @@ EVIDENCE = {
     "descriptive": "These are plain rates. They make no claim about cause.",
 }
 _POINTS = Figures()
-_PLANNED_GAP = 0.1
 _MAX_NAMED = 3
 _UNLIKE_TASKS = 0.25
 
 
-def answer(groups: Sequence[Sequence[Row]], unranked: Sequence[Row]) -> tuple[str, str]:
+def answer(standings: Standings) -> tuple[str, str]:
     """A headline, and the sentence that supports it."""
-    if not groups:
-        return _no_ranking(unranked)
-    best, *rest = groups[0]
+    if not standings.groups:
+        return _no_ranking(standings.unranked)
+    group, *others = standings.groups
+    best, *rest = group.rows
     gain = (
         f"{_POINTS.size(best['net_gain'])} points above the average of "
         f"{'the two' if len(rest) == 1 else f'the {len(rest) + 1} models'} "
         f"(95% interval {_POINTS.gains(best['net_gain_low'], best['net_gain_high'])})"
     )
-    left_out = sum(map(len, groups[1:])) + len(unranked)
+    left_out = sum(len(other.rows) for other in others) + len(standings.unranked)
     aside = f" Other models that could not be compared with these: {left_out}." if left_out else ""
     among = ", of the models that can be compared" if left_out else ""
-    rivals = [row["model"] for row in rest if row["rank_best"] == 1]
-    if best["rank_worst"] == 1:
+    if group.lead is Lead.CLEAR:
         headline = f"{best['model']} does the most for your users{among}."
-    elif len(rivals) == len(rest):
+    elif group.lead is Lead.NONE:
         return "No model is clearly ahead yet.", f"So far {best['model']} is {gain}.{aside}"
     else:
-        headline = f"{best['model']} leads, but {_either(rivals)} may be as good."
-    return headline, f"On like tasks it scores {gain}.{_raw_contrast(groups[0])}{aside}"
+        headline = f"{best['model']} leads, but {_either(group.contenders)} may be as good."
+    return headline, f"On like tasks it scores {gain}.{_raw_contrast(group.rows)}{aside}"
 
 
 def _either(names: Sequence[str]) -> str:
@@ -80,43 +71,40 @@ def _no_ranking(rows: Sequence[Row]) -> tuple[str, str]:
     )
 
 
-def diagnostics(rows: Sequence[Row]) -> Iterator[str]:
-    """Of one group of ranked models."""
-    best = rows[0]
-    yield from merged_notes({row["model"]: row["note"] for row in rows})
+def diagnostics(group: Group) -> Iterator[str]:
+    """What to be wary of in a group's ranking."""
+    best = group.best
+    yield from group.notes
     before, after = (
-        max(row[f"imbalance_{when}"] or 0 for row in rows) for when in ("before", "after")
+        max(row[f"imbalance_{when}"] or 0 for row in group.rows) for when in ("before", "after")
     )
     if before > _UNLIKE_TASKS:
         yield (
             f"The models were given unlike tasks. The widest gap is {before:.2f} standard "
             f"deviations, and {after:.2f} after weighting."
         )
-    if best["p_value"] < ALPHA and best["anytime_low"] <= 0 <= best["anytime_high"]:
+    if group.is_premature:
         yield (
             "If you look every day, wait before you act: allowing for repeated looks, the "
             f"leader's gain lies between {_POINTS.gain(best['anytime_low'])} and "
             f"{_POINTS.gain(best['anytime_high'])} points."
         )
-    if best["p_value"] < ALPHA and best["robustness"] is not None:
+    if group.robustness is not None:
         yield (
             "Something that the logs do not show would erase the leader's gain if it explained "
-            f"{best['robustness']:.0%} of what is left unexplained, in both the choice of model "
+            f"{group.robustness:.0%} of what is left unexplained, in both the choice of model "
             "and the result."
         )
-    if "classifier error" not in (best["note"] or ""):
+    if not group.is_label_corrected:
         yield (
             "A classifier reads people's replies. Its mistakes shrink the gaps and can swap close "
             "models. Labelling a sample with netlift label corrects for them."
         )
 
 
-def next_step(segments: pl.DataFrame, config: Config) -> str:
-    """The way from a description to an answer."""
-    least = config.estimation.min_sessions
-    size = f"at least {2 * least} sessions in all"
-    if spread := session_spread(segments, config, OVERALL):
-        needed = sessions_needed(spread, _PLANNED_GAP, at_least=least)
-        gap = f"{100 * _PLANNED_GAP:.0f} points"
-        size = f"about {about(needed)} sessions in all to find a gap of {gap}"
+def next_step(experiment: Experiment) -> str:
+    size = f"at least {experiment.sessions} sessions in all"
+    if experiment.gap:
+        gap = f"{100 * experiment.gap:.0f} points"
+        size = f"about {about(experiment.sessions)} sessions in all to find a gap of {gap}"
     return f"Alternate two models session by session, in one harness. It takes {size}."

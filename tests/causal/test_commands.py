@@ -1,12 +1,12 @@
 import json
-from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
-from netlift.cli import stored_leaderboard
 from netlift.cli.main import main
+from netlift.queries import leaderboard
 from netlift.queries import segments as segment_queries
+from netlift.queries.segments import StoredSegments
 
 CONFIG = """
 models.m1 = {open_weights = true, family = "small", released = 2026-01-01, aliases = ["one"]}
@@ -20,12 +20,13 @@ def netlift(tmp_path, monkeypatch, capsys, segments):
     """Runs a command on simulated segments; gives its status, output and errors."""
     (tmp_path / "netlift.toml").write_text(CONFIG)
 
-    def run(*arguments, frame=segments):
+    def run(*arguments, frame=segments, labelled=None):
         def stored(home, first=None, last=None, columns=None):
             read = frame.select(columns or frame.columns)
-            return SimpleNamespace(home=home, frame=read, warnings=[], labelled=None)
+            return StoredSegments(home, read, [], None)
 
-        for module in (segment_queries, stored_leaderboard):
+        monkeypatch.setattr(StoredSegments, "labelled", labelled)
+        for module in (segment_queries, leaderboard):
             monkeypatch.setattr(module, "stored_segments", stored)
         return main([*arguments, "--home", str(tmp_path)]), *capsys.readouterr()
 

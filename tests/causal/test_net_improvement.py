@@ -7,6 +7,8 @@ from netlift import InputError, net_improvement
 from netlift.causal.columns import RESULT_SCHEMA
 
 TRUTH = [0.1, 0.0, -0.1]
+PUBLIC_SCHEMA = {name: kind for name, kind in RESULT_SCHEMA.items() if name != "notes"}
+
 pytestmark = pytest.mark.filterwarnings("error")
 
 
@@ -21,7 +23,7 @@ def said(rows, words):
 @pytest.mark.parametrize("method", ["auto", "aipw", "ipw", "stratified", "matching"])
 def test_each_estimator_undoes_confounding(sessions, method):
     rows = net_improvement(sessions(12_000, routing=0.7), covariates=["x", "z"], method=method)
-    assert rows.schema == RESULT_SCHEMA
+    assert rows.schema == PUBLIC_SCHEMA
     assert rows["model"].to_list() == ["a", "b", "c"]
     assert gains(rows) == pytest.approx(TRUTH, abs=0.02)
     assert set(rows["evidence"]) == {"adjusted"}
@@ -253,7 +255,7 @@ def test_awkward_covariates_are_taken_as_they_come(sessions):
 
 
 def test_an_empty_frame_has_no_rows(sessions):
-    assert net_improvement(sessions().clear()).shape == (0, len(RESULT_SCHEMA))
+    assert net_improvement(sessions().clear()).shape == (0, len(PUBLIC_SCHEMA))
 
 
 @pytest.mark.parametrize(

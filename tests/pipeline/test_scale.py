@@ -14,11 +14,11 @@ from polars.testing import assert_frame_equal
 
 from benchmarks.estimation_worlds import simulate, with_every_metric
 from netlift.causal.ranking import rank_all_scopes
-from netlift.cli import run_view
 from netlift.core.errors import NetliftError
 from netlift.intake import file_groups, index, indexing, ingest, part_files, reader_pool
 from netlift.intake.ledger import load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
+from netlift.queries import leaderboard
 from netlift.settings.metrics import metrics_for
 from netlift.stages import net_improvement
 from netlift.stages.plan import Plan
@@ -164,7 +164,7 @@ def test_a_run_on_a_long_history_closes_with_the_latest_window(cli, tangled, mon
     cli.configure("[pipeline]\nwindow_days = 1\n")
     write_log(tangled / "old.jsonl", session("old", f"{DAYS[0]}T05:00", model="retired"))
     assert "retired" in cli("run", tangled).out
-    monkeypatch.setattr(run_view, "_MOST_SESSIONS_RANKED", 10)
+    monkeypatch.setattr(leaderboard, "_MAX_SESSIONS_RANKED", 10)
     out = cli("run").out
     assert f"to {DAYS[-1]}:" in out
     assert "m-1" in out

@@ -6,8 +6,8 @@ import pytest
 
 from netlift.alerts.table import ALERTS
 from netlift.causal.head_to_head import compare
+from netlift.queries import period
 from netlift.queries.segments import stored_segments
-from netlift.report import estimates
 from netlift.report.contents import gather
 from netlift.report.page import render_report
 from netlift.warehouse.partitions import partition_key
@@ -66,7 +66,7 @@ def test_a_thin_window_reaches_back_and_a_full_one_does_not(tmp_path, monkeypatc
     cli = built_home(tmp_path, old + logged("new", [said("hello"), replied("Hi.")]))
     assert "1 Jun 2025 to 1 Mar 2026 · 2 sessions" in text_of(cli)
     assert "netlift 1 Jun 2025 · 1 session" in text_of(cli, "--to", "2025-12-31")
-    monkeypatch.setattr(estimates, "_THIN_WINDOW", 1)
+    monkeypatch.setattr(period, "_THIN_WINDOW", 1)
     assert "netlift 1 Mar 2026 · 1 session" in text_of(cli)
 
 
@@ -78,35 +78,36 @@ def test_a_missing_last_day_is_named(own_team):
 
 
 def test_a_large_window_keeps_its_stored_results_and_samples_the_rest(team, contents, monkeypatch):
-    monkeypatch.setattr(estimates, "MAX_SEGMENTS", 300)
+    monkeypatch.setattr(period, "MAX_SEGMENTS", 300)
     large = gather(team.home, None, None, with_examples=False)
-    stored, other = large["views"][:2]
-    assert stored.board.groups == contents["views"][0].board.groups
+    stored, other = large["views"]["0-0-0"], large["views"]["0-0-1"]
+    assert [g.rows for g in stored.groups] == [g.rows for g in contents["views"]["0-0-0"].groups]
     assert (stored.is_sampled, other.is_sampled) == (False, True)
-    assert 200 < sum(row["n"] for row in other.board.groups[0]) < 400
+    assert 200 < sum(row["n"] for row in other.groups[0].rows) < 400
     assert large["totals"].all["sessions"] == 900
 
 
 def test_a_head_to_head_interval_holds_the_exact_one(team, contents):
     segments = stored_segments(team.home).frame
-    for (a, b), gap in contents["views"][0].board.gaps.items():
+    for (a, b), gap in contents["views"]["0-0-0"].gaps.items():
         exact = compare(segments, team.home.config, a, b, metrics=["overall"]).row(0, named=True)
         assert gap.points == pytest.approx(exact["difference"], abs=0.02)
         assert gap.high - gap.low >= exact["difference_high"] - exact["difference_low"]
 
 
 def test_generations_and_the_cost_frontier_follow_the_truth(contents):
-    board = contents["views"][0].board
+    board = contents["views"]["0-0-0"]
     (step,) = board.generations
     assert (step.older["model"], step.newer["model"]) == (HOSTILE, "open-2")
     assert step.gap.verdict == "better"
-    efficient = {row["model"]: row["is_efficient"] for row in board.costs.rows}
+    efficient = {row["model"]: row["is_efficient"] for row in board.costs}
     assert efficient == {"closed": True, "open-2": True, HOSTILE: False}
 
 
-def test_the_funnel_accounts_for_every_task(contents):
-    (_, tasks), *parts = contents["task_funnel"]
-    assert tasks == sum(count for _, count in parts) == 900
+def test_the_funnel_accounts_for_every_task(team):
+    funnel = text_of(team, "--no-examples").partition("This period")[2]
+    tasks, *parts = map(int, re.findall(r"\d+", funnel.partition("A record of")[0]))
+    assert tasks == sum(parts) == 900
 
 
 def test_a_shift_in_task_mix_does_not_move_a_models_level(tmp_path):

@@ -3,6 +3,7 @@
 import argparse
 
 from netlift.cli import options
+from netlift.cli.output import say, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,15 +12,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.building import building, check_paths, ingest_sources
-    from netlift.cli.intake_view import pending_lines
-    from netlift.cli.output import say, show
     from netlift.cli.run_view import exit_status
+    from netlift.cli.status_view import pending_lines
     from netlift.core.formatting import count_of
     from netlift.stages.plan import Plan
-    from netlift.warehouse.home import Home
 
     options.period(args)
-    home = Home.open(args.home)
+    home = options.open_home(args)
     check_paths(home, [])
     with building(home):
         ingest_sources(home)

@@ -7,6 +7,7 @@ exits 1 if it cannot tell, because that day is not built or a gate has held rece
 import argparse
 
 from netlift.cli import options
+from netlift.cli.output import say, show, show_frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.output import say, show, show_frame
-    from netlift.queries.release_check import standing
-    from netlift.warehouse.home import Home
+    from netlift.queries.release_check import release_check
 
-    found = standing(Home.open(args.home), args.day, args.model, args.cause)
+    found = release_check(options.open_home(args), args.day, args.model, args.cause)
     if args.format != "table":
         show_frame(found.open, args.format)
     elif found.open.height:
@@ -35,6 +34,5 @@ def run(args: argparse.Namespace) -> int:
             show(f"  {alert_id}  {message}")
     elif not found.obstacles:
         show(f"No alert is open on {found.day}.")
-    for line in (*found.remarks, *found.obstacles):
-        say(line)
+    say(*found.remarks, *found.obstacles)
     return 1 if found.open.height or found.obstacles else 0

@@ -5,6 +5,9 @@ Batches are desensitized, then stored. The Dagster daemon, or netlift run, build
 
 import argparse
 
+from netlift.cli import options
+from netlift.cli.output import say
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -25,12 +28,10 @@ def run(args: argparse.Namespace) -> int:
 
     require_extra("collect", "netlift collect")
 
-    from netlift.cli.output import say
     from netlift.collect.inbox_writer import collector_owner
     from netlift.collect.service import collect
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     owner = collector_owner(home, args.user, args.namespace)
     collect(home, (args.host, args.port), args.queue, owner, say)
     return 0

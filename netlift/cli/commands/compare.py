@@ -1,14 +1,12 @@
 """Compare two models on every metric, or two periods of one model."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-from netlift.cli.options import day
+from netlift.cli.options import day, open_home
+from netlift.cli.output import say, show_frame
 from netlift.cli.ranking_options import add_estimator, add_scope, estimator_scope, load_segments
 from netlift.core.errors import InputError
-
-if TYPE_CHECKING:
-    from netlift.settings.config import Config
+from netlift.core.formatting import Figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,45 +20,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.causal.head_to_head import compare, compare_periods
-    from netlift.causal.segment_units import arms_of
     from netlift.cli.compare_view import BEFORE_AND_AFTER, show_comparison
-    from netlift.cli.leaderboard_view import experiment_advice
-    from netlift.cli.output import paragraph, say, show, show_frame
+    from netlift.cli.leaderboard_view import show_experiment
+    from netlift.queries.comparison import model_comparison, period_comparison
+    from netlift.queries.experiments import suggest_experiment
 
     if (args.b is None) == (args.split is None):
         raise InputError("Name two models, or one model and --split DAY to compare two periods.")
-    stored = load_segments(args)
-    segments, config, scope = stored.frame, stored.home.config, estimator_scope(args, stored)
-    arms = arms_of(segments, args.by)
-    known = arms.drop_nulls().unique().sort().to_list()
-    names = [
-        _resolve(name, known, args.by, config) for name in (args.a, args.b) if name is not None
-    ]
+    stored, scope = load_segments(open_home(args), args), estimator_scope(args)
     if args.split:
-        rows = compare_periods(segments.filter(arms == names[0]), config, args.split, **scope)
-    elif names[0] == names[1]:
-        raise InputError(
-            f"Both name {names[0]}. For two of its periods, give it once with --split."
-        )
+        subject, rows = period_comparison(stored, args.a, args.split, **scope)
     else:
-        rows = compare(segments, config, *names, **scope)
+        subject, rows = None, model_comparison(stored, args.a, args.b, **scope)
     if args.format != "table":
         if args.split:
             say(BEFORE_AND_AFTER)
-        show_frame(rows, args.format)
+        show_frame(rows.drop("notes"), args.format)
         return 0
-    show_comparison(rows, config, subject=names[0] if args.split else None)
+    show_comparison(rows, stored.home.config, subject)
     if rows["difference"][0] is None and not args.split:
-        show()
-        paragraph(experiment_advice(names, segments, config, "overall"))
+        show_experiment(suggest_experiment(stored, rows.select("a", "b").row(0)), Figures())
     return 0
-
-
-def _resolve(name: str, known: list[str], by: str, config: "Config") -> str:
-    from netlift.core.model_names import canonical_model
-
-    for spelling in (name, canonical_model(name, config.models) if by == "model" else name):
-        if spelling in known:
-            return spelling
-    raise InputError(f"No session has the {by} {name!r}. Stored: {', '.join(known) or 'none'}.")

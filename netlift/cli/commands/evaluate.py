@@ -8,6 +8,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from netlift.cli.output import show, show_table
+
 if TYPE_CHECKING:
     from netlift.finetune.evaluation import Figure, HeadReport
 
@@ -24,7 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import msgspec
 
-    from netlift.cli.output import show
     from netlift.core.errors import InputError
     from netlift.finetune.evaluation import evaluate
     from netlift.finetune.examples import read_examples
@@ -50,7 +51,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show_report(head: str, report: "HeadReport") -> None:
-    from netlift.cli.output import show, show_table
 
     show()
     show_table(

@@ -8,6 +8,8 @@ import argparse
 from typing import Any
 
 from netlift.cli import options
+from netlift.cli.output import say, show, show_frame, show_table
+from netlift.cli.ranking_options import segments_in_period
 from netlift.core.errors import InputError
 from netlift.core.metrics import EXCELLENT_STEERABILITY, Metric
 from netlift.settings.metrics import metrics_for
@@ -48,16 +50,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _list_segments(args: argparse.Namespace) -> None:
-    from netlift.cli.output import say, show_frame
-    from netlift.queries.segments import stored_segments
     from netlift.queries.sessions import find_metric, segments_behind, segments_with
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     metric = find_metric(args.metric, home.config)
-    stored = stored_segments(home, *options.period(args))
-    for warning in stored.warnings:
-        say(warning)
+    stored = segments_in_period(home, args)
     segments = segments_with(stored, model=args.model, task_type=args.task_type)
     behind = segments_behind(metric, segments)
     shown = behind.head(args.limit or (_LISTED if args.format == "table" else behind.height))
@@ -66,14 +63,12 @@ def _list_segments(args: argparse.Namespace) -> None:
 
 
 def _explain_session(args: argparse.Namespace) -> None:
-    from netlift.cli.output import say, show, show_table
     from netlift.explain.evidence import annotated_events
     from netlift.explain.session_timeline import segment_lines
     from netlift.intent.classifier import Classifier
     from netlift.queries.sessions import find_session, session_tables
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     session_id = find_session(home, args.session)
     stored, is_current = session_tables(home, session_id)
     if not is_current:

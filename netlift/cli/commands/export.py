@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from netlift.cli import options
+from netlift.cli.output import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,12 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.files import replacing
-    from netlift.cli.output import say
     from netlift.failures.export import WITHHELD, export_lines
     from netlift.queries.segments import stored_days, stored_model
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     days = stored_days(home, *options.period(args))
     model = args.model and stored_model(home, args.model)
     counts: Counter[str] = Counter()

@@ -29,9 +29,8 @@ def run(args: argparse.Namespace) -> int:
     from netlift.cli.failures_view import show_failures
     from netlift.failures.groups import KINDS, Limits, find_failures
     from netlift.queries.segments import stored_days, stored_model
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     failures = find_failures(
         home,
         stored_days(home, *options.period(args)),

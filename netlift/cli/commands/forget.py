@@ -5,6 +5,9 @@ Hashed tombstones stay, so that no later run stores the data again.
 
 import argparse
 
+from netlift.cli import options
+from netlift.cli.output import say, show
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -15,17 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.building import build_stale, building, check_paths, ingest_sources
-    from netlift.cli.output import say, show
     from netlift.cli.run_view import exit_status
     from netlift.core.errors import InputError
     from netlift.core.formatting import count_of
     from netlift.intake.revision import add_tombstones, find_sessions, has_id_collision
     from netlift.stages.labels import forget_sessions
-    from netlift.warehouse.home import Home
 
     if not args.user and not args.session:
         raise InputError("say what to forget, with --user NAME or --session ID")
-    home = Home.open(args.home)
+    home = options.open_home(args)
     check_paths(home, [])
     with building(home):
         ingest_sources(home)

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from netlift.cli import options
+from netlift.cli.output import say, show_frame, write_csv
+from netlift.cli.ranking_options import segments_in_period
 from netlift.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,18 +48,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.output import say, show_frame
     from netlift.labelling.sample import draw_turns, label_counts
-    from netlift.queries.segments import stored_segments
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     if args.sheet:
         _import(home, args.sheet)
     else:
-        stored = stored_segments(home, *options.period(args))
-        for warning in stored.warnings:
-            say(warning)
+        stored = segments_in_period(home, args)
         turns = draw_turns(home, stored.frame, args.sessions, args.seed)
         if args.export:
             _export(turns, args.export)
@@ -68,7 +65,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _export(turns: pl.DataFrame, path: Path) -> None:
-    from netlift.cli.output import say, write_csv
     from netlift.labelling.sheet import SHEET_COLUMNS
 
     try:
@@ -85,7 +81,6 @@ def _export(turns: pl.DataFrame, path: Path) -> None:
 
 
 def _import(home: Home, path: Path) -> None:
-    from netlift.cli.output import say
     from netlift.labelling.sample import drawn_turns, save_labels
     from netlift.labelling.sheet import read_sheet
 
@@ -96,7 +91,6 @@ def _import(home: Home, path: Path) -> None:
 
 
 def _ask(home: Home, turns: pl.DataFrame) -> None:
-    from netlift.cli.output import say
     from netlift.labelling.sample import save_labels
 
     waiting = turns.filter(turns["label"].is_null()).to_dicts()
@@ -121,7 +115,6 @@ def _ask(home: Home, turns: pl.DataFrame) -> None:
 
 
 def _answer() -> str:
-    from netlift.cli.output import say
     from netlift.labelling.sheet import parse_intent
 
     while True:

@@ -2,7 +2,8 @@
 
 import argparse
 
-from netlift.cli.options import day
+from netlift.cli.options import day, open_home
+from netlift.cli.output import say, show_frame
 from netlift.cli.ranking_options import add_estimator, add_scope, estimator_scope, load_segments
 from netlift.core.errors import InputError
 
@@ -19,55 +20,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.stored_leaderboard import show_default_leaderboard
-    from netlift.warehouse.home import Home
+    from netlift.cli.leaderboard_view import show_leaderboard, show_profiles
+    from netlift.queries.leaderboard import default_leaderboard, leaderboard, rank
+    from netlift.queries.model_scope import narrowed
 
+    if args.profile and args.metric != "overall":
+        raise InputError("--profile sets the weights of overall, so it cannot go with --metric.")
+    home, warnings = open_home(args), list[str]()
     if _is_default(args):
-        show_default_leaderboard(Home.open(args.home), args.format)
+        board, warnings = default_leaderboard(home)
     else:
-        _show_chosen(args)
+        stored, among = narrowed(
+            load_segments(home, args),
+            args.by,
+            open_weights=args.open_weights,
+            family=args.family,
+            released_since=args.released_since,
+        )
+        scope = estimator_scope(args, among=among)
+        board = leaderboard(stored, args.metric, **scope)
+    if args.format != "table":
+        show_frame(board.public_frame(), args.format)
+    else:
+        show_leaderboard(board, home.config, args.by)
+        if args.profile:
+            by_profile = {args.profile: board.public_frame()} | {
+                name: rank(stored, [args.metric], **scope | {"profile": name})
+                for name in home.config.metrics.all_profiles
+                if name != args.profile
+            }
+            show_profiles(
+                by_profile, rank(stored, ["cost_to_success"], **scope), home.config, args.by
+            )
+    say(*warnings)
     return 0
 
 
 def _is_default(args: argparse.Namespace) -> bool:
     parser = argparse.ArgumentParser()
     add_arguments(parser)
-    defaults = vars(parser.parse_args(["--format", args.format]))
-    return all(getattr(args, name) == value for name, value in defaults.items())
-
-
-def _show_chosen(args: argparse.Namespace) -> None:
-    from netlift.causal.ranking import OVERALL, rank_segments
-    from netlift.causal.scopes import models_in_scope
-    from netlift.cli.leaderboard_view import show_leaderboard, show_profiles
-    from netlift.cli.output import show_frame
-
-    if args.profile and args.metric != OVERALL:
-        raise InputError("--profile sets the weights of overall, so it cannot go with --metric.")
-    stored = load_segments(args)
-    segments, config = stored.frame, stored.home.config
-    scope = estimator_scope(args, stored)
-    among = models_in_scope(
-        config.models,
-        open_weights=args.open_weights,
-        family=args.family,
-        released_since=args.released_since,
-    )
-    if among is not None and args.by == "model":
-        scope["among"] = among
-    elif among is not None:
-        segments = segments.filter(segments["model"].is_in(among))
-    results = rank_segments(segments, config, metrics=[args.metric], **scope)
-    if args.format != "table":
-        show_frame(results, args.format)
-        return
-    show_leaderboard(results, segments, config, by=args.by)
-    if args.profile:
-        del scope["profile"]
-        by_profile = {args.profile: results} | {
-            name: rank_segments(segments, config, metrics=[OVERALL], profile=name, **scope)
-            for name in config.metrics.all_profiles
-            if name != args.profile
-        }
-        costs = rank_segments(segments, config, metrics=["cost_to_success"], **scope)
-        show_profiles(by_profile, costs, config, args.by)
+    return vars(parser.parse_args(["--format", args.format])).items() <= vars(args).items()

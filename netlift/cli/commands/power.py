@@ -3,7 +3,8 @@
 import argparse
 import math
 
-from netlift.cli.options import positive_int
+from netlift.cli.options import open_home, positive_int
+from netlift.cli.output import show_frame
 from netlift.cli.ranking_options import add_scope, load_segments
 from netlift.core.errors import InputError
 
@@ -42,19 +43,16 @@ def _percentage(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.causal.power import plan_experiments
-    from netlift.cli.output import show_frame
     from netlift.cli.power_view import show_plans
+    from netlift.queries.experiments import experiment_plans
 
     if args.models < 2:
         raise InputError("--models must be 2 or more.")
     if args.power < 50:
         raise InputError("--power is a percentage from 50 up, such as 80.")
-    stored = load_segments(args)
-    config = stored.home.config
-    plans = plan_experiments(
-        stored.frame,
-        config,
+    stored = load_segments(open_home(args), args)
+    plans = experiment_plans(
+        stored,
         args.metric,
         [gain / 100 for gain in ((args.gain,) if args.gain else _USUAL_GAINS)],
         models=args.models,
@@ -63,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
         profile=args.profile,
     )
     if args.format == "table":
-        show_plans(plans, config)
+        show_plans(plans, stored.home.config)
     else:
         show_frame(plans, args.format)
     return 0

@@ -2,27 +2,24 @@
 
 import argparse
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has none of its own."""
+from netlift.cli import options
+from netlift.cli.output import show
 
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.building import build_stale, building, check_paths, ingest_sources
-    from netlift.cli.output import show
     from netlift.cli.run_view import exit_status
     from netlift.core.formatting import count_of
-    from netlift.intake.ledger import load_ledger
     from netlift.intake.revision import request_revision
-    from netlift.warehouse.home import Home
+    from netlift.queries.status import Status
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     check_paths(home, [])
     with building(home):
-        before = sum(load_ledger(home).masked.values())
+        before = Status(home).intake.masked.total()
         request_revision(home, applies_rules=True)
         ingest_sources(home)
-        masked = sum(load_ledger(home).masked.values()) - before
+        masked = Status(home).intake.masked.total() - before
         show(f"Masked {count_of(masked, 'more value')}.")
         build_stale(home)
         return exit_status(home)

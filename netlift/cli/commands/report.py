@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from netlift.cli import options
+from netlift.cli.output import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from netlift.cli.files import replacing
-    from netlift.cli.output import show
     from netlift.queries.segments import stored_days
     from netlift.report.page import REPORT_KEY, render_report
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     first, last = options.period(args)
     stored_days(home, first, last)
     page = render_report(home, first, last, with_examples=not args.no_examples)

@@ -6,6 +6,8 @@ sources are read.
 
 import argparse
 
+from netlift.cli import options
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH")
@@ -21,11 +23,10 @@ def run(args: argparse.Namespace) -> int:
     from netlift.cli.building import build_stale, building, check_paths, ingest_sources
     from netlift.cli.run_view import exit_status, show_intake, show_stored_leaderboard
     from netlift.core.errors import InputError
-    from netlift.warehouse.home import Home
 
     if (args.user or args.namespace) and not args.paths:
         raise InputError("--user and --namespace describe a source: name its PATH too")
-    home = Home.open(args.home)
+    home = options.open_home(args)
     check_paths(home, args.paths)
     with building(home):
         ingest_sources(home, args.paths, args.user, args.namespace)

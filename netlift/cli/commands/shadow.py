@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from netlift.cli import options
+from netlift.cli.output import say
 from netlift.core.errors import InputError
 
 _RUN_HELP = """Give each task to each model through your command, in a fresh copy of a folder.
@@ -57,12 +58,10 @@ def _export(args: argparse.Namespace) -> int:
     import msgspec
 
     from netlift.cli.files import replacing
-    from netlift.cli.output import say
     from netlift.queries.segments import stored_days
     from netlift.shadow.sampling import DIFFICULTIES, draw_tasks
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     tasks = draw_tasks(home, stored_days(home, *options.period(args)), args.count, args.seed)
     if not tasks:
         raise InputError("no session of that period opens with a request that can stand alone")
@@ -85,7 +84,6 @@ def _replay(args: argparse.Namespace) -> int:
     from netlift.shadow.commands import parse_command
     from netlift.shadow.tasks import read_tasks
     from netlift.shadow.trial import TrialSettings
-    from netlift.warehouse.home import Home
 
     folder = args.folder.resolve()
     if not folder.is_dir():
@@ -95,5 +93,5 @@ def _replay(args: argparse.Namespace) -> int:
     tasks = read_tasks(args.tasks)
     check = None if args.check is None else parse_command("--check", args.check, folder)
     settings = TrialSettings(parse_command("--agent", args.agent, folder), check, args.time_limit)
-    batch = Batch.open(Home.open(args.home), args.name or args.tasks.stem)
+    batch = Batch.open(options.open_home(args), args.name or args.tasks.stem)
     return run_batch(batch, batch.trials(tasks, args.model, args.repeats), settings, folder)

@@ -7,6 +7,7 @@ import argparse
 
 from netlift.cli import options
 from netlift.cli.main import add_home_option
+from netlift.cli.output import show, show_frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,31 +23,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.output import show, show_frame
     from netlift.intake.sources import unregister
     from netlift.intake.summary import describe_sources
-    from netlift.warehouse.home import Home
 
     if args.action is None:
-        show_frame(describe_sources(Home.open(args.home)), args.format)
+        show_frame(describe_sources(options.open_home(args)), args.format)
     elif args.erase:
         return _remove_and_erase(args)
     else:
-        unregister(Home.open(args.home), args.paths)
+        unregister(options.open_home(args), args.paths)
         show("Removed. What was read is kept; netlift forget erases users and sessions.")
     return 0
 
 
 def _remove_and_erase(args: argparse.Namespace) -> int:
     from netlift.cli.building import build_stale, building, ingest_sources
-    from netlift.cli.output import show
     from netlift.cli.run_view import exit_status
     from netlift.core.formatting import count_of
     from netlift.intake.revision import request_revision
     from netlift.intake.sources import Source, absolute_source, source_files, unregister
-    from netlift.warehouse.home import Home
 
-    home = Home.open(args.home)
+    home = options.open_home(args)
     unwanted = [Source(absolute_source(path)) for path in args.paths]
     with building(home):
         files = [f for f in source_files(home) if any(s.holds(f.file.path) for s in unwanted)]

@@ -3,6 +3,7 @@
 import argparse
 
 from netlift.cli import options
+from netlift.cli.output import show_frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,12 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.output import show_frame
     from netlift.core.errors import InputError
     from netlift.queries.sql import run_query
-    from netlift.warehouse.home import Home
 
     if not args.home.exists():
         raise InputError(f"nothing is stored in {args.home} yet. Run: netlift run PATH")
-    show_frame(run_query(Home.open(args.home), args.query), args.format)
+    show_frame(run_query(options.open_home(args), args.query), args.format)
     return 0

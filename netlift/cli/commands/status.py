@@ -2,16 +2,13 @@
 
 import argparse
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It has none of its own."""
+from netlift.cli import options
+from netlift.cli.output import show
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.output import show
     from netlift.cli.status_view import status_lines
-    from netlift.warehouse.home import Home
+    from netlift.queries.status import Status
 
-    for line in status_lines(Home.open(args.home)):
-        show(line)
+    show("\n".join(status_lines(Status(options.open_home(args)))))
     return 0

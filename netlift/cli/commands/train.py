@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from netlift.cli.output import say, show
 from netlift.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +44,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.output import say, show
     from netlift.core.extras import missing_extra
     from netlift.finetune.examples import read_examples
     from netlift.finetune.training_rows import require_enough, trainable
@@ -82,7 +82,6 @@ def _train(
     from rich.progress import Progress
 
     from netlift.bert.encoder import load_encoder
-    from netlift.cli.output import show
     from netlift.finetune.trainer import Trainer, calibrated
     from netlift.finetune.training_rows import make_training_rows
     from netlift.intent.adapter import Adapter

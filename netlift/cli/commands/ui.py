@@ -3,6 +3,7 @@
 import argparse
 
 from netlift.cli import options
+from netlift.cli.output import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,12 +11,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.output import say
-    from netlift.warehouse.home import Home
     from pipelines.ui import serve
 
     return serve(
-        Home.open(args.home),
+        options.open_home(args),
         args.port,
         on_ready=lambda url: say(f"The Dagster UI is at {url}. Press Ctrl-C to stop it."),
     )

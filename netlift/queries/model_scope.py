@@ -1,25 +1,26 @@
 """Which models a ranking covers, by what [models] in netlift.toml says about them."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 
 from netlift.core.errors import InputError
-from netlift.settings.models import ModelSettings
+from netlift.queries.segments import StoredSegments
 
 
-def models_in_scope(
-    models: Mapping[str, ModelSettings],
+def narrowed(
+    stored: StoredSegments,
+    by: str,
     *,
-    open_weights: bool = False,
-    family: str | None = None,
-    released_since: date | None = None,
-) -> list[str] | None:
-    """None when nothing narrows the ranking."""
+    open_weights: bool,
+    family: str | None,
+    released_since: date | None,
+) -> tuple[StoredSegments, list[str] | None]:
+    """The segments to use, and the values of `by` to rank among; None for all."""
     if not (open_weights or family or released_since):
-        return None
+        return stored, None
     chosen = [
         name
-        for name, model in models.items()
+        for name, model in stored.home.config.models.items()
         if (model.open_weights or not open_weights)
         and family in (None, model.family)
         and (released_since is None or (model.released or date.min) >= released_since)
@@ -29,4 +30,6 @@ def models_in_scope(
             "No model in netlift.toml fits that scope. Give each model its open_weights, family "
             'or released under [models."NAME"].'
         )
-    return chosen
+    if by == "model":
+        return stored, chosen
+    return replace(stored, frame=stored.frame.filter(stored.frame["model"].is_in(chosen))), None

@@ -1,18 +1,17 @@
-"""The period that the page covers, and a true estimate for every setting of its filters."""
+"""The period that the report covers, and the estimates for every setting of its filters."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import polars as pl
 
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
-from netlift.queries.segments import stored_segments
-from netlift.stages.plan import Plan
+from netlift.queries.segments import stored_days, stored_segments
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, published_days, published_rows, read_parquet
+from netlift.warehouse.partitions import partition_key, published_rows, read_parquet
 
 # What is not stored is estimated on at most about this many segments.
 MAX_SEGMENTS = 20_000
@@ -34,42 +33,28 @@ class Results:
 
 
 class Estimates:
-    """Of the latest window, unless `first` or `last` is given."""
+    """Covers the latest window, unless `first` or `last` is given."""
 
     def __init__(self, home: Home, first: date | None = None, last: date | None = None) -> None:
-        self.home, self.config, self.plan = home, home.config, Plan(home)
-        stored = [
-            day
-            for day in published_days(home.store, "segments")
-            if (first or date.min) <= day <= (last or date.max)
-        ]
-        self.last = max(stored, default=date.max)
-        self._window_start = self.last - timedelta(days=self.config.pipeline.window_days - 1)
-        start = first or self._start(stored)
+        self.home, self.config = home, home.config
+        stored = stored_days(home, first, last, "segments")
+        self.last = max(stored)
+        window_start = self.last - timedelta(days=self.config.pipeline.window_days - 1)
+        size = cache(partial(published_rows, home.store, "segments"))
+        start = first or _widened(window_start, stored, size)
         self.days = [day for day in stored if day >= start]
-        self._is_window = start == self._window_start
-        self.one_in = max(math.ceil(sum(map(self._size, self.days)) / MAX_SEGMENTS), 1)
+        self._is_window = start == window_start
+        self.one_in = max(math.ceil(sum(map(size, self.days)) / MAX_SEGMENTS), 1)
         sample = pl.col("session_id").hash() % self.one_in == 0
         self.stored = stored_segments(home, start, last, where=sample)
-        self.segments = self.stored.frame
-
-    def _size(self, day: date) -> int:
-        return published_rows(self.home.store, "segments", day)
-
-    def _start(self, stored: list[date]) -> date:
-        start = self._window_start
-        total = sum(self._size(day) for day in stored if day >= start)
-        if total < _THIN_WINDOW:
-            for day in sorted((day for day in stored if day < start), reverse=True):
-                total += self._size(day)
-                if total > MAX_SEGMENTS:
-                    break
-                start = day
-        return start
+        self.segments, self.plan = self.stored.frame, self.stored.plan
+        self.is_provisional = any(
+            self.plan.is_provisional(day) for day in self.days if day in self.plan.manifest.days
+        )
 
     @cached_property
     def task_types(self) -> list[str]:
-        """`all`, then the commonest, if there is more than one."""
+        """`all`, then the commonest task types if there is more than one."""
         types = self.segments.drop_nulls("model")["task_type"].drop_nulls()
         counts = types.filter(~types.is_in([ALL_TYPES, BALANCED_TYPES])).value_counts()
         common = counts.sort("count", "task_type", descending=[True, False])["task_type"]
@@ -77,13 +62,13 @@ class Estimates:
 
     @cached_property
     def profiles(self) -> list[str]:
-        """The configured one first."""
+        """Every profile's name, the configured one first."""
         settings = self.config.metrics
         return list(dict.fromkeys([settings.profile, *settings.all_profiles]))
 
     @cached_property
     def open_models(self) -> list[str]:
-        """Empty unless they are some of the models, and not all."""
+        """The open-weight models in use; none if all are, since the filter would then be idle."""
         used = set(self.segments["model"].drop_nulls())
         names = sorted(n for n, m in self.config.models.items() if m.open_weights and n in used)
         return names if len(names) < len(used) else []
@@ -124,3 +109,15 @@ class Estimates:
             labelled=self.stored.labelled if self.one_in == 1 else None,
         )
         return Results(rows, is_sampled=self.one_in > 1)
+
+
+def _widened(start: date, stored: list[date], size: Callable[[date], int]) -> date:
+    """The window's first day, or an earlier one if the window is thin."""
+    total = sum(size(day) for day in stored if day >= start)
+    if total < _THIN_WINDOW:
+        for day in sorted((day for day in stored if day < start), reverse=True):
+            total += size(day)
+            if total > MAX_SEGMENTS:
+                break
+            start = day
+    return start

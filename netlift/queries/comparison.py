@@ -1,0 +1,30 @@
+"""Two models, or two periods of one model, over stored segments."""
+
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from netlift.causal.head_to_head import compare, compare_periods
+from netlift.causal.segment_units import arms_of
+from netlift.core.errors import InputError
+from netlift.queries.segments import StoredSegments, stored_name
+
+
+def model_comparison(stored: StoredSegments, a: str, b: str, **scope: Any) -> pl.DataFrame:
+    """One row a metric, `overall` first. `scope` is as for `rank_segments`."""
+    config, arms = stored.home.config, arms_of(stored.frame, scope["by"])
+    a, b = (stored_name(name, arms, config) for name in (a, b))
+    if a == b:
+        raise InputError(f"Both name {a}. For two of its periods, give it once with --split.")
+    return compare(stored.frame, config, a, b, labelled=stored.labelled, **scope)
+
+
+def period_comparison(
+    stored: StoredSegments, typed: str, split: date, **scope: Any
+) -> tuple[str, pl.DataFrame]:
+    """The model's stored name, and its rows with the later period as `a`."""
+    config, arms = stored.home.config, arms_of(stored.frame, scope["by"])
+    name = stored_name(typed, arms, config)
+    segments = stored.frame.filter(arms == name)
+    return name, compare_periods(segments, config, split, labelled=stored.labelled, **scope)

@@ -1,0 +1,66 @@
+"""What a home has read, and the files and days that wait or are held up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from netlift.intake.inbox import waiting_batches
+from netlift.intake.ingest import is_index_due, unread_files
+from netlift.intake.ledger import LedgerEntry, load_ledger
+from netlift.intake.part_files import stored_part_files
+from netlift.intake.sources import load_sources, source_exists
+from netlift.intake.summary import (
+    IntakeSummary,
+    files_in_state,
+    files_with_lost_part_files,
+    summarize_intake,
+)
+from netlift.stages.plan import PendingDay, Plan
+from netlift.warehouse.home import Home
+
+
+@dataclass(frozen=True)
+class Status:
+    """Each part is read when it is first asked for."""
+
+    home: Home
+
+    @cached_property
+    def intake(self) -> IntakeSummary:
+        return summarize_intake(self.home)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(self.home)
+
+    @cached_property
+    def pending(self) -> list[PendingDay]:
+        return self.plan.pending()
+
+    def sources(self) -> dict[str, bool]:
+        """Each registered path, and whether it still exists."""
+        return {source.path: source_exists(source.path) for source in load_sources(self.home)}
+
+    def has_input(self) -> bool:
+        home = self.home
+        return bool(load_sources(home) or stored_part_files(home) or waiting_batches(home))
+
+    def held_back(self) -> list[LedgerEntry]:
+        return files_in_state(self.home, "held back")
+
+    def unreadable(self) -> list[LedgerEntry]:
+        return files_in_state(self.home, "unreadable")
+
+    def files_with_lost_events(self) -> int:
+        return files_with_lost_part_files(self.home, self.intake)
+
+    def unread_files(self) -> int:
+        """Counts the new or changed files, apart from those that are held back."""
+        ledger = load_ledger(self.home)
+        held = {id_ for id_, entry in ledger.files.items() if entry.state == "held back"}
+        return sum(file.file_id not in held for file in unread_files(self.home, ledger))
+
+    def waiting_batches(self) -> int:
+        return len(waiting_batches(self.home))
+
+    def is_intake_unfinished(self) -> bool:
+        return is_index_due(self.home)
