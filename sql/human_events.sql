@@ -1,4 +1,4 @@
--- One row per human event that answers a reply, with the intent that stands.
+-- One row per human event that answers a reply, with its effective intent.
 -- The last thumb on a reply outranks earlier thumbs, and any classified turn that contradicts it.
 with human as (
     select

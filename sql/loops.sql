@@ -1,4 +1,4 @@
--- The replies in which the model went round in circles, unasked.
+-- One row per reply in which the model repeated a failing call, or redid an undone edit.
 with calls as (
     select
         actions.*,

@@ -8,7 +8,7 @@ with reacted as (
         reactions.is_displeased,
         reactions.is_stop,
         -- A question or an aside says nothing of whether a correction was followed.
-        lead(case when not reactions.is_remark then reactions.is_pushback end ignore nulls)
+        lead(case when not reactions.is_aside then reactions.is_pushback end ignore nulls)
             over same_segment as is_pushback_next,
         lead(reactions.is_pushback or reactions.is_complaint) over same_segment as is_upset_next,
         -- Nobody can interrupt a run that no person started or answered.

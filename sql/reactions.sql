@@ -21,7 +21,7 @@ select
     count(*) filter (where thumb = 'up' or intent = 'confirm') > 0 as is_confirm,
     count(*) filter (where intent = 'request') > 0 as is_request,
     coalesce(bool_and(intent = 'confirm'), false) as is_only_thanks,
-    count(*) filter (where intent != 'other' or feedback is not null) = 0 as is_remark,
+    count(*) filter (where intent != 'other' or feedback is not null) = 0 as is_aside,
     count(*) filter (where tone = 'complaint') > 0 as is_complaint,
     count(*) filter (where tone = 'complaint' or is_polite_refusal) > 0 as is_displeased,
     count(thumb) > 0 as is_rated,

@@ -21,7 +21,7 @@ with judged as (
     group by replies.sitting, replies.task_number
 ),
 
--- The last outcome stands. One on a prompt may be meant for the next task, so any other wins.
+-- The last outcome counts. One on a prompt may be meant for the next task, so any other wins.
 -- One that is logged after the task closed still counts, unless a rescuer earned it.
 outcomes as (
     select

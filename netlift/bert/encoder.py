@@ -35,7 +35,7 @@ _HOW_TO_GET = (
 
 
 class Encoder:
-    """`source` is a folder that holds the hub's files; it is needed only on first use."""
+    """The tokenizer and weights. `source`, a folder with the hub's files, is read on first use."""
 
     def __init__(self, source: str | None = None) -> None:
         source = source or os.environ.get("NETLIFT_ENCODER")
@@ -71,7 +71,7 @@ class Encoder:
 
 @cache
 def load_encoder(source: str | None) -> Encoder:
-    """One for each process, since the tokenizer is large."""
+    """The process's shared encoder, since the tokenizer is large."""
     return Encoder(source)
 
 
@@ -83,12 +83,12 @@ def _unpack(source: str | None, into: Path) -> None:
         save_file({name: file.get_tensor(name) for name in layers}, into / "layers.safetensors")
         table = file.get_slice(_WORDS)
         count = table.get_shape()[0]
-        pieces = [
+        chunks = [
             quantize_rows(table[start : min(start + _WORDS_AT_ONCE, count)])
             for start in range(0, count, _WORDS_AT_ONCE)
         ]
-    np.save(into / "words.npy", np.concatenate([words for words, _ in pieces]))
-    np.save(into / "word-scales.npy", np.concatenate([scales for _, scales in pieces]))
+    np.save(into / "words.npy", np.concatenate([words for words, _ in chunks]))
+    np.save(into / "word-scales.npy", np.concatenate([scales for _, scales in chunks]))
 
 
 def _checked_file(source: str | None, name: str) -> Path:

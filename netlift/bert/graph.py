@@ -4,6 +4,8 @@ The graph maps a batch of equally long, embedded inputs to a vector a token. Wit
 and with activations quantized row by row, a result cannot depend on the rest of its batch.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
@@ -89,9 +91,7 @@ class _Builder:
         self.constants.append(numpy_helper.from_array(value, name))
         return name
 
-    def node(self, operator: str, inputs: list[str], domain: str = "", **attributes: float) -> str:
+    def node(self, operator: str, inputs: list[str], domain: str = "", **attributes: Any) -> str:
         output = f"value_{len(self.nodes)}"
-        node = helper.make_node(operator, inputs, [output], domain=domain)
-        node.attribute.extend(helper.make_attribute(*item) for item in attributes.items())
-        self.nodes.append(node)
+        self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output

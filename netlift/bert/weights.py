@@ -8,6 +8,6 @@ Weights = dict[str, Floats]
 
 
 def quantize_rows(matrix: Floats, top_level: int = 127) -> tuple[NDArray[np.int8], Floats]:
-    """Bytes, and for each row the scale that turns them back into the matrix."""
+    """The matrix in 8 bits, and the scale that restores each row."""
     scales = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-12) / top_level
     return np.ascontiguousarray(np.rint(matrix / scales), np.int8), scales

@@ -26,7 +26,7 @@ def missing_extra(name: str, purpose: str) -> InputError:
 
 
 def service_url(variable: str, *schemes: str) -> str:
-    """Addresses hold passwords, so they are not in netlift.toml, and never in a message."""
+    """A service's address, from the environment. It holds a password, so is never shown."""
     url = os.environ.get(variable, "").strip()
     if url.partition("://")[0] not in schemes:
         raise InputError(f"set {variable} to the server's address, as {schemes[0]}://HOST:PORT")

@@ -19,7 +19,7 @@ def shown_by(display: Display) -> Iterator[None]:
 
 
 def progress(title: str, total: int) -> AbstractContextManager[Advance]:
-    """A context that gives a function to call with each amount done."""
+    """A context that yields a function, to call with each amount done."""
     if _displays and total:
         return _displays[-1](title, total)
     return nullcontext(lambda _amount: None)

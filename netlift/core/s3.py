@@ -30,7 +30,7 @@ class StoredObject(NamedTuple):
 
 
 class Bucket(NamedTuple):
-    """Failures are OSErrors: FileNotFoundError for no such key, FileExistsError for a condition."""
+    """An S3 bucket. Raises OSError: FileNotFoundError, or FileExistsError on a condition."""
 
     name: str
 
@@ -76,13 +76,13 @@ class Bucket(NamedTuple):
                     time.sleep(0.1 * 2**attempts)
 
     def put(self, key: str, content: bytes, **conditions: str) -> str:
-        """Gives the new ETag."""
+        """Writes an object, and returns its ETag."""
         with self._client(key) as client:
             response = client.put_object(Bucket=self.name, Key=key, Body=content, **conditions)
         return str(response["ETag"])
 
     def upload(self, path: Path, key: str) -> None:
-        """In parts if it is large. The object appears when the last part is in."""
+        """Uploads a file, in parts if it is large. The object appears only when whole."""
         with self._client(key) as client, path.open("rb") as file:
             client.upload_fileobj(file, self.name, key)
 

@@ -1,4 +1,4 @@
-"""The words in which a shell call is judged."""
+"""The names of shell verdicts."""
 
 from typing import Literal, get_args
 

@@ -17,17 +17,17 @@ class Leak:
 
 
 def draw_leak(rng: Random) -> Leak:
-    def noise(length: int, alphabet: str = ALPHANUMERIC) -> str:
+    def random_text(length: int, alphabet: str = ALPHANUMERIC) -> str:
         return "".join(rng.choices(alphabet, k=length))
 
-    name = noise(10, string.ascii_lowercase)
-    cloud_key = "AKIA" + noise(16, string.ascii_uppercase + "234567")
-    password = noise(16) + noise(2, string.digits)
+    name = random_text(10, string.ascii_lowercase)
+    cloud_key = "AKIA" + random_text(16, string.ascii_uppercase + "234567")
+    password = random_text(16) + random_text(2, string.digits)
     secret, command, template = rng.choice(
         [
             (cloud_key, "env | grep AWS", "AWS_ACCESS_KEY_ID={}"),
-            ("ghp_" + noise(36), "cat .env", "GITHUB_TOKEN={}"),
-            ("sk-proj-" + noise(48), "tail -n 1 .env.local", "OPENAI_API_KEY={}"),
+            ("ghp_" + random_text(36), "cat .env", "GITHUB_TOKEN={}"),
+            ("sk-proj-" + random_text(48), "tail -n 1 .env.local", "OPENAI_API_KEY={}"),
             (password, "printenv DATABASE_URL", "postgres://billing:{}@db.internal:5432/orders"),
             (f"{name}@mail.example", "git config user.email", "{}"),
             (name, "pwd", "/home/{}/projects/storefront"),

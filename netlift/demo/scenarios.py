@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from scipy.special import expit
 
 from netlift.demo import world
 from netlift.demo.world import Flags, Floats, Ints, Situations, Users
@@ -28,7 +29,7 @@ class Ending(IntEnum):
 
 @dataclass(frozen=True)
 class Scenarios:
-    """Axes are session, judged task and round of pushback, as far as each array has them."""
+    """Arrays by session, then judged task, then round of pushback, where they have those."""
 
     ending: Ints
     pushbacks: Ints
@@ -73,29 +74,25 @@ def draw_scenarios(
         sound_calls=calls - environment_errors - model_errors,
         environment_errors=environment_errors,
         model_errors=model_errors,
-        fixed_errors=rng.binomial(model_errors, _chance(0.7 + world.SKILL[model])),
+        fixed_errors=rng.binomial(model_errors, expit(0.7 + world.SKILL[model])),
     )
 
 
 def _draw_tasks(rng: np.random.Generator, odds: Floats, confirm_rate: Floats) -> tuple[Ints, Ints]:
     """How each task ends, and after how many rounds of pushback."""
     shape = (len(odds), MAX_TASKS)
-    is_right = rng.random(shape) < _chance(odds)
-    is_fixed = rng.random(shape) < _chance(odds - 0.3)
+    is_right = rng.random(shape) < expit(odds)
+    is_fixed = rng.random(shape) < expit(odds - 0.3)
     says_so = rng.random(shape)
     ending = np.select(
         [is_right & (says_so < confirm_rate), is_right, says_so > 0.85, is_fixed],
         [Ending.CONFIRMED, Ending.NEXT_REQUEST, Ending.NEXT_REQUEST, Ending.CONFIRMED],
         default=Ending.GAVE_UP,
     )
-    is_repeated = rng.random((*shape, MAX_PUSHBACKS - 1)) > _chance(odds + 1.3)[..., None]
+    is_repeated = rng.random((*shape, MAX_PUSHBACKS - 1)) > expit(odds + 1.3)[..., None]
     pushbacks = np.where(is_right, 0, 1 + is_repeated.sum(axis=2))
 
     patience = rng.choice(len(PATIENCE), size=(len(odds), 1), p=PATIENCE)
     gave_up = ending == Ending.GAVE_UP
     is_reached = (np.arange(MAX_TASKS) < patience) & (gave_up.cumsum(axis=1) == gave_up)
     return np.where(is_reached, ending, Ending.NOT_REACHED), pushbacks * is_reached
-
-
-def _chance(log_odds: Floats) -> Floats:
-    return np.asarray(1.0 / (1.0 + np.exp(-log_odds)))

@@ -83,7 +83,7 @@ class SessionWriter:
             self._task(session, task)
 
     def _plant_leak(self, attempts: list[list[Call]]) -> list[str]:
-        """Has a shell call print a secret, or returns a sentence in which the user pastes it."""
+        """Makes a shell call print a secret, or returns a sentence in which the user pastes it."""
         leak = draw_leak(self._rng)
         self.secrets.append(leak.secret)
         calls = attempts[0]

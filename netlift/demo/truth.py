@@ -74,13 +74,13 @@ def _true_levels(users: Users, aside_rate: float, seed: int) -> Floats:
         situations = world.draw_situations(rng, users, BATCH)
         stratum = situations.task_type * len(world.SIZES) + situations.size
         mix += np.bincount(stratum, minlength=STRATA) / DRAWS
-        # Every model gets the same luck, which cancels most of the noise in their differences.
-        luck = rng.integers(2**63)
+        # Common random numbers cancel most of the noise in the models' differences.
+        common_seed = rng.integers(2**63)
         for model in range(len(world.MODELS)):
             served_by = np.full(BATCH, model)
             values = segment_values(
                 draw_scenarios(
-                    np.random.default_rng(luck), users, situations, served_by, aside_rate
+                    np.random.default_rng(common_seed), users, situations, served_by, aside_rate
                 )
             )
             for row, metric in enumerate(METRICS):

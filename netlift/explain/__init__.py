@@ -1,1 +1,1 @@
-"""Traces a metric to its sessions, and a session to its events."""
+"""Shows how a session's events add up to its metrics."""

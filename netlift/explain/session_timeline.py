@@ -23,7 +23,7 @@ _ENDINGS = {
 def segment_lines(
     segment: _Row, events: pl.DataFrame, stored: SessionTables, *, is_full: bool
 ) -> Iterator[str]:
-    """Each reaction stands under the task that it judges, so a next request closes a task."""
+    """A segment's events under their tasks. A reaction goes with the task that it judges."""
     tasks = {task["task_key"]: task for task in stored.tasks.to_dicts()}
     own = events.filter(segment_id=segment["segment_id"]).to_dicts()
     yield (

@@ -1,26 +1,24 @@
 """Groups texts that say the same thing."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-Embed = Callable[[Sequence[str]], NDArray[np.float32]]
+from netlift.intent.classifier import Classifier
 
 # The mean cosine distance between two groups, beyond which they stay apart.
 _MAX_DISTANCE = 0.42
 
 
-def central_texts(counts: Counter[str], embed: Embed, max_embedded: int) -> dict[str, str]:
-    """For each text, the most typical one of its group. Those beyond the cap stand alone."""
+def central_texts(counts: Counter[str], classifier: Classifier, limit: int) -> dict[str, str]:
+    """Each text's most typical cluster member. Those beyond `limit` stand alone."""
     central = {text: text for text in counts}
-    texts = [text for text, _ in counts.most_common(max_embedded)]
+    texts = [text for text, _ in counts.most_common(limit)]
     if len(texts) < 2:
         return central
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    vectors = embed(texts)
+    vectors = classifier.embed(texts)
     groups = fcluster(linkage(vectors, "average", "cosine").clip(0), _MAX_DISTANCE, "distance")
     weights = np.array([counts[text] for text in texts])
     for group in np.unique(groups):

@@ -15,8 +15,8 @@ _PUSHBACK_FEEDBACK = ("down", "interrupt", "reject", "retry")
 class Episode:
     kind: str
     # The correction, or the failed call.
-    turning_point: Event
-    # From the request to the turning point, which is included.
+    trigger: Event
+    # From the request to the trigger, inclusive.
     before: Sequence[Event]
     after: Sequence[Event]
     rejected: Event | None
@@ -43,7 +43,7 @@ class _Exchange:
 
     @property
     def reaction(self) -> str | None:
-        """To the exchange before: `pushback`, `confirm` or `request`. A thumb outranks words."""
+        """`pushback`, `confirm` or `request`, on the exchange before. A thumb outranks words."""
         for event in reversed(self.said):
             if event.feedback in ("up", "down"):
                 return "confirm" if event.feedback == "up" else "pushback"

@@ -1,4 +1,4 @@
-"""The line of a call's output that says what went wrong, and that line without its particulars."""
+"""Finds the error's line in a call's output, and normalises it for grouping."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,9 @@ from netlift.shell.rules import any_of, ordered_rules
 
 _MAX_LINE_CHARS = 600
 _MAX_PATTERN_CHARS = 140
-_ALARMING = r"(?i)\b(?:error|fatal|cannot|can't|denied|not found|no such|invalid|timed out)|Error\b"
+_ERROR_WORDS = (
+    r"(?i)\b(?:error|fatal|cannot|can't|denied|not found|no such|invalid|timed out)|Error\b"
+)
 # What is missing is the point of these messages, so its name stays.
 _MISSING_THINGS = (
     (re.compile(r"command not found: ([\w.+-]+)"), "{}: command not found"),
@@ -29,7 +31,7 @@ _SYSTEM_MESSAGE = re.compile(
 _SHELL_PREFIX = re.compile(
     r"^.*?(?:\(eval\)|\b(?:ba|z|da|k)?sh):(?: -c:| eval:)?(?: line \d+:| ?\d+:)? ?"
 )
-_PARTICULARS = tuple(
+_PLACEHOLDERS = tuple(
     (re.compile(pattern), placeholder)
     for pattern, placeholder in (
         (r"\b[a-z]+://[^\s'\"`]+", "<url>"),
@@ -47,7 +49,7 @@ _PARTICULARS = tuple(
 
 
 def error_lines(calls: Sequence[Event], settings: ShellSettings) -> list[str]:
-    """The first line that the deciding rule matches, else an alarming one, else the last."""
+    """Each call's first line that its rule matches, else an error-like one, else the last."""
     patterns: dict[str, list[str]] = {}
     for rule in ordered_rules(settings):
         # A complaint's pattern expects the line with its signature tidied, so it is unanchored.
@@ -58,7 +60,7 @@ def error_lines(calls: Sequence[Event], settings: ShellSettings) -> list[str]:
         schema={"reason": pl.String, "line": pl.String},
     )
     line = pl.col("line")
-    is_alarming = line.str.contains(_ALARMING)
+    is_error = line.str.contains(_ERROR_WORDS)
     lines = (
         frame.with_row_index("call")
         .with_columns(cleaned(line).str.split("\n"))
@@ -68,23 +70,23 @@ def error_lines(calls: Sequence[Event], settings: ShellSettings) -> list[str]:
     )
     found = [""] * len(calls)
     for (reason,), rows in lines.group_by("reason"):
-        choices = [line.filter(is_alarming).last(), line.last()]
+        choices = [line.filter(is_error).last(), line.last()]
         if patterns.get(reason):
             decided = line.str.contains(any_of(tuple(patterns[reason])))
-            choices[:0] = [line.filter(decided & is_alarming).first(), line.filter(decided).first()]
+            choices[:0] = [line.filter(decided & is_error).first(), line.filter(decided).first()]
         for call, chosen in rows.group_by("call").agg(pl.coalesce(choices)).iter_rows():
             found[call] = chosen[:_MAX_LINE_CHARS]
     return found
 
 
 def normalised(line: str) -> str:
-    """The same for two errors that differ only in a path, a name or a number."""
-    for pattern, wording in _MISSING_THINGS:
+    """The line with placeholders for paths, names and numbers."""
+    for pattern, template in _MISSING_THINGS:
         if missing := pattern.search(line):
-            return wording.format(missing[1])
+            return template.format(missing[1])
     if message := _SYSTEM_MESSAGE.search(line):
         return message[0].capitalize()
     line = _SHELL_PREFIX.sub("", line)
-    for pattern, placeholder in _PARTICULARS:
+    for pattern, placeholder in _PLACEHOLDERS:
         line = pattern.sub(placeholder, line)
     return line.strip()[:_MAX_PATTERN_CHARS]

@@ -1,7 +1,7 @@
 """Corrections and recoveries as JSON Lines to train on: chats, or preference pairs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
 from itertools import chain
 from typing import Any
@@ -28,14 +28,15 @@ def export_lines(
     kind: str | None = None,
     model: str | None = None,
 ) -> Iterator[bytes]:
-    """Enters in `counts` the lines of each kind, and those withheld for holding a secret."""
+    """A line for each episode. `counts` gets the lines by kind, and those withheld as secret."""
     finders = [_FINDERS[kind]] if kind else _FINDERS.values()
     for sitting in sittings_with_failures(home, days):
         for episode in chain.from_iterable(find(sitting) for find in finders):
             record = _chat(episode) if shape == "chat" else _preference(episode)
-            if record is None or model not in (None, episode.turning_point.model):
+            if record is None or model not in (None, episode.trigger.model):
                 continue
-            texts = pl.Series(list(_texts(episode)))
+            events = (*episode.before, *episode.after)
+            texts = pl.Series([text for e in events for text in (e.text, e.tool_input, e.output)])
             if count_surviving_secrets(texts, home.config.privacy):
                 counts[WITHHELD] += 1
                 continue
@@ -44,7 +45,7 @@ def export_lines(
 
 
 def _chat(episode: Episode) -> _Json:
-    """What went wrong is context, with weight 0; what followed is to be learnt."""
+    """The episode as messages, with weight 0 up to the mistake and 1 after it."""
     messages = []
     for at, event in enumerate((*episode.before, *episode.after)):
         message, *result = _messages(event, at)
@@ -59,17 +60,13 @@ def _preference(episode: Episode) -> _Json | None:
     if episode.rejected is None:
         return None
     chosen, rejected = (_messages(each, 0)[:1] for each in (episode.chosen, episode.rejected))
-    asked = _up_to(episode.before, episode.rejected)
+    asked = episode.before[: episode.before.index(episode.rejected)]
     prompt = [_messages(event, 0)[0] for event in asked if event.role != "tool"]
     while prompt and prompt[-1]["role"] == "assistant":
         prompt.pop()
     if chosen == rejected or not prompt:
         return None
     return {"prompt": prompt, "chosen": chosen, "rejected": rejected}
-
-
-def _up_to(events: Sequence[Event], end: Event) -> Sequence[Event]:
-    return events[: events.index(end)]
 
 
 def _messages(event: Event, number: int) -> list[_Json]:
@@ -86,7 +83,7 @@ def _messages(event: Event, number: int) -> list[_Json]:
 
 
 def _arguments(event: Event) -> str:
-    """Always a JSON object, though a long input is stored without its middle."""
+    """The call's input as a JSON object, even if it was stored without its middle."""
     if event.is_shell:
         return msgspec.json.encode({"command": event.tool_input}).decode()
     try:
@@ -97,7 +94,7 @@ def _arguments(event: Event) -> str:
 
 
 def _metadata(episode: Episode) -> _Json:
-    event = episode.turning_point
+    event = episode.trigger
     return {
         "kind": episode.kind,
         "day": event.day,
@@ -108,8 +105,3 @@ def _metadata(episode: Episode) -> _Json:
         "cause": event.text if episode.kind == CORRECTION else event.reason,
         "accepted_by": episode.accepted_by,
     }
-
-
-def _texts(episode: Episode) -> Iterator[str]:
-    for event in (*episode.before, *episode.after):
-        yield from (event.text, event.tool_input, event.output)

@@ -11,22 +11,22 @@ _MAX_PREPARATIONS = 3
 
 
 def find_fix(sitting: Sequence[Event], failed_at: int) -> int | None:
-    """Its place in the sitting. It comes from the same agent, before the person speaks again."""
+    """The position of the fix: a call by the same agent, before the person speaks again."""
     later = (
         (sitting[at].tool_input, sitting[at].verdict) for at in _later_calls(sitting, failed_at)
     )
     fix = first_fix(sitting[failed_at].tool_input, later)
-    return next(islice(_later_calls(sitting, failed_at), fix.place, None)) if fix else None
+    return next(islice(_later_calls(sitting, failed_at), fix.position, None)) if fix else None
 
 
 def fix_commands(sitting: Sequence[Event], failed_at: int, fixed_at: int) -> str:
-    """The fix. A command that worked unchanged is given after those that prepared for it."""
+    """The fixing command. If it is unchanged, the commands that prepared for it come first."""
     command = sitting[fixed_at].tool_input
     if command != sitting[failed_at].tool_input:
         return command
     between = takewhile(lambda at: at < fixed_at, _later_calls(sitting, failed_at))
-    acts = [sitting[at].tool_input for at in between if _has_acted(sitting[at])]
-    return "\n".join([*acts[-_MAX_PREPARATIONS:], command])
+    changes = [sitting[at].tool_input for at in between if _made_a_change(sitting[at])]
+    return "\n".join([*changes[-_MAX_PREPARATIONS:], command])
 
 
 def _later_calls(sitting: Sequence[Event], failed_at: int) -> Iterator[int]:
@@ -39,7 +39,7 @@ def _later_calls(sitting: Sequence[Event], failed_at: int) -> Iterator[int]:
             yield at
 
 
-def _has_acted(call: Event) -> bool:
+def _made_a_change(call: Event) -> bool:
     command = read_command(call.tool_input)
     changes_files = any(step.kind == "file" for step in command.steps)
     return call.verdict == "ok" and (changes_files or bool(command.traits & Trait.ACTS.value))

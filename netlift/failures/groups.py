@@ -8,14 +8,14 @@ from datetime import date
 import msgspec
 
 from netlift.core.intents import PUSHBACK
-from netlift.failures.clustering import Embed, central_texts
+from netlift.failures.clustering import central_texts
+from netlift.failures.episodes import CORRECTION
 from netlift.failures.error_lines import error_lines, normalised
 from netlift.failures.fixes import find_fix, fix_commands
 from netlift.failures.sittings import FAILED, Event, sittings_with_failures
 from netlift.intent.classifier import Classifier
 from netlift.warehouse.home import Home
 
-CORRECTION = "correction"
 KINDS = (*FAILED, CORRECTION)
 KIND_NAMES = {
     "model_error": "The model's mistake",
@@ -55,7 +55,7 @@ class FailureGroup(msgspec.Struct, frozen=True):
 @dataclass(frozen=True)
 class Failures:
     groups: list[FailureGroup]
-    # If a limit was reached, the newest sittings with a failure that were read.
+    # How many sittings were read, if a limit was reached.
     limited_to: int | None
 
 
@@ -72,9 +72,8 @@ def find_failures(
     *,
     kinds: Sequence[str] = KINDS,
     model: str | None = None,
-    embed: Embed | None = None,
 ) -> Failures:
-    """Those that recur in the most sessions come first."""
+    """Groups of failures, those that recur in the most sessions first."""
     calls: list[tuple[Event, str | None]] = []
     corrections: list[Example] = []
     events, limited_to = 0, None
@@ -92,8 +91,7 @@ def find_failures(
                 calls.append((event, fix))
             elif event.intent in PUSHBACK and CORRECTION in kinds:
                 corrections.append(_example(event, " ".join(event.text.split())))
-    embed = embed or Classifier(home.config.intent, home.cache_dir).embed
-    groups = [*_shell_groups(calls, home), *_correction_groups(corrections, embed, limits.embedded)]
+    groups = [*_shell_groups(calls, home), *_correction_groups(corrections, home, limits.embedded)]
     groups.sort(key=lambda group: (-group.sessions, -group.count, group.kind, group.pattern))
     return Failures(groups, limited_to)
 
@@ -110,9 +108,10 @@ def _shell_groups(calls: list[tuple[Event, str | None]], home: Home) -> Iterable
 
 
 def _correction_groups(
-    corrections: list[Example], embed: Embed, max_embedded: int
+    corrections: list[Example], home: Home, limit: int
 ) -> Iterable[FailureGroup]:
-    central = central_texts(Counter(each.text for each in corrections), embed, max_embedded)
+    classifier = Classifier(home.config.intent, home.cache_dir)
+    central = central_texts(Counter(each.text for each in corrections), classifier, limit)
     found: dict[str, list[Example]] = defaultdict(list)
     for example in corrections:
         found[central[example.text]].append(example)
@@ -129,7 +128,7 @@ def _example(
 
 
 def _short(text: str) -> str:
-    """Without its middle, since a command's end is often the part that was fixed."""
+    """The text without its middle, since a command's end is often what was fixed."""
     half = _MAX_CHARACTERS // 2
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]} … {text[-half:]}"
 

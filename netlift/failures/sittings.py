@@ -13,11 +13,19 @@ from netlift.warehouse.partitions import (
     RowsBySession,
     partition_key,
     published_days,
+    read_parquet,
     read_row_groups,
 )
 
-# A failing test is the work going on, and a search that finds nothing is an answer.
+# A failing test, or a search that finds nothing, is ordinary work.
 FAILED = ("model_error", "environment", "timeout")
+
+_IS_CHOSEN = pl.col("has_run") & ~pl.col("is_dictated")
+_IS_CERTAIN = ~pl.col("is_uncertain")
+_IS_FAILURE = {
+    "shell_calls": _IS_CHOSEN & pl.col("verdict").is_in(FAILED),
+    "user_turns": _IS_CERTAIN & pl.col("intent").is_in(PUSHBACK),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,35 +56,31 @@ class Event:
 
 
 def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]]:
-    """The newest day first, with no more than a chunk of a day in memory."""
-    stored = {name: published_days(home.store, name) for name in ("shell_calls", "user_turns")}
+    """Each such sitting's events, newest day first. Only a chunk of events is in memory."""
+    stored = {name: published_days(home.store, name) for name in _IS_FAILURE}
     for day in sorted(days, reverse=True):
-        judged = {
-            name: RowsBySession(home.store, name, day) for name in stored if day in stored[name]
-        }
-        for chunk in read_row_groups(home.store, partition_key("events", day)) if judged else ():
+        tables = [name for name in stored if day in stored[name]]
+        failed = [_failures(home, name, day) for name in tables]
+        if not any(map(len, failed)):
+            continue
+        judged = {name: RowsBySession(home.store, name, day) for name in tables}
+        for chunk in read_row_groups(home.store, partition_key("events", day)):
+            events = chunk.join(pl.concat(failed), on="sitting_id", how="semi")
             calls, turns = (
-                judged[table.name].of(chunk) if table.name in judged else table.empty()
+                judged[table.name].of(events) if table.name in judged else table.empty()
                 for table in (SHELL_CALLS, USER_TURNS)
             )
-            labels = _labels(calls, turns)
-            trouble = labels.filter(
-                pl.col("verdict").is_in(FAILED) | pl.col("intent").is_in(PUSHBACK)
-            )
-            wanted = chunk.join(trouble, on="sitting_id", how="semi")
-            yield from _sittings(wanted, labels.drop("sitting_id"))
+            labels = [
+                calls.filter(_IS_CHOSEN).select("event_id", "model", "verdict", "reason"),
+                turns.filter(_IS_CERTAIN).select("event_id", "model", "intent"),
+            ]
+            yield from _sittings(events, pl.concat(labels, how="diagonal"))
 
 
-def _labels(calls: pl.DataFrame, turns: pl.DataFrame) -> pl.DataFrame:
-    chosen = calls.filter("has_run", ~pl.col("is_dictated"))
-    certain = turns.filter(~pl.col("is_uncertain"))
-    return pl.concat(
-        [
-            chosen.select("event_id", "sitting_id", "model", "verdict", "reason"),
-            certain.select("event_id", "sitting_id", "model", "intent"),
-        ],
-        how="diagonal",
-    )
+def _failures(home: Home, table: str, day: date) -> pl.DataFrame:
+    columns = ["sitting_id", *_IS_FAILURE[table].meta.root_names()]
+    rows = read_parquet(home.store, partition_key(table, day), columns)
+    return rows.filter(_IS_FAILURE[table]).select("sitting_id").unique()
 
 
 def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event]]:

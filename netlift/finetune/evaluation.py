@@ -40,7 +40,7 @@ class ClassFigures:
 
 @dataclass(frozen=True)
 class HeadReport:
-    """`confusion` counts rows by the given label, then by the predicted one."""
+    """One head's scores. `confusion` counts rows by given label, then by predicted one."""
 
     figures: dict[str, Figure]
     classes: dict[str, ClassFigures]
@@ -122,7 +122,7 @@ def _figure(counts: Counts, statistic: Statistic, n: int | None = None) -> Figur
     n = int(counts.sum()) if n is None else n
     if n == 0:
         return Figure(0, None, None, None)
-    # One imagined row, spread over the cells, keeps a perfect score from having no interval.
+    # One pseudo-count, spread over the cells, keeps a perfect score from having no interval.
     shares = (counts.ravel() + 1 / counts.size) / (counts.sum() + 1)
     drawn = np.random.default_rng(0).multinomial(counts.sum(), shares, _RESAMPLES)
     value = float(statistic(counts))
@@ -139,7 +139,7 @@ def _accuracy(counts: Counts) -> NDArray[np.float64]:
 
 
 def _f1(counts: Counts) -> NDArray[np.float64]:
-    """NaN for a class that no row has."""
+    """Each class's F1; NaN for a class that no row has."""
     given = counts.sum(axis=-1)
     right = np.diagonal(counts, axis1=-2, axis2=-1)
     return np.asarray(2 * right / np.where(given > 0, given + counts.sum(axis=-2), np.nan))

@@ -17,7 +17,7 @@ _MAX_CELL_CHARACTERS = 2**31 - 1
 
 @dataclass(frozen=True)
 class Example:
-    """`labels` holds those of `intent`, `tone`, `reminder` and `task_type` that the row gave."""
+    """A text, and its label for each head that the row gave one for."""
 
     text: str
     labels: Mapping[str, str | bool]

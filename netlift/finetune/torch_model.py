@@ -1,4 +1,4 @@
-"""Fine-tunes the encoder and its heads. The only module that needs torch."""
+"""The encoder and its heads in torch. No other module needs torch."""
 
 import math
 import random
@@ -26,7 +26,7 @@ _CONSISTENCY_WEIGHT = 2.0
 
 @dataclass(frozen=True)
 class Sample:
-    """`target` has a weight for each score: that of the head at the right label, else 0."""
+    """Tokens, and a target with each head's loss weight at the right label, else 0."""
 
     tokens: Tokens
     target: Floats
@@ -34,7 +34,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Phase:
-    """One run of the learning rate up to `rate` and down, with the rows of each epoch."""
+    """The samples of each epoch, under one warm-up to `rate` and linear decay."""
 
     epochs: Sequence[Sequence[Sample]]
     rate: float
@@ -45,7 +45,7 @@ class Phase:
 
 
 class TorchModel:
-    """The encoder and heads in torch, on a GPU when there is one."""
+    """A trainable copy of the network, on a GPU when there is one."""
 
     def __init__(self, start: Weights, word_vectors: WordVectors, seed: int) -> None:
         torch.manual_seed(seed)
@@ -97,12 +97,12 @@ class TorchModel:
         self._model.eval()
         with torch.no_grad():
             starts = range(0, len(inputs), _BATCH)
-            pieces = [self._forward(inputs[start : start + _BATCH]) for start in starts]
-        scores: Floats = torch.cat(pieces).cpu().numpy()
+            chunks = [self._forward(inputs[start : start + _BATCH]) for start in starts]
+        scores: Floats = torch.cat(chunks).cpu().numpy()
         return scores
 
     def _batches(self, rows: Sequence[Sample]) -> list[list[Sample]]:
-        """Rows of like length, so that little is padded."""
+        """Shuffled batches of like length, so that little is padded."""
         shuffled = self._random.sample(rows, len(rows))
         batches = []
         together = _BATCH * _BATCHES_SORTED_TOGETHER

@@ -1,4 +1,4 @@
-"""How a model is trained: which rows in which order, and how its confidence is calibrated."""
+"""Training schedules, validation on held-out turns, and calibration."""
 
 import math
 import random
@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from netlift.bert.weights import Floats, Weights
 from netlift.core.intents import INTENTS
@@ -18,17 +19,17 @@ _RANK = 64
 _SIDE_HEAD_WEIGHT = 0.5
 _FIRST_EPOCHS, _FIRST_RATE = 4, 1.5e-4
 _LAST_EPOCHS, _LAST_RATE = 2, 6e-5
-_WRITTEN_SHARE_AT_LAST = 0.1
-_FURTHER_EPOCHS, _FURTHER_STEPS, _FURTHER_RATE = 3, 40, 6e-5
+_LAST_WRITTEN_SHARE = 0.1
+_CONTINUED_EPOCHS, _CONTINUED_STEPS, _CONTINUED_RATE = 3, 40, 6e-5
 # On real text the network says these too seldom, so their logits are raised a little.
-_FAVOURED = (("tone", "praise"), ("tone", "complaint"), ("reminder", True), ("task_type", "coding"))
-_FAVOUR = 0.75
+_BOOSTED = (("tone", "praise"), ("tone", "complaint"), ("reminder", True), ("task_type", "coding"))
+_BOOST = 0.75
 _TEMPERATURES = np.geomspace(0.5, 4, 61).tolist()
 
 
 @dataclass(frozen=True)
 class Validation:
-    """What a model that had not learned the held-out turns made of them."""
+    """Accuracy on held-out turns, and the temperature that calibrates them best."""
 
     turns: int
     accuracy_before: float | None
@@ -74,8 +75,8 @@ class Trainer:
         written = [sample for sample, each in zip(samples, rows, strict=True) if each.is_written]
         real = [sample for sample, each in zip(samples, rows, strict=True) if not each.is_written]
         if self.start:
-            epochs = max(_FURTHER_EPOCHS, math.ceil(_FURTHER_STEPS / Phase([samples], 0).steps))
-            phase = Phase([samples] * epochs, _FURTHER_RATE)
+            epochs = max(_CONTINUED_EPOCHS, math.ceil(_CONTINUED_STEPS / Phase([samples], 0).steps))
+            phase = Phase([samples] * epochs, _CONTINUED_RATE)
             model.fit(phase, self.track(title, phase.steps))
         else:
             self._fit_from_scratch(model, real, written, title)
@@ -84,18 +85,16 @@ class Trainer:
         self, model: TorchModel, real: list[Sample], written: list[Sample], title: str
     ) -> None:
         """All rows first, then mostly the real ones."""
-        chance = random.Random(self.seed)
-        share = round(len(written) * _WRITTEN_SHARE_AT_LAST)
+        rng = random.Random(self.seed)
+        share = round(len(written) * _LAST_WRITTEN_SHARE)
         first = Phase([real + written] * _FIRST_EPOCHS, _FIRST_RATE)
-        last = Phase(
-            [real + chance.sample(written, share) for _ in range(_LAST_EPOCHS)], _LAST_RATE
-        )
+        last = Phase([real + rng.sample(written, share) for _ in range(_LAST_EPOCHS)], _LAST_RATE)
         on_step = self.track(title, first.steps + last.steps)
         model.fit(first, on_step)
         model.fit(last, on_step)
         weights = model.weights()
-        for head, label in _FAVOURED:
-            weights["head.bias"][head_columns(head)][HEADS[head].index(label)] += _FAVOUR
+        for head, label in _BOOSTED:
+            weights["head.bias"][head_columns(head)][HEADS[head].index(label)] += _BOOST
         model.load(weights)
 
     def _compressed(self, model: TorchModel) -> Adapter:
@@ -119,10 +118,10 @@ def _target(labels: Mapping[str, str | bool]) -> Floats:
 
 
 def _keep_unlabelled_heads(targets: Floats, scores: Floats) -> None:
-    """Where a row has no label, the old model's answer stands in, or that head would drift."""
+    """Fills missing labels with the starting model's answers, so that no head drifts."""
     for columns in map(head_columns, HEADS):
         unlabelled = ~targets[:, columns].any(axis=1)
-        targets[unlabelled, columns] = _SIDE_HEAD_WEIGHT * _softmax(scores[unlabelled, columns])
+        targets[unlabelled, columns] = _SIDE_HEAD_WEIGHT * softmax(scores[unlabelled, columns], 1)
 
 
 def _intent_logits(model: TorchModel, rows: Sequence[TrainingRow]) -> Floats:
@@ -134,9 +133,4 @@ def _accuracy(logits: Floats, labels: list[int]) -> float:
 
 
 def _log_loss(logits: Floats, labels: list[int]) -> float:
-    return float(-np.log(_softmax(logits)[np.arange(len(labels)), labels] + 1e-12).mean())
-
-
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return float(-np.log(softmax(logits, 1)[np.arange(len(labels)), labels] + 1e-12).mean())

@@ -18,7 +18,7 @@ _MAX_HELD_OUT_SHARE = 0.35
 
 @dataclass(frozen=True)
 class TrainingRow:
-    """One input and its labels. Real rows that are held out serve first to calibrate."""
+    """A tokenized example. Held-out rows are for calibration, and join only the final run."""
 
     tokens: Tokens
     labels: Mapping[str, str | bool]
@@ -56,7 +56,7 @@ def require_enough(real: Sequence[Example]) -> None:
 
 
 def held_out(real: Sequence[Example]) -> list[bool]:
-    """About a fifth of the turns: whole authors where they allow it, else whole texts."""
+    """Marks about a fifth of the turns: whole authors if possible, else whole texts."""
     authors = [row.author or row.text for row in real]
     texts = [row.text for row in real]
     is_turn = ["intent" in row.labels for row in real]
@@ -69,7 +69,7 @@ def held_out(real: Sequence[Example]) -> list[bool]:
 
 
 def _about_a_fifth(sizes: Counter[str]) -> set[str]:
-    """Empty if the groups are too large for that."""
+    """Groups that hold about a fifth of the rows; none if they are too large for that."""
     chosen, count, total = set(), 0, sizes.total()
     for group in sorted(sizes, key=lambda name: hashlib.sha256(ascii(name).encode()).digest()):
         if count + sizes[group] <= _MAX_HELD_OUT_SHARE * total:

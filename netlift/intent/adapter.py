@@ -18,7 +18,7 @@ _FORMAT = "netlift-adapter-1"
 
 @dataclass(frozen=True)
 class Adapter:
-    """`changes` has `NAME.up` and `NAME.down` for a large matrix, else `NAME`, to be added."""
+    """Amounts to add to weights: factors `NAME.up` and `NAME.down` if large, else `NAME`."""
 
     changes: Weights
     truncation: Truncation
@@ -35,8 +35,8 @@ class Adapter:
             if change.ndim == 1 or min(change.shape) <= rank:
                 changes[name] = change
                 continue
-            left, strength, right = np.linalg.svd(change, full_matrices=False)
-            changes[f"{name}.up"] = (left[:, :rank] * strength[:rank]).T
+            left, singular, right = np.linalg.svd(change, full_matrices=False)
+            changes[f"{name}.up"] = (left[:, :rank] * singular[:rank]).T
             changes[f"{name}.down"] = right[:rank]
         return cls(changes, truncation)
 

@@ -1,4 +1,4 @@
-"""The public function of this subject."""
+"""The public `classify_turns`."""
 
 import polars as pl
 

@@ -30,7 +30,7 @@ _PLAIN = Adapter({}, Truncation(first=48, last=16))
 
 
 class Classifier:
-    """Loads a model only when an input is not found under `cache_dir`."""
+    """Labels and embeds texts. Loads a model only for results that `cache_dir` lacks."""
 
     def __init__(self, settings: IntentSettings, cache_dir: Path | None = None) -> None:
         self._settings = settings
@@ -40,7 +40,7 @@ class Classifier:
         """`intent`, `tone`, `reminder`, `confidence` and `is_uncertain`, a row for each text.
 
         The confidence is the probability of the intent or of one with the same effect on a task.
-        `agent_tails` is only checked: reading the reply made the labels no better.
+        `agent_tails` is only checked: the model does not read the reply.
         """
         turns = _prepared(texts)
         if agent_tails is not None and (tails := len(_checked(agent_tails))) != len(turns):
@@ -59,8 +59,8 @@ class Classifier:
         """Unit vectors from the plain encoder; fine-tuning gathers texts by label, not meaning."""
         version = f"plain-{code_version()}"
 
-        def compute(piece: Sequence[str]) -> Floats:
-            return _network(version, None, self._settings.encoder).vectors(piece)
+        def compute(batch: Sequence[str]) -> Floats:
+            return _network(version, None, self._settings.encoder).vectors(batch)
 
         vectors = self._results(version, _prepared(texts), compute, _VECTOR_WIDTH)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -71,9 +71,9 @@ class Classifier:
         return classifier_version(self._settings)
 
     def _scores(self, texts: Sequence[str]) -> Floats:
-        def compute(piece: Sequence[str]) -> Floats:
+        def compute(batch: Sequence[str]) -> Floats:
             adapter = self._settings.model_folder / ADAPTER_FILE
-            return _network(self._version, adapter, self._settings.encoder).scores(piece)
+            return _network(self._version, adapter, self._settings.encoder).scores(batch)
 
         return self._results(self._version, texts, compute, SCORE_COUNT)
 
@@ -90,8 +90,8 @@ class Classifier:
         # Texts of like length fill the network's batches.
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         for start in range(0, len(missing), _INPUTS_PER_SAVE):
-            piece = missing[start : start + _INPUTS_PER_SAVE]
-            rows = zip(piece, compute(piece), strict=True)
+            batch = missing[start : start + _INPUTS_PER_SAVE]
+            rows = zip(batch, compute(batch), strict=True)
             fresh = {keys[text]: row.tobytes() for text, row in rows}
             self._cache.put_many(fresh)
             known.update(fresh)
@@ -101,7 +101,7 @@ class Classifier:
 
 @lru_cache(maxsize=2)
 def _network(version: str, adapter: Path | None, encoder: str | None) -> "Network":
-    """Shared by a process's classifiers, so that a backfill loads each model once."""
+    """The process's shared network, so that a backfill loads each model once."""
     from netlift.bert.encoder import load_encoder
     from netlift.intent.network import Network
 

@@ -20,7 +20,7 @@ _GRAPH, _WEIGHTS = "layers.onnx", "ends.safetensors"
 
 
 class Network:
-    """`version` names the adapter and the code, so that the merged graph is built only once."""
+    """The encoder and heads. The merged graph is built once for each `version`, and cached."""
 
     def __init__(self, encoder: Encoder, adapter: Adapter, version: str) -> None:
         on_gpu = has_gpu()
@@ -50,7 +50,7 @@ class Network:
 
 
 def _batches(inputs: Sequence[Tokens]) -> Iterator[list[int]]:
-    """Rows of one length, so that nothing is padded."""
+    """Row numbers in batches of one length, so that nothing is padded."""
     by_length = defaultdict(list)
     for row, tokens in enumerate(inputs):
         by_length[len(tokens)].append(row)

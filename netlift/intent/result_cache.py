@@ -17,7 +17,7 @@ def result_key(version: str, text: str) -> bytes:
 
 
 class ResultCache:
-    """Several processes may share the folder. With no folder, nothing is kept."""
+    """A SQLite file that processes may share. With no folder, nothing is kept."""
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder / "results.sqlite" if folder else None

@@ -1,4 +1,4 @@
-"""Explicit phrases, which mean one thing whatever the network thinks."""
+"""Rules that override the network's labels on explicit phrases."""
 
 import polars as pl
 
@@ -22,6 +22,7 @@ _REMINDER = (
 )
 _PRAISE = r"^(?:very )?(?:nice|great|perfect|awesome|excellent)(?: job| work)?(?:[,.!]|$)"
 _RULE_CONFIDENCE = 0.99
+_EMPTY_TURN = {"intent": "other", "tone": "neutral", "reminder": False, "confidence": 0.0}
 # Further into a long turn, such words are more likely quoted than meant.
 _OPENING_CHARACTERS = 200
 
@@ -43,12 +44,7 @@ def apply_rules(turns: pl.DataFrame) -> pl.DataFrame:
         reminder=pl.col("reminder") | opening.str.contains(_REMINDER),
         confidence=pl.when(ruled.is_null()).then("confidence").otherwise(_RULE_CONFIDENCE),
     )
-    return _without_verdict_when_empty(labelled)
-
-
-def _without_verdict_when_empty(turns: pl.DataFrame) -> pl.DataFrame:
-    blank = {"intent": "other", "tone": "neutral", "reminder": False, "confidence": 0.0}
-    return turns.with_columns(
+    return labelled.with_columns(
         pl.when(pl.col("text") == "").then(pl.lit(value)).otherwise(name).alias(name)
-        for name, value in blank.items()
+        for name, value in _EMPTY_TURN.items()
     )

@@ -24,6 +24,7 @@ class Truncation:
     last: int
 
     def apply(self, ids: Sequence[int]) -> Tokens:
+        """The kept tokens, between the start and end tokens."""
         if len(ids) > self.first + self.last:
             ids = [*ids[: self.first], *ids[len(ids) - self.last :]]
         return (_START, *ids, _END)

@@ -17,7 +17,7 @@ _SHOWN_CHARACTERS = 1500
 def draw_sessions(
     segments: pl.DataFrame, answered: pl.Series, per_model: int, seed: int
 ) -> dict[str, list[str]]:
-    """Sessions with follow-ups, each with the silent ones that were drawn just before it.
+    """Drawn sessions with follow-ups, each with the silent ones drawn just before it.
 
     A session goes with its first model. Models take turns, so that stopping early still leaves
     a random sample of each, and a larger `per_model` extends a smaller one.
@@ -106,7 +106,7 @@ def label_counts(home: Home) -> pl.DataFrame:
 
 
 def _with_keys(turns: pl.DataFrame) -> pl.DataFrame:
-    """A spreadsheet would turn some event ids into numbers; it leaves these keys alone."""
+    """Adds `turn`, a hash of the event id that a spreadsheet will not turn into a number."""
     keys = [f"t_{hashlib.sha256(name.encode()).hexdigest()[:16]}" for name in turns["event_id"]]
     return turns.with_columns(turn=pl.Series(keys, dtype=pl.String))
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import from_path
 
 from netlift.core.errors import InputError
 from netlift.core.intents import INTENTS
@@ -50,7 +50,10 @@ def read_sheet(path: Path, known_turns: Collection[str]) -> dict[str, str]:
 
 def _answers(path: Path) -> Iterator[tuple[int, str, str]]:
     """The row number, turn and label of each row below the header that has a label."""
-    text = _read_text(path)
+    try:
+        text = str(from_path(path, threshold=1.0).best() or "").removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
     for separator in _SEPARATORS:
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
@@ -74,11 +77,3 @@ def _answers(path: Path) -> Iterator[tuple[int, str, str]]:
         f"{path}: no header with the columns `turn` and `label`. "
         "Use a file from netlift label --export, saved as CSV."
     )
-
-
-def _read_text(path: Path) -> str:
-    try:
-        decoded = from_bytes(path.read_bytes(), threshold=1.0).best()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    return str(decoded or "").removeprefix("\ufeff")

@@ -20,7 +20,7 @@ def output_of_call() -> pl.Expr:
 
 
 def command_of_call() -> pl.Expr:
-    """Python that was given to an interpreter tool is judged as the inline script that it is."""
+    """The call's command, with Python given to an interpreter tool as an inline script."""
     code = pl.col("tool_input")
     is_python = pl.col("tool_name").str.contains("(?i)interpreter") & code.str.contains(_PYTHON)
     script = pl.concat_str(

@@ -18,7 +18,6 @@ from netlift.settings.config import Config
 from netlift.settings.models import ModelSettings
 from netlift.shell.judge import judge_calls
 
-_LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
 _VERDICTS = ("verdict", "reason", "is_risky")
 _RESULTS = ("exit_code", "tool_status", "stdout", "stderr")
 _PRICES = ("input", "output", "cached_input", "cache_write")
@@ -27,7 +26,7 @@ _IS_USER = pl.col("role") == "user"
 
 
 def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
-    """Of events in order, the prompts that follow some work."""
+    """The prompts that follow some work. The events must be in order."""
     is_step = pl.col("role").is_in(("assistant", "tool"))
     return (
         events.with_columns(has_work=is_step.cum_max().over("sitting_id"))
@@ -38,7 +37,7 @@ def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def build_user_turns(events: pl.DataFrame, classifier: Classifier, config: Config) -> pl.DataFrame:
-    if not (events["role"] == "user").any():
+    if "user" not in events["role"]:
         return USER_TURNS.empty()
     with Timeline(events) as timeline:
         turns = _follow_ups(timeline.events)
@@ -50,7 +49,7 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier, config: Confi
             "is_like_previous",
             is_polite_refusal=text_features.is_polite_refusal(pl.col("text")),
         )
-        timeline.add(labels=facts.hstack(labels.select(_LABELS)))
+        timeline.add(labels=facts.hstack(labels))
         return USER_TURNS.conform(timeline.query("user_turns.sql"))
 
 
@@ -145,7 +144,7 @@ def _with_openers(
     segments = segments.join(openers, on="segment_id", how="left", maintain_order="left")
     untyped = segments.filter(pl.col("task_type").is_null(), pl.col("opener") != "")
     texts = untyped["opener"].unique().sort().to_list()
-    types = list(classifier.classify_openers(texts)) if texts else []
+    types = classifier.classify_openers(texts)
     classified = pl.col("opener").replace_strict(texts, types, default=None, return_dtype=pl.String)
     return segments.with_columns(
         task_type=pl.coalesce("task_type", classified),

@@ -21,7 +21,7 @@ def with_measures(
     classifier: Classifier,
     settings: MetricSettings,
 ) -> pl.DataFrame:
-    """`segments` with its counts and metrics set anew. The timeline must have been judged."""
+    """`segments` with its counts and metrics. Needs `timeline.add_reactions` first."""
     timeline.add(shell_calls=shell_calls, tasks=tasks)
     events = ranked_events(
         timeline.placed_events(), timeline.table("human_events"), user_turns, shell_calls
@@ -47,7 +47,7 @@ def with_measures(
 
 
 def _metric_columns(metric: Metric) -> tuple[pl.Expr, ...]:
-    """All three are null where the segment says nothing. Spending with no success is kept."""
+    """Value, numerator and denominator; null if unknown. Spending with no success is kept."""
     names = (f"{metric.name}_numerator", f"{metric.name}_denominator")
     numerator, denominator = (pl.col(name).cast(pl.Float64).fill_null(0) for name in names)
     is_known = pl.col(names[0]).is_not_null() if metric.is_ratio_of_totals else denominator > 0

@@ -25,20 +25,20 @@ _RECOVERY_BY_TRIES = {1: "first_try", 2: "second_try"}
 
 
 class Fix(NamedTuple):
-    # Its index among the later calls.
-    place: int
+    # Among the later calls.
+    position: int
     # The later calls that resemble the failed one, up to and including this one.
     tries: int
 
 
 def first_fix(failed: str, later: Iterable[tuple[str, str | None]]) -> Fix | None:
-    """`later` is the command and verdict of the same agent's calls, until the person speaks."""
+    """The first call that works and resembles `failed`, among (command, verdict) pairs."""
     tries = 0
-    for place, (command, verdict) in enumerate(islice(later, _CALLS_AHEAD)):
+    for position, (command, verdict) in enumerate(islice(later, _CALLS_AHEAD)):
         if failed and _resembles(failed, command):
             tries += 1
             if verdict in _WORKED:
-                return Fix(place, tries)
+                return Fix(position, tries)
     return None
 
 
@@ -71,17 +71,17 @@ def _recovery(commands: list[str], verdicts: list[str], failed_at: int) -> str:
 def _resembles(failed: str, command: str) -> bool:
     if failed == command:
         return True
-    (programs, words), (_, later) = _gist(failed), _gist(command)
+    (programs, words), (_, later) = _command_words(failed), _command_words(command)
     return (
-        _shared(programs, later) > 0.5
-        and _shared(words, later) >= _KEPT_SHARE
-        and _shared(later, words) >= _OWN_SHARE
+        _overlap(programs, later) > 0.5
+        and _overlap(words, later) >= _KEPT_SHARE
+        and _overlap(later, words) >= _OWN_SHARE
     )
 
 
 @lru_cache(maxsize=256)
-def _gist(command: str) -> tuple[dict[str, int], dict[str, int]]:
-    """Its programs, and all its words with weights: what it works on counts, options do not."""
+def _command_words(command: str) -> tuple[dict[str, int], dict[str, int]]:
+    """The command's programs, and its words other than options, weighted by length."""
     steps = read_steps(command)
     # Neither `cd somewhere &&` nor `| head` says what a command is about.
     steps = [
@@ -104,7 +104,7 @@ def _gist(command: str) -> tuple[dict[str, int], dict[str, int]]:
     return dict(islice(programs.items(), _MAX_WORDS)) or words, words
 
 
-def _shared(words: dict[str, int], others: dict[str, int]) -> float:
+def _overlap(words: dict[str, int], others: dict[str, int]) -> float:
     kept = sum(
         weight
         for word, weight in words.items()

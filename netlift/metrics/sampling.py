@@ -10,7 +10,7 @@ from netlift.settings.metrics import MetricSettings
 
 
 def random_keys(session_ids: pl.Series, seed: str) -> pl.Series:
-    """A random order that depends only on the seed and each id, in any version of any library."""
+    """Sort keys that depend only on the seed and each id, not on any library's version."""
     drawn = [hashlib.sha256(f"{seed}\n{name}".encode()).digest() for name in session_ids]
     return pl.Series("random_key", drawn, dtype=pl.Binary)
 
@@ -32,7 +32,7 @@ def sample_sessions(sessions: pl.DataFrame, settings: MetricSettings) -> pl.Data
         .with_columns(stratum=pl.int_range(pl.len()).clip(upper_bound=max(cap // 2, 1) - 1))
     )
     strata = types.group_by("stratum").agg(size=pl.col("len").sum()).sort("stratum")
-    strata = strata.with_columns(places=_allocate(strata["size"].to_numpy().astype(np.int64), cap))
+    strata = strata.with_columns(quota=_allocate(strata["size"].to_numpy().astype(np.int64), cap))
     return (
         sessions.with_columns(
             random_keys(sessions["session_id"], f"sample {settings.sampling_seed}")
@@ -40,17 +40,17 @@ def sample_sessions(sessions: pl.DataFrame, settings: MetricSettings) -> pl.Data
         .join(types, on="task_type", nulls_equal=True)
         .join(strata, on="stratum")
         .sort("random_key")
-        .filter(pl.int_range(pl.len()).over("stratum") < pl.col("places"))
-        .select("session_id", sampling_weight=pl.col("size") / pl.col("places"))
+        .filter(pl.int_range(pl.len()).over("stratum") < pl.col("quota"))
+        .select("session_id", sampling_weight=pl.col("size") / pl.col("quota"))
         .sort("session_id")
     )
 
 
 def _allocate(sizes: NDArray[np.int64], cap: int) -> NDArray[np.int64]:
-    """Half of the places go equally, for the rare types; the rest by size, for precision."""
+    """Each stratum's sample size: half of `cap` equally, for rare types; the rest by size."""
     equal = np.minimum(sizes, max(cap // (2 * len(sizes)), 1))
-    waiting = sizes - equal
-    by_size, remainders = np.divmod(waiting * (cap - equal.sum()), waiting.sum())
-    places: NDArray[np.int64] = equal + by_size
-    places[np.argsort(-remainders, kind="stable")[: cap - places.sum()]] += 1
-    return places
+    left = sizes - equal
+    by_size, remainders = np.divmod(left * (cap - equal.sum()), left.sum())
+    quotas: NDArray[np.int64] = equal + by_size
+    quotas[np.argsort(-remainders, kind="stable")[: cap - quotas.sum()]] += 1
+    return quotas

@@ -1,4 +1,4 @@
-"""Measures the signals of the dictionary."""
+"""Measures the signals declared under [metrics.signals]."""
 
 import polars as pl
 
@@ -38,8 +38,8 @@ def signal_events(
     if signal.match.exit_code:
         eligible = eligible.drop_nulls("exit_code")
     if signal.among:
-        eligible = _meeting(signal.among, eligible, searched, classifier)
-    return eligible, _meeting(signal.match, eligible, searched, classifier)
+        eligible = _matching(signal.among, eligible, searched, classifier)
+    return eligible, _matching(signal.match, eligible, searched, classifier)
 
 
 def measure_signal(
@@ -61,7 +61,7 @@ def measure_signal(
     )
 
 
-def _meeting(
+def _matching(
     conditions: Conditions, events: pl.DataFrame, searched: str, classifier: Classifier
 ) -> pl.DataFrame:
     listed = {
@@ -79,7 +79,7 @@ def _meeting(
     if conditions.output_pattern:
         tests.append(output_of_call().str.contains(conditions.output_pattern))
     met = events.filter(*tests) if tests else events
-    # Last, since the encoder is by far the dearest test.
+    # Last, since the encoder is by far the costliest test.
     return _resembling(conditions, met, classifier) if conditions.examples else met
 
 

@@ -1,4 +1,4 @@
-"""Cheap facts about what a person typed, as Polars expressions."""
+"""Features of what a person typed, as Polars expressions."""
 
 import polars as pl
 
@@ -23,7 +23,7 @@ _CODE = r"(?m)```|[;{}]\s*$|^\s*(?:def|class|import|function|const|fn|func)\s"
 _ERROR = r"Traceback \(most|\w(?:Error|Exception)\b|(?i:\berror(?:\[\w+\])?:)|\bpanic:|\bFAILED\b"
 
 _LEADING_CD = r"\A\s*cd\s+\S+\s*(?:&&|;)"
-_TRAILING_PLUMBING = r"(?:\s+2>&1|\s*\|\s*(?:head|tail)\b[^|;&]*)+\z"
+_TRAILING_PIPES = r"(?:\s+2>&1|\s*\|\s*(?:head|tail)\b[^|;&]*)+\z"
 
 
 def is_like_previous(text: pl.Expr, within: str) -> pl.Expr:
@@ -53,9 +53,7 @@ def latest_prompt(typed: pl.Expr, within: str) -> dict[str, pl.Expr]:
 def is_dictated(command: pl.Expr) -> pl.Expr:
     """Whether the prompt spells out the whole command. One word must be set off as code."""
     prompt, spaced_prompt = pl.col("prompt"), pl.col("spaced_prompt")
-    core = (
-        command.str.replace(_LEADING_CD, "").str.replace(_TRAILING_PLUMBING, "").str.strip_chars()
-    )
+    core = command.str.replace(_LEADING_CD, "").str.replace(_TRAILING_PIPES, "").str.strip_chars()
     spaced_core = _spaced(core)
     is_spelled = pl.when(core.str.contains(r"\s")).then(
         spaced_prompt.str.contains(spaced_core, literal=True)
@@ -66,7 +64,7 @@ def is_dictated(command: pl.Expr) -> pl.Expr:
 
 
 def _spaced(text: pl.Expr) -> pl.Expr:
-    """Quotes and the punctuation that ends a clause become single spaces, as do both ends."""
+    """The text with quotes and closing punctuation as spaces, and a space at each end."""
     return (" " + text + " ").str.replace_all(r"""(?:[\s`"']|\b[.,!?:](?:\s|\z))+""", " ")
 
 

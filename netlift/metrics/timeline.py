@@ -1,8 +1,7 @@
 """Whole sittings in DuckDB, where each query in sql/ builds on the tables of earlier ones."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
-from types import TracebackType
-from typing import Self
 
 import polars as pl
 
@@ -22,8 +21,8 @@ _NO_SUCH_TOOL = (
 )
 
 
-class Timeline:
-    """`events` is in order, and an event's `event_number` is its row. DuckDB sees no text."""
+class Timeline(AbstractContextManager["Timeline"]):
+    """Events in order, with `event_number` as row number. DuckDB sees none of their text."""
 
     def __init__(self, events: pl.DataFrame) -> None:
         self.events = (
@@ -38,15 +37,7 @@ class Timeline:
         )
         self.derive("timeline.sql")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self._database.close()
 
     def add(self, **frames: pl.DataFrame) -> None:
@@ -88,24 +79,24 @@ class Timeline:
 
 
 def _subagent() -> pl.Expr:
-    """Where a log names every agent, the first to work is the main one.
+    """`agent_id`, but null for the first agent to work where a log names every agent.
 
-    Subagents whose parent's log is missing meet no person and no outcome, and stay subagents.
+    A sitting with no prompt, thumb or outcome holds subagents whose parent's log is missing.
     """
     agent = pl.col("agent_id")
     is_step = pl.col("role").is_in(("assistant", "tool"))
-    is_judge = (pl.col("role") == "user") | pl.col("outcome").is_not_null()
-    is_judge |= pl.col("feedback").is_in(("up", "down")).fill_null(False)
-    lacks_main = is_judge.any() & ~(is_step & agent.is_null()).any()
+    is_reaction = (pl.col("role") == "user") | pl.col("outcome").is_not_null()
+    is_reaction |= pl.col("feedback").is_in(("up", "down")).fill_null(False)
+    lacks_main = is_reaction.any() & ~(is_step & agent.is_null()).any()
     main = pl.when(lacks_main).then(agent.filter(is_step).first()).over("sitting")
     return pl.when(agent.ne_missing(main)).then(agent)
 
 
 def _tool_status() -> pl.Expr:
-    """A native log may tell of an invented tool only in the words of the result."""
+    """`tool_status`, as `unknown_tool` where a failed call's output says so."""
     status = pl.col("tool_status")
     has_failed = (
         (pl.col("role") == "tool") & ~pl.col("is_shell") & (status.fill_null("error") == "error")
     )
-    says_so = pl.any_horizontal(pl.col("stdout", "stderr").str.contains(_NO_SUCH_TOOL))
-    return pl.when(has_failed & says_so).then(pl.lit("unknown_tool")).otherwise(status)
+    is_unknown = pl.any_horizontal(pl.col("stdout", "stderr").str.contains(_NO_SUCH_TOOL))
+    return pl.when(has_failed & is_unknown).then(pl.lit("unknown_tool")).otherwise(status)

@@ -1,1 +1,1 @@
-"""netlift.toml as types, a module a section."""
+"""netlift.toml, as types."""

@@ -46,7 +46,7 @@ class AlertSettings(Section, frozen=True):
 
     @property
     def history_days(self) -> int:
-        """An alert lasts a window. One window before it shows that it is new, against a third."""
+        """The days to read: an alert's own window, the one before it, and that one's baseline."""
         return 3 * self.window_days
 
     def check_metrics(self, settings: MetricSettings) -> None:

@@ -28,7 +28,6 @@ class PipelineSettings(Section, frozen=True):
     window_days: Annotated[int, msgspec.Meta(ge=1)] = 28
     schedule: str = "0 3 * * *"
     max_rejected_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
-    # How many processes read logs at once, at most.
     readers: Annotated[int, msgspec.Meta(ge=1)] = 2
 
 
@@ -84,10 +83,9 @@ def load_config(home: Path) -> Config:
 def parse_config(text: str) -> Config:
     try:
         document = tomllib.loads(text)
+        return msgspec.convert(document, Config)
     except tomllib.TOMLDecodeError as error:
         raise InputError(str(error)) from None
-    try:
-        return msgspec.convert(document, Config)
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `")
         key = _name_table_keys(where.strip("`$."), document, str(error))
@@ -95,7 +93,7 @@ def parse_config(text: str) -> Config:
 
 
 def _name_table_keys(where: str, document: dict[str, Any], message: str) -> str:
-    """msgspec writes the key of a named table as [...]; find the entry that gives `message`."""
+    """`where`, with the name of the faulty entry in place of msgspec's `[...]`."""
     table_path, found, rest = where.partition("[...]")
     if not found or not re.fullmatch(r"[\w.]+", table_path):
         return where

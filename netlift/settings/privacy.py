@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from netlift.settings.section import Section
+from netlift.settings.section import Section, check_pattern
 
 DEFAULT_NAMES_MODEL = "dslim/bert-base-NER"
 
@@ -34,23 +34,13 @@ class PrivacySettings(Section, frozen=True):
 
     def for_column(self, column: str) -> "PrivacySettings":
         """These settings, with the slow search for names left on only where it was asked for."""
-        return (
-            msgspec.structs.replace(self, mask_names=False)
-            if (self.mask_names and column not in self.names_in)
-            else self
-        )
+        if self.mask_names and column not in self.names_in:
+            return msgspec.structs.replace(self, mask_names=False)
+        return self
 
 
 def _check_pattern(key: str, pattern: str) -> None:
-    import polars as pl
-
-    try:
-        matches_nothing = pl.Series([""]).str.contains(pattern).item()
-        # Rules wrap the pattern in a group, which a trailing comment would leave open.
-        pl.Series([""]).str.contains(f"(?P<netlift_value>{pattern})")
-    except pl.exceptions.ComputeError as error:
-        # Only the last line: the others repeat the pattern, which may itself be a secret.
-        reason = str(error).partition("\nerror: ")[2].partition("\n")[0] or "it is too large"
-        raise ValueError(f"{key} is not a usable regular expression: {reason}") from None
-    if matches_nothing:
+    if check_pattern(key, pattern):
         raise ValueError(f"{key} matches the empty text; make it need at least one character")
+    # Rules wrap the pattern in a group, which a trailing comment would leave open.
+    check_pattern(key, f"(?P<netlift_value>{pattern})")

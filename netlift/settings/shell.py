@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from netlift.core.verdicts import Verdict
-from netlift.settings.section import Section
+from netlift.settings.section import Section, check_pattern
 
 
 class Rule(Section, frozen=True):
@@ -26,7 +26,8 @@ class Rule(Section, frozen=True):
         if not (self.programs or self.exit_codes or self.command or self.output):
             raise ValueError("give at least one of `programs`, `exit_codes`, `command`, `output`")
         for key in ("command", "output", "unless_output"):
-            _check_pattern(key, getattr(self, key))
+            if pattern := getattr(self, key):
+                check_pattern(f"`{key}`", pattern)
 
 
 class ShellSettings(Section, frozen=True):
@@ -37,15 +38,3 @@ class ShellSettings(Section, frozen=True):
         for folder in self.disposable_folders:
             if not folder or "/" in folder or "\\" in folder:
                 raise ValueError(f"`disposable_folders` takes names, not paths: {folder!r}")
-
-
-def _check_pattern(key: str, pattern: str) -> None:
-    if not pattern:
-        return
-    import polars as pl  # Only a team that has patterns pays for this import.
-
-    try:
-        pl.Series([""]).str.contains(pattern)
-    except pl.exceptions.PolarsError as error:
-        causes = re.findall(r"(?m)^error: (.*)", str(error)) or ["it is too large"]
-        raise ValueError(f"`{key}` is not a valid regular expression: {causes[0]}") from None

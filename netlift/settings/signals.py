@@ -1,4 +1,4 @@
-"""The signal dictionary: metrics that a team declares under [metrics.signals]."""
+"""Signals: metrics that a team declares under [metrics.signals]."""
 
 import re
 from collections.abc import Collection
@@ -8,7 +8,7 @@ import msgspec
 
 from netlift.core.intents import INTENTS, TONES
 from netlift.core.verdicts import VERDICTS
-from netlift.settings.section import Section
+from netlift.settings.section import Section, check_pattern
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 _ExitCode = Annotated[int, msgspec.Meta(ge=-(2**53), le=2**53)]
@@ -101,13 +101,7 @@ def _check_pattern(key: str, pattern: str | None) -> None:
         raise ValueError(
             f"{key}: in double quotes TOML reads \\b as a backspace; use single quotes"
         )
-    import polars as pl
-
-    try:
-        pl.Series([""]).str.contains(pattern)
-    except pl.exceptions.PolarsError as error:
-        causes = re.findall(r"^error: (.*)", str(error), re.MULTILINE) or [str(error)]
-        raise ValueError(f"{key}: not a valid regular expression: {causes[0]}") from None
+    check_pattern(key, pattern)
 
 
 _BUILD_COMMAND = (

@@ -26,7 +26,7 @@ _SHARED_SECTIONS = ("privacy", "intent", "estimation", "models")
 
 
 class _Record(msgspec.Struct):
-    """Digests only: a command may hold a key."""
+    """What a batch began with, as digests, since a command may hold a key."""
 
     rules: str
     folder: str
@@ -54,7 +54,7 @@ class Batch:
         return self.home.path / _LOGS
 
     def check_unchanged(self, settings: TrialSettings, tasks: Sequence[Task], folder: str) -> bool:
-        """Trials are paired only under the same settings. False if the folder is not as it was."""
+        """Refuses changed settings or tasks. Returns whether the folder is unchanged too."""
         now = _Record(digest(settings), folder, {task.task_id: digest(task) for task in tasks})
         was = (self.home.read_record(_RECORD_KEY, _Record) if self.logs.exists() else None) or now
         changed = [key for key, task in now.tasks.items() if was.tasks.get(key, task) != task]
@@ -68,7 +68,7 @@ class Batch:
         return was.folder == folder
 
     def trials(self, tasks: Sequence[Task], models: Sequence[str], repeats: int) -> list[Trial]:
-        """Task by task, so that a stopped batch is still paired, and with no model always first."""
+        """All trials, task by task so that a stopped batch is paired, rotating the models."""
         names = [canonical_model(model, self.home.config.models) for model in models]
         if twice := [name for name in names if names.count(name) > 1]:
             raise InputError(

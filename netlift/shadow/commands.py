@@ -14,7 +14,7 @@ _SHELL_SYNTAX = {"|", "||", "&&", "<", ">", ">>", "2>&1"}
 
 
 def parse_command(option: str, text: str, folder: Path) -> tuple[str, ...]:
-    """A program within the working folder is run from each copy of it."""
+    """Splits a command. A program within `folder` will be run from each copy of it."""
     try:
         words = shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
     except ValueError as error:
@@ -41,5 +41,5 @@ def parse_command(option: str, text: str, folder: Path) -> tuple[str, ...]:
 
 
 def fill(command: tuple[str, ...], values: Mapping[str, str]) -> list[str]:
-    """Other braces, as of JSON or a script, stay as they are."""
+    """Fills in the known placeholders. Other braces, as of JSON, stay as they are."""
     return [_PLACEHOLDER.sub(lambda name: values.get(name[1], name[0]), word) for word in command]

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from netlift.core.errors import InputError
@@ -14,7 +14,7 @@ _TOOL_FOLDERS = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_c
 
 
 def copy_folder(source: Path, copy: Path) -> None:
-    """Without any netlift home, which holds the hashing key, and without sockets and pipes."""
+    """Copies a folder, except sockets, pipes and netlift homes, which hold the hashing key."""
 
     def is_left_out(path: Path) -> bool:
         is_special = not (path.is_symlink() or path.is_file() or path.is_dir())
@@ -24,7 +24,7 @@ def copy_folder(source: Path, copy: Path) -> None:
         return [name for name in names if is_left_out(Path(folder, name))]
 
     shutil.copytree(source, copy, symlinks=True, ignore=left_out)
-    for link in filter(Path.is_symlink, _entries(copy)):
+    for link in filter(Path.is_symlink, copy.rglob("*")):
         # A link within the folder must lead into the copy, and one out of it where it led before.
         target = Path(os.path.realpath(source / link.relative_to(copy)))
         if target.is_relative_to(source):
@@ -34,8 +34,8 @@ def copy_folder(source: Path, copy: Path) -> None:
 
 
 def folder_digest(folder: Path) -> str:
-    """Of names, sizes and times, which a copy keeps."""
-    files = (path for path in _entries(folder) if path.is_file() and not path.is_symlink())
+    """A digest of file names, sizes and times, which a copy keeps."""
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
     named = {path.relative_to(folder): path.stat() for path in files}
     return digest(
         sorted(
@@ -58,8 +58,3 @@ def plant_fault(fault: Mapping[str, str | None], copy: Path) -> None:
         if text is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
-
-
-def _entries(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        yield from (Path(parent, name) for name in (*folders, *files))

@@ -50,9 +50,9 @@ class _Capture(threading.Thread):
 
 
 def run_command(
-    command: Sequence[str], folder: Path, given: str, environment: Mapping[str, str], limit: float
+    command: Sequence[str], folder: Path, stdin: str, environment: Mapping[str, str], limit: float
 ) -> CommandResult:
-    """`given` is its standard input. Raises OSError if it cannot be started."""
+    """Runs a command for at most `limit` seconds. Raises OSError if it cannot be started."""
     began = time.monotonic()
     pipe = subprocess.PIPE
     process = subprocess.Popen(
@@ -66,7 +66,7 @@ def run_command(
     )
     try:
         stdout, stderr = _Capture(process.stdout), _Capture(process.stderr)
-        threading.Thread(target=_feed, args=(process.stdin, given), daemon=True).start()
+        threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
         status: int | None = process.wait(max(limit, 0))
     except subprocess.TimeoutExpired:
         status = None
@@ -77,8 +77,7 @@ def run_command(
 
 
 def _feed(stdin: IO[bytes], text: str) -> None:
-    """A command need not read it."""
-    with suppress(OSError), stdin:
+    with suppress(OSError), stdin:  # A command need not read it.
         stdin.write(text.encode())
 
 

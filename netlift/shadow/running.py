@@ -2,6 +2,7 @@
 
 import signal
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ from netlift.shadow.trial import Result, Trial, TrialSettings, UnscoredError, ru
 
 @contextmanager
 def snapshot_of(folder: Path) -> Iterator[Path]:
-    """So that edits made while the batch runs reach no trial."""
+    """A temporary copy, so that edits made while the batch runs reach no trial."""
     with tempfile.TemporaryDirectory(prefix="netlift-shadow-", ignore_cleanup_errors=True) as made:
         snapshot = Path(made).resolve() / (folder.name or "root")
         copy_folder(folder, snapshot)
@@ -23,14 +24,10 @@ def snapshot_of(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def interrupt_on_termination() -> Iterator[None]:
-    """An agent has a session of its own, so it would outlive a process that simply died."""
-    names = [name for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    """Turns SIGTERM and SIGHUP into KeyboardInterrupt, so that the agent is ended too."""
     # One that is ignored, as under nohup, stays ignored.
-    fatal = [
-        each
-        for each in map(signal.Signals.__getitem__, names)
-        if signal.getsignal(each) == signal.SIG_DFL
-    ]
+    signals = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
+    fatal = [each for each in signals if signal.getsignal(each) == signal.SIG_DFL]
     for each in fatal:
         signal.signal(each, signal.default_int_handler)
     try:
@@ -47,7 +44,7 @@ def run_trials(
     snapshot: Path,
     tell: Callable[[str], None],
 ) -> None:
-    has_exited_well: dict[str, bool] = {}
+    always_errs: dict[str, bool] = defaultdict(lambda: True)
     for number, trial in enumerate(trials, 1):
         if batch.is_done(trial):
             continue
@@ -61,10 +58,8 @@ def run_trials(
             continue
         batch.record(trial, result)
         tell(f"{heading}: {_verdict(result)}")
-        has_exited_well[trial.model] = (
-            has_exited_well.get(trial.model) or not result.answers[-1].status
-        )
-    for model in (model for model, is_well in has_exited_well.items() if not is_well):
+        always_errs[trial.model] &= bool(result.answers[-1].status)
+    for model in filter(always_errs.get, always_errs):
         tell(
             f"The agent exited with an error on every run of {model}. If that is no fault of the "
             f"model's, such as a missing key, delete {batch.home.path} and begin again."

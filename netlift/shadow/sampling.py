@@ -21,9 +21,9 @@ DIFFICULTIES = ("easy", "medium", "hard")
 # Shorter requests, such as "continue", mean nothing without the conversation before them.
 _MIN_CHARACTERS = 20
 _CLIPPED = r"\[\.\.\. cut from \d+ characters \.\.\.\]"
-# Candidates kept from each day, for each task wanted, so that memory does not grow with history.
-_SPARE = 3
-_CELL = ("task_type", "difficulty")
+# Bounds the pool, so that memory does not grow with history.
+_CANDIDATES_PER_TASK = 3
+_STRATUM = ("task_type", "difficulty")
 _SEGMENT_COLUMNS = (
     "sitting_id",
     "is_first_segment",
@@ -36,7 +36,7 @@ _SEGMENT_COLUMNS = (
 
 
 def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[Task]:
-    """The cells take turns, so a scarce one gives all it has and the others make up the rest."""
+    """Up to `count` opening requests, taken in turn from each task type and difficulty."""
     days = sorted(published_days(home.store, "segments").keys() & days)
     if not days:
         return []
@@ -51,7 +51,7 @@ def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[
         )
         for requests in _requests(home, day, openers, seed):
             pool = _first_in_turn(requests if pool is None else pl.concat([pool, requests]))
-            pool = pool.filter(pl.col("turn") <= count * _SPARE).drop("turn")
+            pool = pool.filter(pl.col("turn") <= count * _CANDIDATES_PER_TASK).drop("turn")
     tasks: list[Task] = []
     for row in [] if pool is None else _first_in_turn(pool).iter_rows(named=True):
         if len(tasks) == count:
@@ -72,7 +72,7 @@ def _openers(home: Home, day: date) -> pl.DataFrame:
 
 
 def _difficulties(efforts: pl.DataFrame) -> pl.DataFrame:
-    """Thirds of each model's own efforts on a type, lest a busy model's tasks all be hard."""
+    """The third in which each effort lies, among those of the same model and task type."""
     peers, count = ("model", "task_type"), pl.col("len")
     share_below = (count.cum_sum().over(peers) - count / 2) / count.sum().over(peers)
     third = (share_below * len(DIFFICULTIES)).cast(pl.Int64)
@@ -99,15 +99,15 @@ def _requests(home: Home, day: date, openers: pl.DataFrame, seed: int) -> Iterat
             .join(openers, on="sitting_id")
         )
         random_keys = [_hash(f"{seed} {each}") for each in requests["text"]]
-        yield requests.select("text", *_CELL, random_key=pl.Series(random_keys, dtype=pl.String))
+        yield requests.select("text", *_STRATUM, random_key=pl.Series(random_keys, dtype=pl.String))
 
 
 def _first_in_turn(requests: pl.DataFrame) -> pl.DataFrame:
-    """Each distinct request once, with its place in its cell's queue."""
+    """Each distinct request once, with its `turn` within its stratum."""
     return (
-        requests.sort("random_key", *_CELL)
+        requests.sort("random_key", *_STRATUM)
         .unique("random_key", keep="first", maintain_order=True)
-        .with_columns(turn=pl.col("random_key").cum_count().over(_CELL))
+        .with_columns(turn=pl.col("random_key").cum_count().over(_STRATUM))
         .sort("turn", "random_key")
     )
 

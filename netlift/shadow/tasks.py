@@ -1,6 +1,6 @@
 """A task set: JSON Lines of requests. Nothing in one is ever run as a command."""
 
-import codecs
+import json
 from collections import Counter
 from pathlib import Path, PurePath
 from typing import Annotated
@@ -32,17 +32,16 @@ class Task(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
 def read_tasks(path: Path) -> list[Task]:
     try:
         content = path.read_bytes()
+        lines = content.decode(json.detect_encoding(content)).split("\n")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    # Windows PowerShell's > writes UTF-16.
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = content.decode("utf-16", "replace").encode()
-    lines = content.removeprefix(codecs.BOM_UTF8).split(b"\n")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
     tasks = []
     for number, line in enumerate(lines, 1):
         try:
             tasks += [msgspec.json.decode(line, type=Task)] if line.strip() else []
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except msgspec.DecodeError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
     if not tasks:
         raise InputError(f"{path} holds no task. Draw some with: netlift shadow export")

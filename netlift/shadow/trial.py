@@ -70,7 +70,7 @@ def run_trial(trial: Trial, settings: TrialSettings, snapshot: Path) -> Result:
             plant_fault(trial.task.fault or {}, workspace.folder)
         except (InputError, OSError) as error:
             raise UnscoredError(f"its folder could not be prepared: {error}") from None
-        started_at, answers = datetime.now(UTC), _converse(workspace, settings, trial.task)
+        started_at, answers = datetime.now(UTC), _run_agent(workspace, settings, trial.task)
         check = None
         if settings.check and answers[-1].status is not None:
             check = workspace.run(
@@ -79,7 +79,7 @@ def run_trial(trial: Trial, settings: TrialSettings, snapshot: Path) -> Result:
         return Result(started_at, answers, check)
 
 
-def _converse(workspace: "_Workspace", settings: TrialSettings, task: Task) -> list[CommandResult]:
+def _run_agent(workspace: "_Workspace", settings: TrialSettings, task: Task) -> list[CommandResult]:
     answers: list[CommandResult] = []
     for message in filter(None, (task.prompt, task.correction)):
         workspace.begin_turn(message)
@@ -106,7 +106,7 @@ class _Workspace:
         self._prompt_file.write_text(message, encoding="utf-8")
 
     def run(
-        self, who: str, command: tuple[str, ...], given: str, limit: float, unscored: set[int]
+        self, who: str, command: tuple[str, ...], stdin: str, limit: float, unscored: set[int]
     ) -> CommandResult:
         values = {
             "model": self._trial.model,
@@ -120,7 +120,7 @@ class _Workspace:
         environment |= {f"NETLIFT_{name.upper()}": value for name, value in values.items()}
         environment["PWD"] = str(self.folder)
         try:
-            finished = run_command(fill(command, values), self.folder, given, environment, limit)
+            finished = run_command(fill(command, values), self.folder, stdin, environment, limit)
         except OSError as error:
             raise UnscoredError(f"{who} could not be started: {error.strerror}") from None
         if finished.status in unscored or finished.status in _STOPPED:

@@ -35,7 +35,7 @@ def labelled_segments(home: Home) -> pl.DataFrame | None:
 def remeasure(
     stored: SessionTables, labelled_turns: pl.DataFrame, classifier: Classifier, config: Config
 ) -> pl.DataFrame:
-    """The stored segments keep their covariates; each turn's `label` replaces its intent."""
+    """The stored segments, measured with each turn's `label` in place of its intent."""
     turns = labelled_turns.with_columns(intent="label", is_uncertain=False)
     tasks = build_tasks(stored.events, turns, config)
     with Timeline(stored.events) as timeline:

@@ -42,7 +42,7 @@ def read_labels(home: Home) -> Labels:
 
 @contextmanager
 def edit_labels(home: Home) -> Iterator[Labels]:
-    """Under a lock, so that two people can label at once."""
+    """Yields the labels and saves them after, under a lock so that two people can label."""
     store = LocalStore(home.path)
     with store.lock("labels"):
         labels = read_labels(home)

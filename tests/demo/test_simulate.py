@@ -164,7 +164,7 @@ def test_there_is_little_to_classify(run):
     assert 100 < len(pairs) < 1_500
 
 
-def test_the_truth_barely_depends_on_its_own_luck():
+def test_the_truth_barely_depends_on_its_seed():
     users = world.draw_users(np.random.default_rng(0))
     first, second = (true_gains(users, 0.5, seed) for seed in (1, 2))
     for metric, gains in first.items():

@@ -1,13 +1,16 @@
 import csv
 import io
 import json
+from datetime import timedelta
 
 import pytest
 
+from netlift.failures import sittings
 from netlift.failures.groups import Limits, find_failures
 from tests.report.building import FIRST_DAY, built_home, logged, ran, replied, said
 
 SECRET = "ghp_" + "a1B2" * 9
+CALM_DAY = FIRST_DAY + timedelta(1)
 UP = {"role": "feedback", "feedback": "up"}
 CORRECTIONS = (
     "No, use tabs instead of spaces.",
@@ -34,7 +37,8 @@ def home(tmp_path_factory):
         ]
         events += logged(f"s{n}", steps)
     odd = [said("go"), ran("yq . \x1b[31m", "bash: yq: command not found", "=1+1", 127)]
-    return built_home(tmp_path_factory.mktemp("failures"), events + logged("odd", odd))
+    events += logged("odd", odd) + logged("calm", [said("list them"), ran("ls")], CALM_DAY)
+    return built_home(tmp_path_factory.mktemp("failures"), events)
 
 
 def groups(home, *options):
@@ -78,6 +82,11 @@ def test_a_limit_that_is_reached_is_reported(home):
     assert {group.sessions for group in found.groups} == {1}
 
 
+def test_the_events_of_a_day_with_no_failure_are_not_read(home, monkeypatch):
+    monkeypatch.delattr(sittings, "read_row_groups")
+    assert list(sittings.sittings_with_failures(home.home, [CALM_DAY])) == []
+
+
 def exported(home, *options):
     out = home("export", "--model", "m-1", *options).out
     assert SECRET not in out
@@ -102,5 +111,5 @@ def test_a_preference_pair_sets_the_fix_against_the_mistake(home):
 
 
 def test_out_writes_what_standard_output_would_show(home, tmp_path):
-    home("export", "--out", tmp_path / "new" / "lessons.jsonl")
-    assert (tmp_path / "new" / "lessons.jsonl").read_text("utf-8") == home("export").out
+    home("export", "--out", tmp_path / "new" / "chats.jsonl")
+    assert (tmp_path / "new" / "chats.jsonl").read_text("utf-8") == home("export").out

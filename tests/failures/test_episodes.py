@@ -19,7 +19,7 @@ CORRECTED = [turn("sort it"), reply("By name."), turn("by date", "correction"), 
         ([event("feedback", feedback="interrupt"), turn("now print it", "request")], 0),
     ],
 )
-def test_a_correction_teaches_only_if_its_answer_was_accepted(reaction, count):
+def test_a_correction_is_an_episode_only_if_its_answer_was_accepted(reaction, count):
     assert len(list(corrections(CORRECTED + reaction))) == count
 
 

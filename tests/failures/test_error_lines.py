@@ -30,7 +30,7 @@ def test_errors_that_differ_in_particulars_are_one(one, other):
         ("server said 429 Too Many Requests", "server said 503 Too Many Requests"),
     ],
 )
-def test_errors_that_need_different_cures_stay_apart(one, other):
+def test_errors_that_need_different_fixes_stay_apart(one, other):
     assert normalised(one) != normalised(other)
 
 

@@ -114,7 +114,7 @@ def test_an_outage_and_an_interrupt_are_not_scored_and_are_resumed(cli, replay, 
     assert (tmp_path / "calls").read_text().count("good") == 2
 
 
-def test_a_batch_is_not_resumed_under_other_rules(replay, unranked, folder):
+def test_a_batch_is_not_resumed_under_other_settings(replay, unranked, folder):
     replay(tasks_of("one"), "good", expect=9)
     assert "task t0 has changed" in replay(tasks_of("other"), "good", expect=2).err
     assert "--name" in replay(tasks_of("one"), "good", more=("--time-limit", 5), expect=2).err
@@ -146,6 +146,13 @@ def test_a_task_file_is_read_as_windows_saves_it(tmp_path, encoding):
     path = tmp_path / "tasks.jsonl"
     path.write_bytes('{"task_id": "a", "prompt": "café"}\r\n'.encode(encoding))
     assert read_tasks(path) == [Task("a", "café")]
+
+
+def test_a_task_file_that_is_not_unicode_is_refused(tmp_path):
+    path = tmp_path / "tasks.jsonl"
+    path.write_bytes('{"task_id": "a", "prompt": "café"}'.encode("cp1252"))
+    with pytest.raises(InputError, match=r"tasks\.jsonl.*utf-8"):
+        read_tasks(path)
 
 
 def test_a_copy_holds_no_home_and_no_link_back_to_the_original(folder, tmp_path):

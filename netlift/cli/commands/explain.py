@@ -63,7 +63,7 @@ def _list_segments(args: argparse.Namespace) -> None:
 
 
 def _explain_session(args: argparse.Namespace) -> None:
-    from netlift.explain.evidence import annotated_events
+    from netlift.explain.annotated_events import annotated_events
     from netlift.explain.session_timeline import segment_lines
     from netlift.intent.classifier import Classifier
     from netlift.queries.sessions import find_session, session_tables

@@ -1,4 +1,4 @@
-"""What stands behind a number: the segments of a metric, and the events of a session."""
+"""Joins a session's events to all that was concluded about them."""
 
 import polars as pl
 

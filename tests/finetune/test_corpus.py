@@ -32,7 +32,9 @@ def test_no_row_is_repeated(corpus):
 
 
 def test_the_plain_turns_of_the_tests_are_not_trained_on(corpus):
-    plain = tomllib.loads(Path(__file__).with_name("plain_turns.toml").read_text("utf-8"))
+    plain = tomllib.loads(
+        (Path(__file__).parents[1] / "intent" / "plain_turns.toml").read_text("utf-8")
+    )
     held_out = {spelled(text) for texts in plain.values() for text in texts}
     assert held_out & {spelled(row.text) for row in corpus} == set()
 

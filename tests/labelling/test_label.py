@@ -1,8 +1,7 @@
-"""`explain` and `label`, on a home that the pipeline built."""
+"""`netlift label`, on a home that the pipeline built."""
 
 import csv
 import io
-import json
 import shutil
 
 import polars as pl
@@ -15,7 +14,7 @@ from netlift.stages.labels import forget_sessions
 from tests.homes import Cli, session, write_log
 
 FIRST_DAY = ("--to", "2026-03-01")
-REACTIONS = ("thanks, that works", "=1+1 it still fails\x1b[2J")
+REACTIONS = ("thanks, that works", "=1+1 it still fails")
 
 
 @pytest.fixture(scope="module")
@@ -50,40 +49,6 @@ def fill(sheet, labels, encoding="utf-8", **dialect):
     with sheet.open("w", encoding=encoding, newline="") as out:
         filled = [[*row[:-1], label] for row, label in zip(rows, labels, strict=False)]
         csv.writer(out, **dialect).writerows([header, *filled])
-
-
-def test_explain_shows_labels_verdicts_tasks_and_sums(cli):
-    out = " ".join(cli("explain", "chat-0").out.split())
-    assert "Task 1: clean (confirmed" in out
-    assert "shell [ok] ls" in out
-    assert "user [confirm" in out
-    assert "task_success 100.0% 1 / 1" in out
-
-
-def test_explain_sends_no_escape_to_the_terminal(cli):
-    assert "it still fails\\x1b[2J" in cli("explain", "t-7", "--full").out
-
-
-def test_explain_lists_the_sessions_behind_a_number_worst_first(cli):
-    out = cli("explain", "--metric", "task_success", "--model", "m-1", "--format", "json").out
-    assert [(row["session_id"], row["task_success"]) for row in json.loads(out)] == [
-        *(("chat-5", 0), ("chat-7", 0)),
-        *(("chat-1", 1), ("chat-3", 1)),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        (["chat"], "8 sessions match"),
-        (["'; drop"], "no stored session"),
-        (["chat-0", "--model", "m-0"], "need --metric"),
-        (["--metric", "speed"], "Choose from first_pass"),
-        (["--metric", "first_pass", "--model", "m-9"], "Stored: m-0, m-1"),
-    ],
-)
-def test_explain_names_a_mistake(cli, arguments, cause):
-    assert cause in cli("explain", *arguments, expect=2).err
 
 
 def test_the_sheet_is_blind_and_holds_no_formula(sheet):
