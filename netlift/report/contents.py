@@ -9,7 +9,8 @@ import polars as pl
 
 from netlift.core.errors import NetliftError
 from netlift.core.model_names import canonical_model
-from netlift.failures.groups import CORRECTION, KINDS, FailureGroup, Limits, find_failures
+from netlift.failures.episodes import CORRECTION
+from netlift.failures.groups import KINDS, FailureGroup, Limits, find_failures
 from netlift.failures.sittings import FAILED
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.queries.alerts import unresolved_alerts

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _GUIDE = """\
 Label each turn by what it says about the agent's last work. The first that applies wins.
   1 correction  stop, undo or do it differently, however polite or partial
-  2 failure     it does not work or is wrong, with no word on how to mend it
+  2 failure     it does not work or is wrong, with no word on how to fix it
   3 confirm     accepts a result or thanks for it, even if a request follows
   4 proceed     a go-ahead or a choice, with no verdict on a result
   5 request     a next instruction, with no verdict
