@@ -84,10 +84,7 @@ def _table_metadata(table: Table, queries: Sequence[str]) -> dict[str, Any]:
     return {
         "dagster/column_schema": dg.TableSchema(columns),
         "dagster/column_lineage": dg.TableColumnLineage(lineage),
-        **{
-            f"sql/{q}.sql": dg.MetadataValue.md(f"```sql\n{sql_text(f'{q}.sql')}```")
-            for q in queries
-        },
+        **{f"sql/{q}": dg.MetadataValue.md(f"```sql\n{sql_text(q)}```") for q in queries},
     }
 
 

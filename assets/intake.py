@@ -4,7 +4,7 @@ import dagster as dg
 
 from assets.common import Events, Warehouse, run_stage, table_asset
 from netlift.intake.ingest import ingest
-from netlift.intake.manifest import INDEX_QUERIES
+from netlift.intake.manifest import index_version
 from netlift.intake.sources import publish_raw_logs
 from netlift.intake.tables import DESENSITIZED_EVENTS, RAW_LOGS, SESSION_INDEX
 from netlift.stages.purge import index_and_purge
@@ -20,6 +20,6 @@ def desensitized_events(warehouse: dg.ResourceParam[Warehouse]) -> Events:
     yield from run_stage(ingest, warehouse)
 
 
-@table_asset(SESSION_INDEX, "intake", INDEX_QUERIES, deps=[desensitized_events])
+@table_asset(SESSION_INDEX, "intake", index_version().queries, deps=[desensitized_events])
 def session_index(warehouse: dg.ResourceParam[Warehouse]) -> Events:
     yield from run_stage(index_and_purge, warehouse)

@@ -59,7 +59,7 @@ def estimate(folder: Path) -> None:
     home = Home.open(folder / "home")
     window = Window(_DAYS[0], _DAYS, "", missing=[], is_provisional=False)
     draft = StagedWrite(NET_IMPROVEMENT, folder, home.config.privacy)
-    STAGE.build(DayContext(home, Manifest(), _DAYS[-1], window), draft)
+    STAGE.build(DayContext(STAGE, home, Manifest(), _DAYS[-1], window), draft)
     draft.end_file()
     if any(audit([draft])):
         raise SystemExit("the result failed its gate")

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from netlift.core.errors import NetliftError
+from netlift.core.user_cache import user_cache_dir
 
 
 def download(model: str, file: str, revision: str | None) -> Path:
@@ -28,7 +28,7 @@ def download(model: str, file: str, revision: str | None) -> Path:
 
 def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
     """A folder in the user's cache, which one process builds and all others see only whole."""
-    root = Path(os.environ.get("NETLIFT_CACHE") or user_cache_path("netlift")).expanduser()
+    root = user_cache_dir()
     folder = root / name
     if folder.is_dir():
         return folder

@@ -24,13 +24,16 @@ def connect(**frames: pl.DataFrame) -> duckdb.DuckDBPyConnection:
 
 
 def connect_temporary(**frames: pl.DataFrame) -> duckdb.DuckDBPyConnection:
-    """A quicker `connect`, for callers that make only temporary objects and change no setting."""
+    """A cursor on a shared database: a quicker `connect`, for temporary objects only.
+
+    The caller must change no setting.
+    """
     return _prepared(_shared_database(os.getpid()).cursor(), frames)
 
 
 @cache
 def _shared_database(_process_id: int) -> duckdb.DuckDBPyConnection:
-    """One for each process, since a database's threads do not survive a fork."""
+    """This process's database. Its threads would not survive a fork."""
     connection = connect()
     connection.execute("set temp_directory = ''")  # It sees raw text, so it must never spill.
     return connection

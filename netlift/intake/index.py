@@ -16,7 +16,7 @@ from netlift.intake.manifest import (
     MANIFEST_KEY,
     IndexedDay,
     Manifest,
-    index_code,
+    index_version,
     is_index_current,
     load_manifest,
 )
@@ -63,7 +63,7 @@ def remove_superseded_days(home: Home, manifest: Manifest) -> None:
 
 def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
     parts = stored_part_files(home)
-    if old.code != index_code() or not set(old.part_files) <= set(parts):
+    if old.code != index_version().digest or not set(old.part_files) <= set(parts):
         old = Manifest()
     if not parts:
         home.write_record(MANIFEST_KEY, Manifest())
@@ -74,7 +74,7 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
         days, staged = _write_index(home, connection, old, parts, output)
         [failures] = audit([output])
         if not failures:
-            manifest = Manifest(index_code(), tuple(parts), dict(sorted(days.items())))
+            manifest = Manifest(index_version().digest, tuple(parts), dict(sorted(days.items())))
             for day, path in staged.items():
                 home.store.publish(path, manifest.day_key(day))
             home.write_record(MANIFEST_KEY, manifest)

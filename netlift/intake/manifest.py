@@ -4,18 +4,13 @@ from datetime import date, datetime, timedelta
 
 import msgspec
 
-from netlift.core.fingerprints import digest
-from netlift.core.sql import sql_text
+from netlift.core.code_version import CodeVersion, code_version
 from netlift.intake.part_files import stored_part_files
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 
 INDEX_FOLDER = "warehouse/session_index"
 MANIFEST_KEY = f"{INDEX_FOLDER}/manifest.json"
-INDEX_QUERIES = (
-    *("session_links", "session_batches", "copies", "logged_sessions", "session_copies"),
-    *("session_facts", "session_index", "day_chunks"),
-)
 SITTING_GAP = timedelta(hours=12)
 
 
@@ -42,8 +37,9 @@ class Manifest(msgspec.Struct, frozen=True):
         return sum(getattr(day, count) for day in self.days.values())
 
 
-def index_code() -> str:
-    return digest(*(sql_text(f"{name}.sql") for name in INDEX_QUERIES), SITTING_GAP)
+def index_version() -> CodeVersion:
+    """The version of the code and the queries that build the index."""
+    return code_version("netlift.intake.index", "update_index")
 
 
 def load_manifest(home: Home) -> Manifest:
@@ -60,4 +56,4 @@ def invalidate_index(home: Home) -> None:
 
 def is_index_current(home: Home, manifest: Manifest) -> bool:
     parts = tuple(stored_part_files(home))
-    return parts == manifest.part_files and (not parts or manifest.code == index_code())
+    return parts == manifest.part_files and (not parts or manifest.code == index_version().digest)

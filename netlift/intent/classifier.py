@@ -16,7 +16,7 @@ from netlift.intent.heads import SAME_VERDICT, SCORE_COUNT, head_columns
 from netlift.intent.result_cache import ResultCache, result_key
 from netlift.intent.rules import apply_rules
 from netlift.intent.text import Truncation, prepare
-from netlift.intent.version import ADAPTER_FILE, classifier_version, code_version
+from netlift.intent.version import ADAPTER_FILE, classifier_code_version, classifier_version
 from netlift.settings.intent import IntentSettings
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Classifier:
 
     def embed(self, texts: Texts) -> Floats:
         """Unit vectors from the plain encoder; fine-tuning gathers texts by label, not meaning."""
-        version = f"plain-{code_version()}"
+        version = f"plain-{classifier_code_version()}"
 
         def compute(batch: Sequence[str]) -> Floats:
             return _network(version, None, self._settings.encoder).vectors(batch)

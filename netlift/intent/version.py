@@ -1,20 +1,18 @@
-"""The version that tables and cached results carry."""
+"""The classifier's version, which is stored in rows and keys its cached results."""
 
 import hashlib
 from functools import cache
 from pathlib import Path
 
+from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
 from netlift.settings.intent import IntentSettings
 
 ADAPTER_FILE = "adapter.safetensors"
 
-# Hashing the code that shapes a label means that no change to it can be forgotten.
-_LABELLING_CODE = ("text.py", "../bert/graph.py", "rules.py")
-
 
 def classifier_version(settings: IntentSettings) -> str:
-    """Changes with the weights, the rules and the text preparation. Downloads nothing."""
+    """A digest of the adapter's weights and the classifier's code. Downloads nothing."""
     path = settings.model_folder / ADAPTER_FILE
     try:
         status = path.stat()
@@ -28,10 +26,8 @@ def classifier_version(settings: IntentSettings) -> str:
 
 @cache
 def _version_of(path: Path, _size: int, _modified: int) -> str:
-    return hashlib.sha256(path.read_bytes() + code_version().encode()).hexdigest()[:12]
+    return hashlib.sha256(path.read_bytes() + classifier_code_version().encode()).hexdigest()[:12]
 
 
-@cache
-def code_version() -> str:
-    code = "".join((Path(__file__).parent / name).read_text("utf-8") for name in _LABELLING_CODE)
-    return hashlib.sha256(code.encode()).hexdigest()[:12]
+def classifier_code_version() -> str:
+    return code_version("netlift.intent.classifier", "Classifier").digest

@@ -11,8 +11,9 @@ import polars as pl
 
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments, ranking_frame
 from netlift.causal.segment_units import arms_of, columns_read
+from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
-from netlift.core.fingerprints import code_digest, digest
+from netlift.core.fingerprints import digest
 from netlift.intake.manifest import load_manifest
 from netlift.queries.experiments import Experiment, suggest_experiment
 from netlift.queries.segments import StoredSegments, stored_segments
@@ -87,7 +88,7 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
         [(day, plan.is_current("segments", day)) for day in plan.days],
         [(file.name, file.stat().st_mtime_ns) for file in sorted(home.labels_dir.glob("*"))],
         home.config,
-        [code_digest(name) for name in ("causal", "queries", "metrics")],
+        code_version(__name__).digest,
     )
     with suppress(DamagedFile):
         cached = home.read_record(_CACHE_KEY, tuple[str, Leaderboard, list[str]])

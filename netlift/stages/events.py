@@ -1,4 +1,4 @@
-"""The events stage: a day's copies, gathered from the pieces, with each event kept once."""
+"""The events stage: a day's events, read from the part files, with one copy of each."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -15,15 +15,16 @@ from netlift.intake.tables import SITTING_COLUMNS
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.partitions import read_row_groups, read_rows_at
 from netlift.warehouse.staged_write import StagedWrite
+from netlift.warehouse.store import Store
 
 _READING_THREADS = 2
-_FROM_PIECES = (
+_PART_FILE_COLUMNS = (
     *(name for name in EVENT_COLUMNS if name not in SITTING_COLUMNS),
     *("is_replayed", "source", "first_seen_at", "position"),
 )
 
 
-def _lineage(name: str, column: Column) -> Column:
+def _with_lineage(name: str, column: Column) -> Column:
     if name in SITTING_COLUMNS:
         return replace(SITTING_COLUMNS[name], derived_from=(f"session_index.{name}",))
     origin = "model_raw" if name == "model" else name
@@ -35,7 +36,7 @@ EVENTS = Table(
     description="One row per desensitized, deduplicated event.",
     key=("event_id",),
     columns={
-        name: _lineage(name, column)
+        name: _with_lineage(name, column)
         for name, column in (
             {"day": SITTING_COLUMNS["day"]} | EVENT_COLUMNS | SITTING_COLUMNS
         ).items()
@@ -43,24 +44,25 @@ EVENTS = Table(
 )
 
 
-def _build(context: DayContext, output: StagedWrite) -> None:
-    indexed = context.manifest.days[context.day]
+def build(context: DayContext, output: StagedWrite) -> None:
+    manifest, store = context.session_index()
+    indexed = manifest.days[context.day]
     output.rows_in = indexed.copies
     output.dropped["duplicate"] = indexed.copies - indexed.events
-    for index in read_row_groups(context.home.store, context.manifest.day_key(context.day)):
-        events = fullest_copies(_copies(context, index))
+    for index in read_row_groups(store, manifest.day_key(context.day)):
+        events = fullest_copies(_read_copies(store, index))
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.models) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
 
 
-def _copies(context: DayContext, index: pl.DataFrame) -> pl.DataFrame:
-    """Each row of the index, beside the copy that it points at."""
+def _read_copies(store: Store, index: pl.DataFrame) -> pl.DataFrame:
+    """Each row of the index, joined to the part file's row that it points at."""
     index = index.sort("piece", "piece_row")
 
     def read(rows: pl.DataFrame) -> pa.Table:
         key = part_file_key(rows["piece"][0])
-        return read_rows_at(context.home.store, key, rows["piece_row"], _FROM_PIECES)
+        return read_rows_at(store, key, rows["piece_row"], _PART_FILE_COLUMNS)
 
     with ThreadPoolExecutor(_READING_THREADS) as pool:
         stored = pa.concat_tables(pool.map(read, index.partition_by("piece")))
@@ -70,9 +72,7 @@ def _copies(context: DayContext, index: pl.DataFrame) -> pl.DataFrame:
 STAGE = Stage(
     name="events",
     table=lambda _config: EVENTS,
-    build=_build,
+    build=build,
     upstream=(),
-    code=("stages/events.py", "intake/deduplication.py", "core/model_names.py"),
-    sql=("events",),
-    settings=lambda config: {name: model.aliases for name, model in config.models.items()},
+    settings=lambda _config: ("models.*.aliases",),
 )

@@ -60,30 +60,29 @@ NET_IMPROVEMENT = Table(
 )
 
 
-def _lean_segments(
+def _compact_segments(
     context: DayContext, days: Sequence[date], metrics: Sequence[Metric]
 ) -> pl.DataFrame:
-    """What the estimates rest on, in a quarter of the memory. Of an id, only its order matters."""
-    ids = pl.concat(context.read("segments", day, _IDS) for day in days).select(
-        pl.all().rank("dense")
-    )
+    """The columns that the estimators read, in compact types, with each id replaced by its rank."""
+    partitions = [context.partition("segments", day) for day in days]
+    ids = pl.concat(each.read(_IDS) for each in partitions).select(pl.all().rank("dense"))
     names = [name for name in columns_read(metrics) if name not in _IDS]
-    lean = [cs.string().cast(pl.Categorical)]
+    casts = [cs.string().cast(pl.Categorical)]
     if ids.height > _SINGLE_PRECISION_FROM:
         # Rounded propensities would not add up to 1, and so look like a broken router.
-        lean.append((cs.float() - cs.by_name("propensity")).cast(pl.Float32))
-    each_day = (context.read("segments", day, names).with_columns(lean) for day in days)
+        casts.append((cs.float() - cs.by_name("propensity")).cast(pl.Float32))
+    each_day = (each.read(names).with_columns(casts) for each in partitions)
     # A copy, since a cast column keeps its original's memory alive.
     segments = pl.concat(each_day, rechunk=True)
     pa.default_memory_pool().release_unused()
     return segments.hstack(ids)
 
 
-def _build(context: DayContext, output: StagedWrite) -> None:
+def build(context: DayContext, output: StagedWrite) -> None:
     window = context.window
     assert window is not None
     metrics = metrics_for(context.config.metrics)
-    segments = _lean_segments(context, window.days, metrics)
+    segments = _compact_segments(context, window.days, metrics)
     results = rank_all_scopes(segments, context.config).with_columns(
         day=context.day,
         window_start=window.start,
@@ -108,10 +107,11 @@ def _build(context: DayContext, output: StagedWrite) -> None:
 STAGE = Stage(
     name="net_improvement",
     table=lambda _config: NET_IMPROVEMENT,
-    build=_build,
+    build=build,
     upstream=("segments",),
     window_over="segments",
-    code=("stages/net_improvement.py", "causal"),
-    sql=(),
-    settings=lambda config: (config.estimation, config.metrics, config.models),
+    settings=lambda _config: (
+        "estimation",
+        *("metrics.all_signals", "metrics.all_profiles", "metrics.profile"),
+    ),
 )

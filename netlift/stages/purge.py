@@ -1,4 +1,4 @@
-"""The end of a revision: nothing derived from the earlier history may stay behind."""
+"""Updates the index and, once history was revised, deletes all that came from the earlier one."""
 
 from netlift.intake.index import remove_superseded_days, update_index
 from netlift.intake.revision import REVISION_KEY, pending_revision
@@ -12,13 +12,13 @@ from netlift.warehouse.staged_write import Audit, StageResult
 def index_and_purge(home: Home, audit: Audit) -> StageResult:
     """Update the index; after a revision, delete each outdated table, the caches and the report."""
     revision = pending_revision(home)
-    outcome = update_index(home, audit)
-    if revision and revision.are_pieces_done and not outcome.failures:
+    result = update_index(home, audit)
+    if revision and revision.are_pieces_done and not result.failures:
         with home.store.lock("intake"):
             _purge(home)
             if pending_revision(home) == revision:
                 home.store.delete(REVISION_KEY)
-    return outcome
+    return result
 
 
 def _purge(home: Home) -> None:

@@ -1,16 +1,7 @@
-"""The day-partitioned stages, upstream first."""
+"""The stages that build a table by day, upstream first."""
 
-from netlift.stages import alerts, events, net_improvement, signals
+from netlift.stages import alerts, events, net_improvement, segments, shell_calls, tasks, user_turns
+from netlift.stages.stage import Stage
 
-STAGES = {
-    stage.name: stage
-    for stage in (
-        events.STAGE,
-        signals.USER_TURNS_STAGE,
-        signals.SHELL_CALLS_STAGE,
-        signals.TASKS_STAGE,
-        signals.SEGMENTS_STAGE,
-        net_improvement.STAGE,
-        alerts.STAGE,
-    )
-}
+_MODULES = (events, user_turns, shell_calls, tasks, segments, net_improvement, alerts)
+STAGES: dict[str, Stage] = {module.STAGE.name: module.STAGE for module in _MODULES}

@@ -53,7 +53,9 @@ def _draft_day(
     output = StagedWrite(stage.table(home.config), folder, home.config.privacy)
     try:
         with sanitized_errors():
-            stage.build(DayContext(home, plan.manifest, day, plan.window(stage, day)), output)
+            stage.build(
+                DayContext(stage, home, plan.manifest, day, plan.window(stage, day)), output
+            )
             if not output.files:
                 output.write(output.table.empty())
             output.end_file({FINGERPRINT_NOTE: fingerprint})

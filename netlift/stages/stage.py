@@ -1,19 +1,74 @@
-"""What a day-partitioned stage is: its table, what it reads, and what its result depends on."""
+"""A stage that builds a table by day: what it declares, what it may read, and its version."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
+from typing import Any, cast
 
+import msgspec
 import polars as pl
 
+from netlift.core.code_version import Definition, code_version
 from netlift.core.contract import Table
-from netlift.core.fingerprints import code_digest, digest
-from netlift.core.sql import sql_text
+from netlift.core.fingerprints import digest
 from netlift.intake.manifest import Manifest
+from netlift.intent.version import classifier_version
 from netlift.settings.config import Config
+from netlift.settings.section import Section
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, read_parquet, read_row_groups
+from netlift.warehouse.partitions import (
+    RowsBySession,
+    partition_key,
+    published_days,
+    read_parquet,
+    read_row_groups,
+)
 from netlift.warehouse.staged_write import StagedWrite
+from netlift.warehouse.store import Store
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Its code is the function `build` of `netlift/stages/<name>.py`, and all that this names."""
+
+    name: str
+    table: Callable[[Config], Table]
+    # Writes the day's rows, and counts those that went in or were dropped.
+    build: Callable[["DayContext", StagedWrite], None]
+    # The tables that it may read, whose same day is built first. With none, it reads the index.
+    upstream: tuple[str, ...]
+    # The settings that it may read, such as `shell`, `metrics.profile` or `models.*.prices`.
+    settings: Callable[[Config], Iterable[str]]
+    # The upstream table that it reads over a trailing window, if any.
+    window_over: str | None = None
+    window_days: Callable[[Config], int] = lambda config: config.pipeline.window_days
+
+    @property
+    def sql(self) -> tuple[str, ...]:
+        """The file names of the queries that its code names."""
+        return code_version(f"netlift.stages.{self.name}", "build").queries
+
+    def declared_settings(self, config: Config) -> Config:
+        """A stand-in for `config`, on which any other setting raises AttributeError."""
+        return cast(Config, _select(config, [*self.settings(config)]))
+
+    def code_roots(self, config: Config) -> list[Definition]:
+        """`build`, and the classes of the context and the settings that it is given."""
+        classes = {DayContext, *_section_classes(self.declared_settings(config))}
+        given = sorted((each.__module__, each.__name__) for each in classes)
+        return [(f"netlift.stages.{self.name}", "build"), *given]
+
+    def version(self, config: Config) -> str:
+        """A digest of its code, its settings and, if those include `intent`, the classifier."""
+        settings = self.declared_settings(config)
+        return digest(
+            [code_version(*root).digest for root in self.code_roots(config)],
+            # Encoded here, since the order of models and of signals counts.
+            msgspec.json.encode(settings),
+            hasattr(settings, "intent") and classifier_version(settings.intent),
+        )
 
 
 @dataclass(frozen=True)
@@ -30,48 +85,78 @@ class Window:
 
 
 @dataclass(frozen=True)
+class Partition:
+    """One day of a published table."""
+
+    _store: Store
+    key: str
+
+    def read(self, columns: Sequence[str]) -> pl.DataFrame:
+        return read_parquet(self._store, self.key, columns)
+
+    def chunks(self) -> Iterator[pl.DataFrame]:
+        """Its rows, in chunks of whole sessions that fit in memory."""
+        return read_row_groups(self._store, self.key)
+
+
 class DayContext:
-    """All that a stage may look at to build one day."""
+    """What a stage may read to build one day: only the settings and tables that it declares."""
 
-    home: Home
-    manifest: Manifest
-    day: date
-    window: Window | None
+    def __init__(
+        self, stage: Stage, home: Home, manifest: Manifest, day: date, window: Window | None
+    ) -> None:
+        self._stage, self._store, self._manifest = stage, home.store, manifest
+        self.config = stage.declared_settings(home.config)
+        self.cache_dir = home.cache_dir
+        self.day, self.window = day, window
 
-    @property
-    def config(self) -> Config:
-        return self.home.config
+    def partition(self, table: str, day: date | None = None) -> Partition:
+        """An upstream table on the day being built, or on another day of the window."""
+        day = day or self.day
+        days = self.window.days if self.window and table == self._stage.window_over else [self.day]
+        if table not in self._stage.upstream or day not in days:
+            raise LookupError(f"{self._stage.name} does not declare {table} of {day} as an input")
+        return Partition(self._store, partition_key(table, day))
 
-    def read(
-        self, table: str, day: date | None = None, columns: Sequence[str] | None = None
-    ) -> pl.DataFrame:
-        return read_parquet(self.home.store, partition_key(table, day or self.day), columns)
+    def rows_by_session(self, table: str) -> RowsBySession:
+        self.partition(table)
+        return RowsBySession(self._store, table, self.day)
 
-    def event_chunks(self) -> Iterator[pl.DataFrame]:
-        """The day's events, in chunks of whole sessions that fit in memory."""
-        return read_row_groups(self.home.store, partition_key("events", self.day))
+    def file_tokens(self, table: str) -> dict[date, str]:
+        """For each stored day of a table, a token that changes when its file is replaced."""
+        return published_days(self._store, table)
+
+    def session_index(self) -> tuple[Manifest, Store]:
+        """The index's manifest, and the store that holds the index and the part files."""
+        if self._stage.upstream:
+            raise LookupError(f"{self._stage.name} does not declare the session index as an input")
+        return self._manifest, self._store
 
 
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    table: Callable[[Config], Table]
-    # Writes the day's rows to the draft, and enters in it the rows that went in or were dropped.
-    build: Callable[[DayContext, StagedWrite], None]
-    # Stages whose same day must be up to date first; empty if it reads the session index.
-    upstream: tuple[str, ...]
-    # Files and folders of the package, and queries of sql/, that the result depends on.
-    code: tuple[str, ...]
-    sql: tuple[str, ...]
-    settings: Callable[[Config], object]
-    # The upstream stage that is read over the trailing window, if any.
-    window_over: str | None = None
-    window_days: Callable[[Config], int] = lambda config: config.pipeline.window_days
+def _select(settings: Any, keys: Sequence[str]) -> object:
+    """A copy of `settings` with only the dotted keys, where `*` is every entry of a dict."""
+    if "" in keys:
+        return settings
+    nested = defaultdict(list)
+    for key in keys:
+        name, _, rest = key.partition(".")
+        nested[name].append(rest)
+    if "*" in nested:
+        return {name: _select(entry, nested["*"]) for name, entry in settings.items()}
+    fields = {name: _select(getattr(settings, name), rest) for name, rest in nested.items()}
+    return _struct_type(*fields)(**fields)
 
-    def version(self, config: Config) -> str:
-        """Changes with the code, the configuration and the classifier."""
-        return digest(
-            [code_digest(name) for name in self.code],
-            [sql_text(f"{name}.sql") for name in self.sql],
-            self.settings(config),
-        )
+
+@cache
+def _struct_type(*fields: str) -> type[msgspec.Struct]:
+    return msgspec.defstruct("DeclaredSettings", fields, frozen=True)
+
+
+def _section_classes(value: object) -> Iterator[type]:
+    if isinstance(value, Section):
+        yield type(value)
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.asdict(value)
+    if isinstance(value, dict | tuple | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _section_classes(each)

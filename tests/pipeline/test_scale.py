@@ -22,7 +22,7 @@ from netlift.queries import leaderboard
 from netlift.settings.metrics import metrics_for
 from netlift.stages import net_improvement
 from netlift.stages.plan import Plan
-from netlift.stages.stage import DayContext
+from netlift.stages.stage import DayContext, Window
 from netlift.warehouse import footers
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_row_groups, read_rows_at
@@ -143,7 +143,7 @@ def test_readers_end_when_their_run_is_killed(tmp_path):
 
 
 @pytest.mark.parametrize(("single_from", "tolerance"), [(10**9, 1e-12), (0, 1e-5)])
-def test_a_lean_window_ranks_as_the_whole_table_does(cli, monkeypatch, single_from, tolerance):
+def test_a_compact_window_ranks_as_the_whole_table_does(cli, monkeypatch, single_from, tolerance):
     monkeypatch.setattr(net_improvement, "_SINGLE_PRECISION_FROM", single_from)
     segments = with_every_metric(simulate("randomized", 1_500, 0, models=3), 0)
     segments = segments.with_columns(propensity=1 / 3)
@@ -152,9 +152,10 @@ def test_a_lean_window_ranks_as_the_whole_table_does(cli, monkeypatch, single_fr
         segments.filter(day=day).write_parquet(
             home.store.path(partition_key("segments", day)), mkdir=True
         )
-    work = DayContext(home, Manifest(), days[-1], None)
-    lean = net_improvement._lean_segments(work, days, metrics_for(home.config.metrics))
-    found, expected = (rank_all_scopes(each, home.config) for each in (lean, segments))
+    window = Window(days[0], days, "", missing=[], is_provisional=False)
+    context = DayContext(net_improvement.STAGE, home, Manifest(), days[-1], window)
+    compact = net_improvement._compact_segments(context, days, metrics_for(home.config.metrics))
+    found, expected = (rank_all_scopes(each, home.config) for each in (compact, segments))
     assert expected["sample_ratio_p"].count()
     compared = ("task_type", "metric", "model", "rank", "net_gain", "net_gain_se", "sample_ratio_p")
     assert_frame_equal(found.select(compared), expected.select(compared), abs_tol=tolerance)

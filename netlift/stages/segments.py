@@ -1,0 +1,35 @@
+"""The segments stage: each stretch of a sitting under one main model, with its metrics."""
+
+from netlift.intent.classifier import Classifier
+from netlift.metrics.build import build_segments
+from netlift.metrics.segments_table import segments_table
+from netlift.stages.sampled_events import sampled_chunks, sampling_settings
+from netlift.stages.stage import DayContext, Stage
+from netlift.warehouse.staged_write import StagedWrite
+
+
+def build(context: DayContext, output: StagedWrite) -> None:
+    classifier = Classifier(context.config.intent, context.cache_dir)
+    for events, turns, calls, tasks in sampled_chunks(
+        context, "user_turns", "shell_calls", "tasks"
+    ):
+        segments = build_segments(events, turns, calls, tasks, classifier, context.config)
+        output.rows_in += segments.join(events, on="sitting_id", how="semi").height
+        lost_sittings = events.join(segments, on="sitting_id", how="anti")["sitting_id"].n_unique()
+        output.faults["sittings with no segment"] += lost_sittings
+        output.faults["tasks lost or doubled"] += abs(tasks.height - int(segments["tasks"].sum()))
+        output.write(segments)
+
+
+STAGE = Stage(
+    name="segments",
+    table=lambda config: segments_table(config.metrics),
+    build=build,
+    upstream=("events", "user_turns", "shell_calls", "tasks"),
+    settings=lambda config: (
+        "intent",
+        "metrics.all_signals",
+        "metrics.long_context_tokens",
+        *sampling_settings(config),
+    ),
+)

@@ -1,0 +1,28 @@
+"""The tasks stage: each task, with how it ended and what it cost."""
+
+from netlift.core.metric_tables import TASKS
+from netlift.metrics.build import build_tasks
+from netlift.stages.sampled_events import sampled_chunks, sampling_settings
+from netlift.stages.stage import DayContext, Stage
+from netlift.warehouse.staged_write import StagedWrite
+
+
+def build(context: DayContext, output: StagedWrite) -> None:
+    for events, user_turns in sampled_chunks(context, "user_turns"):
+        tasks = build_tasks(events, user_turns, context.config)
+        # No input row becomes a task, so the gate checks that each task has a sitting.
+        output.rows_in += tasks.join(events, on="sitting_id", how="semi").height
+        output.write(tasks)
+
+
+STAGE = Stage(
+    name="tasks",
+    table=lambda _config: TASKS,
+    build=build,
+    upstream=("events", "user_turns"),
+    settings=lambda config: (
+        "metrics.moved_on_credit",
+        "models.*.prices",
+        *sampling_settings(config),
+    ),
+)
