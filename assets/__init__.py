@@ -1,1 +1,1 @@
-"""Dagster assets, a file a stage."""
+"""Dagster assets, a file each, named as their tables. `shared` holds what they have in common."""

@@ -1,26 +1,48 @@
-"""Alerts as an asset, with a check that fails while one is open and stops nothing."""
-
 import dagster as dg
 
-from assets.common import Warehouse, asset_key
-from assets.daily import daily_asset
-from netlift.alerts.table import ALERTS, OPEN
+from assets.shared import specs
+from assets.shared.days import materialize_days
+from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.results import Events, as_table
+from netlift.alerts.table import OPEN
 from netlift.queries.alerts import latest_alerts, latest_day
 from netlift.settings.config import Config
 
 
 def alerts_asset(config: Config) -> dg.AssetsDefinition:
-    return daily_asset(ALERTS.name, config, group="results")
+    days = specs.daily_partitions(config)
+
+    @dg.asset(
+        key_prefix=specs.KEY_PREFIX,
+        group_name="results",
+        deps=[specs.trailing_window("segments", config.alerts.history_days)],
+        partitions_def=days,
+        backfill_policy=specs.SINGLE_RUN,
+        check_specs=[specs.quality_gate("alerts", days)],
+        code_version=specs.asset_version("alerts", config),
+        metadata=specs.stage_metadata("alerts", config),
+        kinds={"python", "parquet"},
+    )
+    def alerts(
+        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
+    ) -> Events:
+        """One row per alert and day: what has got worse, and since when.
+
+        Built by `netlift/stages/alerts.py` with `netlift/alerts`. The gate checks `ALERTS` in
+        `netlift/alerts/table.py`.
+        """
+        yield from materialize_days(context, warehouse, selection)
+
+    return alerts
 
 
-@dg.asset_check(asset=asset_key(ALERTS.name), description="No alert is open on the latest day.")
-def no_open_alert(warehouse: dg.ResourceParam[Warehouse]) -> dg.AssetCheckResult:
+@dg.asset_check(asset=specs.asset_key("alerts"))
+def no_open_alert(warehouse: Warehouse) -> dg.AssetCheckResult:
+    """No alert is open on the latest day. This check stops nothing."""
     home = warehouse.open()
     alerts = latest_alerts(home).filter(state=OPEN).select("alert_id", "cause", "message")
-    # A table rather than Markdown, so that a model's name stays text.
-    records = [dg.TableRecord(row) for row in alerts.iter_rows(named=True)]
     return dg.AssetCheckResult(
-        passed=not records,
-        description=f"{len(records)} open on {latest_day(home) or 'any day'}",
-        metadata={"alerts": dg.MetadataValue.table(records)} if records else {},
+        passed=alerts.is_empty(),
+        description=f"{alerts.height} open on {latest_day(home) or 'any day'}",
+        metadata={"alerts": as_table(alerts.to_dicts())},
     )

@@ -1,35 +1,56 @@
-"""The daily leaderboard as an asset, with a preview in the Dagster UI."""
-
 from datetime import date
 from typing import Any
 
 import dagster as dg
 import polars as pl
 
-from assets.daily import daily_asset
+from assets.shared import specs
+from assets.shared.days import materialize_days
+from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.results import Events, as_table
+from netlift.queries.leaderboard import window_leaderboard
 from netlift.settings.config import Config
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, read_parquet
-
-_PERCENTAGES = ("observed", "net_gain", "net_gain_low", "net_gain_high")
 
 
 def net_improvement_asset(config: Config) -> dg.AssetsDefinition:
-    return daily_asset("net_improvement", config, group="results", preview=_leaderboard_preview)
+    days = specs.daily_partitions(config)
+
+    @dg.asset(
+        key_prefix=specs.KEY_PREFIX,
+        group_name="results",
+        deps=[specs.trailing_window("segments", config.pipeline.window_days)],
+        partitions_def=days,
+        backfill_policy=specs.SINGLE_RUN,
+        check_specs=[specs.quality_gate("net_improvement", days)],
+        code_version=specs.asset_version("net_improvement", config),
+        metadata=specs.stage_metadata("net_improvement", config),
+        kinds={"python", "parquet"},
+    )
+    def net_improvement(
+        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
+    ) -> Events:
+        """One row per day, task type, metric and model, over the window ending that day.
+
+        Built by `netlift/stages/net_improvement.py` with `netlift/causal`. The gate checks
+        `NET_IMPROVEMENT` in the same module.
+        """
+        yield from materialize_days(context, warehouse, selection, _leaderboard_preview)
+
+    return net_improvement
 
 
 def _leaderboard_preview(home: Home, day: date) -> dict[str, Any]:
-    """A table rather than Markdown, so that a model's name stays text."""
-    rows = (
-        read_parquet(home.store, partition_key("net_improvement", day))
-        .filter(task_type="all", metric="overall")
-        .select(
-            "rank",
-            "model",
-            "n",
-            (pl.col(_PERCENTAGES) * 100).round(1).name.suffix(" %"),
-            "evidence",
-        )
+    """A day with no sitting shows the last window before it, so that a preview always stands."""
+    board = window_leaderboard(home, day) or window_leaderboard(home)
+    if board is None:
+        return {}
+    percentages = pl.col("observed", "net_gain", "net_gain_low", "net_gain_high") * 100
+    rows = board.rows.select(
+        "rank", "model", "n", percentages.round(1).name.suffix(" %"), "evidence"
     )
-    records = [dg.TableRecord(row) for row in rows.iter_rows(named=True)]
-    return {"leaderboard": dg.MetadataValue.table(records)} if records else {}
+    return {
+        "window": f"{board.start} to {board.end}{', provisional' if board.is_provisional else ''}",
+        "days missing": ", ".join(map(str, board.days_missing)) or "none",
+        "leaderboard": as_table(rows.to_dicts()),
+    }

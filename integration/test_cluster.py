@@ -71,13 +71,13 @@ def test_two_workers_build_and_backfill_the_tables_of_one_machine(both, workers)
     both.add_days("2026-03-01", "2026-03-02", "2026-03-03", "2026-03-05")
     both.run_both()
     both.assert_same_tables()
-    assert all("share_of_days" in worker.log.read_text() for worker in workers)
+    assert all("worker_days" in worker.log.read_text() for worker in workers)
     assert b"<html" in both.cluster.home.store.read("report.html")
 
-    earlier = len(both.runs(job_name="share_of_days"))
+    earlier = len(both.runs(job_name="worker_days"))
     rebuilt = both.cluster("backfill", "--from", "2026-03-02", "--to", "2026-03-05")
     assert "Rebuilt 3 days" in rebuilt.out
-    assert len(both.runs(job_name="share_of_days")) >= earlier + 2
+    assert len(both.runs(job_name="worker_days")) >= earlier + 2
     both.assert_same_tables()
 
 
@@ -86,7 +86,7 @@ def test_the_days_of_a_killed_worker_go_to_the_other(both, workers, fuse):
     fuse.touch()
     both.run_both()
     assert {worker.process.poll() for worker in workers} == {None, -signal.SIGKILL}
-    assert both.runs(job_name="share_of_days", statuses=[dg.DagsterRunStatus.FAILURE])
+    assert both.runs(job_name="worker_days", statuses=[dg.DagsterRunStatus.FAILURE])
     both.assert_same_tables()
 
 

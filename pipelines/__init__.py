@@ -1,7 +1,9 @@
-"""Dagster definitions, jobs, the schedule and the sensor."""
+"""Dagster definitions, jobs, the planner, the schedule and the sensors."""
 
 import os
 import warnings
+
+CODE_LOCATION = "pipelines.definitions"
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 # Checks by partition are a preview in Dagster; pyproject.toml holds it to one minor version.

@@ -5,56 +5,64 @@ from collections.abc import Iterator
 import dagster as dg
 
 from assets.alerts import alerts_asset, no_open_alert
-from assets.common import Warehouse
-from assets.intake import desensitized_events, raw_logs, session_index
+from assets.desensitized_events import desensitized_events_asset
+from assets.events import events_asset
 from assets.net_improvement import net_improvement_asset
-from assets.report import report
-from assets.signals import signal_assets
-from netlift.core.errors import InputError
+from assets.raw_logs import raw_logs
+from assets.report import report_asset
+from assets.segments import segments_asset
+from assets.session_index import session_index
+from assets.shared.resources import DaySelection, HomeFolder
+from assets.shell_calls import shell_calls_asset
+from assets.tasks import tasks_asset
+from assets.user_turns import user_turns_asset
 from netlift.core.extras import require_extra
 from netlift.warehouse.home import Home
-from pipelines.automation import daily_schedule, failed_runs, send_alerts, stale_days
-from pipelines.collected import collected_batches
-from pipelines.instance import living_run
-from pipelines.jobs import DAILY_JOB, DAYS_JOB, INTAKE_JOB
+from pipelines import jobs
+from pipelines.alerting import failed_runs_sensor, send_alerts
+from pipelines.automation import collected_batches_sensor, daily_schedule, stale_days_sensor
+from pipelines.run_status import holding_run_lock
+
+# In one process, since each would load the libraries and the classifier. A step that failed on
+# some days still gives its output, so that later steps build the other days.
+_EXECUTOR = dg.in_process_executor.configured(
+    {"step_dependency_config": {"require_upstream_step_success": False}}
+)
 
 
 def build_definitions(home: Home) -> dg.Definitions:
     config = home.config
-    make_schedule, stale_sensor, more_jobs = daily_schedule, stale_days, []
     if config.cluster.workers:
         require_extra("celery", "cluster.workers")
-        from pipelines.cluster.automation import CLUSTER_JOBS, intake_schedule, share_stale_days
 
-        make_schedule, stale_sensor, more_jobs = intake_schedule, share_stale_days, CLUSTER_JOBS
-    try:
-        schedule = make_schedule(config)
-    except dg.DagsterInvalidDefinitionError:
-        raise InputError("pipeline.schedule: not a cron expression, such as '0 3 * * *'") from None
+    @dg.resource
+    def warehouse(context: dg.InitResourceContext) -> Iterator[HomeFolder]:
+        with holding_run_lock(home, context.run):
+            yield HomeFolder(home.path)
+
     return dg.Definitions(
         assets=[
             raw_logs,
-            desensitized_events,
+            desensitized_events_asset(config),
             session_index,
-            *signal_assets(config),
+            events_asset(config),
+            user_turns_asset(config),
+            shell_calls_asset(config),
+            tasks_asset(config),
+            segments_asset(config),
             net_improvement_asset(config),
             alerts_asset(config),
-            report,
+            report_asset(config),
         ],
         asset_checks=[no_open_alert],
-        jobs=[INTAKE_JOB, DAYS_JOB, DAILY_JOB, *more_jobs],
-        schedules=[schedule],
-        sensors=[stale_sensor, collected_batches(config), send_alerts, failed_runs(home)],
-        resources={"warehouse": _warehouse(home)},
-        # A process for each step would import the libraries and load the classifier each time.
-        executor=dg.in_process_executor,
+        jobs=jobs.ON_A_CLUSTER if config.cluster.workers else jobs.ON_ONE_MACHINE,
+        schedules=[daily_schedule(home)],
+        sensors=[
+            stale_days_sensor(config),
+            collected_batches_sensor(config),
+            send_alerts,
+            failed_runs_sensor(home),
+        ],
+        resources={"warehouse": warehouse, "selection": DaySelection()},
+        executor=_EXECUTOR,
     )
-
-
-def _warehouse(home: Home) -> dg.ResourceDefinition:
-    @dg.resource
-    def warehouse(context: dg.InitResourceContext) -> Iterator[Warehouse]:
-        with living_run(home, context.run):
-            yield Warehouse(home.path)
-
-    return warehouse

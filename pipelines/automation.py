@@ -1,98 +1,104 @@
-"""The daily schedule, the sensor that builds days left stale, and those that send alerts."""
+"""The schedule and the sensors that launch runs. They say when; `plan_runs` says which."""
 
+import time
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
-from assets.common import Warehouse
-from assets.daily import DAYS_TAG, STALE
+from assets.shared.resources import Warehouse
+from netlift.core.errors import InputError
 from netlift.core.fingerprints import digest
-from netlift.intake.ingest import is_index_due
-from netlift.intake.part_files import stored_part_files
-from netlift.notify.delivery import deliver
-from netlift.notify.notices import note_failed_step
+from netlift.intake.inbox import waiting_batches
 from netlift.settings.config import Config
-from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
-from pipelines.failures import is_recorded, step_name
-from pipelines.instance import LAUNCHED_BY_TAG, is_building
-from pipelines.jobs import DAILY_JOB, DAYS_JOB
+from pipelines import jobs
+from pipelines.planner import SCHEDULE, Batch, plan_runs
+from pipelines.run_status import is_building
+
+_RETRIES_AN_HOUR = 3
+# On a cluster, stale_days needs a tick or two to start the next phase, which steady intake would
+# otherwise put off for ever.
+_SECONDS_BETWEEN_PHASES = 40
 
 
-def daily_schedule(config: Config) -> dg.ScheduleDefinition:
-    @dg.schedule(
-        name="daily",
-        job=DAILY_JOB,
-        cron_schedule=config.pipeline.schedule,
-        execution_timezone="UTC",
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-        description="Reads new logs, then builds yesterday and every other day that is stale.",
-    )
-    def build_yesterday(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
+def daily_schedule(home: Home) -> dg.ScheduleDefinition:
+    config = home.config
+
+    def daily(context: dg.ScheduleEvaluationContext) -> Batch:
         yesterday = context.scheduled_execution_time.astimezone(UTC).date() - timedelta(days=1)
-        return dg.RunRequest(partition_key=str(yesterday), tags={DAYS_TAG: STALE})
+        return next(plan_runs(home, context.instance, read_logs=True, partition=yesterday))
 
-    return build_yesterday
-
-
-@dg.sensor(
-    job=DAYS_JOB,
-    minimum_interval_seconds=60,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Builds days that a change of settings, a backfill or a stopped run left stale.",
-)
-def stale_days(
-    context: dg.SensorEvaluationContext, warehouse: dg.ResourceParam[Warehouse]
-) -> dg.RunRequest | dg.SkipReason:
-    home = warehouse.open()
-    if is_building(home, context.instance):
-        return dg.SkipReason("A run is in progress.")
-    plan = Plan(home)
-    # A blocked day would only fail again; the schedule and netlift run retry it.
-    stale = [pending for pending in plan.pending() if not pending.is_blocked]
-    if not stale and not is_index_due(home):
-        return dg.SkipReason("No day is stale.")
-    work = [(pending.day, plan.expected(pending.stage, pending.day)) for pending in stale]
-    now = datetime.now(UTC)
-    return dg.RunRequest(
-        # The same work is asked for at most once an hour, should its run keep dying.
-        run_key=digest(work, stored_part_files(home), now.date(), now.hour),
-        partition_key=str(stale[-1].day if stale else now.date()),
-        tags={DAYS_TAG: STALE},
-    )
+    try:
+        return dg.schedule(
+            config.pipeline.schedule,
+            name=SCHEDULE,
+            job=jobs.INTAKE if config.cluster.workers else jobs.DAILY,
+            execution_timezone="UTC",
+            default_status=dg.DefaultScheduleStatus.RUNNING,
+            description="Reads new logs, and has every stale or blocked day built.",
+        )(daily)
+    except dg.DagsterInvalidDefinitionError:
+        raise InputError("pipeline.schedule: not a cron expression, such as '0 3 * * *'") from None
 
 
-@dg.sensor(
-    minimum_interval_seconds=60,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Sends new alerts and failed gates to alerts.send_to, however a run ended.",
-)
-def send_alerts(
-    context: dg.SensorEvaluationContext, warehouse: dg.ResourceParam[Warehouse]
-) -> dg.SkipReason:
-    home = warehouse.open()
-    if not home.config.alerts.send_to:
-        return dg.SkipReason("alerts.send_to is not set.")
-    if is_building(home, context.instance):
-        return dg.SkipReason("A run is in progress.")
-    if problems := deliver(home):
-        raise dg.Failure("\n".join(problems))
-    return dg.SkipReason("Everything has been sent.")
-
-
-def failed_runs(home: Home) -> dg.SensorDefinition:
-    @dg.run_failure_sensor(
-        name="failed_runs",
+def stale_days_sensor(config: Config) -> dg.SensorDefinition:
+    @dg.sensor(
+        jobs=jobs.ON_A_CLUSTER if config.cluster.workers else jobs.ON_ONE_MACHINE,
+        minimum_interval_seconds=15 if config.cluster.workers else 60,
         default_status=dg.DefaultSensorStatus.RUNNING,
-        description="Notes for send_alerts the failures that leave no trace in the warehouse.",
     )
-    def note_failure(context: dg.RunFailureSensorContext) -> None:
-        # The command line notes its own, and its user may have stopped it on purpose.
-        if LAUNCHED_BY_TAG in context.dagster_run.tags:
-            return
-        events = context.get_step_failure_events()
-        steps = [step_name(event) for event in events if not is_recorded(event)]
-        for step in steps if events else ["an unknown step"]:
-            note_failed_step(home, step)
+    def stale_days(
+        context: dg.SensorEvaluationContext, warehouse: Warehouse
+    ) -> Batch | dg.SkipReason:
+        """Builds the days that a change of settings, a backfill or a stopped run left stale."""
+        home, instance = warehouse.open(), context.instance
+        if home.config.cluster.workers:
+            from pipelines.cluster.heartbeat import Broker
 
-    return note_failure
+            Broker(home.config.storage.lease_seconds).fail_lost_runs(instance)
+        if is_building(home, instance):
+            return dg.SkipReason("A run is in progress.")
+        attempt = _attempt(instance)
+        return [
+            request.with_replaced_attrs(run_key=digest(request.run_key, attempt))
+            for request in next(plan_runs(home, instance), [])
+        ] or dg.SkipReason("No day is stale.")
+
+    return stale_days
+
+
+def _attempt(instance: dg.DagsterInstance) -> tuple[datetime, int]:
+    """Part of a run's key, so that work whose runs keep dying is asked for only so often."""
+    hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+    failed = dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE], created_after=hour)
+    return hour, len(instance.get_run_records(failed, limit=_RETRIES_AN_HOUR))
+
+
+def collected_batches_sensor(config: Config) -> dg.SensorDefinition:
+    @dg.sensor(
+        job=jobs.INTAKE if config.cluster.workers else jobs.DAILY,
+        minimum_interval_seconds=30,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def collected_batches(
+        context: dg.SensorEvaluationContext, warehouse: Warehouse
+    ) -> Batch | dg.SkipReason:
+        """Reads what netlift collect has received, at most once in collect.refresh_seconds."""
+        home, instance, now = warehouse.open(), context.instance, time.time()
+        if now - float(context.cursor or 0) < home.config.collect.refresh_seconds:
+            return dg.SkipReason("The last run began less than collect.refresh_seconds ago.")
+        if not waiting_batches(home):
+            return dg.SkipReason("No batch is waiting.")
+        if is_building(home, instance):
+            return dg.SkipReason("A run is in progress.")
+        if config.cluster.workers and _seconds_idle(instance, now) < _SECONDS_BETWEEN_PHASES:
+            return dg.SkipReason("The windows or the report may be next.")
+        context.update_cursor(str(now))
+        return next(plan_runs(home, instance, read_logs=True))
+
+    return collected_batches
+
+
+def _seconds_idle(instance: dg.DagsterInstance, now: float) -> float:
+    latest = instance.get_run_records(limit=1, order_by="update_timestamp")
+    return now - max((record.update_timestamp.timestamp() for record in latest), default=0)

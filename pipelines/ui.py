@@ -9,10 +9,13 @@ import sysconfig
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from netlift.core.errors import InputError, NetliftError
+from netlift.settings.config import CONFIG_FILE
 from netlift.warehouse.home import Home
 from netlift.warehouse.location import HOME_VARIABLE
+from pipelines import CODE_LOCATION
 from pipelines.instance import dagster_home
 
 _HOST = "127.0.0.1"
@@ -20,7 +23,7 @@ _SECONDS_TO_STOP = 20
 
 
 def serve(home: Home, port: int, on_ready: Callable[[str], None]) -> int:
-    """Returns when interrupted or terminated."""
+    """Serves the UI and runs the daemon, until interrupted or terminated."""
     if port > 65535 or _is_listening(port):
         raise InputError(f"port {port} is not free; choose another with --port")
     folder = dagster_home(home)
@@ -29,7 +32,7 @@ def serve(home: Home, port: int, on_ready: Callable[[str], None]) -> int:
         HOME_VARIABLE: str(home.path),
         "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")]),
     }
-    command = [sys.executable, "-m", "dagster", "dev", "-m", "pipelines.definitions"]
+    command = [sys.executable, "-m", "dagster", "dev", "-m", CODE_LOCATION]
     log_path = folder / "ui.log"
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
@@ -49,12 +52,33 @@ def serve(home: Home, port: int, on_ready: Callable[[str], None]) -> int:
             time.sleep(0.25)
         if server.poll() is None:
             on_ready(f"http://{_HOST}:{port}")
-        server.wait()
+        _reload_when_settings_change(server, home.path / CONFIG_FILE, port)
     except KeyboardInterrupt:
         return 0
     finally:
         _stop(server)
     raise NetliftError(f"Dagster stopped by itself; see {log_path}")
+
+
+def _reload_when_settings_change(
+    server: subprocess.Popen[bytes], settings: Path, port: int
+) -> None:
+    """Until the server ends. Else the UI would judge each day by the old code versions."""
+    from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
+
+    loaded = _content(settings)
+    while server.poll() is None:
+        time.sleep(1)
+        if (content := _content(settings)) != loaded:
+            with suppress(DagsterGraphQLClientError):
+                DagsterGraphQLClient(_HOST, port).reload_repository_location(CODE_LOCATION)
+                loaded = content
+
+
+def _content(path: Path) -> bytes | None:
+    with suppress(OSError):
+        return path.read_bytes()
+    return None
 
 
 def _is_listening(port: int) -> bool:

@@ -104,9 +104,10 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
     return answer
 
 
-def window_leaderboard(home: Home, day: date) -> WindowLeaderboard | None:
-    """The stored `overall` rows of the window that ends on `day`; None if there are none."""
-    if day not in published_days(home.store, "net_improvement"):
+def window_leaderboard(home: Home, last: date = date.max) -> WindowLeaderboard | None:
+    """The stored `overall` rows of the latest window up to `last`; None if there are none."""
+    day = max((d for d in published_days(home.store, "net_improvement") if d <= last), default=None)
+    if day is None:
         return None
     stored = read_parquet(home.store, partition_key("net_improvement", day))
     rows = stored.filter(task_type=ALL_TYPES, metric=OVERALL)

@@ -1,7 +1,6 @@
-"""The one planner: which days are stale, for the command line, the schedule and the sensor."""
+"""Works out which days are stale, at which stage and why, by comparing fingerprints."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
@@ -25,7 +24,7 @@ class PendingDay:
 
 
 class Plan:
-    """A snapshot: make another after anything is published."""
+    """The state of every day at one moment. Make another after anything is published."""
 
     def __init__(self, home: Home, now: datetime | None = None) -> None:
         self.manifest = load_manifest(home)
@@ -41,12 +40,12 @@ class Plan:
     @property
     def days(self) -> list[date]:
         """Days on which a sitting started, or which still hold rows. No other day costs work."""
-        stored = {day for table in (self._published, self._blocks) for day in _days_of(table)}
-        return sorted(day for day in {*self.manifest.days, *stored} if self._is_in_range(day))
+        days = set(self.manifest.days).union(*self._published.values(), *self._blocks.values())
+        return sorted(filter(self.is_in_range, days))
 
     @property
     def days_out_of_range(self) -> list[date]:
-        return [day for day in self.manifest.days if not self._is_in_range(day)]
+        return [day for day in self.manifest.days if not self.is_in_range(day)]
 
     def expected(self, name: str, day: date) -> str | None:
         """The fingerprint of an up-to-date partition; None if the day should hold no rows."""
@@ -63,6 +62,11 @@ class Plan:
             )
         return self._is_current[name, day]
 
+    def stale_days(self, name: str, *, with_blocked: bool) -> list[date]:
+        """The days that are not up to date at a stage, those that wait for another included."""
+        stale = (day for day in self.days if not self.is_current(name, day))
+        return [day for day in stale if with_blocked or not self.block(name, day)]
+
     def waits_for(self, name: str, day: date) -> str | None:
         """The first upstream stage that is not up to date on that day."""
         return next((up for up in STAGES[name].upstream if not self.is_current(up, day)), None)
@@ -72,14 +76,15 @@ class Plan:
         block = self._blocks[name].get(day)
         return block if block and block.fingerprint == self.expected(name, day) else None
 
+    def is_blocked(self, day: date) -> bool:
+        return any(self.block(name, day) for name in STAGES)
+
     def window(self, stage: Stage, day: date) -> Window | None:
         if stage.window_over is None:
             return None
         start = day - timedelta(days=stage.window_days(self._config) - 1)
         active = self._active[bisect_left(self._active, start) : bisect_right(self._active, day)]
-        ready = [
-            d for d in active if self._is_in_range(d) and self.is_current(stage.window_over, d)
-        ]
+        ready = [d for d in active if self.is_in_range(d) and self.is_current(stage.window_over, d)]
         return Window(
             start=start,
             days=ready,
@@ -127,10 +132,5 @@ class Plan:
         source = digest(inputs or self.manifest.days[day].digest, self.window(stage, day))
         return f"{self._versions[stage.name]}-{source}"
 
-    def _is_in_range(self, day: date) -> bool:
+    def is_in_range(self, day: date) -> bool:
         return self._config.pipeline.first_day <= day <= self._now.date()
-
-
-def _days_of(tables: Mapping[str, Mapping[date, object]]) -> Iterator[date]:
-    for days in tables.values():
-        yield from days

@@ -24,32 +24,32 @@ def build_days(
     home: Home, plan: Plan, stage: Stage, days: Sequence[date], audit: Audit
 ) -> Iterator[tuple[date, StageResult]]:
     with home.staging() as folder, progress(stage.name, len(days)) as advance:
-        drafts: dict[date, StagedWrite] = {}
+        staged: dict[date, StagedWrite] = {}
         for day in days:
-            result = _draft_day(home, plan, stage, day, folder)
+            result = _stage_day(home, plan, stage, day, folder)
             if isinstance(result, StageResult):
                 yield day, result
             else:
-                drafts[day] = result
-            if sum(output.rows_out for output in drafts.values()) >= _BATCH_ROWS:
-                yield from _audit_and_publish(home, plan, stage, drafts, audit)
-                drafts = {}
+                staged[day] = result
+            if sum(output.rows_out for output in staged.values()) >= _BATCH_ROWS:
+                yield from _audit_and_publish(home, plan, stage, staged, audit)
+                staged = {}
             advance(1)
-        yield from _audit_and_publish(home, plan, stage, drafts, audit)
+        yield from _audit_and_publish(home, plan, stage, staged, audit)
 
 
-def _draft_day(
+def _stage_day(
     home: Home, plan: Plan, stage: Stage, day: date, folder: Path
 ) -> StagedWrite | StageResult:
     fingerprint = plan.expected(stage.name, day)
     if fingerprint is None:
         if day in plan.days and not is_index_current(home, plan.manifest):
-            return StageResult(["session_index is out of date"], was_audited=False)
+            return StageResult(["session_index is out of date"])
         home.store.delete(partition_key(stage.name, day))
         home.store.delete(block_key(stage.name, day))
         return StageResult()
     if upstream := plan.waits_for(stage.name, day):
-        return StageResult([f"{upstream} is blocked or out of date for {day}"], was_audited=False)
+        return StageResult([f"{upstream} is blocked or out of date for {day}"])
     output = StagedWrite(stage.table(home.config), folder, home.config.privacy)
     try:
         with sanitized_errors():
@@ -60,30 +60,29 @@ def _draft_day(
                 output.write(output.table.empty())
             output.end_file({FINGERPRINT_NOTE: fingerprint})
     except (NetliftError, OSError) as error:
-        failures = [_explain(home, error)]
-        home.write_record(block_key(stage.name, day), Block(fingerprint, failures))
-        return StageResult(failures, was_audited=False)
+        if isinstance(error, DamagedFile) and _discard_if_derived(home, error.key):
+            return StageResult([f"{error.key} was damaged, and will be built again"])
+        home.write_record(block_key(stage.name, day), Block(fingerprint, [str(error)]))
+        return StageResult([str(error)])
     return output
 
 
-def _explain(home: Home, error: BaseException) -> str:
-    """A damaged file that can be built again is made stale."""
-    if not isinstance(error, DamagedFile):
-        return str(error)
-    if error.key.startswith(INDEX_FOLDER):
+def _discard_if_derived(home: Home, key: str) -> bool:
+    """Makes a damaged file stale, if it can be built again, and returns whether it can."""
+    if key.startswith(INDEX_FOLDER):
         invalidate_index(home)
-    elif Path(error.key).parent.name in STAGES:
-        home.store.delete(error.key)
+    elif Path(key).parent.name in STAGES:
+        home.store.delete(key)
     else:
-        return str(error)
-    return f"{error.key} was damaged, and will be built again"
+        return False
+    return True
 
 
 def _audit_and_publish(
-    home: Home, plan: Plan, stage: Stage, drafts: dict[date, StagedWrite], audit: Audit
+    home: Home, plan: Plan, stage: Stage, staged: dict[date, StagedWrite], audit: Audit
 ) -> Iterator[tuple[date, StageResult]]:
-    verdicts = audit(list(drafts.values())) if drafts else []
-    for (day, output), failures in zip(drafts.items(), verdicts, strict=True):
+    verdicts = audit(list(staged.values())) if staged else []
+    for (day, output), failures in zip(staged.items(), verdicts, strict=True):
         if failures:
             block = Block(plan.expected(stage.name, day) or "", failures)
             home.write_record(block_key(stage.name, day), block)

@@ -80,5 +80,3 @@ class StageResult:
     failures: Sequence[str] = ()
     rows: int = 0
     counts: Mapping[str, int] = field(default_factory=dict)
-    # False where the stage never came to its gate.
-    was_audited: bool = True

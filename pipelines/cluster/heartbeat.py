@@ -12,7 +12,8 @@ from dagster_celery.tags import DAGSTER_CELERY_TASK_ID_TAG
 
 from netlift.core.errors import InputError, NetliftError
 from netlift.core.extras import service_url
-from pipelines.instance import REDIS_VARIABLE, UNFINISHED
+from pipelines.instance import REDIS_VARIABLE
+from pipelines.run_status import UNFINISHED
 
 _PREFIX = "netlift/workers/"
 _BEATS_A_LEASE = 6

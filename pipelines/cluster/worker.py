@@ -11,6 +11,7 @@ from dagster_celery.tasks import create_execute_job_task
 
 from netlift.warehouse.home import Home
 from netlift.warehouse.location import HOME_VARIABLE
+from pipelines import CODE_LOCATION
 from pipelines.cluster.heartbeat import Broker, Heartbeat
 from pipelines.instance import dagster_home, open_instance
 
@@ -19,12 +20,12 @@ _SECONDS_TO_REDELIVERY = 30 * 24 * 3600
 
 
 def work(home: Home) -> int:
-    """Returns when interrupted or terminated. A wrong key or address is told before any run."""
+    """Executes runs until interrupted or terminated. It checks the key and addresses first."""
     broker = Broker(home.config.storage.lease_seconds)
     _ = home.key
     open_instance(home).dispose()
     os.environ.update({"DAGSTER_HOME": str(dagster_home(home)), HOME_VARIABLE: str(home.path)})
-    import_module("pipelines.definitions")
+    import_module(CODE_LOCATION)
     settings = {
         "broker_transport_options": {"visibility_timeout": _SECONDS_TO_REDELIVERY},
         "broker_connection_max_retries": None,

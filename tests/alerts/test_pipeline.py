@@ -14,7 +14,7 @@ from netlift.stages.registry import STAGES
 from netlift.stages.runner import build_days
 from netlift.warehouse.partitions import Block, block_key
 from pipelines.assembly import build_definitions
-from pipelines.instance import command_line_instance
+from pipelines.instance import open_instance
 from tests.homes import Cli, day_of_sessions, write_log
 
 DAYS = [datetime.now(UTC).date() - timedelta(back) for back in range(6, 1, -1)]
@@ -50,7 +50,7 @@ def alarmed(built, cli):
 
 
 def run_job(cli, job, **arguments):
-    with command_line_instance(cli.home) as instance:
+    with open_instance(cli.home) as instance:
         job = build_definitions(cli.home).resolve_job_def(job)
         return job.execute_in_process(instance=instance, raise_on_error=False, **arguments)
 
@@ -58,7 +58,7 @@ def run_job(cli, job, **arguments):
 def tick_sender(cli):
     defs = build_definitions(cli.home)
     with (
-        command_line_instance(cli.home) as instance,
+        open_instance(cli.home) as instance,
         dg.build_sensor_context(instance, resources=defs.resources) as context,
     ):
         defs.resolve_sensor_def("send_alerts").evaluate_tick(context)
@@ -154,11 +154,11 @@ def test_old_alerts_and_old_blocked_days_are_not_sent(alarmed, hook):
     assert f"{DAYS[-1]} is blocked at net_improvement: planted" in hook.received[0]["text"]
 
 
-def test_the_sensor_tells_of_a_file_that_ended_a_scheduled_run_early(cli, logs, hook):
+def test_the_sensor_tells_of_a_file_that_a_scheduled_run_held_back(cli, logs, hook):
     cli.configure(SENDING)
     events = day_of_sessions(str(DAYS[-1]), 1) + [{"session_id": "s", "role": "nobody"}] * 30
     register(cli.home, [str(write_log(logs / "bad.jsonl", events))])
-    assert not run_job(cli, "daily", partition_key=str(DAYS[-1])).success
+    assert run_job(cli, "daily", partition_key=str(DAYS[-1])).success
     hook.statuses.append(404)
     with pytest.raises(dg.Failure, match="status 404"):
         tick_sender(cli)
@@ -172,12 +172,12 @@ def test_the_sensor_tells_of_a_file_that_ended_a_scheduled_run_early(cli, logs, 
 def test_a_step_that_crashes_is_told_of(cli, logs, hook, monkeypatch, is_command_line):
     cli.configure(SENDING)
     register(cli.home, [str(write_log(logs / "a.jsonl", day_of_sessions(str(DAYS[-1]), 1)))])
-    monkeypatch.setattr("assets.intake.publish_raw_logs", lambda *_: 1 / 0)
+    monkeypatch.setattr("assets.raw_logs.publish_raw_logs", lambda *_: 1 / 0)
     if is_command_line:
         cli("run", expect=1)
     else:
         defs = build_definitions(cli.home)
-        with command_line_instance(cli.home) as instance:
+        with open_instance(cli.home) as instance:
             job = defs.resolve_job_def("intake")
             result = job.execute_in_process(instance=instance, raise_on_error=False)
             context = dg.build_run_status_sensor_context(

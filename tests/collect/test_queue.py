@@ -161,7 +161,7 @@ def test_the_sensor_builds_from_batches_but_not_more_often_than_set(cli):
         first = tick()
         [request] = first.run_requests
         job = defs.resolve_job_def("daily")
-        job.execute_in_process(instance=instance, tags=request.tags)
+        job.execute_in_process(request.run_config, instance, tags=request.tags)
         assert len(cli.sql("from segments")) == 2
         assert Plan(cli.home).pending() == []
         write(cli.home, EVENTS[8:])

@@ -1,20 +1,25 @@
 """The schedule, the sensor and partitioned runs, as Dagster itself launches them."""
 
 import os
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import dagster as dg
 import pytest
 
-from assets.common import asset_key
+from assets.shared.specs import asset_key
 from netlift.intake.sources import register
 from netlift.stages.plan import Plan
+from netlift.stages.registry import STAGES
 from netlift.warehouse.partitions import Block, block_key
 from pipelines.assembly import build_definitions
-from pipelines.instance import command_line_instance, is_building, living_run
+from pipelines.instance import open_instance
 from pipelines.launch import read_sources
+from pipelines.planner import plan_runs
+from pipelines.run_status import COMMAND_LINE_TAGS, holding_run_lock, is_building
 from tests.homes import DAILY_TABLES, Cli, day_of_sessions, write_log
 
 DAYS = ["2026-03-01", "2026-03-02", "2026-03-04"]
@@ -29,7 +34,7 @@ def registered(cli, logs):
 
 @pytest.fixture
 def instance(registered):
-    with command_line_instance(registered.home) as instance:
+    with open_instance(registered.home) as instance:
         yield instance
 
 
@@ -61,6 +66,19 @@ def test_the_graph_has_the_documented_shape_and_sound_column_lineage(defs):
                 assert origin.column_name in columns[origin.asset_key], (spec.key, origin)
 
 
+def test_each_asset_declares_the_inputs_of_its_stage_and_names_files_that_exist(defs, registered):
+    for spec in defs.resolve_all_asset_specs():
+        paths = re.findall(r"`((?:netlift|sql)/[^`]+)`", spec.description)
+        assert paths
+        assert all(any(Path(__file__).parents[2].glob(path)) for path in paths), paths
+        if stage := STAGES.get(spec.key.path[-1]):
+            deps = {dep.asset_key.path[-1]: dep.partition_mapping for dep in spec.deps}
+            assert set(deps) == set(stage.upstream or ("session_index", "desensitized_events"))
+            windows = {name: 1 - mapping.start_offset for name, mapping in deps.items() if mapping}
+            days = stage.window_days(registered.home.config)
+            assert windows == ({stage.window_over: days} if stage.window_over else {})
+
+
 def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, defs, instance):
     schedule = defs.resolve_schedule_def("daily")
     assert schedule.default_status == dg.DefaultScheduleStatus.RUNNING
@@ -69,7 +87,7 @@ def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, d
     )
     [request] = schedule.evaluate_tick(tick).run_requests
     assert request.partition_key == "2026-03-04"
-    assert launch(defs, instance, "daily", tags=request.tags).success
+    assert launch(defs, instance, "daily", tags=request.tags, run_config=request.run_config).success
     assert registered.days("net_improvement") == DAYS
     assert instance.get_materialized_partitions(asset_key("net_improvement")) == set(DAYS)
     gate = dg.AssetCheckKey(asset_key("segments"), "quality_gate")
@@ -92,9 +110,34 @@ def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instan
     with registered.home.run_lock():
         assert not tick()
     [request] = tick()
-    assert launch(defs, instance, "build_days", tags=request.tags).success
+    assert launch(
+        defs, instance, "build_days", tags=request.tags, run_config=request.run_config
+    ).success
     assert registered.days("net_improvement") == DAYS
     assert not tick()
+
+
+def test_days_that_dagster_has_no_record_of_are_recorded_but_not_built_again(registered, defs):
+    registered("run")
+    files = registered.home.store.list("warehouse/segments")
+    with dg.instance_for_test() as fresh:
+        [request] = next(plan_runs(registered.home, fresh))
+        arguments = {"partition_key": request.partition_key, "run_config": request.run_config}
+        assert launch(defs, fresh, request.job_name, **arguments).success
+        assert fresh.get_materialized_partitions(asset_key("segments")) == set(DAYS)
+        assert list(plan_runs(registered.home, fresh)) == []
+    assert registered.home.store.list("warehouse/segments") == files
+
+
+def test_a_killed_command_is_failed_but_its_reexecution_is_not(registered, defs, instance):
+    job, started = defs.resolve_job_def("intake"), dg.DagsterRunStatus.STARTED
+    killed = instance.create_run_for_job(job, status=started, tags=COMMAND_LINE_TAGS)
+    assert not is_building(registered.home, instance)
+    assert instance.get_run_by_id(killed.run_id).is_failure
+    ids = dict.fromkeys(("parent_run_id", "root_run_id"), killed.run_id)
+    again = instance.create_run_for_job(job, status=started, tags=COMMAND_LINE_TAGS, **ids)
+    instance.report_engine_event("Started.", again)
+    assert is_building(registered.home, instance)
 
 
 def test_a_killed_run_stops_holding_up_the_sensors(registered, defs, instance, monkeypatch):
@@ -102,8 +145,8 @@ def test_a_killed_run_stops_holding_up_the_sensors(registered, defs, instance, m
     run = instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED)
     instance.report_engine_event("Started.", run)
     assert is_building(home, instance)
-    monkeypatch.setattr("pipelines.instance._SILENT_SECONDS", -1)
-    with living_run(home, run):
+    monkeypatch.setattr("pipelines.run_status._SILENT_SECONDS", -1)
+    with holding_run_lock(home, run):
         assert is_building(home, instance)
     assert not is_building(home, instance)
     assert instance.get_run_by_id(run.run_id).is_failure
@@ -116,8 +159,8 @@ def test_a_silent_run_that_lives_is_left_alone(registered, defs, instance, monke
         seen.append(is_building(registered.home, instance))
         return registered.home
 
-    monkeypatch.setattr("pipelines.instance._SILENT_SECONDS", -1)
-    monkeypatch.setattr("assets.common.Warehouse.open", open_while_a_sensor_looks)
+    monkeypatch.setattr("pipelines.run_status._SILENT_SECONDS", -1)
+    monkeypatch.setattr("assets.shared.resources.HomeFolder.open", open_while_a_sensor_looks)
     assert launch(defs, instance, "intake").success
     assert seen and all(seen)
     assert not list(registered.path.glob("locks/run-*"))

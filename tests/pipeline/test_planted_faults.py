@@ -89,6 +89,14 @@ def test_other_days_go_on_when_the_run_s_own_partition_fails(cli, logs, monkeypa
     assert [cli.days(table) for table in DAILY_TABLES] == [[FIRST]] * len(DAILY_TABLES)
 
 
+def test_a_backfill_whose_own_partition_fails_rebuilds_the_rest_and_the_report(built, monkeypatch):
+    files = [built.path / "report.html", built.path / f"warehouse/segments/{FIRST}.parquet"]
+    before = [file.stat().st_mtime_ns for file in files]
+    plant(monkeypatch, "events", FAULTS["events"][0], BAD)
+    built("backfill", "--from", FIRST, "--to", BAD, expect=1)
+    assert min(file.stat().st_mtime_ns for file in files) > max(before)
+
+
 @pytest.mark.parametrize("table", ["raw_logs", "session_index"])
 def test_a_fault_in_the_listing_or_the_index_stops_every_new_day(table, built, logs, monkeypatch):
     last_good = built.tables()

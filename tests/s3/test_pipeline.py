@@ -6,14 +6,14 @@ from datetime import date
 import dagster as dg
 import pytest
 
-from assets.daily import DAYS_TAG, VERSION_TAG
 from netlift.intake.ingest import ingest
 from netlift.intake.sources import register
 from netlift.logs.s3_files import S3File, list_s3_files
 from netlift.stages.plan import Plan
 from netlift.stages.purge import index_and_purge
 from pipelines.assembly import build_definitions
-from pipelines.cluster.automation import next_runs
+from pipelines.manual_runs import execute_here
+from pipelines.planner import plan_runs
 from quality_checks.gate import audit
 from tests.homes import Cli, day_of_sessions, write_log
 
@@ -38,14 +38,12 @@ def clustered(cli, uploaded):
     return cli
 
 
-def execute(cli, instance, request, **tags):
-    job = build_definitions(cli.home).resolve_job_def(request.job_name)
-    return job.execute_in_process(
-        instance=instance,
-        partition_key=request.partition_key,
-        tags=request.tags | tags,
-        raise_on_error=False,
-    )
+def execute(cli, instance, request):
+    return execute_here(build_definitions(cli.home), instance, request)
+
+
+def selection(request):
+    return request.run_config.get("resources", {}).get("selection", {}).get("config", {})
 
 
 def test_s3_gives_the_tables_that_a_disk_gives_and_forgets(cli, logs, uploaded, tmp_path):
@@ -90,14 +88,16 @@ def test_a_file_that_an_outage_hid_is_read_by_the_next_run(cli, uploaded, monkey
 def test_the_sensor_shares_out_days_then_windows_then_rests(clustered):
     rounds = []
     with dg.instance_for_test() as instance:
-        while (requests := next_runs(clustered.home, instance)) and len(rounds) < 5:
-            rounds.append([(r.job_name, r.tags.get(DAYS_TAG)) for r in requests])
-            assert all(execute(clustered, instance, r).success for r in reversed(requests))
-    periods = ["stale 2026-03-01..2026-03-01", "stale 2026-03-02..2026-03-03"]
+        while (batch := next(plan_runs(clustered.home, instance), [])) and len(rounds) < 5:
+            rounds.append(
+                [(r.job_name, *map(selection(r).get, ("first_day", "last_day"))) for r in batch]
+            )
+            assert all(execute(clustered, instance, r).success for r in reversed(batch))
+    periods = [("2026-03-01", "2026-03-01"), ("2026-03-02", "2026-03-03")]
     assert rounds == [
-        [("share_of_days", period) for period in periods],
-        [("share_of_windows", period) for period in periods],
-        [("closing", None)],
+        [("worker_days", *period) for period in periods],
+        [("worker_windows", *period) for period in periods],
+        [("write_report", None, None)],
     ]
     assert Plan(clustered.home).pending() == []
     assert clustered.home.store.read("report.html")
@@ -105,9 +105,12 @@ def test_the_sensor_shares_out_days_then_windows_then_rests(clustered):
 
 def test_a_run_builds_only_its_share_and_only_with_the_clusters_settings(clustered):
     with dg.instance_for_test() as instance:
-        request = next_runs(clustered.home, instance)[0]
-        assert not execute(clustered, instance, request, **{VERSION_TAG: "another"}).success
+        request = next(plan_runs(clustered.home, instance))[0]
+        settings = (clustered.path / "netlift.toml").read_text()
+        clustered.configure(f"{settings}\n[metrics]\nmoved_on_credit = 1")
+        assert not execute(clustered, instance, request).success
         assert clustered.days("events") == []
+        clustered.configure(settings)
         assert execute(clustered, instance, request).success
     plan = Plan(clustered.home)
     assert [day for day in plan.days if plan.is_current("segments", day)] == [date(2026, 3, 1)]

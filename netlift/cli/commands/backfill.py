@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
         if days:
             from pipelines.launch import rebuild_days
 
-            rebuild_days(home, args.first, args.last)
+            rebuild_days(home, (args.first, args.last))
         pending = Plan(home).pending()
         rebuilt = days - {day.day for day in pending}
         show(f"Rebuilt {count_of(len(rebuilt), 'day')} with sittings, {args.first} to {args.last}.")

@@ -1,0 +1,34 @@
+import dagster as dg
+
+from assets.shared import specs
+from assets.shared.days import materialize_days
+from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.results import Events
+from netlift.settings.config import Config
+
+
+def events_asset(config: Config) -> dg.AssetsDefinition:
+    days = specs.daily_partitions(config)
+
+    @dg.asset(
+        key_prefix=specs.KEY_PREFIX,
+        group_name="signals",
+        deps=[specs.asset_key("session_index"), specs.asset_key("desensitized_events")],
+        partitions_def=days,
+        backfill_policy=specs.SINGLE_RUN,
+        check_specs=[specs.quality_gate("events", days)],
+        code_version=specs.asset_version("events", config),
+        metadata=specs.stage_metadata("events", config),
+        kinds={"duckdb", "parquet"},
+    )
+    def events(
+        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
+    ) -> Events:
+        """One row per desensitized, deduplicated event.
+
+        Built by `netlift/stages/events.py` with `sql/events.sql`. The gate checks `EVENTS` in the
+        same module.
+        """
+        yield from materialize_days(context, warehouse, selection)
+
+    return events

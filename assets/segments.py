@@ -1,0 +1,34 @@
+import dagster as dg
+
+from assets.shared import specs
+from assets.shared.days import materialize_days
+from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.results import Events
+from netlift.settings.config import Config
+
+
+def segments_asset(config: Config) -> dg.AssetsDefinition:
+    days = specs.daily_partitions(config)
+
+    @dg.asset(
+        key_prefix=specs.KEY_PREFIX,
+        group_name="metrics",
+        deps=[specs.asset_key(name) for name in ("events", "user_turns", "shell_calls", "tasks")],
+        partitions_def=days,
+        backfill_policy=specs.SINGLE_RUN,
+        check_specs=[specs.quality_gate("segments", days)],
+        code_version=specs.asset_version("segments", config),
+        metadata=specs.stage_metadata("segments", config),
+        kinds={"duckdb", "parquet"},
+    )
+    def segments(
+        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
+    ) -> Events:
+        """One row per stretch of a sitting that one main model served, with every metric.
+
+        Built by `netlift/stages/segments.py` with `sql/segments.sql` and `sql/measures_of_*.sql`.
+        The gate checks the contract in `netlift/metrics/segments_table.py`.
+        """
+        yield from materialize_days(context, warehouse, selection)
+
+    return segments

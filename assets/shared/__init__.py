@@ -1,0 +1,1 @@
+"""Keys, resources and the recording of results, for all assets."""

@@ -1,0 +1,34 @@
+import dagster as dg
+
+from assets.shared import specs
+from assets.shared.days import materialize_days
+from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.results import Events
+from netlift.settings.config import Config
+
+
+def shell_calls_asset(config: Config) -> dg.AssetsDefinition:
+    days = specs.daily_partitions(config)
+
+    @dg.asset(
+        key_prefix=specs.KEY_PREFIX,
+        group_name="signals",
+        deps=[specs.asset_key("events")],
+        partitions_def=days,
+        backfill_policy=specs.SINGLE_RUN,
+        check_specs=[specs.quality_gate("shell_calls", days)],
+        code_version=specs.asset_version("shell_calls", config),
+        metadata=specs.stage_metadata("shell_calls", config),
+        kinds={"duckdb", "parquet"},
+    )
+    def shell_calls(
+        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
+    ) -> Events:
+        """One row per shell call, with a verdict that sets the environment's errors apart.
+
+        Built by `netlift/stages/shell_calls.py` with `sql/shell_calls.sql`. The gate checks
+        `SHELL_CALLS` in `netlift/core/metric_tables.py`.
+        """
+        yield from materialize_days(context, warehouse, selection)
+
+    return shell_calls

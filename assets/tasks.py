@@ -1,0 +1,34 @@
+import dagster as dg
+
+from assets.shared import specs
+from assets.shared.days import materialize_days
+from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.results import Events
+from netlift.settings.config import Config
+
+
+def tasks_asset(config: Config) -> dg.AssetsDefinition:
+    days = specs.daily_partitions(config)
+
+    @dg.asset(
+        key_prefix=specs.KEY_PREFIX,
+        group_name="metrics",
+        deps=[specs.asset_key("events"), specs.asset_key("user_turns")],
+        partitions_def=days,
+        backfill_policy=specs.SINGLE_RUN,
+        check_specs=[specs.quality_gate("tasks", days)],
+        code_version=specs.asset_version("tasks", config),
+        metadata=specs.stage_metadata("tasks", config),
+        kinds={"duckdb", "parquet"},
+    )
+    def tasks(
+        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
+    ) -> Events:
+        """One row per task, with how it ended and what it cost.
+
+        Built by `netlift/stages/tasks.py` with `sql/tasks.sql`. The gate checks `TASKS` in
+        `netlift/core/metric_tables.py`.
+        """
+        yield from materialize_days(context, warehouse, selection)
+
+    return tasks

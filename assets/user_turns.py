@@ -1,0 +1,34 @@
+import dagster as dg
+
+from assets.shared import specs
+from assets.shared.days import materialize_days
+from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.results import Events
+from netlift.settings.config import Config
+
+
+def user_turns_asset(config: Config) -> dg.AssetsDefinition:
+    days = specs.daily_partitions(config)
+
+    @dg.asset(
+        key_prefix=specs.KEY_PREFIX,
+        group_name="signals",
+        deps=[specs.asset_key("events")],
+        partitions_def=days,
+        backfill_policy=specs.SINGLE_RUN,
+        check_specs=[specs.quality_gate("user_turns", days)],
+        code_version=specs.asset_version("user_turns", config),
+        metadata=specs.stage_metadata("user_turns", config),
+        kinds={"duckdb", "parquet"},
+    )
+    def user_turns(
+        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
+    ) -> Events:
+        """One row per human follow-up, with the intent that the classifier gives it.
+
+        Built by `netlift/stages/user_turns.py` with `sql/user_turns.sql`. The gate checks
+        `USER_TURNS` in `netlift/core/metric_tables.py`.
+        """
+        yield from materialize_days(context, warehouse, selection)
+
+    return user_turns
