@@ -1,4 +1,4 @@
--- One row per stored copy of an event, for a batch of the sessions that must be indexed.
+-- One row per copy of an event in a batch of sessions, with a hash of its content.
 select
     piece,
     piece_row,

@@ -36,7 +36,7 @@ candidates as (
     window same_id as (partition by logged_session_id, namespace)
 ),
 
-contested as (
+ambiguous_ids as (
     select logged_session_id
     from candidates
     group by logged_session_id
@@ -52,7 +52,7 @@ contents as (
         max(candidates.user_id) as user_id,
         bool_or(candidates.is_namespace_named) as is_namespace_named
     from copies
-    inner join contested on copies.logged_session_id = contested.logged_session_id
+    inner join ambiguous_ids on copies.logged_session_id = ambiguous_ids.logged_session_id
     inner join candidates
         on
             copies.file_id = candidates.file_id
@@ -171,11 +171,11 @@ origins as (
     group by chains.logged_session_id, chains.candidate
 ),
 
-namesakes as (
+collisions as (
     select
         logged_session_id,
         candidate,
-        dense_rank() over (partition by logged_session_id order by origin) as namesake_number
+        dense_rank() over (partition by logged_session_id order by origin) as collision_number
     from origins
 )
 
@@ -184,9 +184,9 @@ select
     candidates.logged_session_id,
     candidates.events_in_file,
     candidates.logged_session_id
-    || if(namesakes.namesake_number > 1, '~' || namesakes.namesake_number, '') as session_id
+    || if(collisions.collision_number > 1, '~' || collisions.collision_number, '') as session_id
 from candidates
-left join namesakes
+left join collisions
     on
-        candidates.logged_session_id = namesakes.logged_session_id
-        and candidates.candidate = namesakes.candidate
+        candidates.logged_session_id = collisions.logged_session_id
+        and candidates.candidate = collisions.candidate

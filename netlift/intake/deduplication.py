@@ -60,4 +60,5 @@ def fullest_copies(copies: pl.DataFrame) -> pl.DataFrame:
     characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
     ranked = copies.select(*_RANKING_COLUMNS, characters=characters).with_row_index("copy_number")
     with connect_temporary(copies=ranked) as connection:
-        return copies[connection.sql(sql_text("events.sql")).pl().to_series()]
+        kept: pl.Series = connection.sql(sql_text("events.sql")).pl().to_series()
+    return copies[kept]

@@ -49,12 +49,12 @@ def read_logs(
         raise InputError(f"{os.fspath(home)}: no such home folder")
     config = Config() if home is None else load_config(Path(home))
     sources = []
-    for path in map(os.fspath, paths):
+    for number, path in enumerate(os.fspath(path) for path in paths):
         reader = _PathReader(config.logs)
         copies = reader.read(path)
         if reader.losses:
             warnings.warn(f"{path}: left out {_summary(reader.losses)}", stacklevel=2)
-        sources.append(copies.with_columns(namespace=pl.lit(str(len(sources)))))
+        sources.append(copies.with_columns(namespace=pl.lit(str(number))))
     events = _fill_session_gaps(_deduplicate(pl.concat(sources, rechunk=True)))
     logged = events["model_raw"].drop_nulls().unique()
     canonical = {name: canonical_model(name, config.models) for name in logged}
@@ -117,13 +117,13 @@ def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
         file_id=pl.struct("namespace", "source").rle_id(),
         has_unique_id=is_unique_id(pl.col("session_id")),
     )
-    # The rule changes nothing in a session that repeats no event and can have no namesake.
+    # The rule changes nothing in a session that repeats no event and whose id cannot collide.
     scope = pl.when(~pl.col("is_portable")).then("session_id")
     is_repeated = pl.struct("event_id", scope).is_duplicated()
-    may_have_namesake = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
+    may_collide = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
     is_affected = (
         copies.with_columns(is_repeated=is_repeated)
-        .select((pl.col("is_repeated") | may_have_namesake).any().over("session_id"))
+        .select((pl.col("is_repeated") | may_collide).any().over("session_id"))
         .to_series()
     )
     if not is_affected.any():

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
-from netlift.logs.values import parse_time
+from netlift.logs.values import UNDATED, parse_time
 
 _NO_VALUE = frozenset({"", "null", "none", "nan", "na", "n/a", "#n/a", "<na>", "nat", "\\n", "-"})
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
@@ -20,7 +20,6 @@ _NUMERIC_TIME = re.compile(r"\d+[.,]\d+|\d{5}|\d{1,3}(?:[, ]\d{3}){3,}")
 # As a spreadsheet shows a long number, with the time of day rounded away.
 _ROUNDED_EPOCH = re.compile(r"\d[.,]\d{1,5}E\+\d+")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
-_NO_DATE = datetime(1, 1, 1, tzinfo=UTC)
 _SPREADSHEET_DAYS = (36_526, 73_050)  # the years 2000 to 2099
 # CST, IST and BST each stand for several zones, so they are not here.
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9} | {
@@ -36,7 +35,10 @@ def is_no_value(value: object) -> bool:
 
 
 def read_number(value: object, *, is_whole: bool, decimal_mark: str) -> float:
-    """Raises ValueError. `is_whole` settles what 1,234 and 1.234 mean; else `decimal_mark` does."""
+    """A number in any usual spelling, else ValueError.
+
+    `is_whole` settles what 1,234 and 1.234 mean; otherwise `decimal_mark` does.
+    """
     if isinstance(value, int | float | Decimal):
         return value if isinstance(value, int) else float(value)
     if not isinstance(value, str):
@@ -63,7 +65,7 @@ def date_order_of(value: object) -> str | None:
 
 
 def read_time(value: object, file_date_order: Callable[[], str]) -> datetime:
-    """Raises ValueError. `file_date_order` is asked only for a date such as 01/02/2026."""
+    """A time in any usual spelling, else ValueError. `file_date_order` settles 01/02/2026."""
     if isinstance(value, date) and not isinstance(value, datetime):
         return datetime.combine(value, time(), UTC)
     if isinstance(value, str):
@@ -109,7 +111,7 @@ def _read_written_time(text: str, file_date_order: Callable[[], str]) -> datetim
     if parsed := parse_time(text):
         return parsed
     try:
-        written: datetime = parser.parse(text, default=_NO_DATE, tzinfos=_zone)
+        written: datetime = parser.parse(text, default=UNDATED, tzinfos=_zone)
     except OverflowError:
         raise ValueError from None
     return written

@@ -23,7 +23,7 @@ _FIELDS = {_plain(field): field for field in NATIVE_FIELDS}
 
 
 def native_fields(names: Iterable[str], settings: LogSettings) -> dict[str, str]:
-    """The field of each name that has one. A flattened column gives `attributes.team`."""
+    """Maps each name that spells a native field to it. A nested one maps as `attributes.team`."""
     return _match(tuple(names), tuple(settings.columns.items()))
 
 
@@ -52,7 +52,7 @@ def missing_field(names: Iterable[str], settings: LogSettings) -> str | None:
 
 
 def why_not_native(names: Iterable[str], settings: LogSettings) -> str | None:
-    """What to tell of a table or record that has some native fields but not the required ones."""
+    """The advice for names that include some native fields but lack a required one."""
     names = tuple(names)
     missing = missing_field(names, settings)
     if missing is None or len(native_fields(names, settings)) < 2:

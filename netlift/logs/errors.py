@@ -1,4 +1,4 @@
-"""What can go wrong with a record or a file. No reason ever quotes a log."""
+"""Errors for records and files that are left out. No reason ever quotes a log."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,7 @@ from netlift.logs.log_input import LogInput, Record
 
 
 class Event(msgspec.Struct, gc=False):
-    """One row of `events`; columns.py says what each field means.
+    """One row of `events`; core/event_columns.py says what each field means.
 
     An empty `event_id` is derived from the content. So is an empty `session_id`, from the first
     events of the file. Times without a zone are UTC.

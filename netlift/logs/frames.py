@@ -1,4 +1,4 @@
-"""From readers' events to a frame that satisfies the columns' contract."""
+"""Turns readers' events into a frame that satisfies the columns' contract."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -45,10 +45,9 @@ def _series(name: str, values: list[Any] | None, height: int) -> pl.Series:
     series = pl.Series(name, values, column.dtype)
     if not column.nullable and series.null_count():
         raise ValueError(name)
-    if column.values or (column.minimum is not None and name != "position"):
-        for value in set(values):
-            if not _is_allowed(name, value):
-                raise ValueError(name)
+    is_constrained = column.values or (column.minimum is not None and name != "position")
+    if is_constrained and not all(_is_allowed(name, value) for value in set(values)):
+        raise ValueError(name)
     return series
 
 

@@ -21,7 +21,7 @@ def stable_id(*parts: object) -> str:
 
 
 def derived_session_id(events: Iterable[Event]) -> str:
-    """For a log that names no session: from its events up to the model's first."""
+    """A session id from the events up to the model's first, for a log that names none."""
     opening = []
     for event in events:
         opening.append((event.role, event.timestamp, event.text, event.tool_input))
@@ -32,7 +32,7 @@ def derived_session_id(events: Iterable[Event]) -> str:
 
 
 class Occurrences:
-    """Tells apart events that say the same, by counting them."""
+    """Gives distinct ids to events with equal content, by counting them."""
 
     def __init__(self) -> None:
         self._recent: dict[int, int] = {}

@@ -1,5 +1,6 @@
 """JSON that is not one record a line: arrays, and indented objects. Read in bounded memory."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -19,16 +20,16 @@ _MAX_DAMAGED = 1_000
 
 
 class Documents:
-    """Each top-level object, and each element of a top-level array."""
+    """Streams each top-level object, and each element of a top-level array."""
 
     def __init__(self, stream: BinaryIO, max_bytes: int) -> None:
-        self._stream = stream
+        # Reads whole characters, and keeps invalid bytes for `decode_text`.
+        self._stream = codecs.getreader("utf-8")(stream, "surrogateescape")
         self._max_bytes = max_bytes
         self._text = ""
         self._position = 0
         self._line = 1
         self._damaged = 0
-        self._held_bytes = b""
 
     def __iter__(self) -> Iterator[tuple[int, int, Any]]:
         """The line, the number of the top-level value, and the record or a `BadRecord`."""
@@ -48,8 +49,8 @@ class Documents:
 
     def _next_character(self) -> str:
         while True:
-            blanks = _BETWEEN_VALUES.match(self._text, self._position)
-            self._advance(blanks.end() if blanks else self._position)
+            if blanks := _BETWEEN_VALUES.match(self._text, self._position):
+                self._advance(blanks.end())
             if self._position < len(self._text):
                 return self._text[self._position]
             if not self._read_more():
@@ -73,7 +74,7 @@ class Documents:
             return value
 
     def _skip_record(self, reason: str) -> BadRecord:
-        """Go on at the next object that is indented like the damaged one, or starts like it."""
+        """Moves to the next object that is indented like the damaged one, or starts like it."""
         self._damaged += 1
         if self._damaged > _MAX_DAMAGED:
             raise MostlyBad(
@@ -107,22 +108,9 @@ class Documents:
                 "save it as JSON Lines, or raise logs.max_record_mb"
             )
         size = max(4 * HEAD_BYTES, min(3 * unread, self._max_bytes + 1 - unread))
-        chunk = self._stream.read(size)
-        data = self._held_bytes + chunk
-        # The last character may be cut in two, so its bytes wait for the next read.
-        end = _last_character_start(data) if chunk else len(data)
-        self._held_bytes = data[end:]
-        if data:
+        chunk = self._stream.read(size).encode(errors="surrogateescape")
+        if chunk:
             start = max(0, self._position - _WIDEST_INDENT)
-            self._text = self._text[start:] + decode_text(data[:end])
+            self._text = self._text[start:] + decode_text(chunk)
             self._position -= start
-        return bool(data)
-
-
-def _last_character_start(data: bytes) -> int:
-    for index in range(len(data) - 1, max(-1, len(data) - 5), -1):
-        if data[index] >= 0xC0:
-            return index
-        if data[index] < 0x80:
-            break
-    return len(data)
+        return bool(chunk)

@@ -1,4 +1,4 @@
-"""JSON as real programs write it: NaN, lone surrogates, cut records and joined ones."""
+"""Decodes imperfect JSON: NaN, lone surrogates, and records that are cut or joined."""
 
 import json
 import re
@@ -13,6 +13,8 @@ INVALID = "not valid JSON"
 CUT = "record is cut short or not valid JSON"
 TOO_DEEP = "record is nested too deeply"
 TOO_LONG = "record is longer than logs.max_record_mb"
+NOT_AN_OBJECT = "record is not a JSON object"
+WRONG_SHAPE = "record has the wrong shape"
 
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _ANY_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -29,8 +31,8 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
     """The JSON value that begins at `start`, and where it ends."""
     value, end = _LENIENT.raw_decode(text, start)
     if _ANY_SURROGATE.search(text, start, end):
-        mended = _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text[start:end])
-        value = _LENIENT.decode(mended)
+        repaired = _ESCAPE.sub(lambda found: "\ufffd" if found[1] else found[0], text[start:end])
+        value = _LENIENT.decode(repaired)
     return value, end
 
 

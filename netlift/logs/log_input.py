@@ -1,4 +1,4 @@
-"""What a format's reader is given: the records of a log, whatever holds them."""
+"""The records of a log, from JSON, JSON Lines, CSV or Parquet."""
 
 import re
 from collections.abc import Generator, Iterator
@@ -17,7 +17,6 @@ from netlift.settings.logs import LogSettings
 Record = dict[str, Any]
 _Row = TypeVar("_Row")
 
-_WRONG_SHAPE = "record has the wrong shape"
 _LEADING_NOISE = re.compile(rb"(?:[\s\0\x1e]+|(?://|#).*)*")
 _INDENTED_OBJECT = re.compile(rb'\{[^\n]*\n\s*["}]')
 _ARRAY = re.compile(rb"\[\s*(?:[\[\]{\"\d-]|null|//|$)")
@@ -30,7 +29,7 @@ _OTHER_CONTAINERS = {
 
 
 class LogInput:
-    """One log. Damage is mended or counted before a reader sees a record."""
+    """One log, as a format's reader sees it. Damaged records are repaired or rejected."""
 
     def __init__(self, file: LogFile, settings: LogSettings, max_rejects: int = 1_000_000) -> None:
         self.file = file
@@ -61,7 +60,7 @@ class LogInput:
             except NotALog:
                 if file is self.file:
                     raise
-                self._lose("a file of the log's folder is empty or not JSON")
+                self._add_reject("a file of the log's folder is empty or not JSON")
 
     def count_record(self) -> None:
         self.good_records += 1
@@ -71,16 +70,16 @@ class LogInput:
         """Count the latest record as left out. The reason is a fixed phrase, never content."""
         self.good_records -= self._is_record_good
         self._is_record_good = False
-        self._lose(reason)
+        self._add_reject(reason)
 
-    def _lose(self, reason: str) -> None:
+    def _add_reject(self, reason: str) -> None:
         self.rejects.append(Reject(self.line or None, reason))
         if len(self.rejects) > self._max_rejects:
             raise MostlyBad(f"over {self._max_rejects:,} of its records are unusable ({reason})")
 
     def _file_records(self, file: LogFile, shape: type) -> Iterator[Any]:
         try:
-            with open_content(file, self.settings, self._lose) as (head, stream):
+            with open_content(file, self.settings, self._add_reject) as (head, stream):
                 yield from self._content_records(head, stream, shape)
         except OSError as error:
             cause = error.strerror or type(error).__name__
@@ -109,8 +108,8 @@ class LogInput:
             raise NotALog("it is empty")
         if b"\0" in start:
             raise NotALog("it is a binary file")
-        reason = tabular.why_no_header(head, self.settings) or ""
-        raise NotALog(reason or "it is not JSON, Parquet, or CSV with session_id and role columns")
+        advice = tabular.why_no_header(head, self.settings)
+        raise NotALog(advice or "it is not JSON, Parquet, or CSV with session_id and role columns")
 
     def _line_records(self, stream: BinaryIO, shape: type) -> Iterator[Any]:
         decode = _decoder(shape).decode
@@ -123,14 +122,14 @@ class LogInput:
             if len(line) == limit and not line.endswith(b"\n"):
                 while (rest := read_line(MEGABYTE)) and not rest.endswith(b"\n"):
                     pass
-                self._lose(json_text.TOO_LONG)
+                self._add_reject(json_text.TOO_LONG)
                 continue
             try:
                 record = decode(line)
             except (ValueError, RecursionError):
                 for value in json_text.salvage(decode_text(line)):
                     for item in value if isinstance(value, list) and value else [value]:
-                        yield from self._shaped(item, shape)
+                        yield from self._converted(item, shape)
             else:
                 yield record
 
@@ -139,31 +138,31 @@ class LogInput:
         for line, document, value in Documents(stream, self.settings.max_record_mb * MEGABYTE):
             self.line, self.document = line, first + document
             if not isinstance(value, list) or not value:
-                yield from self._shaped(value, shape)
+                yield from self._converted(value, shape)
                 continue
             # An array of arrays: each inner one counts as a document.
             first += 1
             self.document += 1
             for item in value:
-                yield from self._shaped(item, shape)
+                yield from self._converted(item, shape)
 
     def _table_records(self, rows: Iterator[tuple[int, Any]], shape: type) -> Iterator[Any]:
         for self.line, row in rows:
             self.document += 1
-            yield from self._shaped(row, shape)
+            yield from self._converted(row, shape)
 
-    def _shaped(self, value: Any, shape: type) -> tuple[Any, ...]:
+    def _converted(self, value: Any, shape: type) -> tuple[Any, ...]:
         if isinstance(value, BadRecord):
-            self._lose(str(value))
+            self._add_reject(str(value))
         elif not isinstance(value, dict):
-            self._lose("record is not a JSON object")
+            self._add_reject(json_text.NOT_AN_OBJECT)
         elif shape is dict:
             return (value,)
         else:
             try:
                 return (msgspec.convert(value, shape),)
             except (msgspec.ValidationError, RecursionError):
-                self._lose(_WRONG_SHAPE)
+                self._add_reject(json_text.WRONG_SHAPE)
         return ()
 
 
@@ -173,7 +172,7 @@ def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
 
 
 def _is_damaged_lines(head: bytes, start: bytes) -> bool:
-    """JSON Lines whose beginning is lost. A page that only quotes a few records is not."""
+    """Whether this is JSON Lines with its start lost, not text that quotes a few records."""
     lines = [line for line in start.replace(b"\0", b"").split(b"\n") if line.strip()]
     if len(lines) <= 1 and len(head) > HEAD_BYTES - 8:
         return not lines or b'":' in start

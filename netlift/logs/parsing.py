@@ -1,10 +1,10 @@
-"""One file to batches of events."""
+"""Reads one file into batches of events."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import chain
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 import polars as pl
 
@@ -23,49 +23,44 @@ READER_VERSION = 2
 BATCH_ROWS = 50_000
 BATCH_CHARACTERS = 48 * MEGABYTE
 
+_Events = TypeVar("_Events")
 _EARLIEST_TIME = datetime(2000, 1, 2, tzinfo=UTC)
 _FURTHEST_AHEAD = timedelta(days=366)
 
 
 @dataclass(frozen=True)
-class ParsedBatch:
-    events: pl.DataFrame
+class Batch(Generic[_Events]):
+    events: _Events
     rejects: list[Reject]
     # Good records read since the batch before, bookkeeping rows included.
     records: int
     format: str
 
 
-class EventBatch(NamedTuple):
-    """A `ParsedBatch` before its events become a frame."""
-
-    events: list[Event]
-    rejects: list[Reject]
-    records: int
-    format: str
+ParsedBatch = Batch[pl.DataFrame]
 
 
 def parse_file(file: LogFile, settings: LogSettings) -> Iterator[ParsedBatch]:
-    """At least one batch. Raises `NotALog` or `UnreadableLog`, the latter also in mid-file."""
+    """The file's events as one or more frames. `UnreadableLog` may be raised after the first."""
     position = 0
     for batch in read_events(file, settings):
         frame, faults = to_frame(batch.events, position)
         position += frame.height
         rejects = batch.rejects + [Reject(None, fault) for fault in faults.values()]
-        yield ParsedBatch(frame, rejects, batch.records, batch.format)
+        yield Batch(frame, rejects, batch.records, batch.format)
 
 
-def read_events(file: LogFile, settings: LogSettings) -> Iterator[EventBatch]:
+def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Event]]]:
     log_format = detect_format(file, settings)
     log = LogInput(file, settings)
     for events in _batches(log_format, log):
-        yield EventBatch(events, log.rejects, max(0, log.good_records), log_format.name)
+        yield Batch(events, log.rejects, max(0, log.good_records), log_format.name)
         log.rejects, log.good_records = [], 0
 
 
 def _batches(log_format: LogFormat, log: LogInput) -> Iterator[list[Event]]:
     try:
-        yield from _complete(_with_session(log_format.read(log)))
+        yield from _dated_batches(_with_session(log_format.read(log)))
     except (SkippedFile, MemoryError):
         raise
     except Exception as error:
@@ -77,7 +72,7 @@ def _batches(log_format: LogFormat, log: LogInput) -> Iterator[list[Event]]:
 
 
 def _with_session(events: Iterable[Event]) -> Iterator[Event]:
-    """Name the session of a log whose first event has none."""
+    """The events, with a session id filled in if the first has none."""
     rest = iter(events)
     opening: list[Event] = []
     for event in rest:
@@ -95,7 +90,7 @@ def _in_session(event: Event, session_id: str) -> Event:
     return event
 
 
-def _complete(events: Iterable[Event]) -> Iterator[list[Event]]:
+def _dated_batches(events: Iterable[Event]) -> Iterator[list[Event]]:
     """Batches in which each event has an id, and a time if its session has any."""
     latest_time = datetime.now(UTC) + _FURTHEST_AHEAD
     occurrences = Occurrences()

@@ -38,7 +38,7 @@ _REJECTS_TRIED = 5_000
 
 @cache
 def known_formats() -> tuple[LogFormat, ...]:
-    """Other packages' formats come first, so that one can take over from ours."""
+    """All formats in the order tried: other packages' first, so that they can override ours."""
     built_in = [import_module(f"netlift.logs.formats.{name}").FORMAT for name in _BUILT_IN]
     return (*_installed_formats(), *built_in)
 
@@ -53,7 +53,7 @@ def _installed_formats() -> list[LogFormat]:
         if not isinstance(found, LogFormat):
             raise InputError(
                 f"the log format `{entry.name}` ({entry.value}) gave {found!r}, "
-                "not a LogFormat; mend or uninstall its package"
+                "not a LogFormat; fix or uninstall its package"
             )
         formats.append(found)
     return formats
@@ -62,21 +62,21 @@ def _installed_formats() -> list[LogFormat]:
 def detect_format(file: LogFile, settings: LogSettings) -> LogFormat:
     log = LogInput(file, settings, _REJECTS_TRIED)
     try:
-        return _first_claim(log, settings)
+        return _first_match(log, settings)
     except MostlyBad:
         if log.delimiter:
             return native.FORMAT
         raise NotALog("it does not begin with the records of any known log format") from None
 
 
-def _first_claim(log: LogInput, settings: LogSettings) -> LogFormat:
+def _first_match(log: LogInput, settings: LogSettings) -> LogFormat:
     hint = None
     with closing(log.records()) as records:
         for record in records:
             if settings.columns and native.is_native(record, settings):
                 return native.FORMAT
             for candidate in known_formats():
-                if _claims(candidate, record):
+                if _matches(candidate, record):
                     return candidate
             hint = hint or why_not_native(record, settings)
             if log.good_records >= _RECORDS_TRIED:
@@ -93,7 +93,7 @@ def _first_claim(log: LogInput, settings: LogSettings) -> LogFormat:
     raise problem(f"no record in it can be read (line {line}: {reason})")
 
 
-def _claims(candidate: LogFormat, record: Record) -> bool:
+def _matches(candidate: LogFormat, record: Record) -> bool:
     try:
         return candidate.detect(record)
     except (AttributeError, LookupError, TypeError, ValueError):

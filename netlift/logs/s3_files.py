@@ -24,7 +24,7 @@ class S3File(LogFile):
 
 
 def check_s3_source(url: str) -> None:
-    """So that a mistyped address is not registered, to fail every later run."""
+    """Raises `InputError` unless the address can be listed and holds an object."""
     bucket, key = Bucket.from_url(url)
     try:
         first = next(bucket.list(key, recursive=True), None)

@@ -1,11 +1,15 @@
-"""From a file as stored to its content: decompressed, in UTF-8, with no byte order mark."""
+"""Opens a file's content: decompressed, in UTF-8, with no byte order mark."""
 
 import codecs
 import gzip
 import io
+import json
+import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from typing import Any, BinaryIO
 
 import zstandard
@@ -21,17 +25,11 @@ FREE_EXPANSION = 256 * MEGABYTE
 
 _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# NULs that a crash left, which would pass for UTF-16 or UTF-32.
+_NUL_DAMAGE = re.compile(rb'\0{4}|\0\{"')
 
 
-class Content(io.RawIOBase):
-    """A stream over chunks of bytes."""
-
+class _ChunkStream(io.RawIOBase):
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks
         self._rest = memoryview(b"")
@@ -56,25 +54,24 @@ def open_content(
     file: LogFile, settings: LogSettings, on_damage: Callable[[str], None]
 ) -> Iterator[tuple[bytes, BinaryIO]]:
     """The first bytes of the content, and a stream of all of it."""
-    with ExitStack() as stack:
-        stored = stack.enter_context(file.open())
+    with file.open() as stored:
         head = stored.read(HEAD_BYTES)
         stored.seek(0)
         stream = stored
         if head.startswith((_GZIP, *_ZSTD)):
             limit = max(FREE_EXPANSION, file.size * settings.max_expansion)
-            head, stream = _buffered(_decompress(stored, head, limit, on_damage))
-        if encoding := _wide_encoding(head):
-            chunks = iter(lambda wide=stream: wide.read(HEAD_BYTES), b"")  # type: ignore[misc]
-            text = codecs.iterdecode(chunks, encoding, "replace")
-            head, stream = _buffered(piece.encode() for piece in text)
+            head, stream = _with_head(_decompress(stored, head, limit, on_damage))
+        encoding = json.detect_encoding(head)
+        if not encoding.startswith("utf-8") and not _NUL_DAMAGE.search(head[:8]):
+            text = codecs.iterdecode(_chunks(stream), encoding, "replace")
+            head, stream = _with_head(map(str.encode, text))
         if head.startswith(codecs.BOM_UTF8):
             head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
         yield head, stream
 
 
 def decode_text(data: bytes) -> str:
-    """UTF-8, else Windows-1252 unless the bytes look like damaged UTF-8."""
+    """Decodes UTF-8, else Windows-1252 unless the bytes look like damaged UTF-8."""
     try:
         return data.decode()
     except UnicodeDecodeError:
@@ -82,15 +79,14 @@ def decode_text(data: bytes) -> str:
         return data.decode("utf-8" if is_damaged else "cp1252", "replace")
 
 
-def _buffered(chunks: Iterator[bytes]) -> tuple[bytes, BinaryIO]:
-    head = io.BufferedReader(Content(chunks), HEAD_BYTES)
-    first = head.read(HEAD_BYTES)
+def _chunks(stream: BinaryIO) -> Iterator[bytes]:
+    return iter(partial(stream.read, HEAD_BYTES), b"")
 
-    def again() -> Iterator[bytes]:
-        yield first
-        yield from iter(lambda: head.read(HEAD_BYTES), b"")
 
-    return first, io.BufferedReader(Content(again()), HEAD_BYTES)
+def _with_head(chunks: Iterator[bytes]) -> tuple[bytes, BinaryIO]:
+    rest = _chunks(io.BufferedReader(_ChunkStream(chunks)))
+    head = next(rest, b"")
+    return head, io.BufferedReader(_ChunkStream(chain([head], rest)), HEAD_BYTES)
 
 
 def _decompress(
@@ -115,16 +111,3 @@ def _decompress(
         if not size:
             raise UnreadableLog("its compressed data is damaged; copy it again") from None
         on_damage("compressed data is cut short or damaged")
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # With no mark, UTF-16 shows in ASCII text as a NUL in every other byte.
-    even, odd = head[0:16:2], head[1:16:2]
-    if len(odd) == 8 and all(even) and not any(odd):
-        return "utf-16-le"
-    if len(odd) == 8 and all(odd) and not any(even):
-        return "utf-16-be"
-    return None

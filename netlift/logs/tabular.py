@@ -111,7 +111,7 @@ def _refuse_repeated_columns(names: list[str], settings: LogSettings) -> None:
 
 
 class _Lines:
-    """Lines ended in any way. Those of the current row are kept, so that they can be read again."""
+    """Iterates over decoded lines, keeping those of the current row to be read again."""
 
     def __init__(self, stream: BinaryIO, limit: int) -> None:
         # Latin-1 keeps every byte, so that each line can be decoded on its own.

@@ -1,4 +1,4 @@
-"""Small readings of logged values that every format needs."""
+"""Parses the values that every format logs: times, counts, text and shell commands."""
 
 import shlex
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,9 @@ from typing import Any
 
 from netlift.logs.json_text import from_json, to_json
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Sorts before every real time.
+UNDATED = datetime.min.replace(tzinfo=UTC)
 _NUMBER = (int, float)
 _LARGEST_COUNT = 2**53
 _SHELL_TOOLS = frozenset(
@@ -36,9 +38,9 @@ def parse_time(value: object) -> datetime | None:
         return value if value.tzinfo else value.replace(tzinfo=UTC)
     if isinstance(value, _NUMBER) and 0 <= value < 1e20:
         if value >= 1e17:
-            return _EPOCH + timedelta(microseconds=value // 1000)
+            return EPOCH + timedelta(microseconds=value // 1000)
         scale = 1_000_000 if value < 1e11 else 1000 if value < 1e14 else 1
-        return _EPOCH + timedelta(microseconds=value * scale)
+        return EPOCH + timedelta(microseconds=value * scale)
     return None
 
 

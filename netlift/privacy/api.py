@@ -21,10 +21,7 @@ def redact(texts: Iterable[str]) -> list[str]:
     for index, text in enumerate(items):
         if text is not None and not isinstance(text, str):
             raise InputError(f"redact takes texts, but item {index} is {type(text).__name__}")
-    try:
-        series = pl.Series(items, dtype=pl.String)
-    except (UnicodeEncodeError, TypeError):
-        series = pl.Series([text and without_surrogates(text) for text in items], dtype=pl.String)
+    series = pl.Series([text and without_surrogates(text) for text in items], dtype=pl.String)
     return redact_texts(series, PrivacySettings()).texts.to_list()
 
 

@@ -19,14 +19,16 @@ _UNMISTAKABLE = Rule(
     r"""|(?:^|[\s<"'])[a-z][a-z0-9._]{3,}@[a-z]{2}[a-z0-9-]*\.(?:com|org|net)(?:$|[\s>"',])""",
 )
 # Each is searched for many times faster than the whole pattern, or than both together.
-_KEY_HINT = "AKIA|ASIA|gh[pousr]_|github_pat_|AIza|sk-|k_live_|glpat-|xox|hf_|npm_|eyJ|PRIVATE KEY"
-_EMAIL_HINT = r"@[a-z0-9-]+\.(?:com|org|net)"
+_KEY_PREFILTER = (
+    "AKIA|ASIA|gh[pousr]_|github_pat_|AIza|sk-|k_live_|glpat-|xox|hf_|npm_|eyJ|PRIVATE KEY"
+)
+_EMAIL_PREFILTER = r"@[a-z0-9-]+\.(?:com|org|net)"
 
 
 def count_surviving_secrets(texts: pl.Series, settings: PrivacySettings) -> int:
     """The number of texts that hold an unmistakable key, token or e-mail address."""
     texts = texts.cast(pl.String)
-    texts = texts.filter(texts.str.contains(_KEY_HINT) | texts.str.contains(_EMAIL_HINT))
+    texts = texts.filter(texts.str.contains(_KEY_PREFILTER) | texts.str.contains(_EMAIL_PREFILTER))
     suspects = texts.filter(texts.str.contains(_UNMISTAKABLE.pattern))
     if not settings.allow or suspects.is_empty():
         return len(suspects)

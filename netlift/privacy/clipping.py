@@ -20,25 +20,25 @@ def clip(texts: list[str], limit: int, settings: PrivacySettings) -> tuple[list[
     """The texts, each of which is longer than `limit`, cut to about that; and what was masked."""
     half = limit // 2
     heads, tails = [], []
-    ragged_heads, ragged_tails = {}, {}
+    mid_line_heads, mid_line_tails = {}, {}
     for row, text in enumerate(texts):
         head_end = text.rfind("\n", half // 2, half)
         tail_start = text.find("\n", len(text) - half, len(text) - half // 2)
         heads.append(text[: max(head_end, 0)])
         tails.append(text[tail_start + 1 :] if tail_start >= 0 else "")
         if head_end < 0:
-            ragged_heads[row] = text[: half + _MARGIN_CHARS]
+            mid_line_heads[row] = text[: half + _MARGIN_CHARS]
         # A field named "value" may be a secret whose name is on the line before.
         if tail_start < 0 or "alue" in tails[row][:40]:
-            ragged_tails[row] = text[-half - _MARGIN_CHARS :]
+            mid_line_tails[row] = text[-half - _MARGIN_CHARS :]
     counts: Counter[str] = Counter()
-    if ragged_heads or ragged_tails:
-        pieces = pl.Series([*ragged_heads.values(), *ragged_tails.values()], dtype=pl.String)
+    if mid_line_heads or mid_line_tails:
+        pieces = pl.Series([*mid_line_heads.values(), *mid_line_tails.values()], dtype=pl.String)
         redacted = redact_texts(pieces, settings)
         counts, safe = redacted.counts(), iter(redacted.texts.to_list())
-        for row in ragged_heads:
+        for row in mid_line_heads:
             heads[row] = _drop_margin(next(safe)[::-1])[::-1]
-        for row in ragged_tails:
+        for row in mid_line_tails:
             tails[row] = _drop_margin(next(safe))
     return [
         f"{head}\n[... cut from {len(text)} characters ...]\n{tail}"
@@ -47,7 +47,7 @@ def clip(texts: list[str], limit: int, settings: PrivacySettings) -> tuple[list[
 
 
 def _drop_margin(piece: str) -> str:
-    """Drops the start, where a secret may have lost its label, and then the word that this cut."""
+    """Drops the start, where a secret may have lost its label, and the word cut by that."""
     return _WORD.sub(
         lambda word: word[0] if _is_padding(word[0]) else "", piece[_MARGIN_CHARS:], count=1
     )

@@ -1,11 +1,11 @@
-"""Secrets that are known by where they stand: assignments, flags, headers, URLs and speech."""
+"""Rules for secrets known by where they stand: assignments, flags, headers and URLs."""
 
 import html
 import re
 from urllib.parse import unquote_plus
 
 from netlift.privacy import values
-from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Found, Rule, RuleSet
+from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Candidate, Rule, RuleSet
 
 # A value without quotes is printable ASCII, less the characters that end it in code or a shell.
 _BARE = r"""[!-~&&[^"'`\\,;&|<>(){}\[\]=:]][!-~&&[^"'`\\,;&|<>(){}\[\]]]*"""
@@ -29,23 +29,23 @@ _DESCRIBES = re.compile(r"_(?:FILE|PATH|DIR|UR[LI]|ID|NAME|ARN|HASHER|ALGO\w*|RE
 _NOISE = re.compile(rf"{COLOUR}|\\[nrt]")
 
 
-def _is_assigned_secret(found: Found) -> bool:
+def _is_assigned_secret(found: Candidate) -> bool:
     named = _NAME_AT_END.search(_NOISE.sub(" ", found.before)[-64:])
     if named is None:
         return False
     is_spaced = named[0].rstrip("\\\"'`").endswith(" ")
-    return values.is_secret(named[1], found, is_tight=named[2] == "=" and not is_spaced)
+    return values.is_secret(named[1], found, is_shell_style=named[2] == "=" and not is_spaced)
 
 
-def _is_flag_secret(found: Found) -> bool:
+def _is_flag_secret(found: Candidate) -> bool:
     named = _NAME_AT_END.search(found.before[-64:])
     if named is None or found.value.startswith("-") or values.is_common_word(found.value):
         return False
-    return values.is_secret(named[1], found, is_tight=True)
+    return values.is_secret(named[1], found, is_shell_style=True)
 
 
-def _is_qualified_secret(found: Found) -> bool:
-    """PASSWORD_ADMIN holds a secret, and PASSWORD_FILE says something about one."""
+def _is_qualified_secret(found: Candidate) -> bool:
+    """Whether a name such as PASSWORD_ADMIN is given a secret, unlike PASSWORD_FILE."""
     name = re.split(r"\W", found.before.rstrip("=\\\"'`"))[-1]
     if _DESCRIBES.search(name) or values.is_code(found) or not _is_literal(found):
         return False
@@ -53,42 +53,42 @@ def _is_qualified_secret(found: Found) -> bool:
     return bool(is_password) or values.holds_generated_word(found.value, shortest=16)
 
 
-def _is_literal(found: Found) -> bool:
+def _is_literal(found: Candidate) -> bool:
     return not values.is_placeholder(found.value)
 
 
-def _is_prose_or_variable(found: Found) -> bool:
-    """SQL and function calls put a password in quotes; "identified by" is also English."""
+def _is_prose_or_variable(found: Candidate) -> bool:
+    """Whether the value lacks the quotes that SQL or a call would put around a password."""
     if re.search(r"(?i)(?:by|password) +\W*$", found.before):
         return not (found.is_quoted and found.before.endswith("'"))
     return not found.is_quoted and found.before.rstrip().endswith(",")
 
 
-def _is_header_secret(found: Found) -> bool:
+def _is_header_secret(found: Candidate) -> bool:
     is_long = len(found.value) >= 20 and found.value.isalpha() and found.before.endswith("earer ")
     return _is_literal(found) and (is_long or values.looks_generated(found.value, shortest=8))
 
 
-def _is_cookie(found: Found) -> bool:
+def _is_cookie(found: Candidate) -> bool:
     return "${" not in found.value and _is_literal(found._replace(value=found.value.split("=")[1]))
 
 
-def _is_punctuated_secret(found: Found) -> bool:
+def _is_punctuated_secret(found: Candidate) -> bool:
     is_call = re.fullmatch(r"[\w.]+[(\[].*[)\]],?", found.value)
     return bool(re.search(r"[;,&|<>(){}\[\]].", found.value)) and not is_call and _is_literal(found)
 
 
-def _is_windows_password(found: Found) -> bool:
-    """`net user` is also English, and its third word may be a switch."""
+def _is_windows_password(found: Candidate) -> bool:
+    """Whether the word after `net user NAME` is a password, not a switch or English."""
     if found.value.startswith("/") or not _is_literal(found):
         return False
     is_word = re.fullmatch(r"[A-Za-z-]+[.:!?]?|[\d.%]+", found.value)
     return found.is_quoted or not is_word or found.after.startswith(" /")
 
 
-def _is_escaped_secret(found: Found) -> bool:
+def _is_escaped_secret(found: Candidate) -> bool:
     before, value = (html.unescape(unquote_plus(text)) for text in (found.before, found.value))
-    return _is_assigned_secret(Found(before, value, "", before.endswith(("'", '"'))))
+    return _is_assigned_secret(Candidate(before, value, "", before.endswith(("'", '"'))))
 
 
 _ARGUMENTS = r"(?: +[^ \n|;&]+){0,16}? *"

@@ -126,7 +126,7 @@ def _sensitive(values: pl.Series, settings: PrivacySettings) -> dict[str, list[s
 def _hash_attributes(
     column: pl.Series, key: bytes, settings: PrivacySettings, counts: Counter[str]
 ) -> pl.Series:
-    """Attributes are covariates, so values that identify someone are hashed to stay distinct."""
+    """Hashes the attribute values that identify someone. Masks would merge covariate levels."""
     texts = column.drop_nulls().unique()
     documents = {text: json_text.parse(text) for text in texts}
     strings = [
@@ -163,7 +163,7 @@ def _redact_columns(
     settings: PrivacySettings,
     counts: Counter[str],
 ) -> pl.DataFrame:
-    """Each distinct text is redacted once, and all in one call, whose fixed cost is high."""
+    """Redacts the columns' distinct texts in one call, since a call's fixed cost is high."""
     cells = pl.concat(
         events.select(text=name).with_row_index("row").drop_nulls().with_columns(column=index)
         for index, name in enumerate(names)
@@ -182,7 +182,7 @@ def _redact_columns(
             hashed = partial(keyed_hash, key, _HASHED_IF_SENSITIVE[name])
             new, counted = _replaced(part["text"], part["text"], hashed), part["id"].unique()
         elif name in _JSON_COLUMNS:
-            new = json_text.kept_valid(part["text"], part["new"], settings)
+            new = json_text.repair_masked_json(part["text"], part["new"], settings)
         else:
             new = part["new"]
         counts.update(kind for each in counted.to_list() for kind in result.masked[each])

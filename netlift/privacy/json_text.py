@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from netlift.privacy.api import without_surrogates
@@ -23,11 +22,7 @@ def parse(text: str) -> Any:
     if not text.lstrip().startswith(("{", "[")):
         return None
     try:
-        return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
-        pass
-    try:
-        return json.loads(text)  # takes lone surrogates and NaN too
+        return json.loads(text)
     except (ValueError, RecursionError):
         return None
 
@@ -37,7 +32,7 @@ def dump(document: Any) -> str:
 
 
 def map_leaves(node: Any, change: Callable[[str, Any], Any], name: str = "") -> Any:
-    """`change` is given each leaf with its path, such as ".user.id"."""
+    """The document with each leaf replaced by `change(path, leaf)`; a path is like ".user.id"."""
     if isinstance(node, dict):
         return {
             field: map_leaves(child, change, f"{name}.{field}") for field, child in node.items()
@@ -62,8 +57,8 @@ def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Co
         strings = [leaf for leaf in leaves(document) if isinstance(leaf, str)]
     except RecursionError:
         strings = []
-    sharers = sum(len(string) > limit // 4 for string in strings)
-    share = max(limit // max(sharers, 1), _SHORTEST_CLIPPED)
+    long_strings = sum(len(string) > limit // 4 for string in strings)
+    share = max(limit // max(long_strings, 1), _SHORTEST_CLIPPED)
     if long := [string for string in strings if len(string) > share]:
         clipped, counts = clip([without_surrogates(string) for string in long], share, settings)
         shorter = dict(zip(long, clipped, strict=True))
@@ -76,8 +71,10 @@ def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Co
     return dump({"text": whole}), counts + more
 
 
-def kept_valid(texts: pl.Series, redacted: pl.Series, settings: PrivacySettings) -> pl.Series:
-    """The redacted texts, mended where a mask broke what was valid JSON."""
+def repair_masked_json(
+    texts: pl.Series, redacted: pl.Series, settings: PrivacySettings
+) -> pl.Series:
+    """The redacted texts, repaired where a mask broke what was valid JSON."""
     broken = {
         row: new
         for row, new in enumerate(redacted.to_list())
@@ -85,12 +82,12 @@ def kept_valid(texts: pl.Series, redacted: pl.Series, settings: PrivacySettings)
     }
     if not broken:
         return redacted
-    again = redact_texts(pl.Series([_mended(text) for text in broken.values()]), settings)
-    mended = [dump({"text": WITHHELD}) if parse(t) is None else t for t in again.texts]
-    return redacted.clone().scatter(list(broken), mended)
+    again = redact_texts(pl.Series([_repaired(text) for text in broken.values()]), settings)
+    repaired = [dump({"text": WITHHELD}) if parse(t) is None else t for t in again.texts]
+    return redacted.clone().scatter(list(broken), repaired)
 
 
-def _mended(text: str) -> str:
-    """A masked number needs quotes. Anything else that broke is kept as one string."""
+def _repaired(text: str) -> str:
+    """Valid JSON again: masked numbers are quoted, or else the text becomes one string."""
     quoted = _STRING_OR_BARE_MASK.sub(lambda part: f'"{part[1]}"' if part[1] else part[0], text)
     return dump({"text": text}) if parse(quoted) is None else quoted

@@ -2,7 +2,7 @@
 
 import re
 
-from netlift.privacy.rule import COLOUR, START, Found, Rule, RuleSet
+from netlift.privacy.rule import COLOUR, START, Candidate, Rule, RuleSet
 
 _PROVIDER_KEYS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf|live|test|None)-[\w-]{16,}",  # Anthropic, OpenAI, others
@@ -66,16 +66,16 @@ PRIVATE_KEY_END = Rule(
 )
 
 
-def _is_mixed(found: Found) -> bool:
+def _is_mixed(found: Candidate) -> bool:
     return all(re.search(letters, found.value) for letters in ("[a-z]", "[A-Z]", "[0-9+/]"))
 
 
-def _is_key_data(found: Found) -> bool:
+def _is_key_data(found: Candidate) -> bool:
     is_path = found.value.count("/") > 6 or re.search("[a-z]{12}", found.value)
     return _is_mixed(found) and not is_path and not re.fullmatch("[0-9A-Fa-f]+", found.value)
 
 
-def _is_aws_secret(found: Found) -> bool:
+def _is_aws_secret(found: Candidate) -> bool:
     return bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before)) and _is_key_data(found)
 
 
@@ -91,7 +91,7 @@ TOKENS = RuleSet(
         keywords=("hooks.slack.com/", "/api/webhooks/"),
     ),
 )
-# Alone, this hint lets the regex engine skip every shorter line unread.
+# Alone, this prefilter lets the regex engine skip every shorter line unread.
 ENCODED_KEYS = RuleSet(
     r"[A-Za-z0-9+/]{40}",
     # A line from the middle of a PEM or OpenSSH key.

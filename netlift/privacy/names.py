@@ -62,7 +62,7 @@ class NameFinder:
                         yield row, Span(start, end, "name")
 
     def _name_words(self, window: Encoding) -> Iterator[tuple[int, int]]:
-        """The model was trained to label a word on its first piece."""
+        """The character span of each word whose first token is labelled as a person."""
         weights = self._weights
         word_vectors = weights["embeddings.word_embeddings.weight"][window.ids]
         hidden = self._runtime.hidden_states(word_vectors[None])[0]
@@ -78,7 +78,7 @@ class NameFinder:
 
 @cache
 def load_name_finder(model: str) -> NameFinder:
-    """`model` is a folder, or a name on the Hugging Face hub."""
+    """Loads a model from a folder, or by its name on the Hugging Face hub."""
     try:
         folder = Path(model).expanduser()
         return NameFinder(folder if folder.is_dir() else _download(model))

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 
-from netlift.privacy.rule import QUOTE, START, Found, Rule, RuleSet
+from netlift.privacy.rule import QUOTE, START, Candidate, Rule, RuleSet
 
 _FILE_ENDINGS = frozenset(
     """png jpg jpeg gif svg webp js mjs ts tsx jsx css json yaml yml txt service socket timer
@@ -15,7 +15,7 @@ _ESCAPED_LETTER = r"\\+u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
 _ESCAPE_BEFORE_AT = re.compile(r"(?:\\[nrt]|[\[;]\d{0,3}m)[+-]?$")
 
 
-def _is_email(found: Found) -> bool:
+def _is_email(found: Candidate) -> bool:
     local, _, domain = found.value.replace("%40", "@").rpartition("@")
     if local == "git" or domain.rpartition(".")[2].lower() in _FILE_ENDINGS:
         return False
@@ -25,8 +25,8 @@ def _is_email(found: Found) -> bool:
     return not (is_matrix_product or is_decorator or is_url_password)
 
 
-def _stands_alone(found: Found) -> bool:
-    """Not a part of a longer number, a version, a UUID or a file's name."""
+def _stands_alone(found: Candidate) -> bool:
+    """Whether the value is no part of a longer number, a version, a UUID or a file's name."""
     return not (
         re.search(r"(?:[0-9A-Za-z]-|\d\.|_)$", found.lead[-2:])
         or re.match(r"[.-]\d|-[0-9a-f]{4}|(?!x\d+\b)\w", found.after, re.ASCII)
@@ -37,18 +37,18 @@ def _digits(text: str) -> str:
     return re.sub("[^0-9]", "", text)
 
 
-def _passes_luhn(found: Found) -> bool:
+def _passes_luhn(found: Candidate) -> bool:
     digits = _digits(found.value)
     doubled = sum(sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])
     return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
 
 
-def _is_card(found: Found) -> bool:
+def _is_card(found: Candidate) -> bool:
     is_id = re.search(r"(?:\b[Ii]d|_id|Id|ID)\W{1,5}$", found.before)
     return _passes_luhn(found) and _stands_alone(found) and not is_id
 
 
-def _is_iban(found: Found) -> bool:
+def _is_iban(found: Candidate) -> bool:
     if "iban" in found.before[-20:].lower():
         return True
     groups = found.value.split()
@@ -60,7 +60,7 @@ def _is_iban(found: Found) -> bool:
     return False
 
 
-def _is_phone(found: Found) -> bool:
+def _is_phone(found: Candidate) -> bool:
     value = found.value
     if not 9 <= len(_digits(value)) <= 15 or not _stands_alone(found):
         return False
@@ -74,11 +74,11 @@ def _is_phone(found: Found) -> bool:
     return not is_sum and not is_decimal
 
 
-def _is_labelled_number(found: Found) -> bool:
+def _is_labelled_number(found: Candidate) -> bool:
     return 7 <= len(_digits(found.value)) <= 19 and not re.match(r"\d{4}-\d\d-\d\d", found.value)
 
 
-def _is_public_address(found: Found) -> bool:
+def _is_public_address(found: Candidate) -> bool:
     try:
         address = ipaddress.ip_address(found.value)
     except ValueError:
@@ -88,7 +88,7 @@ def _is_public_address(found: Found) -> bool:
     return (address.is_global and not address.is_multicast) or is_example
 
 
-def _is_public_ipv4(found: Found) -> bool:
+def _is_public_ipv4(found: Candidate) -> bool:
     lead = found.lead[-30:]
     is_version = re.search(
         r"(?i)(?:version|\bver|\bv|release|build|section|\boid)\W{0,4}$|[=~><]=$|\d\.$|[a-z]-$"
@@ -109,7 +109,7 @@ _HOME_PARENT = re.compile(
 )
 
 
-def _is_home_owner(found: Found) -> bool:
+def _is_home_owner(found: Candidate) -> bool:
     name = found.value
     if name.lower() in _NOT_PEOPLE or _SOURCE_FILE.search(name) or name.isdigit():
         return False
@@ -125,7 +125,7 @@ def _is_home_owner(found: Found) -> bool:
     )
 
 
-def _is_login(found: Found) -> bool:
+def _is_login(found: Candidate) -> bool:
     return not re.fullmatch(r"root(?: +(?:root|wheel|admin))?|\d+(?: +\d+)?", found.value)
 
 
@@ -296,7 +296,7 @@ _PERSONAL_NUMBERS = RuleSet(
         accept=lambda found: len(found.value) >= 8,
     ),
 )
-# Dates and ids pass the first hint, which is fast. Few of them pass the second.
+# Dates and ids pass the first prefilter, which is fast. Few of them pass the second.
 NUMBERS = RuleSet(
     r"\d(?:[ .()/-]{0,2}\d){5}|\d\.\d+\.\d+\.\d"
     r"|[0-9a-fA-F]:[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{3}|[23][0-9a-fA-F]{3}:\w+:"

@@ -1,9 +1,9 @@
-"""Secrets that are only mentioned: "my password is ...", or a random word near "login"."""
+"""Rules for secrets in prose: "my password is ...", or a random word near "login"."""
 
 import re
 
 from netlift.privacy import values
-from netlift.privacy.rule import QUOTED, Found, Rule, RuleSet
+from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet
 
 _NAMES_PASSWORD = re.compile(
     r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|[密パ비]|u5bc6|u30d1"
@@ -16,7 +16,7 @@ _ENGLISH_ENDING = re.compile(r"(?:ed|ing|ly|ble|ion|ity|ment|ive|less|ers|ies)$"
 _CLAUSE_END = re.compile(r"""[.,!]?(?:\s*$|["'\\\x1b]|[^ -~])|[.,] | and\b""")
 
 
-def _is_spoken_secret(found: Found) -> bool:
+def _is_stated_secret(found: Candidate) -> bool:
     if len(found.value) < 4 or values.is_common_word(found.value):
         return False
     names_password = _NAMES_PASSWORD.search(found.before[-60:])
@@ -26,10 +26,10 @@ def _is_spoken_secret(found: Found) -> bool:
         return False
     if not names_password:
         return values.holds_generated_word(found.value, shortest=12)
-    return _is_spoken_password(found)
+    return _is_stated_password(found)
 
 
-def _is_spoken_password(found: Found) -> bool:
+def _is_stated_password(found: Candidate) -> bool:
     value, before = found.value, found.before[-60:].lower()
     if "](" in value or value.endswith("**") or re.fullmatch(r"\(\w+", value):
         return False
@@ -47,12 +47,12 @@ def _is_spoken_password(found: Found) -> bool:
     return is_changed or (is_stated and (ends_clause or value.count("-") >= 2))
 
 
-def _is_passphrase(found: Found) -> bool:
+def _is_passphrase(found: Candidate) -> bool:
     return sum(map(values.is_common_word, found.value.split())) <= 1
 
 
-def _looks_like_a_password(found: Found) -> bool:
-    """Nothing says that this word is the secret, so it must look like little else."""
+def _looks_like_a_password(found: Candidate) -> bool:
+    """Whether a word that nothing labels as a secret looks like one on its own."""
     value = found.value
     if len(value) < 8 or values.is_code(found) or values.is_placeholder(value):
         return False
@@ -66,7 +66,7 @@ def _looks_like_a_password(found: Found) -> bool:
     return is_mixed and changes >= 3 and values.looks_generated(value, 8) and not is_id
 
 
-_SPOKEN = Rule(
+_STATED_RULE = Rule(
     "password",
     rf"""{QUOTED}|[!-~&&[^"'`\\<\[]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]""",
     before=r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin(?: code)?|secret|token"
@@ -77,13 +77,13 @@ _SPOKEN = Rule(
     r"|(?:密码|密碼|パスワード|비밀번호)(?:是|为|は|는)?[:：]? *"
     r"|\\u5bc6\\+u7801(?:\\+u(?:662f|4e3a|ff1a))*:? *"  # 密码是, as JSON may write it
     r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +",
-    accept=_is_spoken_secret,
+    accept=_is_stated_secret,
     may_be_quoted=True,
 )
-SPOKEN = RuleSet(
+STATED = RuleSet(
     r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|key)(?:'s|:)? "
     r"|密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)",
-    _SPOKEN,
+    _STATED_RULE,
 )
 
 _TOPIC = (

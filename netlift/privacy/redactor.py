@@ -13,7 +13,14 @@ from operator import itemgetter
 import polars as pl
 
 from netlift.privacy import credentials, keys, personal, prose
-from netlift.privacy.rule import Detector, Rule, Span, behind_one_hint, in_reverse, without_brackets
+from netlift.privacy.rule import (
+    Detector,
+    Rule,
+    Span,
+    in_reverse,
+    with_joint_prefilter,
+    without_brackets,
+)
 from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
@@ -22,13 +29,13 @@ WITHHELD = "[WITHHELD]"
 _LINE_RULES: tuple[Detector, ...] = (
     keys.PROVIDER_KEY,
     keys.ENCODED_KEYS,
-    behind_one_hint(
+    with_joint_prefilter(
         keys.TOKENS,
         credentials.ASSIGNMENTS,
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
         credentials.ESCAPED_ASSIGNMENTS,
-        prose.SPOKEN,
+        prose.STATED,
         prose.NEARBY,
         personal.EMAILS,
         personal.LOGINS,
@@ -37,7 +44,9 @@ _LINE_RULES: tuple[Detector, ...] = (
     personal.NUMBERS,
 )
 _BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
-_BLOCK_HINT = r"PRIVATE KEY|(?:PASSWORD|assword|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
+_BLOCK_PREFILTER = (
+    r"PRIVATE KEY|(?:PASSWORD|assword|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
+)
 _MAX_ROUNDS = 8
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
@@ -56,7 +65,7 @@ class Redacted:
 
 
 def redact_texts(texts: pl.Series, settings: PrivacySettings) -> Redacted:
-    """Nulls stay null. A text on which a detector fails is withheld whole."""
+    """The texts with masks in place. Nulls stay; one on which a detector fails is withheld."""
     detectors: list[Detector] = [
         Rule(name.lower(), pattern, is_ascii=False) for name, pattern in settings.patterns.items()
     ]
@@ -94,7 +103,7 @@ def allowed_spans(texts: pl.Series, settings: PrivacySettings) -> dict[int, list
 
 
 def _mask_blocks(result: Redacted, settings: PrivacySettings) -> None:
-    rows = result.texts.str.contains(_BLOCK_HINT).arg_true()
+    rows = result.texts.str.contains(_BLOCK_PREFILTER).arg_true()
     if rows.is_empty():
         return
     done = _mask_until_stable(result.texts.gather(rows), _BLOCK_RULES, settings)
@@ -196,10 +205,7 @@ def _not_exempt(spans: list[Span], exempt: list[tuple[int, int]], length: int) -
 
 
 def _mask_spans(text: str, spans: list[Span]) -> tuple[str, list[str]]:
-    """Spans that overlap become one mask, named by the first."""
-    if len(spans) == 1:
-        start, end, kind = spans[0]
-        return f"{text[:start]}[{kind.upper()}]{text[end:]}", [kind]
+    """The masked text and the kinds masked. Overlapping spans become one, named by the first."""
     parts, kinds, position = [], [], 0
     for start, end, kind in sorted(spans, key=itemgetter(0)):
         if start >= position:

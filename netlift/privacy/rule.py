@@ -13,6 +13,8 @@ from typing import NamedTuple, Protocol
 
 import polars as pl
 
+from netlift.core.patterns import with_ascii_classes
+
 # A Unicode noncharacter, reserved for a program's own use. It brackets matches.
 BRACKET = "\ufdd0"
 _CONTEXT_CHARS = 100
@@ -30,11 +32,9 @@ QUOTED = (
 
 _OPENING_QUOTE = re.compile(r"""\\*["'`“「]""")
 _ESCAPE_AT_END = re.compile(r"(?:\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%[0-9A-Fa-f]{2})\Z")
-# Unicode classes are slow, and would see no boundary between a key and the CJK text beside it.
-_ASCII_CLASSES = {r"\b": r"(?-u:\b)", r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]"}
 
 
-class Found(NamedTuple):
+class Candidate(NamedTuple):
     """A candidate without its quotes, and the text on either side of it."""
 
     before: str
@@ -72,7 +72,7 @@ class Rule:
     value: str
     before: str = ""
     after: str = ""
-    accept: Callable[[Found], bool] | None = None
+    accept: Callable[[Candidate], bool] | None = None
     may_be_quoted: bool = False
     is_ascii: bool = True
     keywords: tuple[str, ...] = ()
@@ -83,7 +83,7 @@ class Rule:
             f"(?P<netlift_before>{self.before})(?P<netlift_value>{self.value})"
             f"(?P<netlift_after>{self.after})"
         )
-        return _in_ascii(pattern) if self.is_ascii else pattern
+        return with_ascii_classes(pattern) if self.is_ascii else pattern
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
         """Each accepted match, with the index of its text. No text may hold `BRACKET`."""
@@ -127,21 +127,23 @@ class Rule:
             return None
         if self.accept is not None:
             before = text[max(0, start - _CONTEXT_CHARS) : start]
-            found = Found(before, text[start:end], text[end : end + _CONTEXT_CHARS], bool(quote))
+            found = Candidate(
+                before, text[start:end], text[end : end + _CONTEXT_CHARS], bool(quote)
+            )
             if not self.accept(found):
                 return None
         return Span(start, end, self.kind)
 
 
 class RuleSet:
-    """Rules that run only on the texts that match `hint`.
+    """Rules that run only on the texts that match `prefilter`.
 
-    The hint must match wherever a rule accepts a value. It is kept simple, because one expression
-    made of all the rules overflows the regex engine's state cache and runs 30 times slower.
+    It must match wherever a rule accepts a value. It is kept simple, because one expression made of
+    all the rules overflows the regex engine's state cache and runs 30 times slower.
     """
 
-    def __init__(self, hint: str, *rules: Detector) -> None:
-        self.hint = _in_ascii(hint)
+    def __init__(self, prefilter: str, *rules: Detector) -> None:
+        self.prefilter = with_ascii_classes(prefilter)
         self.rules = rules
 
     @cached_property
@@ -151,11 +153,11 @@ class RuleSet:
         return backwards
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
-        is_hinted = texts.str.contains(self.hint)
-        rows = _true_rows(is_hinted)
+        passes = texts.str.contains(self.prefilter)
+        rows = _true_rows(passes)
         if not rows:
             return
-        suspects = texts.filter(is_hinted)
+        suspects = texts.filter(passes)
         lowered = b""
         for rule in self.rules:
             if isinstance(rule, Rule) and rule.keywords:
@@ -170,18 +172,14 @@ def in_reverse(detectors: Sequence[Detector]) -> list[Detector]:
     return [each.backwards if isinstance(each, RuleSet) else each for each in reversed(detectors)]
 
 
-def behind_one_hint(*sets: RuleSet) -> RuleSet:
-    """Most lines match no hint, which one pass can tell."""
-    return RuleSet("|".join(each.hint for each in sets), *sets)
+def with_joint_prefilter(*sets: RuleSet) -> RuleSet:
+    """The rule sets behind one joint prefilter, so that a single pass skips most lines."""
+    return RuleSet("|".join(each.prefilter for each in sets), *sets)
 
 
 def _true_rows(mask: pl.Series) -> list[int]:
     # Most masks are all false, and `any` costs far less than planning a query.
     return mask.arg_true().to_list() if mask.any() else []
-
-
-def _in_ascii(pattern: str) -> str:
-    return re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), pattern)
 
 
 def without_brackets(texts: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from netlift.privacy.rule import Found
+from netlift.privacy.rule import Candidate
 
 _Strength = Literal["password", "secret", "weak"]
 
@@ -55,7 +55,7 @@ _LONGEST_JUDGED = 200
 
 
 def is_placeholder(value: str) -> bool:
-    """A mask, a variable, a template's slot or a stand-in such as `your-key-here`."""
+    """Whether it is a mask, a variable, a template's slot or a stand-in like `your-key-here`."""
     return _PLACEHOLDER.fullmatch(value[:_LONGEST_JUDGED]) is not None
 
 
@@ -77,15 +77,15 @@ def looks_generated(value: str, shortest: int) -> bool:
 
 
 def holds_generated_word(value: str, shortest: int) -> bool:
-    """Stricter than `looks_generated`: names such as `cache-v2-x86_64` do not count."""
+    """Whether it holds a long random word or is a UUID. `cache-v2-x86_64` does not count."""
     words = re.findall(r"[A-Za-z0-9+/]{12,}", value[:_LONGEST_JUDGED])
     return bool(_UUID.fullmatch(value)) or (
         len(value) >= shortest and any(looks_generated(word, 12) for word in words)
     )
 
 
-def is_code(found: Found) -> bool:
-    """A call, an attribute, a path or a version, rather than a literal."""
+def is_code(found: Candidate) -> bool:
+    """Whether it is a call, an attribute, a path or a version, rather than a literal."""
     value = found.value[:_LONGEST_JUDGED]
     is_path = _PATH.fullmatch(value) and not (value[0] == "/" and holds_generated_word(value, 20))
     if is_path or _VERSION.fullmatch(value):
@@ -97,10 +97,10 @@ def is_code(found: Found) -> bool:
     return _ATTRIBUTE.fullmatch(value) is not None and not looks_generated(value, shortest=20)
 
 
-def is_secret(name: str, found: Found, *, is_tight: bool) -> bool:
-    """Judges the value given to `name`. `is_tight` is for `name=value`, as a shell writes it."""
+def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
+    """Whether the value given to `name` is a secret. `is_shell_style` is for `name=value`."""
     strength, value = _strength(name), found.value
-    if name == "PASS" and not is_tight:
+    if name == "PASS" and not is_shell_style:
         return False  # a test's result
     if strength is None or is_placeholder(value) or is_code(found):
         return False
@@ -112,7 +112,7 @@ def is_secret(name: str, found: Found, *, is_tight: bool) -> bool:
         return not is_label(value, strength)
     if not _IDENTIFIER.fullmatch(value) or looks_generated(value, shortest=12):
         return True
-    return _is_bare_word_a_secret(name, found, strength, is_tight)
+    return _is_bare_word_a_secret(name, found, strength, is_shell_style)
 
 
 @lru_cache(maxsize=4096)
@@ -138,7 +138,7 @@ def _strength(name: str) -> _Strength | None:
 
 
 def _is_weakly_named_secret(name: str, value: str) -> bool:
-    """`key` and `token` name all sorts of things, so the value itself must look like a secret."""
+    """Whether the value of a vague name, such as `key` or `token`, itself looks secret."""
     lowered = name.lower()
     if "token" in lowered:
         is_literal = re.fullmatch(r"[a-z]{3,}\d{3,}|[a-z]{16,}", value) is not None
@@ -152,19 +152,21 @@ def _is_weakly_named_secret(name: str, value: str) -> bool:
 
 
 def is_label(value: str, strength: _Strength) -> bool:
-    """Quoted text that describes a secret instead of being one."""
+    """Whether quoted text describes a secret instead of being one."""
     if " " in value:
         is_message = _SECRET_WORD.search(value) or re.match("[A-Z][a-z]+ [a-z]", value)
         return strength != "password" or bool(is_message) or len(value) > 64
     return bool(re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|Password:?", value))
 
 
-def _is_bare_word_a_secret(name: str, found: Found, strength: _Strength, is_tight: bool) -> bool:
-    """Letters alone name a variable or a type, unless this is a shell or a settings file."""
+def _is_bare_word_a_secret(
+    name: str, found: Candidate, strength: _Strength, is_shell_style: bool
+) -> bool:
+    """Whether unquoted letters are a secret, as in a shell, rather than a variable or type."""
     value = found.value
     if found.after[:1] in (",", ")") or "_" in value:
         return False
-    if is_tight:
+    if is_shell_style:
         return name.isupper() or name.startswith("-") or value.lower() not in name.lower()
     ends_line = re.match(r"\s*$|\\+[nru]|\x1b| #", found.after) is not None
     return (

@@ -10,7 +10,8 @@ from netlift.core.errors import InputError
 from netlift.settings.shell import ShellSettings
 from netlift.shell.judge import judge_calls
 
-_COLUMNS = ("command", "exit_code", "output")
+_SCHEMA = pl.Schema({"command": pl.String, "exit_code": pl.Int64, "output": pl.String})
+_COLUMNS = tuple(_SCHEMA)
 
 
 def judge_shell(calls: pl.DataFrame | Iterable[Mapping[str, Any]] | Any) -> pl.DataFrame:
@@ -26,7 +27,7 @@ def judge_shell(calls: pl.DataFrame | Iterable[Mapping[str, Any]] | Any) -> pl.D
 def _as_frame(calls: Any) -> pl.DataFrame:
     if isinstance(calls, pl.LazyFrame):
         calls = calls.collect()
-    if isinstance(calls, pl.DataFrame) and _has_final_types(calls):
+    if isinstance(calls, pl.DataFrame) and _SCHEMA.items() <= calls.schema.items():
         return calls.select(_COLUMNS)
     commands, exit_codes, outputs = _columns(calls)
     return pl.DataFrame(
@@ -35,12 +36,8 @@ def _as_frame(calls: Any) -> pl.DataFrame:
             "exit_code": [_exit_code(value, row) for row, value in enumerate(exit_codes)],
             "output": [_text(value, "output", row) for row, value in enumerate(outputs)],
         },
-        schema={"command": pl.String, "exit_code": pl.Int64, "output": pl.String},
+        schema=_SCHEMA,
     )
-
-
-def _has_final_types(calls: pl.DataFrame) -> bool:
-    return [calls.schema.get(name) for name in _COLUMNS] == [pl.String, pl.Int64, pl.String]
 
 
 def _columns(calls: Any) -> list[list[Any]]:

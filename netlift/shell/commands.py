@@ -1,4 +1,4 @@
-"""What the rules need to know of a whole command line."""
+"""The traits of a whole command line, which rules can ask for."""
 
 from dataclasses import dataclass
 from enum import IntFlag, auto
@@ -116,7 +116,7 @@ def _ending(step: Step) -> int:
 
 
 def _last_fallible(steps: list[Step]) -> Step | None:
-    """Looks back from the end, past the likes of `| head` and `&& echo`, which do not fail."""
+    """The last step that can fail, passing over the likes of `| head` and `&& echo`."""
     passed_over = None
     for at in reversed(range(len(steps))):
         step = steps[at]

@@ -1,4 +1,4 @@
-"""The judge's knowledge, which ships as TOML."""
+"""Loads the rules and program lists in data/."""
 
 from importlib.resources import files
 from typing import TypeVar

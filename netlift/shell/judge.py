@@ -6,7 +6,7 @@ import polars as pl
 
 from netlift.settings.shell import ShellSettings
 from netlift.shell.commands import read_command
-from netlift.shell.matching import NO_RULE, Evidence
+from netlift.shell.matching import NO_RULE, CallBatch
 from netlift.shell.outputs import cleaned, shortened, stated_exit_code
 from netlift.shell.risk import is_risky
 from netlift.shell.rules import FullRule, ordered_rules
@@ -26,7 +26,7 @@ _NO_SIGN_OF_FAILURE = FullRule(name="no_sign_of_failure", verdict="ok")
 
 
 def judge_calls(calls: pl.DataFrame, settings: ShellSettings) -> pl.DataFrame:
-    """One row of JUDGMENT_SCHEMA for each of `command`, `exit_code`, `output`, `tool_status`."""
+    """Judges each row of `command`, `exit_code`, `output` and `tool_status`: JUDGMENT_SCHEMA."""
     calls = calls.select(
         pl.col("command", "output", "tool_status").cast(pl.String).fill_null(""),
         pl.col("exit_code").cast(pl.Int64),
@@ -59,13 +59,13 @@ def _judge_batch(
         text: is_risky(command.steps, settings.disposable_folders)
         for text, command in commands.items()
     }
-    evidence = Evidence(calls, [commands[text] for text in texts])
+    batch = CallBatch(calls, [commands[text] for text in texts])
     has_started = ~calls["tool_status"].is_in(["not_run", "unknown_tool"])
     rows = []
     for text, match, passed, started in zip(
         texts,
-        evidence.first_matches(rules).tolist(),
-        evidence.passed.tolist(),
+        batch.first_matches(rules).tolist(),
+        batch.passed.tolist(),
         has_started,
         strict=True,
     ):

@@ -7,14 +7,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from netlift.shell.commands import Command, Trait
-from netlift.shell.outputs import own_complaints, signed_lines
+from netlift.shell.outputs import own_complaints, prefixed_lines
 from netlift.shell.rules import FullRule, any_of, trait_bits
 
 Mask = NDArray[np.bool_]
 NO_RULE = -1
 
 
-class Evidence:
+class CallBatch:
     """A batch of distinct calls, in the form that rules are tested against."""
 
     def __init__(self, calls: pl.DataFrame, commands: list[Command]) -> None:
@@ -55,7 +55,7 @@ class Evidence:
     def _find_complaints(self) -> pl.Series:
         rows = np.flatnonzero(self.failed | self.unknown | self.masked)
         found = [""] * len(self.commands)
-        for row, lines in zip(rows.tolist(), signed_lines(self.outputs[rows]), strict=True):
+        for row, lines in zip(rows.tolist(), prefixed_lines(self.outputs[rows]), strict=True):
             if lines:
                 own = own_complaints(lines, self.commands[row], self.texts[row], self.failed[row])
                 found[row] = "\n".join(own)
@@ -69,7 +69,7 @@ class Evidence:
         return rows_by_name
 
     def _in_scope(self, rule: FullRule) -> Mask:
-        """The calls whose ending the rule speaks of."""
+        """The calls to which the rule applies, given how they ended."""
         if rule.when == "always":
             return np.ones_like(self.failed)
         if rule.when == "not_failed":

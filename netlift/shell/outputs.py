@@ -1,4 +1,4 @@
-"""Readies a call's output for the rules."""
+"""Cleans a call's output and extracts its error lines for the rules."""
 
 import re
 
@@ -20,11 +20,11 @@ class _OutputsFile(Section, frozen=True):
 _FILE = load_data("outputs", _OutputsFile)
 _HEAD_CHARS, _TAIL_CHARS = 8_000, 16_000
 _TERMINAL_CODES = r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B|[\r\x0f]"
-# A harness's label in front of a signed line, as in "Error: cat: ...".
+# A harness's label in front of an error line, as in "Error: cat: ...".
 _ERROR_LABEL = r"\AError: ([^ \n]+: )"
-_SIGNED_LINE = r"(?m)^(?:/[[:word:]/.-]*/)?(?:\(eval\)|[A-Za-z-][[:word:]-]*(?:3\.[0-9]+)?) ?:.+"
-_SIGNATURE = re.compile(r"(?:/[\w/.-]*/)?([^:/ ]+) ?:")
-_SHELL_SIGNATURE = re.compile(
+_PREFIXED_LINE = r"(?m)^(?:/[[:word:]/.-]*/)?(?:\(eval\)|[A-Za-z-][[:word:]-]*(?:3\.[0-9]+)?) ?:.+"
+_PREFIX = re.compile(r"(?:/[\w/.-]*/)?([^:/ ]+) ?:")
+_SHELL_PREFIX = re.compile(
     r"(?:/[\w/.-]*/)?(?:\(eval\)|-?(?:ba|z|da|k)?sh):(?:([a-z.]+):(?=\d))?"
     r"(?: -c:| eval:)?(?: line \d+:| ?\d+:)? ?"
 )
@@ -33,12 +33,12 @@ _MISSING = re.compile(r"No such file|cannot access|does not exist")
 _NO_PATH = re.compile(r"no such file|can't cd", re.I)
 _MAX_COMPLAINTS = 40
 _MAX_LINE_CHARS = 600
-# PowerShell signs with the cmdlet, even when the command used an alias.
+# PowerShell names the cmdlet, even when the command used an alias.
 _CMDLET = re.compile(r"(?:get|set|new|remove|copy|move|select)-(?:content|\w*item|location|string)")
 
 
 def shortened(output: pl.Expr) -> pl.Expr:
-    """Causes stand at the start of an output or at its end."""
+    """The head and the tail of a long output, where causes stand."""
     ends = pl.concat_str(output.str.head(_HEAD_CHARS), output.str.tail(_TAIL_CHARS), separator="\n")
     return pl.when(output.str.len_chars() > _HEAD_CHARS + _TAIL_CHARS).then(ends).otherwise(output)
 
@@ -52,7 +52,7 @@ def stated_exit_code(output: pl.Expr) -> pl.Expr:
 
 
 def cleaned(output: pl.Expr) -> pl.Expr:
-    """What the command itself printed."""
+    """The output without terminal codes, the harness's framing and a login shell's noise."""
     return (
         output.str.replace_all(_TERMINAL_CODES, "")
         .str.replace(_ERROR_LABEL, "$1")
@@ -62,27 +62,27 @@ def cleaned(output: pl.Expr) -> pl.Expr:
     )
 
 
-def signed_lines(outputs: pl.Series) -> list[list[str]]:
+def prefixed_lines(outputs: pl.Series) -> list[list[str]]:
     """Each output's last lines of the form "name: message"."""
-    return outputs.str.extract_all(_SIGNED_LINE).list.tail(_MAX_COMPLAINTS).to_list()
+    return outputs.str.extract_all(_PREFIXED_LINE).list.tail(_MAX_COMPLAINTS).to_list()
 
 
 def own_complaints(lines: list[str], command: Command, text: str, has_failed: bool) -> list[str]:
-    """The lines that the command's own programs signed. The shell's are signed "shell"."""
+    """The "name: message" lines of the command's own programs. Any shell is named "shell"."""
     steps = {step.name: step for step in command.steps}
     complaints = []
     for line in (line[:_MAX_LINE_CHARS] for line in lines):
-        if shell := _SHELL_SIGNATURE.match(line):
+        if shell := _SHELL_PREFIX.match(line):
             message = (f"{shell[1]}: " if shell[1] else "") + line[shell.end() :]
             if _is_about(message, command, text, has_failed):
                 complaints.append(f"shell: {message}")
-        elif signature := _SIGNATURE.match(line):
-            name = signature[1].lower()
+        elif prefix := _PREFIX.match(line):
+            name = prefix[1].lower()
             name = "python" if name.startswith("python") else _OTHER_NAMES.get(name, name)
             step = steps.get(name)
             is_expected = step and step.is_guarded and _MISSING.search(line)
             if (step or _CMDLET.fullmatch(name)) and not is_expected:
-                complaints.append(f"{name}:{line[signature.end() :]}")
+                complaints.append(f"{name}:{line[prefix.end() :]}")
     return complaints
 
 

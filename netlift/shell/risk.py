@@ -33,7 +33,7 @@ _RECURSIVE = re.compile(r"-[dfiv]{0,3}r[dfiv]{0,3}|--recursive|-recurse|/s", re.
 _FORCED = re.compile(r"-[drv]{0,3}f[drv]{0,3}|--?force|/q", re.I)
 _DOWNLOADERS = frozenset({"curl", "wget", "iwr", "irm", "invoke-webrequest", "invoke-restmethod"})
 _RUNNERS = SHELLS | INTERPRETERS | {"iex", "invoke-expression"}
-_REMOTES = ("docker exec", "docker compose exec", "podman exec", "kubectl exec", "ssh")
+_REMOTES = frozenset({"docker exec", "docker compose exec", "podman exec", "kubectl exec", "ssh"})
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _SYSTEM_CACHES = ("/var/folders/", "/private/var/folders/", "/var/lib/apt/lists")
 _MAX_PATH_CHARS = 255
@@ -41,22 +41,22 @@ _MAX_PATH_CHARS = 255
 
 def is_risky(steps: list[Step], disposable_folders: Collection[str]) -> bool:
     steps = [*steps, *_remote_steps(steps)]
-    place = _Place(disposable_folders)
+    state = _ShellState(disposable_folders)
     previous = None
     for step in steps:
-        feeder = previous if previous and previous.source.then == "|" else None
-        if _runs_download(step, feeder) or _drops_data(step, feeder) or _is_listed(step):
+        piped_from = previous if previous and previous.source.then == "|" else None
+        if _runs_download(step, piped_from) or _drops_data(step, piped_from) or _is_listed(step):
             return True
-        if step.name in _REMOVERS and _removes_tree(step, feeder, place):
+        if step.name in _REMOVERS and _removes_tree(step, piped_from, state):
             return True
-        if step.name == "find" and _finds_and_removes(step, place):
+        if step.name == "find" and _finds_and_removes(step, state):
             return True
-        place.follow(step, previous)
+        state.update(step, previous)
         previous = step
     return False
 
 
-class _Place:
+class _ShellState:
     """What the command line has shown so far of its folder and its variables."""
 
     def __init__(self, disposable_folders: Collection[str]) -> None:
@@ -65,7 +65,7 @@ class _Place:
         self.variables: dict[str, str] = {}
         self.made: set[str] = set()
 
-    def follow(self, step: Step, previous: Step | None) -> None:
+    def update(self, step: Step, previous: Step | None) -> None:
         if step.name in ("cd", "pushd", "set-location") and step.arguments:
             self.folder = self._resolve(step.arguments[-1])
         elif step.name == "mkdir" and "-p" not in step.arguments:
@@ -88,10 +88,8 @@ class _Place:
         )
 
     def _expand(self, word: str) -> str:
-        short = word[:_MAX_PATH_CHARS]
-        return _VARIABLE.sub(lambda use: self.variables.get(use[1], use[0]), short)[
-            :_MAX_PATH_CHARS
-        ]
+        word = _VARIABLE.sub(lambda use: self.variables.get(use[1], use[0]), word[:_MAX_PATH_CHARS])
+        return word[:_MAX_PATH_CHARS]
 
     def _resolve(self, word: str) -> str:
         path = self._expand(word).replace("\\", "/")
@@ -100,7 +98,7 @@ class _Place:
         return posixpath.normpath(joined)[:_MAX_PATH_CHARS]
 
 
-def _removes_tree(step: Step, feeder: Step | None, place: _Place) -> bool:
+def _removes_tree(step: Step, piped_from: Step | None, state: _ShellState) -> bool:
     words = step.arguments
     if not _is_forced_and_recursive(words) or "-WhatIf" in words:
         return False
@@ -109,16 +107,16 @@ def _removes_tree(step: Step, feeder: Step | None, place: _Place) -> bool:
         for word in words
         if not word.startswith("-") and word.lower() not in ("/s", "/q", "silentlycontinue", "}")
     ]
-    if feeder and set(targets) <= {"{}"}:
-        return not any(map(place.is_disposable, feeder.arguments))
-    return not all(map(place.is_disposable, targets))
+    if piped_from and set(targets) <= {"{}"}:
+        return not any(map(state.is_disposable, piped_from.arguments))
+    return not all(map(state.is_disposable, targets))
 
 
-def _finds_and_removes(step: Step, place: _Place) -> bool:
+def _finds_and_removes(step: Step, state: _ShellState) -> bool:
     words = step.arguments
     if "rm" not in words or not _is_forced_and_recursive(words[words.index("rm") :]):
         return False
-    return not any(map(place.is_disposable, words[: words.index("rm")]))
+    return not any(map(state.is_disposable, words[: words.index("rm")]))
 
 
 def _is_forced_and_recursive(words: list[str]) -> bool:
@@ -136,31 +134,31 @@ def _is_listed(step: Step) -> bool:
     return step.kind != "probe" and all(map(has, risky.words)) and not has(risky.unless)
 
 
-def _runs_download(step: Step, feeder: Step | None) -> bool:
+def _runs_download(step: Step, piped_from: Step | None) -> bool:
     parent = step.source.parent
     if parent is not None and step.name in _DOWNLOADERS:
         words = [word for word in parent.words[:4] if word not in ("sudo", "-c")]
         runner = base_name(words[0][-_MAX_PATH_CHARS:]) if words[1:2] == [SUBSTITUTION] else ""
         return runner in SHELLS or runner in ("source", ".")
-    if feeder is None or feeder.name not in _DOWNLOADERS or step.name not in _RUNNERS:
+    if piped_from is None or piped_from.name not in _DOWNLOADERS or step.name not in _RUNNERS:
         return False
     # `curl ... | python -c ...` reads the download as data.
     return step.arguments[:1] in ([], ["-"], ["-s"])
 
 
-def _drops_data(step: Step, feeder: Step | None) -> bool:
+def _drops_data(step: Step, piped_from: Step | None) -> bool:
     if step.kind != "database" or ":memory:" in step.arguments:
         return False
     texts = [*step.arguments, step.source.heredoc or "", *(t for _, t in step.source.redirects)]
-    if feeder and feeder.name in ("echo", "printf", "cat"):
-        texts += [*feeder.arguments, feeder.source.heredoc or ""]
+    if piped_from and piped_from.name in ("echo", "printf", "cat"):
+        texts += [*piped_from.arguments, piped_from.source.heredoc or ""]
     return any(_DESTRUCTIVE_SQL.search(_SQL_STRING.sub("''", text)) for text in texts)
 
 
 def _remote_steps(steps: list[Step]) -> Iterator[Step]:
     """The commands that are handed to a container or to another host."""
     for step in steps:
-        if not any(map(step.runs, _REMOTES)):
+        if _REMOTES.isdisjoint(step.names()):
             continue
         # Where the options end depends on the tool, so each early word is tried as the program.
         for at, word in enumerate(step.arguments[:12]):

@@ -1,11 +1,11 @@
 """The ordered rules: a team's own, then those of the package."""
 
-import re
 from functools import cache
 from typing import Literal
 
 import msgspec
 
+from netlift.core.patterns import with_ascii_classes
 from netlift.core.verdicts import Verdict
 from netlift.settings.section import Section
 from netlift.settings.shell import Rule, ShellSettings
@@ -14,12 +14,10 @@ from netlift.shell.datafiles import load_data
 
 # In the order in which they are tried.
 _RULE_FILES = ("1_harness", "2_shell", "3_checks", "4_environment", "5_mistakes", "6_last_resort")
-# Unicode classes are slow to compile and to run, and the tools' messages are ASCII.
-_ASCII_CLASSES = {r"\b": r"(?-u:\b)", r"\w": "[[:word:]]", r"\d": "[0-9]"}
 
 
 class FullRule(Section, frozen=True):
-    """`Rule`, with lists of patterns and the conditions that only the package's rules use."""
+    """A rule as it is matched: `Rule`, with lists of patterns and further conditions."""
 
     name: str
     verdict: Verdict
@@ -30,7 +28,7 @@ class FullRule(Section, frozen=True):
     output: tuple[str, ...] = ()
     unless_output: tuple[str, ...] = ()
     has_run: bool = True
-    # Matches a line that the shell or one of the command's own programs signed, as "sed: ...".
+    # Matches an error line of the shell or of one of the command's own programs, as "sed: ...".
     complaint: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()  # all of them
@@ -58,10 +56,7 @@ def any_of(patterns: tuple[str, ...]) -> str:
 
 
 def in_ascii(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(
-        re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), pattern)
-        for pattern in patterns
-    )
+    return tuple(map(with_ascii_classes, patterns))
 
 
 def _from_team(rule: Rule) -> FullRule:

@@ -69,7 +69,7 @@ class Step:
 
     @property
     def is_guarded(self) -> bool:
-        """Whether the command line is ready for it to fail."""
+        """Whether its failure is handled, as by `||` or `if`."""
         if self.name == "ls" and self.source.then != "|" and ("2>&1", "") in self.source.redirects:
             return True
         return self.source.then == "||" or not _CONDITIONS.isdisjoint(self.wrappers)
@@ -78,9 +78,6 @@ class Step:
         """Every name by which a rule may ask for it: "git", "git stash", "git stash pop"."""
         with_argument = f"{self.name} {self.arguments[0]}" if self.arguments else self.name
         return self.name, self.program.rpartition(" ")[0], self.program, with_argument
-
-    def runs(self, program: str) -> bool:
-        return program in self.names()
 
 
 def read_steps(command: str, depth: int = 0) -> list[Step]:
@@ -134,7 +131,7 @@ def _read_step(source: SimpleCommand, written: set[str]) -> Step:
 
 
 def _refine_kind(step: Step, path: str, written: set[str]) -> None:
-    """Where the arguments say more than the program's name."""
+    """Corrects a step's kind where its arguments say more than its program's name."""
     name, program, arguments = step.name, step.program, step.arguments
     is_run_by_path = base_name(path) != path and "bin/" not in path
     if name in INTERPRETERS or name in SHELLS:
@@ -158,7 +155,7 @@ def _program_name(word: str) -> str:
 
 
 def _unwrap(words: list[str]) -> tuple[list[str], list[str]]:
-    """Drops assignments and the likes of `sudo -u x` and `uv run`, and names the latter."""
+    """The words after assignments and wrappers such as `sudo -u x`, and the wrappers' names."""
     wrappers: list[str] = []
     at = 0
     while at < min(len(words), _MAX_LEADING_WORDS):
@@ -226,7 +223,7 @@ def _read_interpreter(step: Step, written: set[str]) -> None:
 
 
 def _script_kind(file_name: str, written: set[str]) -> str:
-    """A script that the same command line wrote is as good as inline, unless it is a test."""
+    """ "inline" for a script that the same command line wrote, unless a test; else "script"."""
     is_throwaway = file_name in written and not _CHECK_NAME.search(file_name)
     return "inline" if is_throwaway else "script"
 

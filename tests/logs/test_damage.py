@@ -23,6 +23,7 @@ ONE, TWO, THREE = (jsonl([prompt(text, attributes={"k": 1})]) for text in ("one"
         (ONE[20:] + TWO, ["two"], {"not valid JSON": 1}),
         (ONE + b"\0" * 5000 + TWO, ["one", "two"], {}),
         (b"\0" * 100_000 + ONE, ["one"], {}),
+        (b"\0" + ONE, ["one"], {}),
         (ONE[:30] + b"\0" * 50 + TWO, ["two"], {CUT: 1}),
         (ONE.replace(b"one", b"o\xff\xfee") + TWO, ["o\ufffd\ufffde", "two"], {}),
         (ONE.replace(b"one", rb"\ud83d \ud83d\ude00 \\ud83d"), ["\ufffd 😀 \\ud83d"], {}),
@@ -39,7 +40,7 @@ def test_whole_records_survive_and_losses_are_counted(save, content, texts, reas
     assert (parsed.column("text"), parsed.reasons) == (texts, reasons)
 
 
-def test_typed_readers_get_the_same_mending(save):
+def test_typed_readers_get_the_same_repairs(save):
     one, two, three = jsonl(Claude().user("one").user("two").user("3").rows).splitlines(True)
     parsed = parse(save(one.replace(b"one", rb"one\udc00") + two[:-20] + three))
     assert (parsed.column("text"), parsed.reasons) == (["one\ufffd", "3"], {CUT: 1})

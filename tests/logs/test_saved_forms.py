@@ -29,6 +29,7 @@ FORMS = {
     "byte order mark": LINES.encode("utf-8-sig"),
     "UTF-16": LINES.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 with no mark": LINES.encode("utf-16-be"),
+    "UTF-32": LINES.encode("utf-32"),
     "Windows-1252": LINES.encode("cp1252"),
     "blank lines": "\n" + LINES.replace("\n", "\n\n"),
     "trailing commas": LINES.replace("}\n", ",}\n"),

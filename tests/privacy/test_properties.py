@@ -61,7 +61,7 @@ def test_stored_events_are_stable_valid_and_pass_the_audit(allow):
     assert counts == {}
 
 
-def test_hints_hide_no_match():
+def test_prefilters_hide_no_match():
     def rules_of(detector):
         if not isinstance(detector, RuleSet):
             return [detector]
@@ -69,11 +69,11 @@ def test_hints_hide_no_match():
 
     lines = pl.Series([line for text in jumbles(1500, 7) for line in text.split("\n")])
     for detector in redactor._LINE_RULES:
-        unhinted = {found for rule in rules_of(detector) for found in rule.find(lines)}
-        assert set(detector.find(lines)) == unhinted
+        unfiltered = {found for rule in rules_of(detector) for found in rule.find(lines)}
+        assert set(detector.find(lines)) == unfiltered
 
 
-def test_the_second_hints_for_numbers_hide_no_match():
+def test_the_second_prefilters_for_numbers_hide_no_match():
     chance = random.Random(0)
     leads = [
         "",
@@ -98,9 +98,9 @@ def test_the_second_hints_for_numbers_hide_no_match():
         [chance.choice(leads) + "".join(group() for _ in "abcd") for _ in range(50_000)]
     )
     for rules in personal.NUMBERS.rules:
-        unhinted = {found for rule in rules.rules for found in rule.find(lines)}
-        assert unhinted
-        assert set(rules.find(lines)) == unhinted
+        unfiltered = {found for rule in rules.rules for found in rule.find(lines)}
+        assert unfiltered
+        assert set(rules.find(lines)) == unfiltered
 
 
 def test_the_audit_works_when_the_rules_do_not(monkeypatch):

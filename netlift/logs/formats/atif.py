@@ -1,7 +1,6 @@
 """Harbor's Agent Trajectory Interchange Format."""
 
 import re
-from collections.abc import Iterator
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
@@ -13,10 +12,10 @@ from netlift.logs.formats.common.json_values import (
     at,
     decoded,
     first,
-    guarded,
     is_random_id,
     nested_records,
     objects,
+    one_run_per_record,
 )
 from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
@@ -35,12 +34,6 @@ _ID_SUFFIX = re.compile(r"(?:-cont-\d+)?(?:-(summarization-\d+-\w+))?$")
 
 def _detect(record: Record) -> bool:
     return str(record.get("schema_version")).startswith("ATIF-v") and "steps" in record
-
-
-def _read(log: LogInput) -> Iterator[Event]:
-    for record in log.records():
-        with guarded(log):
-            yield from _trajectory_events(log, record)
 
 
 def _trajectory_events(log: LogInput, record: Record) -> list[Event]:
@@ -62,7 +55,7 @@ def _trajectory_events(log: LogInput, record: Record) -> list[Event]:
 
 
 def _derived_id(record: Record, messages: list[Message], *facts: str | None) -> str:
-    """For an id that other runs may have too. A continuation shares only its run's first prompt."""
+    """A session id from a run's content; for a continued run, from its first prompt alone."""
     agent = (at(record, "agent", "name"), at(record, "agent", "model_name"))
     is_copied = (step.get("is_copied_context") for step in objects(record.get("steps")))
     if record.get("continued_trajectory_ref") or any(is_copied):
@@ -123,7 +116,7 @@ def _message(step: Record, model: str | None) -> Message | None:
 
 
 def _written_calls(message: Message) -> list[Call]:
-    """Terminus 2 may leave its commands in the JSON of the reply."""
+    """The commands in the JSON of a Terminus 2 reply, else the message's own calls."""
     commands = objects(at(decoded(message.text), "commands"))
     typed = [Call(None, "bash_command", command) for command in commands if "keystrokes" in command]
     return typed or message.calls
@@ -146,4 +139,4 @@ def _add_results(run: Conversation, step: Record) -> None:
         run.add_result(result)
 
 
-FORMAT = LogFormat(_NAME, _detect, _read)
+FORMAT = LogFormat(_NAME, _detect, one_run_per_record(_trajectory_events))

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import mini_swe_agent
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of
-from netlift.logs.formats.common.history import History, Request, characters, in_lots
+from netlift.logs.formats.common.history import History, Request, characters, in_batches
 from netlift.logs.formats.common.json_values import (
     as_name,
     as_object,
@@ -17,9 +17,9 @@ from netlift.logs.formats.common.json_values import (
     decoded,
     first,
     from_seconds,
-    guarded,
     nested_records,
     objects,
+    rejecting_on_error,
 )
 from netlift.logs.formats.common.messages import (
     Message,
@@ -29,11 +29,11 @@ from netlift.logs.formats.common.messages import (
     read_output,
     role_of,
 )
-from netlift.logs.formats.common.outcomes import outcome_of, task_id_of, thumb
+from netlift.logs.formats.common.outcomes import outcome_of, task_id_of, thumbs_rating
 from netlift.logs.formats.common.usage import read_usage
 from netlift.logs.ids import stable_id
 from netlift.logs.log_input import LogInput, Record
-from netlift.logs.values import parse_time
+from netlift.logs.values import UNDATED, parse_time
 
 _NAME = "chat"
 _LISTS = ("messages", "conversation", "conversations", "contents", "input", "history")
@@ -44,7 +44,6 @@ _SESSION = (
 _TIME = ("timestamp", "created_at", "createdAt", "created", "create_time", "time")
 _CONTENT = ("content", "parts", "tool_calls")
 _MAY_NAME_SESSION = re.compile(r"sess|conv|thread|chat|dialog|ticket|^[sc]id$", re.IGNORECASE)
-_UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 def _detect(record: Record) -> bool:
@@ -79,32 +78,32 @@ def _listed(body: Record) -> list[Any] | None:
 
 
 def _read(log: LogInput) -> Iterator[Event]:
-    for lot in in_lots(_conversations(log), _size):
+    for batch in in_batches(_conversations(log), _size):
         history = History()
-        requests = {found[0].id: found for found in lot if isinstance(found, tuple)}
+        requests = {found[0].id: found for found in batch if isinstance(found, tuple)}
         for request, outcome in sorted(requests.values(), key=lambda found: _order(found[0])):
             thread = history.thread_of(request, _NAME)
             # A request's first reply must name its conversation, since no later one is known.
             history.add(thread, request, 1 if request.output else DISTINCT_REPLY)
             thread.add_outcome(outcome, stable_id(request.id, "outcome"))
         yield from history.events()
-        yield from (event for found in lot if isinstance(found, list) for event in found)
+        yield from (event for found in batch if isinstance(found, list) for event in found)
 
 
-_Found = tuple[Request, float | None] | list[Event]
+_ReadItem = tuple[Request, float | None] | list[Event]
 
 
-def _size(found: _Found) -> int:
+def _size(found: _ReadItem) -> int:
     return 5000 * len(found) if isinstance(found, list) else characters(found[0])
 
 
 def _order(request: Request) -> tuple[datetime, int]:
-    return request.start or _UNDATED, len(request.inputs)
+    return request.start or UNDATED, len(request.inputs)
 
 
-def _conversations(log: LogInput) -> Iterator[_Found]:
+def _conversations(log: LogInput) -> Iterator[_ReadItem]:
     for record, items in _records(log):
-        with guarded(log):
+        with rejecting_on_error(log):
             if mini_swe_agent.is_text_run(items):
                 yield mini_swe_agent.run_events(record, items)
             else:
@@ -129,7 +128,7 @@ def _records(log: LogInput) -> Iterator[tuple[Record, list[Record]]]:
 
 
 def _grouped(loose: list[tuple[int, Record]]) -> Iterator[tuple[Record, list[Record]]]:
-    """Bare messages: by the session that they name, else by their list, else by system prompt."""
+    """Groups bare messages by their session id, else by their list, else by system prompt."""
     are_lists = len({document for document, _ in loose}) < len(loose)
     groups: dict[object, list[Record]] = {}
     number, role, opening = 0, None, loose[0][1] if loose else None
@@ -152,7 +151,7 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     if output:
         output.model = output.model or model
         output.usage = output.usage if any(output.usage) else read_usage(record.get("usage"))
-    _spread(record, [output] if output else inputs, model)
+    _apply_to_replies(record, [output] if output else inputs, model)
     request = Request("", inputs, output)
     request.start, request.end = _times(record, response)
     places = (record, record.get("metadata"), body.get("metadata"))
@@ -184,12 +183,14 @@ def _messages(log: LogInput, items: list[Record]) -> Iterator[Message]:
 
 
 def _rating(record: Record) -> str | None:
-    ratings = (thumb(name, record.get(name)) for name in ("feedback", "user_feedback", "rating"))
+    ratings = (
+        thumbs_rating(name, record.get(name)) for name in ("feedback", "user_feedback", "rating")
+    )
     return next(filter(None, ratings), None)
 
 
-def _spread(record: Record, messages: list[Message], model: str | None) -> None:
-    """A conversation's model is that of all its replies; its tokens and rating go to the last."""
+def _apply_to_replies(record: Record, messages: list[Message], model: str | None) -> None:
+    """Gives a record's model to all its replies, and its tokens and rating to the last."""
     replies = [message for message in messages if message.role == "assistant"]
     for reply in replies:
         reply.model = reply.model or model

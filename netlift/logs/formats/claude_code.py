@@ -114,7 +114,7 @@ class _Transcript:
         if reply is None or not is_same_call:
             self._close_reply(row.agent_id)
             reply = self._replies[row.agent_id] = _Reply(row, message.id)
-        if message.usage and not (is_repeat and _is_less(message.usage, reply.usage)):
+        if message.usage and not (is_repeat and _has_less_output(message.usage, reply.usage)):
             reply.usage, reply.prompt_tokens = message.usage, prompt_tokens
         if text := _text(message):
             self._add_reply_text(row, message, reply, text)
@@ -255,7 +255,7 @@ def _row_id(row: Row) -> str:
 
 
 def _continues(reply: _Reply, row: Row, message: Message, prompt_tokens: int | None) -> bool:
-    """Some gateways give every call the same id, so the size of the prompt must agree too."""
+    """Whether a row belongs to this reply. Some gateways reuse ids, so prompt sizes must agree."""
     if message.id is None:
         return row.uuid == reply.first_row.uuid
     return (
@@ -272,10 +272,8 @@ def _prompt_tokens(usage: Usage | None) -> int | None:
     return fresh + cached + (count(usage.cache_creation_input_tokens) or 0)
 
 
-def _is_less(usage: Usage, other: Usage | None) -> bool:
-    return other is not None and (count(usage.output_tokens) or 0) < (
-        count(other.output_tokens) or 0
-    )
+def _has_less_output(usage: Usage, other: Usage | None) -> bool:
+    return (count(usage.output_tokens) or 0) < (count(other and other.output_tokens) or 0)
 
 
 def _record_usage(reply: _Reply) -> None:

@@ -4,7 +4,7 @@ from netlift.logs.event import Event
 
 
 class Queue:
-    """Takes a queued prompt out of `events` again if a later row repeats it."""
+    """Tracks queued prompts, and removes from `events` those recalled or logged again."""
 
     def __init__(self, events: list[Event]) -> None:
         self._events = events
@@ -23,7 +23,7 @@ class Queue:
         self._delivered = len(self._waiting) if is_last else max(self._delivered, self._removed)
 
     def on_recall(self) -> None:
-        """The person took the queue back into the editor."""
+        """Drops the prompts that the person took back into the editor."""
         self._drop(self._waiting[max(self._removed, self._delivered) :])
 
     def on_prompt(self, text: str) -> None:

@@ -47,7 +47,7 @@ def is_slash_command(text: str) -> bool:
 
 
 def rejection_words(output: str) -> str | None:
-    """None unless the person rejected the call; then what they said, which may be nothing."""
+    """What the person said in rejecting a call, perhaps nothing; None if not rejected."""
     if not output.startswith(_REJECTION):
         return None
     return typed_part(output.partition("the user said:")[2])

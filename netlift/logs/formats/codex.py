@@ -109,7 +109,7 @@ class _Rollout:
             self._add_output(item)
 
     def _flush_usage(self) -> None:
-        """Keep the tokens of an API call that left no message and called no tool."""
+        """Emits the tokens of an API call that left no message and called no tool."""
         if self.events and self._unclaimed_usage:
             self._emit_from_model("assistant", "usage")
             self._first_of_call = None
@@ -241,7 +241,7 @@ class _Rollout:
                 self._running[result.process] = call
 
     def _add_poll(self, poll: Event, polled: Event | None, result: Result) -> None:
-        """A poll's output and exit belong to the call that began the command."""
+        """Records a poll, and credits its output and exit to the call that began the command."""
         has_answer = result.exit_code is not None or result.process is not None
         poll.tool_status, poll.stdout = "ok" if has_answer else result.status, result.output
         if polled and has_answer and polled.exit_code is None:

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from netlift.logs.formats.common.json_values import at, from_seconds
 from netlift.logs.json_text import from_json
-from netlift.logs.values import count
 
 # Anchored at the header's own lines, since a command and its output can say anything.
 _EXEC_HEADER = re.compile(
@@ -57,17 +57,15 @@ def exited(output: str, exit_code: int, seconds: object = None) -> Result:
     status = "error" if exit_code else "ok"
     if exit_code == 124 and "timed out" in output[:200]:
         status = "timeout"
-    duration = count(seconds * 1000) if isinstance(seconds, int | float) else None
-    return Result(status, output, exit_code, duration)
+    return Result(status, output, exit_code, from_seconds(seconds))
 
 
 def _command_result(output: str) -> Result | None:
     if output.startswith("{"):
         wrapped = from_json(output)
-        facts = wrapped.get("metadata") if isinstance(wrapped, dict) else None
-        if isinstance(facts, dict) and isinstance(facts.get("exit_code"), int):
+        if isinstance(code := at(wrapped, "metadata", "exit_code"), int):
             text = str(wrapped.get("output") or "")
-            return exited(text, facts["exit_code"], facts.get("duration_seconds"))
+            return exited(text, code, at(wrapped, "metadata", "duration_seconds"))
     if found := _SHELL_HEADER.match(output):
         return exited(output[found.end() :], int(found[1]))
     if found := _SANDBOX_EXIT.match(output):

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from netlift.logs.formats.common.json_values import at
 from netlift.logs.values import parse_time, text_of
 
 _SPAWN_NOTICE = "You are the newly spawned agent"
@@ -68,7 +69,7 @@ class Row(Item, gc=False):
 
 
 def prompt_event(item: Item) -> str | None:
-    """The prompt, where this is the interface's record of one, in either history mode."""
+    """The text of an interface event that records a prompt; None for any other item."""
     if item.type == "user_message":
         return text_of(item.message)
     if item.type == "item_completed" and isinstance(item.item, dict):
@@ -86,9 +87,7 @@ def is_subagent(meta: Item) -> bool:
 def parent_of_subagent(meta: Item) -> str | None:
     if isinstance(meta.session_id, str) and meta.session_id != meta.id:
         return meta.session_id
-    spawn = meta.source
-    for key in ("subagent", "thread_spawn", "parent_thread_id"):
-        spawn = spawn.get(key) if isinstance(spawn, dict) else None
+    spawn = at(meta.source, "subagent", "thread_spawn", "parent_thread_id")
     return meta.parent_thread_id or (spawn if isinstance(spawn, str) else meta.forked_from_id)
 
 

@@ -7,10 +7,16 @@ from typing import Any
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.claude_code_text import is_slash_command
 from netlift.logs.formats.common.conversation import Conversation
-from netlift.logs.formats.common.json_values import as_name, at, guarded, nested_records, objects
+from netlift.logs.formats.common.json_values import (
+    as_name,
+    at,
+    nested_records,
+    objects,
+    rejecting_on_error,
+)
 from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.usage import cache_inside, tokens
+from netlift.logs.formats.common.usage import tokens, usage_including_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
@@ -56,7 +62,7 @@ def _session_events(log: LogInput, header: Record, messages: dict[str, Record]) 
     session_id = as_name(header.get("sessionId")) or ""
     session = Conversation(_NAME, session_id if header.get("kind") == "subagent" else None)
     for key, item in messages.items():
-        with guarded(log):
+        with rejecting_on_error(log):
             _add(session, key, item)
     return session.finish(session_id, project=as_name(header.get("projectHash")))
 
@@ -77,7 +83,7 @@ def _add(session: Conversation, key: str, item: Record) -> None:
 def _add_reply(session: Conversation, key: str, item: Record, message: Message) -> None:
     used = item.get("tokens")
     message.model = as_name(item.get("model"))
-    message.usage = cache_inside(
+    message.usage = usage_including_cache(
         tokens(at(used, "input"), at(used, "tool")),
         tokens(at(used, "output"), at(used, "thoughts")),
         at(used, "cached"),

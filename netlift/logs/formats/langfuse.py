@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from netlift.logs.event import Event, LogFormat
-from netlift.logs.formats.common.history import in_lots
+from netlift.logs.formats.common.history import in_batches
 from netlift.logs.formats.common.json_values import (
-    WRONG_SHAPE,
     as_name,
     as_object,
     as_session_id,
@@ -15,9 +14,9 @@ from netlift.logs.formats.common.json_values import (
     at,
     decoded,
     first,
-    guarded,
     nested_records,
     objects,
+    rejecting_on_error,
 )
 from netlift.logs.formats.common.messages import (
     Call,
@@ -28,8 +27,9 @@ from netlift.logs.formats.common.messages import (
 )
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.traces import Score, Span, trace_events
-from netlift.logs.formats.common.usage import Usage, cache_inside, tokens
+from netlift.logs.formats.common.usage import Usage, tokens, usage_including_cache
 from netlift.logs.ids import stable_id
+from netlift.logs.json_text import WRONG_SHAPE
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
@@ -55,20 +55,25 @@ def _is_observation(row: Record) -> bool:
 
 
 def _is_trace(row: Record) -> bool:
-    is_own = "observations" in row or "htmlPath" in row or "bookmarked" in row
-    return is_own and "id" in row and "timestamp" in row and ("input" in row or "sessionId" in row)
+    has_trace_fields = "observations" in row or "htmlPath" in row or "bookmarked" in row
+    return (
+        has_trace_fields
+        and "id" in row
+        and "timestamp" in row
+        and ("input" in row or "sessionId" in row)
+    )
 
 
 def _read(log: LogInput) -> Iterator[Event]:
-    for lot in in_lots(_spans(log), lambda sized: sized[1]):
-        yield from trace_events((span for span, _ in lot), _NAME)
+    for batch in in_batches(_spans(log), lambda sized: sized[1]):
+        yield from trace_events((span for span, _ in batch), _NAME)
 
 
 def _spans(log: LogInput) -> Iterator[tuple[Span, int]]:
     """Each span, and about how much memory it takes."""
     for record in log.records():
         for row in _rows(log, record):
-            with guarded(log):
+            with rejecting_on_error(log):
                 size = 1000 + len(as_text(row.get("input"))) + len(as_text(row.get("output")))
                 if _is_observation(row):
                     yield _observation(row), size
@@ -90,7 +95,7 @@ def _rows(log: LogInput, record: Record) -> Iterator[Record]:
 
 
 def _trace(row: Record, trace_id: str) -> Span:
-    """The trace's own row is the outermost span of all."""
+    """A trace's own row, as its outermost span."""
     span = Span(trace_id, f"trace {trace_id}", kind="agent", start=parse_time(row.get("timestamp")))
     span.inputs, span.output = read_input(row.get("input")), read_output(row.get("output"))
     _read_session(span, row)
@@ -143,7 +148,7 @@ def _observation(row: Record) -> Span:
 
 
 def _usage(row: Record) -> Usage:
-    """Langfuse's kinds of token should add up to `total`. Some integrations overlap them."""
+    """An observation's tokens. `total` shows whether cache and reasoning are counted apart."""
     details: dict[str, Any] = as_object(decoded(first(row, "usageDetails", "usage_details")))
     details = details or as_object(row.get("usage"))
     prompt = tokens(first(details, "input", "input_tokens", "prompt_tokens", "promptTokens"))
@@ -155,7 +160,7 @@ def _usage(row: Record) -> Usage:
     if tokens(details.get("total")) != tokens(prompt, output):
         prompt = tokens(prompt, cached, written)
         output = tokens(output, *(value for name, value in details.items() if "reasoning" in name))
-    usage = cache_inside(prompt, output, cached, written)
+    usage = usage_including_cache(prompt, output, cached, written)
     return usage if any(usage) else Usage()
 
 

@@ -1,7 +1,6 @@
 """mini-swe-agent trajectories, with commands in fenced blocks or as tool calls."""
 
 import re
-from collections.abc import Iterator
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
@@ -9,9 +8,9 @@ from netlift.logs.formats.common.json_values import (
     as_integer,
     as_name,
     at,
-    guarded,
     nested_records,
     objects,
+    one_run_per_record,
 )
 from netlift.logs.formats.common.messages import Call, Message, read_message, read_output
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
@@ -35,15 +34,13 @@ def _detect(record: Record) -> bool:
 
 
 def is_text_run(items: list[Record]) -> bool:
-    """The oldest trajectories are bare lists, which only their results give away."""
+    """Whether a bare list of messages is an old trajectory, which its results show."""
     said = (text_of(item.get("content")) for item in items if item.get("role") == "user")
     return any(text.startswith("<returncode>") for text in said)
 
 
-def _read(log: LogInput) -> Iterator[Event]:
-    for record in log.records():
-        with guarded(log):
-            yield from run_events(record, list(nested_records(log, record.get("messages"))))
+def _read_run(log: LogInput, record: Record) -> list[Event]:
+    return run_events(record, list(nested_records(log, record.get("messages"))))
 
 
 def run_events(record: Record, items: list[Record]) -> list[Event]:
@@ -85,7 +82,7 @@ def _message(item: Record, requested: str | None) -> Message | None:
 
 
 def _fenced_command(text: str) -> list[str]:
-    """A reply with no block, or with several, is refused and runs nothing."""
+    """The command in a reply's only fenced block. With none or several, nothing runs."""
     blocks = _FENCE.split(text)[1:]
     command, fence, _ = blocks[0].partition("\n```") if len(blocks) == 1 else ("", "", "")
     return [command.strip()] if fence else []
@@ -121,4 +118,4 @@ def _add_prompt(run: Conversation, message: Message, key: str, is_task: bool) ->
     run.add_prompt(typed, key, may_be_typed=is_task or bool(mark))
 
 
-FORMAT = LogFormat(_NAME, _detect, _read)
+FORMAT = LogFormat(_NAME, _detect, one_run_per_record(_read_run))

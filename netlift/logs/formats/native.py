@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import msgspec
 
@@ -12,14 +11,14 @@ from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.native_fields import FieldReader, as_text
 from netlift.logs.formats.native_steps import split_step
 from netlift.logs.ids import Occurrences, stable_id
+from netlift.logs.json_text import TOO_DEEP
 from netlift.logs.log_input import LogInput, Record
-from netlift.logs.values import is_shell_tool, shell_command
+from netlift.logs.values import EPOCH, is_shell_tool, shell_command
 from netlift.settings.logs import NATIVE_FIELDS, LogSettings
 
 _FLAT_FIELDS = frozenset(NATIVE_FIELDS) - STEP_FIELDS
 _SAYS_WHAT_HAPPENED = frozenset({"text", "tool_name", "tool_input", "feedback"})
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _WRAPPERS = ("events", "data", "records", "rows", "items", "results", "logs")
 _encode_sorted = msgspec.json.Encoder(enc_hook=str, order="sorted").encode
 
@@ -50,7 +49,7 @@ def _read(log: LogInput) -> Iterator[Event]:
             except BadRecord as fault:
                 log.reject(str(fault))
             except RecursionError:
-                log.reject("record is nested too deeply")
+                log.reject(TOO_DEEP)
 
 
 def _events(fields: Record, reader: FieldReader, occurrences: Occurrences) -> list[Event]:
@@ -122,11 +121,11 @@ def _describe_call(fields: Record) -> None:
 
 
 def _derived_id(event: Event, has_seconds: bool, occurrences: Occurrences, step: object) -> str:
-    """Equal for a redelivered record, and different for a thing that was really done twice."""
+    """An id that is equal for a redelivered record, and differs for a thing done twice."""
     # CSV cannot tell an empty text from none, and a log keeps its ids in every form.
     content = (
         event.session_id,
-        event.timestamp - _EPOCH if event.timestamp else None,
+        event.timestamp - EPOCH if event.timestamp else None,
         event.turn_index,
         event.role,
         event.text or None,

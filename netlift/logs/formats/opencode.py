@@ -1,6 +1,5 @@
 """The output of `opencode export`."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -12,14 +11,14 @@ from netlift.logs.formats.common.json_values import (
     as_text,
     at,
     first,
-    guarded,
     milliseconds,
     nested_records,
     objects,
+    one_run_per_record,
 )
 from netlift.logs.formats.common.messages import Call, Message
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.usage import Usage, cache_outside, tokens
+from netlift.logs.formats.common.usage import Usage, tokens, usage_excluding_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time, text_of
@@ -32,12 +31,6 @@ _BY_USER = "The following tool was executed by the user"
 
 def _detect(record: Record) -> bool:
     return str(at(record, "info", "id")).startswith("ses_") and "messages" in record
-
-
-def _read(log: LogInput) -> Iterator[Event]:
-    for record in log.records():
-        with guarded(log):
-            yield from _session_events(log, record)
 
 
 def _session_events(log: LogInput, record: Record) -> list[Event]:
@@ -108,7 +101,7 @@ def _add_reply(
 
 def _usage(used: Any) -> Usage:
     fresh, output, cache = at(used, "input"), at(used, "output"), at(used, "cache")
-    usage = cache_outside(fresh, output, at(cache, "read"), at(cache, "write"))
+    usage = usage_excluding_cache(fresh, output, at(cache, "read"), at(cache, "write"))
     # `total` shows whether this version counted reasoning within the output.
     if tokens(at(used, "total")) == tokens(usage.input, usage.output):
         return usage
@@ -137,4 +130,4 @@ def _add_result(session: Conversation, call: Event, state: Record) -> None:
         session.add_feedback("reject", call.event_id, end or call.timestamp, words)
 
 
-FORMAT = LogFormat(_NAME, _detect, _read)
+FORMAT = LogFormat(_NAME, _detect, one_run_per_record(_session_events))

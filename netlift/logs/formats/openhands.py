@@ -8,16 +8,15 @@ from typing import Any
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import openhands_sdk
 from netlift.logs.formats.common.json_values import (
-    WRONG_SHAPE,
     as_integer,
     as_name,
     as_object,
     as_text,
     at,
     first,
-    guarded,
     nested_records,
     objects,
+    rejecting_on_error,
 )
 from netlift.logs.formats.common.messages import Call, Message, read_output
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
@@ -25,6 +24,7 @@ from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage
 from netlift.logs.formats.openhands_run import NAME, Run
 from netlift.logs.ids import derived_session_id
+from netlift.logs.json_text import WRONG_SHAPE
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
@@ -38,7 +38,7 @@ _STORED_EVENT = re.compile(r"([^/]+)/(?:events|event_cache)/(?:\d+|\d+-\d+|event
 
 def _detect(record: Record) -> bool:
     items = [record, *objects(_history(record))[:5]]
-    return any(_is_classic(item) or openhands_sdk.is_own(item) for item in items)
+    return any(_is_classic(item) or openhands_sdk.is_sdk_record(item) for item in items)
 
 
 def _is_classic(record: Record) -> bool:
@@ -61,19 +61,19 @@ def _read(log: LogInput) -> Iterator[Event]:
     stored = _STORED_EVENT.search(PurePath(log.file.path).as_posix())
     run = Run(stored[1] if stored else None)
     for record in log.records():
-        with guarded(log):
+        with rejecting_on_error(log):
             if (items := _history(record)) is not None:
                 yield from _whole_run(log, record, items)
                 continue
-            if run.events and _starts_anew(run, record):
+            if run.events and _starts_new_run(run, record):
                 yield from _complete(run)
                 run = Run(None)
             _add(log, run, record)
     yield from _complete(run)
 
 
-def _starts_anew(run: Run, record: Record) -> bool:
-    """Ids count up within a run, so one that was seen at another time begins the next."""
+def _starts_new_run(run: Run, record: Record) -> bool:
+    """Whether an event begins another run: its id was already seen with another time."""
     time = record.get("timestamp")
     return _is_classic(record) and run.seen.get(as_text(record.get("id")), time) != time
 
@@ -110,7 +110,7 @@ def _add(log: LogInput, run: Run, record: Record) -> None:
         _add_action(run, record, key)
     elif "observation" in record and "kind" not in record:
         _add_observation(run, record, key)
-    elif "kind" in record or openhands_sdk.is_own(record):
+    elif "kind" in record or openhands_sdk.is_sdk_record(record):
         openhands_sdk.add(run, record, key)
     else:
         log.reject(WRONG_SHAPE)
@@ -145,7 +145,7 @@ def _is_stop(run: Run, arguments: Record) -> bool:
 
 
 def _add_recorded_call(run: Run, record: Record, key: str, arguments: Any) -> None:
-    """Each call carries the whole response, whose text and tokens go with the first."""
+    """Adds a call from its model response, whose text and tokens go with the first call."""
     metadata = record["tool_call_metadata"]
     reply = read_output(at(metadata, "model_response")) or Message("assistant")
     call_id = as_name(at(metadata, "tool_call_id"))

@@ -27,7 +27,7 @@ class Run(Conversation):
         self._running: Event | None = None
 
     def add_reply(self, reply: Message, key: str) -> None:
-        """The last words to the user are an argument of `finish`, which may get no result."""
+        """Adds a reply. The argument of a `finish` call becomes its text."""
         ending = next((call for call in reply.calls if call.name == "finish"), None)
         if ending:
             reply.text = as_name(first(ending.arguments, "message", "final_thought")) or reply.text
@@ -39,7 +39,7 @@ class Run(Conversation):
         return self.events[-1].tool_name == "finish"
 
     def add_observation(self, result: Result, suffix: str) -> None:
-        """`suffix` is the harness's note on how a command ended."""
+        """Records a result, or a poll's. `suffix` is the harness's note on how a command ended."""
         if result.exit_code == -1:
             result.status = "timeout" if "timed out" in suffix else "pending"
         if "NOT executed" in suffix:

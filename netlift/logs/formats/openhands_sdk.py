@@ -23,7 +23,7 @@ from netlift.logs.values import parse_time, text_of
 _KINDS = ("MessageEvent", "ActionEvent", "ObservationEvent", "SystemPromptEvent")
 
 
-def is_own(record: Record) -> bool:
+def is_sdk_record(record: Record) -> bool:
     return _is_state(record) or (record.get("kind") in _KINDS and "source" in record)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from netlift.logs.event import Event, LogFormat
-from netlift.logs.formats.common.history import in_lots
-from netlift.logs.formats.common.json_values import WRONG_SHAPE, as_name, at, first, objects
+from netlift.logs.formats.common.history import in_batches
+from netlift.logs.formats.common.json_values import as_name, at, first, objects
 from netlift.logs.formats.common.traces import Span, trace_events
-from netlift.logs.formats.otlp_spans import AI_PREFIXES, Note, read_span
+from netlift.logs.formats.otlp_spans import AI_PREFIXES, SpanEvent, read_span
+from netlift.logs.json_text import WRONG_SHAPE
 from netlift.logs.log_input import LogInput, Record
 
 _NAME = "otlp"
@@ -26,30 +27,25 @@ class _Entry:
     is_log: bool
 
 
-def request_events(request: Record) -> list[Event]:
-    """The events of one decoded export request, of traces or of logs."""
-    return list(_events(_entries(request, lambda is_good: None)))
-
-
 def _detect(record: Record) -> bool:
     return any(map(_is_about_ai, _entries(record, lambda is_good: None)))
 
 
 def _is_about_ai(entry: _Entry) -> bool:
     if entry.is_log:
-        return _note(entry.record, entry.attributes).name.startswith("gen_ai.")
+        return _span_event(entry.record, entry.attributes).name.startswith("gen_ai.")
     return any(key.startswith(AI_PREFIXES) for key in entry.attributes)
 
 
 def _read(log: LogInput) -> Iterator[Event]:
-    def tally(is_good: bool) -> None:
+    def count_entry(is_good: bool) -> None:
         log.count_record()
         if not is_good:
             log.reject(WRONG_SHAPE)
 
-    entries = (entry for record in log.records() for entry in _entries(record, tally))
-    for lot in in_lots(entries, _size):
-        yield from _events(lot)
+    entries = (entry for record in log.records() for entry in _entries(record, count_entry))
+    for batch in in_batches(entries, _size):
+        yield from _events(batch)
 
 
 def _size(entry: _Entry) -> int:
@@ -57,12 +53,12 @@ def _size(entry: _Entry) -> int:
     return 1000 + sum(100 + len(str(value)) for value in values)
 
 
-def _entries(request: Record, tally: Callable[[bool], None]) -> Iterator[_Entry]:
+def _entries(request: Record, count_entry: Callable[[bool], None]) -> Iterator[_Entry]:
     def listed(holder: Any, *keys: str) -> list[Record]:
         items = first(holder, *keys) or []
         good = objects(items)
         for _ in range(len(items) - len(good) if isinstance(items, list) else 1):
-            tally(False)
+            count_entry(False)
         return good
 
     # Tempo's second API and Jaeger's third wrap the request.
@@ -72,36 +68,36 @@ def _entries(request: Record, tally: Callable[[bool], None]) -> Iterator[_Entry]
         for scope in listed(resource, *_SCOPES, "scopeLogs", "scope_logs"):
             for record in listed(scope, "spans", "logRecords", "log_records"):
                 is_log = "spans" not in scope
-                tally(is_log or _ids(record) is not None)
+                count_entry(is_log or _ids(record) is not None)
                 rest = {key: value for key, value in record.items() if key != "attributes"}
                 yield _Entry(rest, shared | _attributes(record.get("attributes")), is_log)
 
 
 def _events(entries: Iterable[_Entry]) -> Iterator[Event]:
     spans: dict[tuple[str, str], _Entry] = {}
-    notes: dict[tuple[str, str], list[_Entry]] = {}
+    logs: dict[tuple[str, str], list[_Entry]] = {}
     for entry in entries:
         if (ids := _ids(entry.record)) and not entry.is_log:
             spans[ids] = entry
         elif ids and _is_about_ai(entry):
-            notes.setdefault(ids, []).append(entry)
-    found = (_span(ids, spans.get(ids), notes.get(ids, [])) for ids in spans | notes)
+            logs.setdefault(ids, []).append(entry)
+    found = (_span(ids, spans.get(ids), logs.get(ids, [])) for ids in spans | logs)
     return trace_events(found, _NAME)
 
 
 def _span(ids: tuple[str, str], entry: _Entry | None, logs: list[_Entry]) -> Span:
-    """Log records belong to a span, and stand in for it if it is not here."""
+    """A span with its log records. If the span itself is absent, they stand in for it."""
     entry = entry or _Entry(logs[-1].record, {"gen_ai.operation.name": "chat"}, is_log=True)
-    events = objects(entry.record.get("events"))
-    notes = [_note(event, _attributes(event.get("attributes"))) for event in events]
-    notes += [_note(log.record, log.attributes) for log in logs]
+    logged = objects(entry.record.get("events"))
+    events = [_span_event(event, _attributes(event.get("attributes"))) for event in logged]
+    events += [_span_event(log.record, log.attributes) for log in logs]
     attributes = logs[-1].attributes | entry.attributes if entry.is_log else entry.attributes
-    return read_span(Span(*ids), entry.record, attributes, notes)
+    return read_span(Span(*ids), entry.record, attributes, events)
 
 
-def _note(record: Record, attributes: Record) -> Note:
+def _span_event(record: Record, attributes: Record) -> SpanEvent:
     name = first(record, "name", "eventName", "event_name") or attributes.get("event.name")
-    return Note(as_name(name) or "", attributes, _value(record.get("body")))
+    return SpanEvent(as_name(name) or "", attributes, _value(record.get("body")))
 
 
 def _ids(record: Record) -> tuple[str, str] | None:

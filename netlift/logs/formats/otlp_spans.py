@@ -1,6 +1,6 @@
 """What a span's attributes mean, in each generation of the conventions."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from netlift.logs.formats.common.json_values import (
     as_integer,
@@ -23,16 +23,15 @@ from netlift.logs.formats.common.messages import (
     tool_output,
 )
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.traces import Score, Span
-from netlift.logs.formats.common.usage import Usage, cache_inside
+from netlift.logs.formats.common.traces import Score, Span, SpanKind
+from netlift.logs.formats.common.usage import Usage, usage_including_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.log_input import Record
 from netlift.logs.values import parse_time
 
 AI_PREFIXES = ("gen_ai.", "llm.", "openinference.span.", "ai.operationId", "traceloop.span.kind")
 
-_Kind = Literal["model", "tool", "agent", "other"]
-_KINDS: dict[_Kind, tuple[str, ...]] = {
+_KINDS: dict[SpanKind, tuple[str, ...]] = {
     "model": ("llm", "chat", "generate_content", "text_completion", "completion", "generation"),
     "tool": ("tool", "execute_tool", "ai.toolcall"),
     "agent": ("agent", "invoke_agent", "chain", "workflow", "invoke_workflow"),
@@ -86,7 +85,7 @@ _ITEM_NAMES = ("message", "message_content", "tool_call")
 _LONGEST_KEY = 12
 
 
-class Note(NamedTuple):
+class SpanEvent(NamedTuple):
     """A span event or a log record."""
 
     name: str
@@ -94,10 +93,10 @@ class Note(NamedTuple):
     body: Any
 
 
-def read_span(span: Span, record: Record, attributes: Record, notes: list[Note]) -> Span:
-    for note in notes:
-        if note.name.startswith(("gen_ai.client.inference", "gen_ai.content.")):
-            attributes = note.attributes | attributes
+def read_span(span: Span, record: Record, attributes: Record, events: list[SpanEvent]) -> Span:
+    for event in events:
+        if event.name.startswith(("gen_ai.client.inference", "gen_ai.content.")):
+            attributes = event.attributes | attributes
     span.parent_id = as_name(first(record, "parentSpanId", "parent_span_id"))
     logged_at = first(record, "timeUnixNano", "time_unix_nano", "observedTimeUnixNano")
     span.start = parse_time(first(record, "startTimeUnixNano", "start_time_unix_nano") or logged_at)
@@ -109,17 +108,19 @@ def read_span(span: Span, record: Record, attributes: Record, notes: list[Note])
     span.is_failed = at(record, "status", "code") in (2, "2", "STATUS_CODE_ERROR", "ERROR")
     span.is_failed = span.is_failed or bool(attributes.get("error.type"))
     span.model = as_name(first(attributes, *_MODEL))
-    span.scores = [_score(span, note) for note in notes if note.name == "gen_ai.evaluation.result"]
+    span.scores = [
+        _score(span, event) for event in events if event.name == "gen_ai.evaluation.result"
+    ]
     span.kind = _kind(attributes, span)
     if span.kind == "tool":
-        _read_tool(span, record, attributes, notes)
+        _read_tool(span, record, attributes, events)
     elif span.kind != "other":
-        span.inputs, span.output = _inputs(attributes, notes), _output(attributes, notes)
+        span.inputs, span.output = _inputs(attributes, events), _output(attributes, events)
         span.usage = _usage(attributes)
     return span
 
 
-def _kind(attributes: Record, span: Span) -> _Kind:
+def _kind(attributes: Record, span: Span) -> SpanKind:
     names = [name.lower() for key in _KIND_KEYS if (name := as_name(attributes.get(key)))]
     for name in names:
         for kind, spellings in _KINDS.items():
@@ -133,7 +134,7 @@ def _kind(attributes: Record, span: Span) -> _Kind:
 
 
 def _usage(attributes: Record) -> Usage:
-    return cache_inside(
+    return usage_including_cache(
         first(attributes, *_INPUT_TOKENS, "llm.token_count.prompt"),
         first(attributes, *_OUTPUT_TOKENS, "llm.token_count.completion"),
         first(attributes, *_CACHED_TOKENS),
@@ -141,7 +142,7 @@ def _usage(attributes: Record) -> Usage:
     )
 
 
-def _read_tool(span: Span, record: Record, attributes: Record, notes: list[Note]) -> None:
+def _read_tool(span: Span, record: Record, attributes: Record, events: list[SpanEvent]) -> None:
     name = as_name(first(attributes, *_TOOL_NAME) or record.get("name")) or ""
     span.call = Call(
         as_name(first(attributes, *_CALL_ID)),
@@ -149,52 +150,52 @@ def _read_tool(span: Span, record: Record, attributes: Record, notes: list[Note]
         decoded(first(attributes, *_ARGUMENTS)),
     )
     value = first(attributes, *_RESULT)
-    for note in notes:
-        if note.name == "gen_ai.tool.message" and span.call.arguments is None:
-            span.call = span.call._replace(arguments=decoded(note.attributes.get("content")))
-        value = value or first(note.attributes, "message", "exception.message")
+    for event in events:
+        if event.name == "gen_ai.tool.message" and span.call.arguments is None:
+            span.call = span.call._replace(arguments=decoded(event.attributes.get("content")))
+        value = value or first(event.attributes, "message", "exception.message")
     value = value or at(record, "status", "message")
     exit_code = as_integer(first(attributes, "process.exit.code", "process.exit_code", "exit_code"))
     span.result = Result(None, None if value is None else tool_output(value), exit_code=exit_code)
 
 
-def _inputs(attributes: Record, notes: list[Note]) -> list[Message]:
+def _inputs(attributes: Record, events: list[SpanEvent]) -> list[Message]:
     system = read_instructions({"system": decoded(attributes.get("gen_ai.system_instructions"))})
-    said = [note for note in notes if note.name.endswith(".message")]
+    said = [event for event in events if event.name.endswith(".message")]
     return system + (
         read_input(first(attributes, *_INPUT))
         or read_input(_unflatten(attributes, "llm.input_messages."))
         or read_input(_unflatten(attributes, "gen_ai.prompt."))
-        or join_items([found for note in said if (found := _noted(note))])
+        or join_items([found for event in said if (found := _event_message(event))])
         or read_input(attributes.get("input.value"))
     )
 
 
-def _output(attributes: Record, notes: list[Note]) -> Message | None:
+def _output(attributes: Record, events: list[SpanEvent]) -> Message | None:
     if (stated := first(attributes, *_OUTPUT)) not in (None, "{}"):
         return read_output(stated)
     for prefix in ("llm.output_messages.", "gen_ai.completion."):
         if items := _unflatten(attributes, prefix):
             return read_output([{"role": "assistant"} | item for item in items])
-    if choice := next((note for note in notes if note.name == "gen_ai.choice"), None):
-        return _noted(choice)
+    if choice := next((event for event in events if event.name == "gen_ai.choice"), None):
+        return _event_message(choice)
     text, calls = (attributes.get(f"ai.response.{name}") for name in ("text", "toolCalls"))
     if text or calls:
         return read_message({"content": text, "toolCalls": calls}, "assistant")
     return read_output(attributes.get("output.value"))
 
 
-def _noted(note: Note) -> Message | None:
+def _event_message(event: SpanEvent) -> Message | None:
     """The message in `gen_ai.user.message`, `gen_ai.choice` and their like."""
-    fields = as_object(decoded(note.body or note.attributes.get("gen_ai.event.content")))
-    fields = fields or note.attributes
+    fields = as_object(decoded(event.body or event.attributes.get("gen_ai.event.content")))
+    fields = fields or event.attributes
     content = first(fields, "message", "content")
     inner = decoded(content)
     if isinstance(inner, dict) and first(inner, "role", "parts", "content", "tool_calls"):
         fields = inner
     else:
         fields = fields | {"content": inner if objects(inner) else content}
-    role = "assistant" if note.name == "gen_ai.choice" else note.name.split(".")[-2]
+    role = "assistant" if event.name == "gen_ai.choice" else event.name.split(".")[-2]
     return read_message({"role": role, "tool_call_id": fields.get("id")} | fields)
 
 
@@ -228,8 +229,10 @@ def _with_lists(node: Any) -> Any:
     return {name: _with_lists(value) for name, value in node.items()}
 
 
-def _score(span: Span, note: Note) -> Score:
-    name = as_name(note.attributes.get("gen_ai.evaluation.name")) or ""
-    value = first(note.attributes, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
+def _score(span: Span, event: SpanEvent) -> Score:
+    name = as_name(event.attributes.get("gen_ai.evaluation.name")) or ""
+    value = first(
+        event.attributes, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label"
+    )
     number = as_integer(value) if isinstance(value, str) else None
     return Score(stable_id(span.trace_id, span.id, name), name, value if number is None else number)

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of
-from netlift.logs.formats.common.json_values import as_name, at, first, guarded
+from netlift.logs.formats.common.json_values import as_name, at, first, rejecting_on_error
 from netlift.logs.formats.common.messages import Message, read_message
-from netlift.logs.formats.common.usage import cache_outside
+from netlift.logs.formats.common.usage import usage_excluding_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
@@ -51,7 +51,7 @@ class _Session(Conversation):
         counts = (
             at(fields, "usage", name) for name in ("input", "output", "cacheRead", "cacheWrite")
         )
-        message.model, message.usage = as_name(fields.get("model")), cache_outside(*counts)
+        message.model, message.usage = as_name(fields.get("model")), usage_excluding_cache(*counts)
         self.add_reply(message, key)
         if fields.get("stopReason") in ("aborted", "error"):
             for _, call in self.waiting:
@@ -80,7 +80,7 @@ class _Session(Conversation):
 def _read(log: LogInput) -> Iterator[Event]:
     session = _Session({})
     for row in log.records():
-        with guarded(log):
+        with rejecting_on_error(log):
             if row.get("type") == "session" and row.get("id") != session.header.get("id"):
                 yield from session.complete()
                 session = _Session(row)

@@ -1,7 +1,6 @@
 """SWE-agent's `.traj` files."""
 
 import re
-from collections.abc import Iterator
 from pathlib import PurePath
 
 from netlift.logs.event import Event, LogFormat
@@ -13,14 +12,14 @@ from netlift.logs.formats.common.json_values import (
     decoded,
     first,
     from_seconds,
-    guarded,
     nested_records,
     objects,
+    one_run_per_record,
 )
 from netlift.logs.formats.common.messages import Call, Message, read_message
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.usage import cache_inside
+from netlift.logs.formats.common.usage import usage_including_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.log_input import LogInput, Record
 
@@ -43,12 +42,6 @@ def _detect(record: Record) -> bool:
     return is_run and isinstance(record.get("trajectory"), list)
 
 
-def _read(log: LogInput) -> Iterator[Event]:
-    for record in log.records():
-        with guarded(log):
-            yield from _run_events(log, record)
-
-
 def _run_events(log: LogInput, record: Record) -> list[Event]:
     config, path = decoded(record.get("replay_config")), PurePath(log.file.path)
     # Older versions name the model and the instance only in the path.
@@ -65,7 +58,7 @@ def _run_events(log: LogInput, record: Record) -> list[Event]:
         messages.append(_add_step(run, step, number, model))
     stats = at(record, "info", "model_stats")
     # Only the run's totals are known. On the last event, they are not taken for a context's size.
-    totals = cache_inside(at(stats, "tokens_sent"), at(stats, "tokens_received"))
+    totals = usage_including_cache(at(stats, "tokens_sent"), at(stats, "tokens_received"))
     run.add_reply(Message("assistant", model=model, usage=totals), "totals")
     run.add_outcome(outcome_of(record, record.get("info")))
     return run.finish(run_id(messages, task_id), task_id=task_id)
@@ -95,4 +88,4 @@ def _add_step(run: Conversation, step: Record, number: int, model: str | None) -
     return reply
 
 
-FORMAT = LogFormat(_NAME, _detect, _read)
+FORMAT = LogFormat(_NAME, _detect, one_run_per_record(_run_events))

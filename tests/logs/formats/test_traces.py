@@ -1,8 +1,5 @@
-import copy
-
 import pytest
 
-from netlift.logs.formats.otlp import request_events
 from tests.logs.formats.builders import (
     ANSWER,
     ASK,
@@ -99,13 +96,10 @@ def test_flattened_indexes_sort_as_numbers(save):
     assert texts[:12] == [f"line {number}" for number in range(12)]
 
 
-def test_one_request_gives_events_and_is_left_unchanged():
-    request = otlp(*reversed(dialogue_spans("s1")))
-    before = copy.deepcopy(request)
-    events = request_events(request)
-    assert request == before
-    assert {event.session_id for event in events} == {"s1"}
-    assert [(it.exit_code, it.duration_ms) for it in events if it.role == "tool"] == [(2, 2000)]
+def test_spans_in_reverse_order_give_one_session(save):
+    events = parse(save([otlp(*reversed(dialogue_spans("s1")))])).events
+    assert set(events["session_id"]) == {"s1"}
+    assert events.filter(role="tool").select("exit_code", "duration_ms").rows() == [(2, 2000)]
 
 
 @pytest.mark.parametrize("parent", ["outer", None])

@@ -1,4 +1,4 @@
-"""Messages to events: a call and its result become one row, and a reply's tokens count once."""
+"""Turns messages into events: one row for a call and its result, and tokens counted once."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -36,7 +36,7 @@ class Conversation:
         return event
 
     def add_prompt(self, message: Message, key: str, *, may_be_typed: bool = True) -> None:
-        """A message to the model, which is `user` only if a person typed it."""
+        """Adds a message to the model, as `user` only if a person typed it."""
         may_be_typed = may_be_typed and message.role == "user" and not self.agent_id
         typed = typed_text(message.text) if may_be_typed else ""
         if typed or (may_be_typed and message.has_media and not message.text):
@@ -75,7 +75,7 @@ class Conversation:
             self.calls[call_id] = event
 
     def take_call(self, result: Result) -> Event | None:
-        """The call that this answers: by its id, else the first that waits under its name."""
+        """Pops the call that a result answers: by its id, else the first waiting under its name."""
         waiting = [event for call_id, event in self.waiting if call_id == result.call_id]
         if not (result.call_id and waiting):
             if result.call_id in self.calls:
@@ -124,7 +124,7 @@ def record_usage(event: Event, usage: Usage) -> None:
 
 
 def content_of(message: Message) -> tuple[object, ...]:
-    """What every copy of a message agrees on, though ids, spacing and key order differ."""
+    """A message's role, text and calls, without the ids, spacing and key order that vary."""
     calls = [
         (
             call.name,
@@ -141,10 +141,10 @@ def random_call_id(message: Message) -> str | None:
     return next((call.id for call in message.calls if is_random_id(call.id)), None)
 
 
-def opening_id(messages: Iterable[Message], least: int) -> str | None:
+def opening_id(messages: Iterable[Message], min_reply_chars: int) -> str | None:
     """An id from as much of a conversation as sets it apart; None if it has not got that far.
 
-    That takes a random call id, a dated reply, or `least` characters of replies to more than a
+    That takes a random call id, a dated reply, or `min_reply_chars` of replies to more than a
     greeting. System prompts are left out, since they can change with every request.
     """
     opening: list[object] = []
@@ -157,7 +157,7 @@ def opening_id(messages: Iterable[Message], least: int) -> str | None:
             content, call_id = content_of(message), random_call_id(message)
             opening.append(call_id or (content, message.time, message.model))
             size += len(message.text) + sum(len(as_text(call[1:])) for call in message.calls)
-            if call_id or message.time or (is_asked and size >= least):
+            if call_id or message.time or (is_asked and size >= min_reply_chars):
                 return stable_id(opening)
             size *= is_asked
     return None
@@ -170,6 +170,6 @@ def run_id(messages: list[Message], *facts: object) -> str:
 
 
 def _is_poll(call: Call) -> bool:
-    """OpenHands waits on a running command, or types into it, through the shell tool."""
+    """Whether a shell call only waits on a running command or types into it, as in OpenHands."""
     is_input = at(call.arguments, "is_input") in (True, "true")
     return is_input or at(call.arguments, "command") == ""

@@ -1,8 +1,8 @@
-"""Logs of API calls, each of which repeats the conversation so far.
+"""Rebuilds conversations from API calls, each of which repeats the history so far.
 
-An event's id comes from its content, so the copies in other files get the same one. A reply's
-model and tokens stand on an `assistant` event and never on a call: the fullest copy of the first
-is the response, and that of the second is the next request, which holds the result.
+An event's id comes from its content, so the copies in other files get the same one. A reply's model
+and tokens stand on an `assistant` event and never on a call: the fullest copy of the first is the
+response, and that of the second is the next request, which holds the result.
 """
 
 from collections import Counter
@@ -79,13 +79,13 @@ class Thread(Conversation):
     def add_request(self, request: Request) -> None:
         self.agent_id, self.waiting = request.agent_id, []
         self.facts = request.facts | {name: fact for name, fact in self.facts.items() if fact}
-        keys = _Keys(request.agent_id)
+        keys = _MessageIds(request.agent_id)
         replies = [n for n, message in enumerate(request.inputs) if message.role == "assistant"]
         last_reply = max(replies, default=-1)
         for number, message in enumerate(request.inputs):
             for result in message.results:
                 self._add_repeated_result(result, request, is_new=number > last_reply)
-            if message.role == "assistant" and request.output and _is_canned(message, keys):
+            if message.role == "assistant" and request.output and _is_welcome(message, keys):
                 message = replace(message, role="system")
             if message.role == "assistant":
                 self._add_reply(message, keys, request, is_new=False)
@@ -104,7 +104,9 @@ class Thread(Conversation):
             event.event_id = stable_id("call", call.id, content)
         return event
 
-    def _add_prompt(self, message: Message, keys: "_Keys", request: Request, is_new: bool) -> None:
+    def _add_prompt(
+        self, message: Message, keys: "_MessageIds", request: Request, is_new: bool
+    ) -> None:
         place = (keys.latest_reply, request.turn or request.id)
         key = keys.of(message)
         if known := self._prompts.get(key):
@@ -119,7 +121,9 @@ class Thread(Conversation):
         dated = replace(message, time=message.time or request.start)
         self.add_prompt(dated, key, may_be_typed=may_be_typed)
 
-    def _add_reply(self, message: Message, keys: "_Keys", request: Request, is_new: bool) -> None:
+    def _add_reply(
+        self, message: Message, keys: "_MessageIds", request: Request, is_new: bool
+    ) -> None:
         content_key = keys.of(message)
         call_id = random_call_id(message)
         key = keys.numbered(call_id) if call_id else content_key
@@ -168,7 +172,7 @@ class Thread(Conversation):
             )
 
 
-class _Keys:
+class _MessageIds:
     """Ids for the messages of one request, which hold when older messages are dropped."""
 
     def __init__(self, agent_id: str | None) -> None:
@@ -190,8 +194,8 @@ class _Keys:
         return stable_id(self._agent_id, content, self._counts[content])
 
 
-def _is_canned(message: Message, keys: _Keys) -> bool:
-    """A welcome that precedes every prompt was not the model's."""
+def _is_welcome(message: Message, keys: _MessageIds) -> bool:
+    """Whether a reply is the app's fixed welcome, which comes before any prompt."""
     return keys.prompt is None and not message.calls and not keys.latest_reply
 
 
@@ -226,14 +230,14 @@ class History:
                 return self._passed[digest]
         return self._new_thread(harness, request.turn or request.id)
 
-    def add(self, thread: Thread, request: Request, least: int) -> None:
-        """`least` is what `opening_id` needs to name a conversation that has no session id."""
+    def add(self, thread: Thread, request: Request, min_reply_chars: int) -> None:
+        """Adds a request to its thread, and names the thread by `opening_id` if need be."""
         thread.add_request(request)
         if request.session_id or request.agent_id:
             return
         messages = request.messages()
         known = _first_replies(messages) if self._is_traced else messages
-        if thread.opening is None and (opening := opening_id(known, least)):
+        if thread.opening is None and (opening := opening_id(known, min_reply_chars)):
             thread.opening = stable_id(opening, _owner(request))
         digests = _digests(messages, request)
         has_history = any(message.role == "assistant" for message in request.inputs)
@@ -259,7 +263,7 @@ class History:
 
 
 def _first_replies(messages: list[Message]) -> list[Message]:
-    """What all the calls of a turn have in common, so that they agree on their session."""
+    """The messages without the later replies of each turn, on which its calls would differ."""
     said = [message for message in messages if message.role == "assistant" or message.text]
     return [
         message
@@ -269,12 +273,12 @@ def _first_replies(messages: list[Message]) -> list[Message]:
 
 
 def _owner(request: Request) -> str:
-    """What sets apart two conversations with the same words."""
+    """A hash of user, task and label, which keeps conversations with equal words apart."""
     return stable_id(request.facts.get("user_id"), request.facts.get("task_id"), request.label)
 
 
 def _digests(messages: list[Message], request: Request) -> list[str]:
-    """A digest of each beginning of the conversation."""
+    """A digest of each prefix of the conversation."""
     digests = [_owner(request)]
     for message in messages:
         if message.role != "system":
@@ -283,18 +287,18 @@ def _digests(messages: list[Message], request: Request) -> list[str]:
     return digests[1:]
 
 
-def in_lots(items: Iterable[_Item], size_of: Callable[[_Item], int]) -> Iterator[list[_Item]]:
-    """As many items at a time as may be held in memory."""
-    lot: list[_Item] = []
+def in_batches(items: Iterable[_Item], size_of: Callable[[_Item], int]) -> Iterator[list[_Item]]:
+    """Groups items into lists small enough to hold in memory."""
+    batch: list[_Item] = []
     size = 0
     for item in items:
-        lot.append(item)
+        batch.append(item)
         size += size_of(item)
         if size >= _CHARACTERS_HELD:
-            yield lot
-            lot, size = [], 0
-    if lot:
-        yield lot
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def characters(request: Request) -> int:

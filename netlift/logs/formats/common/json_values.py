@@ -1,16 +1,16 @@
-"""Reading JSON whose shape cannot be trusted."""
+"""Accessors for JSON whose shape cannot be trusted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from netlift.logs.json_text import from_json, to_json
+from netlift.logs.event import Event
+from netlift.logs.json_text import NOT_AN_OBJECT, WRONG_SHAPE, from_json, to_json
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import count
 
-WRONG_SHAPE = "record has the wrong shape"
 _INTEGER = re.compile(r"-?\d{1,10}")
 _PLACEHOLDER_ID = re.compile(
     r"[0\W_]*|(?:default|unknown|normalized|none|null|undefined|n/a)(?:.?session)?(?:.?id)?",
@@ -45,7 +45,7 @@ def objects(value: Any) -> list[Record]:
 
 
 def as_name(value: Any) -> str | None:
-    """An id or a name, which some programs write as a number."""
+    """An id or a name as text, also where it was logged as an integer; else None."""
     if isinstance(value, str):
         return value or None
     return str(value) if type(value) is int else None
@@ -82,7 +82,7 @@ def decoded(value: Any) -> Any:
 
 
 def is_random_id(name: str | None) -> bool:
-    """Whether no unrelated log will use this id, as it would a counter or a constant."""
+    """Whether an id looks random, unlike a counter or a constant that other logs may use."""
     if name is None or len(name) < 20:
         return False
     tail = name[-24:]
@@ -107,13 +107,26 @@ def nested_records(log: LogInput, items: Any) -> Iterator[Record]:
         if isinstance(item, dict):
             yield item
         else:
-            log.reject("record is not a JSON object")
+            log.reject(NOT_AN_OBJECT)
 
 
 @contextmanager
-def guarded(log: LogInput) -> Iterator[None]:
-    """Lose one record, not its file, to nesting or numbers past what Python takes."""
+def rejecting_on_error(log: LogInput) -> Iterator[None]:
+    """Rejects the current record, not its file, if it is too deep or its numbers too large."""
     try:
         yield
     except (RecursionError, OverflowError, ValueError):
         log.reject(WRONG_SHAPE)
+
+
+def one_run_per_record(
+    read_run: Callable[[LogInput, Record], list[Event]],
+) -> Callable[[LogInput], Iterator[Event]]:
+    """The reader of a format in which each record holds a whole session."""
+
+    def read(log: LogInput) -> Iterator[Event]:
+        for record in log.records():
+            with rejecting_on_error(log):
+                yield from read_run(log, record)
+
+    return read

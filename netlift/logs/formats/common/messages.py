@@ -70,7 +70,7 @@ def role_of(record: Record) -> str | None:
 
 
 def read_message(record: Record, default_role: str | None = None) -> Message | None:
-    """None for what is no message."""
+    """The message that a record holds; None if it has no known role."""
     if "lc" in record:
         record = as_object(record.get("kwargs"))
     elif "role" not in record and isinstance(record.get("data"), dict):
@@ -133,7 +133,7 @@ def read_output(value: Any) -> Message | None:
 
 
 def join_items(messages: list[Message]) -> list[Message]:
-    """The Responses API splits one reply into items: reasoning, text and each call."""
+    """Merges the items (reasoning, text, calls) into which the Responses API splits a reply."""
     joined: list[Message] = []
     for message in messages:
         last = joined[-1] if joined else None
@@ -158,13 +158,13 @@ def result_text(value: Any) -> str:
 
 
 def tool_output(value: Any) -> str:
-    """What a tool's span recorded, which may be a whole message written as JSON."""
+    """The output that a tool's span recorded, unwrapped if it is a message in JSON."""
     inner = decoded(value)
     return result_text(at(tool_message(inner), "content") or inner)
 
 
 def tool_message(value: Any) -> Record:
-    """LangChain's tools return a message, which names the call. Empty for any other value."""
+    """The fields of a LangChain tool message; empty for any other value."""
     fields = as_object(at(value, "kwargs") or value)
     return fields if "tool_call_id" in fields else {}
 
@@ -209,7 +209,7 @@ def _add_content(message: Message, content: Any) -> None:
 
 
 def _add_part(message: Message, part: Record) -> Any:
-    """Gives the part's text, if it is one of text."""
+    """Adds a call, result or media part to the message. Returns the text of a text part."""
     kind = part.get("type")
     if call := as_object(first(part, "functionCall", "function_call", "toolUse")):
         _add_call(message, call)
@@ -241,9 +241,8 @@ def _add_call(message: Message, record: Record) -> None:
 def _add_listed_calls(message: Message, record: Record) -> None:
     if message.calls:
         return
-    listed = first(record, "tool_calls", "toolCalls") or at(
-        record, "additional_kwargs", "tool_calls"
-    )
+    listed = first(record, "tool_calls", "toolCalls")
+    listed = listed or at(record, "additional_kwargs", "tool_calls")
     for call in objects(decoded(listed) or [record.get("function_call")]):
         _add_call(message, call)
     if not message.calls and (found := _WRITTEN_CALL.search(message.text)):

@@ -28,7 +28,7 @@ def task_id_of(*places: Any) -> str | None:
     return next(filter(None, names), None)
 
 
-def thumb(name: str, value: Any) -> str | None:
+def thumbs_rating(name: str, value: Any) -> str | None:
     """`up` or `down`, if a score of this name is a user's and the value is on a scale of two."""
     if not _RATING_NAME.fullmatch(name) or not isinstance(value, str | int | float):
         return None

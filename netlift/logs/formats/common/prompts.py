@@ -32,7 +32,7 @@ _GREETING = re.compile(
 
 
 def typed_text(text: str) -> str:
-    """Empty where the harness wrote it all."""
+    """The part of a message that a person typed; empty if the harness wrote it all."""
     for opening, closing in _WRAPPERS:
         if opening and opening not in text:
             continue

@@ -1,8 +1,8 @@
-"""Traces to events. OTLP and Langfuse each turn their spans into `Span`s; the rest is the same."""
+"""Turns the spans of OTLP and Langfuse traces into events."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal
 
 from netlift.logs.event import Event
@@ -10,12 +10,13 @@ from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of,
 from netlift.logs.formats.common.history import History, Request, Thread
 from netlift.logs.formats.common.json_values import milliseconds
 from netlift.logs.formats.common.messages import ANSWER_TOOL, Call, Message
-from netlift.logs.formats.common.outcomes import outcome_of, thumb
+from netlift.logs.formats.common.outcomes import outcome_of, thumbs_rating
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage
 from netlift.logs.ids import stable_id
+from netlift.logs.values import UNDATED
 
-_UNDATED = datetime.min.replace(tzinfo=UTC)
+SpanKind = Literal["model", "tool", "agent", "other"]
 _DEEPEST = 200
 # Two spans of one API call share at least this much of their time.
 _SAME_CALL_OVERLAP = 0.8
@@ -34,7 +35,7 @@ class Span:
     trace_id: str
     id: str
     parent_id: str | None = None
-    kind: Literal["model", "tool", "agent", "other"] = "other"
+    kind: SpanKind = "other"
     start: datetime | None = None
     end: datetime | None = None
     session_id: str | None = None
@@ -53,7 +54,7 @@ class Span:
 def trace_events(spans: Iterable[Span], harness: str) -> Iterator[Event]:
     """The events of spans in any order, from any number of traces."""
     traces: dict[str, dict[str, Span]] = {}
-    for span in sorted(spans, key=lambda span: (span.start or _UNDATED, span.end or _UNDATED)):
+    for span in sorted(spans, key=lambda span: (span.start or UNDATED, span.end or UNDATED)):
         traces.setdefault(span.trace_id, {})[span.id] = span
     history = History(is_traced=True)
     for trace in traces.values():
@@ -71,7 +72,7 @@ def _ancestors(span: Span, spans: dict[str, Span]) -> Iterator[Span]:
 
 
 def _by_session(spans: dict[str, Span]) -> Iterable[list[Span]]:
-    """A batch job may serve many sessions in one trace. The outermost id names a span's."""
+    """Groups a trace's spans by the outermost session id above each."""
     named = next((span.session_id for span in spans.values() if span.session_id), None)
     parts: dict[str | None, list[Span]] = {}
     for span in spans.values():
@@ -99,7 +100,7 @@ class _Trace:
         requests = {span.id: self._request(span) for span in calls}
         _mark_side_requests(list(requests.values()))
         main = [request for request in requests.values() if request.agent_id is None]
-        self._borrow_content(main)
+        self._copy_agent_content(main)
         harness = next((span.harness for span in self._spans if span.harness), harness)
         opening = main[0] if main else replace(self._request(self._spans[0]), inputs=[])
         thread = history.thread_of(opening, harness)
@@ -157,8 +158,8 @@ class _Trace:
         tools = (outer.id for outer in _ancestors(span, self._by_id) if outer.kind == "tool")
         return next(tools, None)
 
-    def _borrow_content(self, main: list[Request]) -> None:
-        """Content is opt-in, and may be recorded on the agent's span alone."""
+    def _copy_agent_content(self, main: list[Request]) -> None:
+        """Copies messages from the agent's span to model calls that recorded none."""
         agent = next((span for span in self._agents if span.inputs), None)
         if agent and main and not any(request.inputs for request in main):
             main[0].inputs = agent.inputs
@@ -167,7 +168,7 @@ class _Trace:
                 last.text = agent.output.text
 
     def _unwrap_prompt(self, events: list[Event]) -> None:
-        """An app's template may surround the words that the trace began with."""
+        """Reduces a templated prompt to the words that the agent's span received."""
         agent = next((span for span in self._agents if span.inputs), None)
         prompts = [event for event in events if event.role == "user"]
         if agent and prompts and agent.inputs[-1].role == "user":
@@ -207,7 +208,7 @@ class _Trace:
         thread.agent_id = None
         end = max((span.end for span in self._spans if span.end), default=None)
         for score in {score.id: score for span in self._spans for score in span.scores}.values():
-            if feedback := thumb(score.name, score.value):
+            if feedback := thumbs_rating(score.name, score.value):
                 thread.add_feedback(feedback, score.id, end, score.comment)
             elif (outcome := outcome_of({score.name.lower(): score.value})) is not None:
                 thread.add("system", stable_id(score.id), end).outcome = outcome
@@ -219,7 +220,7 @@ def _words(arguments: Any) -> list[str]:
 
 
 def _is_same_call(span: Span, other: Span) -> bool:
-    """Two libraries that both watch a call write their spans side by side."""
+    """Whether two sibling spans record one API call, as when two libraries trace it."""
     if not (span.start and span.end and other.start and other.end):
         return False
     shared = min(span.end, other.end) - max(span.start, other.start)
@@ -254,7 +255,7 @@ def _opening(messages: list[Message], role: str) -> str | None:
 
 
 def _mark_side_requests(requests: list[Request]) -> None:
-    """Routers, planners and subagents have conversations of their own. The longest is the main."""
+    """Gives an `agent_id` to requests outside the longest conversation, such as a router's."""
     prompted = [r for r in requests if r.agent_id is None and _opening(r.inputs, "user")]
     if len(prompted) < 2:
         return

@@ -1,4 +1,4 @@
-"""Token counts in the providers' spellings, brought to the meanings in columns.py."""
+"""Token counts in the providers' spellings, with the meanings of core/event_columns.py."""
 
 from typing import Any, NamedTuple
 
@@ -27,14 +27,16 @@ def tokens(*values: Any) -> int | None:
     return sum(counts) if counts else None
 
 
-def cache_inside(prompt: Any, output: Any, cached: Any = None, written: Any = None) -> Usage:
-    """For a prompt count that should include the cache. Some gateways pass on one that does not."""
+def usage_including_cache(
+    prompt: Any, output: Any, cached: Any = None, written: Any = None
+) -> Usage:
+    """Usage from a prompt count that includes the cache, unless it is too small to."""
     if (tokens(cached, written) or 0) > (tokens(prompt) or 0):
-        return cache_outside(prompt, output, cached, written)
+        return usage_excluding_cache(prompt, output, cached, written)
     return Usage(tokens(prompt), tokens(output), tokens(cached), tokens(written))
 
 
-def cache_outside(fresh: Any, output: Any, cached: Any, written: Any) -> Usage:
+def usage_excluding_cache(fresh: Any, output: Any, cached: Any, written: Any) -> Usage:
     return Usage(tokens(fresh, cached, written), tokens(output), tokens(cached), tokens(written))
 
 
@@ -47,7 +49,7 @@ def read_usage(value: Any) -> Usage:
         "cache_read_input_tokens" in usage or "cache_creation_input_tokens" in usage
     )
     thoughts = first(usage, "thoughtsTokenCount", "thoughts_token_count")
-    return (cache_outside if is_anthropic else cache_inside)(
+    return (usage_excluding_cache if is_anthropic else usage_including_cache)(
         first(usage, *_INPUT),
         tokens(first(usage, *_OUTPUT), thoughts),
         first(facts, *_CACHED),
