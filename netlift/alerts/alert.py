@@ -1,4 +1,4 @@
-"""One alert on one day, and its words."""
+"""One alert on one day, and its message."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -6,7 +6,7 @@ from datetime import date
 from netlift.alerts import table
 from netlift.core.fingerprints import digest
 
-_ENDINGS = {
+_PREFIXES = {
     table.OPEN: "",
     table.RECOVERED: "Recovered: ",
     table.EXPIRED: "Not recovered, and now the baseline, as no good day is left in the window: ",
@@ -30,7 +30,7 @@ class Alert:
     has_rivals: bool
 
     def row(self, day: date, floor: float) -> dict[str, object]:
-        message = f"{_ENDINGS[self.state]}{self._finding(floor)} {self._reason()}"
+        message = f"{_PREFIXES[self.state]}{self._finding(floor)} {self._reason()}"
         return {**vars(self), "day": day, "alert_id": self._id, "message": message}
 
     @property

@@ -1,4 +1,4 @@
-"""A second look at a drop that would be sure if sessions were independent. They are not."""
+"""Retests a drop with errors clustered by user and by day."""
 
 from dataclasses import replace
 
@@ -11,13 +11,13 @@ from netlift.settings.alerts import MIN_BASELINE_DAYS
 
 _MIN_USERS = 10
 # Below this p-value, the baseline's days are taken to differ by more than chance.
-_RESTLESS = 0.02
+_OVERDISPERSION_P = 0.02
 
 
-def cautious_p_value(
+def clustered_p_value(
     panel: Panel, contrast: Floats, split: Split, allowance: float, error: float
 ) -> float:
-    """For a drop beyond `allowance`: the larger of the p-values by user and by day.
+    """The largest p-value of a drop beyond `allowance`: by session, by user or by day.
 
     `error` is the drop's standard error for independent sessions.
     """
@@ -35,7 +35,7 @@ def cautious_p_value(
     margin, error = float(drop) - allowance, max(error, float(own_error))
     weights, residuals = _weights_and_residuals(panel, cells, split)
     by_user = _by_user(cells, split, weights * contrast[cells.model], residuals)
-    spread, days = _daily_spread(cells, split, contrast, residuals, changes.before)
+    spread, days = _daily_dispersion(cells, split, contrast, residuals, changes.before)
     errors = [(error, np.inf), by_user, (error * spread, days)]
     return max(float(stdtr(degrees, -ratio(margin, size))) for size, degrees in errors if size)
 
@@ -62,10 +62,10 @@ def _by_user(cells: Cells, split: Split, weights: Floats, residuals: Floats) -> 
     return max(float(np.sqrt(influence @ influence * (1 + 1 / degrees))), 1e-3), degrees
 
 
-def _daily_spread(
+def _daily_dispersion(
     cells: Cells, split: Split, contrast: Floats, residuals: Floats, levels: Floats
 ) -> tuple[float, float]:
-    """How many times wider than chance the baseline's daily values lie; 0 if they are calm."""
+    """How many times wider than chance the baseline's daily values lie; 0 if not significant."""
     shape = (split.stop - split.start, len(contrast))
     places = np.ravel_multi_index((cells.day - split.start, cells.model), shape)
     counts, sums = (
@@ -75,5 +75,5 @@ def _daily_spread(
     variances = ratio(rate_variance(levels), counts) @ contrast**2
     squares = float(ratio((ratio(sums, counts) @ contrast) ** 2, variances).sum())
     degrees = np.count_nonzero(variances) - 1.0
-    is_restless = chdtrc(degrees, squares) < _RESTLESS
-    return float(np.sqrt(squares / degrees)) if is_restless else 0.0, degrees
+    is_overdispersed = chdtrc(degrees, squares) < _OVERDISPERSION_P
+    return float(np.sqrt(squares / degrees)) if is_overdispersed else 0.0, degrees

@@ -6,7 +6,7 @@ from netlift.alerts.panel import Changes, Floats, Panel, Split, rate_variance, r
 
 # In standard errors.
 _LIKELY = 2.0
-SURE = 3.0
+SIGNIFICANT = 3.0
 _MOST_TRAFFIC = 0.6
 
 
@@ -16,12 +16,12 @@ def own_level(model: int, changes: Changes) -> Floats:
 
 
 def common_level(changes: Changes) -> Floats:
-    """Each model is compared with itself, so one that comes or goes moves nothing."""
+    """The weighted mean of the models in both spans, so one that comes or goes moves nothing."""
     return ratio(changes.weight, changes.weight.sum(-1, keepdims=True))
 
 
 def gain(model: int, changes: Changes) -> Floats:
-    """Among the rivals that ran in both spans."""
+    """The model's level less the mean of the models that ran in both spans."""
     own, is_known = own_level(model, changes), changes.weight > 0
     average = ratio(is_known, is_known.sum(-1, keepdims=True))
     return np.asarray((own - average) * own.sum(-1, keepdims=True))
@@ -44,15 +44,17 @@ def dropped_together(changes: Changes, errors: float = _LIKELY) -> bool:
     known = np.flatnonzero(changes.weight)
     if len(known) < 2:
         return False
-    *_, second, surest = known[np.argsort(changes.drop[known] / np.sqrt(changes.variance[known]))]
-    others = changes.weight * (np.arange(len(changes.weight)) != surest)
+    *_, second, strongest = known[
+        np.argsort(changes.drop[known] / np.sqrt(changes.variance[known]))
+    ]
+    others = changes.weight * (np.arange(len(changes.weight)) != strongest)
     others /= others.sum()
     drop, error = changes.drop_of(others)
     has_dropped = changes.drop >= changes.drop[second] / 2
     return bool(drop > errors * error and others @ has_dropped >= _MOST_TRAFFIC)
 
 
-def is_own_fault(model: int, changes: Changes) -> bool:
-    """Unless its rivals dropped with it, and by about as much."""
+def is_own_drop(model: int, changes: Changes) -> bool:
+    """Whether the model dropped alone, or by significantly more than its rivals."""
     excess, error = changes.drop_of(gain(model, changes))
-    return not dropped_together(changes) or bool(excess > SURE * error)
+    return not dropped_together(changes) or bool(excess > SIGNIFICANT * error)

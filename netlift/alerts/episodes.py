@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from netlift.alerts.clustered_test import cautious_p_value
+from netlift.alerts.clustered_test import clustered_p_value
 from netlift.alerts.panel import Changes, Floats, Ints, Panel, Span, Split, ratio
 from netlift.settings.alerts import AlertSettings
 
@@ -19,14 +19,14 @@ from netlift.settings.alerts import AlertSettings
 _TESTS_PER_MONTH = 30 * 4
 # A model's gain shares most of its false alarms with the model's own level.
 _SERIES_PER_MODEL = 1.5
-_SURE_REBOUND = 3.0
+_REBOUND_Z = 3.0
 _SHARE_LEFT = 0.25
 
 
 @dataclass(frozen=True)
 class Series:
     contrast: Callable[[Changes], Floats]
-    # A further condition on a sure drop: None for no alarm, else how much of it is harmless.
+    # A further condition on a significant drop: None for no alarm, else how much of it is harmless.
     slack: Callable[[Split], float | None] = lambda _split: 0.0
     # A level that the series must have fallen through, if the drop alone is not the point.
     floor: float | None = None
@@ -50,7 +50,7 @@ class Episode:
 
 
 class Scan:
-    """Every split of every day that has a whole window behind it. Axes: day, onset, model."""
+    """Tests every onset on every day with a whole window behind it. Axes: day, onset, model."""
 
     def __init__(self, panel: Panel, settings: AlertSettings, models: Ints | None = None) -> None:
         """`models` counts those that share each day's false alarms, if not this panel's own."""
@@ -74,13 +74,13 @@ class Scan:
         allowance = np.zeros_like(drop)
         if series.floor is not None:
             allowance = (contrasts * self._changes.before).sum(-1) - series.floor
-        sureness = ratio(drop - allowance, error)
-        is_candidate = (sureness > -ndtri(self._alpha)[:, None]) & (allowance >= 0)
+        z_scores = ratio(drop - allowance, error)
+        is_candidate = (z_scores > -ndtri(self._alpha)[:, None]) & (allowance >= 0)
         is_candidate &= drop >= self._settings.min_drop
         is_candidate &= self.panel.daily_counts[self._stops - 1].any(-1, keepdims=True)
         last: Episode | None = None
         # By day, and within a day the likeliest onset first.
-        for row, back in sorted(np.argwhere(is_candidate), key=lambda at: (at[0], -sureness[*at])):
+        for row, back in sorted(np.argwhere(is_candidate), key=lambda at: (at[0], -z_scores[*at])):
             stop = int(self._stops[row])
             split = Split(stop - self._settings.window_days, stop - 1 - int(back), stop)
             if last and (
@@ -90,15 +90,15 @@ class Scan:
             if (slack := series.slack(split)) is None:
                 continue
             at = (row, back)
-            p_value = cautious_p_value(self.panel, contrasts[at], split, allowance[at], error[at])
+            p_value = clustered_p_value(self.panel, contrasts[at], split, allowance[at], error[at])
             if p_value < self._alpha[row]:
                 last = self._follow(series, split, p_value, slack + allowance[at])
                 yield last
 
     def _follow(self, series: Series, found: Split, p_value: float, slack: float) -> Episode:
-        """It ends when the latest days are surely better than the bad ones, and nearly as before.
+        """Follows a drop to its end: recovery, or expiry once the window holds no good day.
 
-        Failing that, it expires when the window holds no good day any more.
+        It has recovered when the latest days beat the bad ones, and are nearly as before.
         """
         expiry = found.onset + self._settings.window_days
         baseline = found.spans[0]
@@ -110,7 +110,7 @@ class Scan:
             change, error = self._drop(series, bad, latest)
             is_near = (left < np.maximum(_SHARE_LEFT * lost, slack)) & (left_error > 0)
             rebound = ratio(-change, error) * is_near
-            if rebound.max() > _SURE_REBOUND:
+            if rebound.max() > _REBOUND_Z:
                 return Episode(found, p_value, day, int(turns[rebound.argmax()]), True)
         return Episode(found, p_value, expiry, expiry, False)
 

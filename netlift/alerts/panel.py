@@ -32,9 +32,8 @@ class Split(NamedTuple):
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
-    """0 where the denominator is."""
-    quotient: Floats = np.divide(numerator, np.where(np.equal(denominator, 0), np.inf, denominator))
-    return quotient
+    """The quotient, or 0 where the denominator is 0."""
+    return np.divide(numerator, np.where(np.equal(denominator, 0), np.inf, denominator))
 
 
 def rate_variance(level: Floats) -> Floats:
@@ -89,7 +88,7 @@ class Panel:
         self.daily_counts: Floats = np.diff(self._counts.sum(-1), axis=0)
 
     def of_all_traffic(self, *, at_fixed_mix: bool) -> "Panel":
-        """As if one model had served it."""
+        """The same cells, as if one model had served them all."""
         cells = replace(
             self.cells, model=self.cells.model * 0, stratum=self.cells.stratum * at_fixed_mix
         )
@@ -101,7 +100,7 @@ class Panel:
         return counts, ratio(totals, counts).clip(0, 1)
 
     def changes(self, earlier: Span, later: Span) -> Changes:
-        """Strata are weighted as by Mantel and Haenszel, so one that a span lacks is left out."""
+        """Each model's levels in two spans, with Mantel-Haenszel weights over the shared strata."""
         (n0, means0), (n1, means1) = self.within(earlier), self.within(later)
         weights = ratio(n0 * n1, n0 + n1)
         weight = weights.sum(-1)
@@ -115,7 +114,7 @@ class Panel:
 def _variance(before: Floats, size0: Floats, after: Floats, size1: Floats) -> Floats:
     """The variance at which drop / error is the root of the binomial likelihood ratio statistic.
 
-    The usual one would take a few failures of a nearly faultless model for a sure drop.
+    The usual one would take a few failures of a nearly faultless model for a real drop.
     """
     pooled = ratio(size0 * before + size1 * after, size0 + size1).clip(1e-9, 1 - 1e-9)
     deviance = 2 * sum(
@@ -127,7 +126,7 @@ def _variance(before: Floats, size0: Floats, after: Floats, size1: Floats) -> Fl
 
 
 def cells_of(tallies: pl.DataFrame, metric: str, first_day: date, models: list[str]) -> Cells:
-    """In narrow types, as a long history has millions."""
+    """One metric's tallies, in narrow types since a long history has millions."""
     sums = pl.col(metric).struct
     strata = tallies["stratum"].unique().sort()
     rows = tallies.select(

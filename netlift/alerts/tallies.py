@@ -58,5 +58,5 @@ def _fact(segments: pl.DataFrame, name: str) -> pl.Series:
 
 
 def _hashes(texts: pl.Series) -> pl.Series:
-    """Not by Polars' own hash, which changes between versions."""
+    """The CRC-32 of each text. Polars' own hash changes between versions."""
     return pl.Series(list(map(zlib.crc32, texts.cast(pl.Binary).to_list())), dtype=pl.UInt32)

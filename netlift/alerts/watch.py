@@ -18,12 +18,12 @@ from netlift.settings.metrics import metrics_for
 _DAYS_SHOWN_AFTER_END = 7
 # Days with sessions, none of them the model's, after which it counts as taken out of use.
 _IDLE_DAYS = 3
-_SURE_SIGN = 2.0
+_SIGN_Z = 2.0
 _TRAFFIC = -1
 
 
 class Watch:
-    """Nothing is found in the first window of days, which serves as a baseline only."""
+    """Finds the alerts of every metric. The first window of days is only a baseline."""
 
     def __init__(self, tallies: pl.DataFrame, config: Config, first: date, last: date) -> None:
         directions = {each.name: each.higher_is_better for each in metrics_for(config.metrics)}
@@ -49,7 +49,7 @@ class Watch:
 
 
 class _MetricWatch:
-    """In its panel higher is better, whatever the metric's direction."""
+    """Finds one metric's alerts. In its panel higher is better, whatever the metric."""
 
     def __init__(
         self,
@@ -73,7 +73,7 @@ class _MetricWatch:
         ]
 
     def _series(self) -> Iterator[tuple[str, int | None, Series]]:
-        """Each with its kind of alert, and a model's number, None for all, or `_TRAFFIC`."""
+        """The series to follow, each with its kind and its model: None for all, or `_TRAFFIC`."""
         is_watched, floor = self._metric in self._settings.metrics, self._settings.min_steerability
         if is_watched:
             yield table.DROP, None, Series(contrasts.common_level, self._if_together)
@@ -88,7 +88,7 @@ class _MetricWatch:
 
     def _if_together(self, split: Split) -> float | None:
         changes = self._panel.changes(*split.spans)
-        return 0.0 if contrasts.dropped_together(changes, contrasts.SURE) else None
+        return 0.0 if contrasts.dropped_together(changes, contrasts.SIGNIFICANT) else None
 
     def _is_still_shared(self, episode: Episode, day: int) -> bool:
         return contrasts.dropped_together(self._panel.changes(*episode.seen_on(day).spans))
@@ -102,7 +102,7 @@ class _MetricWatch:
     def _if_turned(self, model: int, split: Split) -> float | None:
         contrast = contrasts.gain(model, self._panel.changes(*split.spans))
         gains, errors = contrasts.gains_around(self._panel, contrast, split)
-        was_negative, is_negative = gains + _SURE_SIGN * errors < 0
+        was_negative, is_negative = gains + _SIGN_Z * errors < 0
         return max(float(gains[0]), 0) if is_negative and not was_negative else None
 
     def alerts_on(self, day: int) -> list[Alert]:
@@ -128,7 +128,7 @@ class _MetricWatch:
         if model is None or model == _TRAFFIC:
             name, cause = None, table.ENVIRONMENT if model is None else table.TASK_MIX
         else:
-            is_own = kind == table.NEGATIVE_GAIN or contrasts.is_own_fault(model, changes)
+            is_own = kind == table.NEGATIVE_GAIN or contrasts.is_own_drop(model, changes)
             name, cause = self._models[model], table.MODEL if is_own else table.ENVIRONMENT
         return Alert(
             state=self._state(episode, day, model if name else None),
@@ -155,7 +155,7 @@ class _MetricWatch:
     def _unless_superseded(
         self, alert: Alert, episode: Episode, shown: list[tuple[Alert, Episode]], day: int
     ) -> Alert:
-        """One alert speaks for models that dropped together, until it turns out they did not."""
+        """Supersedes a model's alert while its drop is shared, else the alert on all models."""
         if alert.kind != table.DROP or alert.cause != table.ENVIRONMENT:
             return alert
         peers = [

@@ -6,11 +6,12 @@ from numbers import Integral
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
+from netlift.causal.columns import RESULT_SCHEMA
 from netlift.causal.notes import Note, NoteCode
 from netlift.causal.options import Options
-from netlift.causal.study import Study, result_frame
-from netlift.causal.threads import one_thread
+from netlift.causal.study import Study
 from netlift.causal.units import (
     Covariate,
     Floats,
@@ -67,7 +68,7 @@ def net_improvement(
     optional = [name for name in (cluster, task, propensity) if name is not None]
     data = _in_canonical_order(frame, model, [*optional, *names, outcome])
     if data.is_empty():
-        return result_frame([]).drop("notes")
+        return RESULT_SCHEMA.to_frame().drop("notes")
     data = data.with_columns(_with_times_parsed(data[name]) for name in names)
     values = _numbers(data[outcome], "outcome")
     arm, rows = codes_of(data[model].cast(pl.String)), np.arange(len(data), dtype=np.int32)
@@ -91,9 +92,11 @@ def net_improvement(
     seen = values[np.isfinite(values)]
     is_rate = bool(((seen >= 0) & (seen <= 1)).all())
     measured = Outcome(outcome, values, higher_is_better=higher_is_better, is_rate=is_rate)
-    with one_thread():
+    # One thread adds in one order, on any machine.
+    with threadpool_limits(1, "blas"):
         study = Study(units, options)
-        return result_frame(study.rows(measured, study.fit(measured))).drop("notes")
+        results = study.rows(measured, study.fit(measured))
+    return pl.DataFrame(results, RESULT_SCHEMA).drop("notes")
 
 
 def _input_caveats(
@@ -109,6 +112,7 @@ def _input_caveats(
 
 
 def _in_canonical_order(frame: pl.DataFrame, model: str, others: Sequence[str]) -> pl.DataFrame:
+    """The named columns, checked, in a row order that depends only on their values."""
     if not isinstance(frame, pl.DataFrame):
         library = type(frame).__module__.partition(".")[0]
         kind = f"{library}.{type(frame).__name__}".removeprefix("builtins.")
@@ -131,7 +135,7 @@ def _in_canonical_order(frame: pl.DataFrame, model: str, others: Sequence[str]) 
 
 
 def _with_times_parsed(column: pl.Series) -> pl.Series:
-    """As categories, timestamps would adjust for nothing."""
+    """Parses a column of ISO timestamps, which as categories would adjust for nothing."""
     is_text = column.dtype == pl.String and column.null_count() < len(column)
     if not is_text or not column.str.contains(r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d").all():
         return column

@@ -1,18 +1,17 @@
-"""The terms that the nuisance models see: smooth terms or indicators for every covariate, and the
-steps and interactions that screening finds."""
+"""The nuisance models' terms: curves or indicators for each covariate, and screened ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from netlift.causal.screening import SIGNIFICANT, Screen, clumping, cluster_mates
+from netlift.causal.screening import SIGNIFICANT, Screen, cluster_mates, intraclass_correlation
 from netlift.causal.units import Covariate, Floats, Ints, dense
 
 # A ridge penalty on a standardized term. 10 is a prior of about 0.3 standard deviations.
 _PENALTY = 10.0
 # How alike the outcomes of one cluster are taken to be, for the penalties only.
-_OUTCOME_CLUMPING = 0.05
+_OUTCOME_ICC = 0.05
 _ROWS_PER_TERM = 12
 _SMOOTH_TERMS = 40
 _MAX_FREQUENCY = 10
@@ -100,12 +99,12 @@ def build_basis(
     is_strong = screen.strength(builder.terms) > SIGNIFICANT / 2
     penalties[is_strong] = np.minimum(penalties[is_strong], _PENALTY / 3)
     # A term that is constant within clusters has only as much evidence as there are clusters.
-    repeats = cluster_mates(cluster) * clumping(builder.terms[:, rows], cluster[rows])
-    stickiness = clumping(targets[: len(largest), rows], cluster[rows]).mean()
+    repeats = cluster_mates(cluster) * intraclass_correlation(builder.terms[:, rows], cluster[rows])
+    choice_icc = intraclass_correlation(targets[: len(largest), rows], cluster[rows]).mean()
     return Basis(
         builder.terms,
-        penalties * (1 + repeats * _OUTCOME_CLUMPING),
-        penalties * (1 + repeats * stickiness),
+        penalties * (1 + repeats * _OUTCOME_ICC),
+        penalties * (1 + repeats * choice_icc),
         builder.plain,
     )
 

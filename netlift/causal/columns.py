@@ -72,3 +72,6 @@ RESULT_COLUMNS: dict[str, Column] = {
 }
 
 RESULT_SCHEMA = pl.Schema({name: column.dtype for name, column in RESULT_COLUMNS.items()})
+RANKING_SCHEMA = pl.Schema(
+    [("metric", pl.String), ("higher_is_better", pl.Boolean), *RESULT_SCHEMA.items()]
+)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from netlift.causal.basis import build_basis
-from netlift.causal.learners import Learners, deal_folds
+from netlift.causal.learners import Learners, assign_folds
 from netlift.causal.levels import satterthwaite
 from netlift.causal.notes import Note
 from netlift.causal.units import Covariate, Floats, Ints, Units, dense, sums_by
@@ -18,7 +18,7 @@ class WeightedMean:
     """A self-normalised weighted mean for each arm."""
 
     values: Floats
-    # For each block, a cluster on one arm: its pull on the mean, and the size of its weights.
+    # For each block, a cluster on one arm: its influence on the mean, and the size of its weights.
     scores: Floats
     scales: Floats
     degrees: Floats
@@ -26,12 +26,12 @@ class WeightedMean:
 
 
 class Comparison:
-    """Arrays here follow `rows`, and number the arms by their place in `arms`."""
+    """Arms compared by weighting. Arrays follow `rows`; an arm is its index in `arms`."""
 
     def __init__(self, units: Units, rows: Ints, members: Ints, evidence: str, seed: int) -> None:
         arm, cluster = dense(units.arm[rows]), dense(units.cluster[rows])
-        self._together = units.session if units.is_adjusted_for_cluster else units.cluster
-        fold = deal_folds(dense(self._together[rows]), arm, seed)
+        self._fold_clusters = units.session if units.is_adjusted_for_cluster else units.cluster
+        fold = assign_folds(dense(self._fold_clusters[rows]), arm, seed)
         order = np.lexsort((arm, fold))
         self.units, self.evidence = units, evidence
         self.rows, self.arm, self.cluster = rows[order], arm[order], cluster[order]
@@ -61,20 +61,20 @@ class Comparison:
     def learners(self) -> Learners:
         known = [each for each in (self.units.guides, self.units.effort) if each is not None]
         guides = np.vstack([np.empty((0, len(self.rows))), *(each[:, self.rows] for each in known)])
-        together = dense(self._together[self.rows])
-        basis = build_basis(self.covariates, self.arm, guides, together, self._fold)
+        fold_clusters = dense(self._fold_clusters[self.rows])
+        basis = build_basis(self.covariates, self.arm, guides, fold_clusters, self._fold)
         return Learners(basis, self.arm, self._fold, len(self.arms))
 
     @cached_property
-    def estimated_chances(self) -> Floats:
+    def propensities(self) -> Floats:
         return self.learners.propensities()
 
     @cached_property
-    def own_chance(self) -> Floats:
+    def own_propensity(self) -> Floats:
         """The probability of the arm that served each unit."""
         if self._is_logged and self.units.propensity is not None:
             return self.units.propensity[self.rows]
-        return np.maximum(self.own(self.estimated_chances), 1e-6).astype(np.float64)
+        return np.maximum(self.own(self.propensities), 1e-6).astype(np.float64)
 
     @cached_property
     def max_degrees(self) -> float:
@@ -105,7 +105,7 @@ class Comparison:
         return influence
 
     def weighted_mean(self, values: Floats, weights: Floats) -> WeightedMean:
-        """Scores carry the CR2 correction, so that they hold with few clusters."""
+        """Each arm's weighted mean. Scores carry the CR2 correction for few clusters."""
         shares = weights / np.maximum(self.by_arm(weights), 1e-300)[self.arm]
         leverage, squares, sums = (
             sums_by(self.block, each) for each in (shares, shares**2, shares * values)
@@ -130,7 +130,10 @@ class Comparison:
         plain = list(basis.plain)
         gaps = []
         everyone = self.units.weight[self.rows]
-        for population, weights in ((everyone,) * 2, (self.target, self.target / self.own_chance)):
+        for population, weights in (
+            (everyone,) * 2,
+            (self.target, self.target / self.own_propensity),
+        ):
             shares = np.zeros((len(weights), arms), np.float32)
             totals = np.maximum(self.by_arm(weights), 1e-300)
             shares[np.arange(len(weights)), self.arm] = weights / totals[self.arm]
@@ -142,9 +145,8 @@ class Comparison:
 
     def unexplained_imbalance(self) -> Floats:
         """The imbalance after weighting, less what chance alone could give."""
-        weights = self.target / self.own_chance
+        weights = self.target / self.own_propensity
         totals = np.bincount(self.block, weights)
         squares = np.bincount(self.block_arm, totals**2, len(self.arms))
         noise = np.sqrt(squares) / np.maximum(self.by_arm(weights), 1e-300)
-        excess: Floats = self.imbalance[1] - 4 * noise
-        return excess
+        return self.imbalance[1] - 4 * noise

@@ -1,7 +1,6 @@
 """Sorts the arms into groups that can be compared, on the best evidence that each has."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,34 +22,107 @@ _MISMATCH_P = 0.001
 _MISMATCH_SIZE = 0.03
 _USER_CONFOUNDING_P = 0.005
 
-_Finder = Callable[[Units, Mask, Options, dict[int, Note]], Comparison | Pairing | None]
 
-
-@dataclass
 class Design:
-    groups: list[Comparison | Pairing] = field(default_factory=list)
-    # Why an arm is in no group.
-    reasons: dict[int, Note] = field(default_factory=dict)
+    """The `groups` that the wanted arms form, and the `reasons` why an arm is in none."""
 
+    def __init__(self, units: Units, wanted: Mask, options: Options) -> None:
+        self._min_sessions, self._seed = options.min_sessions, options.seed
+        self.groups: list[Comparison | Pairing] = []
+        self.reasons: dict[int, Note] = {}
+        short = shortages(units, np.arange(len(units)), options.min_sessions, NoteCode.FEW_SESSIONS)
+        for arm in np.flatnonzero(wanted).tolist():
+            reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note())
+            self.reasons[arm] = NoteCode.ONLY_MODEL.note() if wanted.sum() == 1 else reason
+        waiting = wanted.copy()
+        waiting[list(short)] = False
+        finders: dict[str, list[Callable[[Units, Mask], Comparison | Pairing | None]]] = {
+            "raw": [self._unadjusted],
+            "auto": [self._paired, self._randomized, self._adjusted],
+        }
+        for find in finders.get(options.method, [self._randomized, self._adjusted]):
+            while waiting.sum() > 1 and (group := find(units, waiting)):
+                waiting[group.arms[group.is_member]] = False
+                if isinstance(group, Comparison) and group.evidence == "adjusted":
+                    self._unrank_imbalanced(group)
+                self.groups.append(group)
 
-def design_study(units: Units, wanted: Mask, options: Options) -> Design:
-    short = shortages(units, np.arange(len(units)), options.min_sessions, NoteCode.FEW_SESSIONS)
-    design, waiting = Design(), wanted.copy()
-    waiting[list(short)] = False
-    for arm in np.flatnonzero(wanted).tolist():
-        reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note())
-        design.reasons[arm] = NoteCode.ONLY_MODEL.note() if wanted.sum() == 1 else reason
-    finders: dict[str, list[_Finder]] = {
-        "raw": [_unadjusted],
-        "auto": [_paired, _randomized, _adjusted],
-    }
-    for find in finders.get(options.method, [_randomized, _adjusted]):
-        while waiting.sum() > 1 and (group := find(units, waiting, options, design.reasons)):
-            waiting[group.arms[group.is_member]] = False
-            if isinstance(group, Comparison) and group.evidence == "adjusted":
-                _unrank_imbalanced(group, design.reasons)
-            design.groups.append(group)
-    return design
+    def _unadjusted(self, units: Units, waiting: Mask) -> Comparison:
+        rows, members = np.flatnonzero(waiting[units.arm]), np.flatnonzero(waiting)
+        group = Comparison(units, rows, members, "descriptive", self._seed)
+        group.caveats.append(NoteCode.RAW_MEANS.note())
+        return group
+
+    def _paired(self, units: Units, waiting: Mask) -> Pairing | None:
+        return find_pairing(units, waiting, self._min_sessions, _MIN_DESIGNED_SHARE)
+
+    def _randomized(self, units: Units, waiting: Mask) -> Comparison | None:
+        if units.propensity is None:
+            return None
+        # A unit that was certain of its arm tells nothing about the others.
+        rows = np.flatnonzero(units.propensity < 1)
+        least = _MIN_DESIGNED_SHARE * units.sessions_by_arm(np.arange(len(units)))
+        candidates = waiting & has_enough(units, rows, self._min_sessions)
+        candidates &= units.sessions_by_arm(rows) >= least
+        if candidates.sum() < 2:
+            return None
+        could_serve = availability(units, rows, np.flatnonzero(candidates)).could_serve
+        found = best_group(units, rows, could_serve, self._min_sessions)
+        if found is None:
+            return None
+        group = Comparison(units, rows[found[1]], found[0], "randomized", self._seed)
+        return group if _check_sample_ratio(group) else self._downgraded(group)
+
+    def _downgraded(self, logged: Comparison) -> Comparison | None:
+        """The same arms on `adjusted` evidence, for traffic that belies its logged propensities."""
+        assert logged.sample_ratio_p is not None
+        members = np.isin(np.arange(len(logged.units.names)), logged.arms[logged.is_member])
+        # With nothing to estimate propensities from, the logged ones are still the best weights.
+        group = self._adjusted(logged.units, members) if logged.units.covariates else logged
+        if group is not None:
+            group.evidence = "adjusted"
+            group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
+            group.caveats.insert(0, NoteCode.SAMPLE_RATIO.note())
+            if group is logged:
+                group.caveats.append(NoteCode.NEEDS_DATE.note())
+        return group
+
+    def _adjusted(self, units: Units, waiting: Mask) -> Comparison | None:
+        candidates = waiting.copy()
+        while candidates.sum() > 1:
+            rows = np.flatnonzero(candidates[units.arm])
+            available = availability(units, rows, np.flatnonzero(candidates))
+            found = best_group(units, rows, available.could_serve, self._min_sessions)
+            # An arm with no obstacle of its own gets that of the first arm that has one.
+            for usual in list(available.obstacles.values())[:1]:
+                for arm in np.flatnonzero(candidates).tolist():
+                    self.reasons[arm] = _apart(available.obstacles.get(arm, usual))
+            if found is None:
+                return None
+            members, shared = found
+            for arm in np.setdiff1d(np.flatnonzero(candidates), members).tolist():
+                if beside := partners(units, rows, available.could_serve, arm, self._min_sessions):
+                    self.reasons[arm] = NoteCode.PAIRS_ONLY.note(", ".join(beside))
+            rows = rows[shared & np.isin(units.arm[rows], members)]
+            group = Comparison(units, rows, members, "adjusted", self._seed)
+            outsider = _trim(group, self._min_sessions)
+            if outsider is None and _users_confound(group):
+                return self._adjusted(adjusted_for_cluster(units), candidates)
+            if outsider is None:
+                group.caveats += _assumptions(units, rows)
+                return group
+            for arm, name in zip(group.arms.tolist(), group.imbalance[2], strict=True):
+                self.reasons[arm] = _apart(name)
+            candidates[outsider] = False
+        return None
+
+    def _unrank_imbalanced(self, group: Comparison) -> None:
+        is_imbalanced = group.unexplained_imbalance() > _MAX_IMBALANCE
+        if (~is_imbalanced).sum() < 2:
+            is_imbalanced[:] = True
+        for index in np.flatnonzero(is_imbalanced):
+            self.reasons[int(group.arms[index])] = _apart(group.imbalance[2][index])
+        group.is_member &= ~is_imbalanced
 
 
 def shortages(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int, Note]:
@@ -62,45 +134,10 @@ def shortages(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int
     }
 
 
-def _unadjusted(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
-) -> Comparison:
-    rows, members = np.flatnonzero(waiting[units.arm]), np.flatnonzero(waiting)
-    group = Comparison(units, rows, members, "descriptive", options.seed)
-    group.caveats.append(NoteCode.RAW_MEANS.note())
-    return group
-
-
-def _paired(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
-) -> Pairing | None:
-    return find_pairing(units, waiting, options.min_sessions, _MIN_DESIGNED_SHARE)
-
-
-def _randomized(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
-) -> Comparison | None:
-    if units.propensity is None:
-        return None
-    # A unit that was certain of its arm tells nothing about the others.
-    rows = np.flatnonzero(units.propensity < 1)
-    sessions = units.sessions_by_arm(rows)
-    candidates = waiting & has_enough(units, rows, options.min_sessions)
-    candidates &= sessions >= _MIN_DESIGNED_SHARE * units.sessions_by_arm(np.arange(len(units)))
-    if candidates.sum() < 2:
-        return None
-    could_serve = availability(units, rows, np.flatnonzero(candidates)).could_serve
-    found = best_group(units, rows, could_serve, options.min_sessions)
-    if found is None:
-        return None
-    group = Comparison(units, rows[found[1]], found[0], "randomized", options.seed)
-    return group if _check_sample_ratio(group) else _distrusted(group, options, reasons)
-
-
 def _check_sample_ratio(group: Comparison) -> bool:
-    """Weighted by 1 / propensity, each arm's units add up to all units. False if arms differ."""
+    """Tests that each arm's inverse propensities add up to all units; False if arms differ."""
     shares = group.target / group.target.sum()
-    weights = sums_by(group.block, shares / group.own_chance)
+    weights = sums_by(group.block, shares / group.own_propensity)
     excess = (group.spread(weights) - np.bincount(group.cluster, shares)[:, None])[
         :, group.is_member
     ]
@@ -119,64 +156,14 @@ def _check_sample_ratio(group: Comparison) -> bool:
 
 
 def _p_of_sums(by_cluster: Floats, degrees: float) -> Floats:
-    """For columns that add up to 0, corrected for their number."""
+    """The p-value that each column sums to 0, with Bonferroni's correction."""
     errors = np.sqrt(len(by_cluster) * by_cluster.var(0, ddof=1)) + 1e-9
     p: Floats = two_sided_p(by_cluster.sum(0) / errors, degrees) * by_cluster.shape[1]
     return p.clip(max=1)
 
 
-def _distrusted(
-    logged: Comparison, options: Options, reasons: dict[int, Note]
-) -> Comparison | None:
-    assert logged.sample_ratio_p is not None
-    members = np.isin(np.arange(len(logged.units.names)), logged.arms[logged.is_member])
-    # With nothing to estimate propensities from, the logged ones are still the best weights.
-    group = (
-        _adjusted(logged.units, members, options, reasons) if logged.units.covariates else logged
-    )
-    if group is not None:
-        group.evidence = "adjusted"
-        group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
-        group.caveats.insert(0, NoteCode.SAMPLE_RATIO.note())
-        if group is logged:
-            group.caveats.append(NoteCode.NEEDS_DATE.note())
-    return group
-
-
-def _adjusted(
-    units: Units, waiting: Mask, options: Options, reasons: dict[int, Note]
-) -> Comparison | None:
-    candidates = waiting.copy()
-    while candidates.sum() > 1:
-        rows = np.flatnonzero(candidates[units.arm])
-        available = availability(units, rows, np.flatnonzero(candidates))
-        found = best_group(units, rows, available.could_serve, options.min_sessions)
-        # An arm that strayed into the others' ground is kept apart by what keeps them apart.
-        for usual in list(available.obstacles.values())[:1]:
-            for arm in np.flatnonzero(candidates).tolist():
-                reasons[arm] = _apart(available.obstacles.get(arm, usual))
-        if found is None:
-            return None
-        members, shared = found
-        for arm in np.setdiff1d(np.flatnonzero(candidates), members).tolist():
-            if beside := partners(units, rows, available.could_serve, arm, options.min_sessions):
-                reasons[arm] = NoteCode.PAIRS_ONLY.note(", ".join(beside))
-        rows = rows[shared & np.isin(units.arm[rows], members)]
-        group = Comparison(units, rows, members, "adjusted", options.seed)
-        outsider = _trim(group, options.min_sessions)
-        if outsider is None and _users_confound(group):
-            return _adjusted(adjusted_for_cluster(units), candidates, options, reasons)
-        if outsider is None:
-            group.caveats += _assumptions(units, rows)
-            return group
-        for arm, name in zip(group.arms.tolist(), group.imbalance[2], strict=True):
-            reasons[arm] = _apart(name)
-        candidates[outsider] = False
-    return None
-
-
 def _users_confound(group: Comparison) -> bool:
-    """Mundlak's test: do those who favour an arm fare differently, whichever arm serves them?"""
+    """Whether users who favour an arm fare differently under any arm (Mundlak's test)."""
     units = group.units
     guides = units.effort if units.guides is None else units.guides
     if not units.is_clustered_by_user or units.is_adjusted_for_cluster or guides is None:
@@ -211,22 +198,13 @@ def _assumptions(units: Units, rows: Ints) -> Iterator[Note]:
 def _trim(group: Comparison, min_sessions: int) -> int | None:
     """Leaves out units that some arm hardly serves; if too few remain, names the arm to blame."""
     sizes = np.bincount(group.arm)
-    is_unlikely = group.estimated_chances < _TRIM * sizes / sizes.sum()
+    is_unlikely = group.propensities < _TRIM * sizes / sizes.sum()
     keep = ~is_unlikely.any(1)
     enough = has_enough(group.units, group.rows[keep], min_sessions)[group.arms]
     if keep.mean() < _MIN_SHARE_AFTER_TRIM or not enough.all():
         return int(group.arms[is_unlikely.sum(0).argmax()])
     group.target = group.target * keep
     return None
-
-
-def _unrank_imbalanced(group: Comparison, reasons: dict[int, Note]) -> None:
-    is_lopsided = group.unexplained_imbalance() > _MAX_IMBALANCE
-    if (~is_lopsided).sum() < 2:
-        is_lopsided[:] = True
-    for index in np.flatnonzero(is_lopsided):
-        reasons[int(group.arms[index])] = _apart(group.imbalance[2][index])
-    group.is_member &= ~is_lopsided
 
 
 def _apart(covariate: str) -> Note:

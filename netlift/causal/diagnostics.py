@@ -7,7 +7,7 @@ import numpy as np
 
 from netlift.causal.comparison import Comparison
 from netlift.causal.fits import Fit
-from netlift.causal.inference import places
+from netlift.causal.inference import ordinal_ranks
 from netlift.causal.notes import Note, NoteCode
 from netlift.causal.paired import Pairing
 from netlift.causal.units import Floats
@@ -21,7 +21,7 @@ _DISAGREEMENT_ERRORS = 4
 
 
 def diagnostic_columns(group: Comparison | Pairing, fit: Fit) -> dict[str, Floats]:
-    """For the ranked arms."""
+    """The diagnostic result columns of the ranked arms."""
     arm, arms = group.units.arm, len(group.units.names)
     kept = np.bincount(arm[group.kept_rows], minlength=arms) / np.bincount(arm, minlength=arms)
     columns: dict[str, Floats] = {"share_kept": kept[group.arms]}
@@ -37,7 +37,7 @@ def diagnostic_columns(group: Comparison | Pairing, fit: Fit) -> dict[str, Float
 def warnings(
     group: Comparison | Pairing, fit: Fit, index: int, row: dict[str, Any], higher_is_better: bool
 ) -> Iterator[Note]:
-    """For the ranked arm at this place in the group."""
+    """The warnings on the ranked arm at this index of the group."""
     yield from group.caveats
     yield from fit.caveats
     yield from _uneven_coverage(fit, index, higher_is_better)
@@ -68,7 +68,7 @@ def _uneven_coverage(fit: Fit, index: int, higher_is_better: bool) -> Iterator[N
     if fit.levels.if_missing is not None:
         place = int(fit.is_ranked[:index].sum())
         ranks = [
-            int(places(values[fit.is_ranked], higher_is_better)[place])
+            int(ordinal_ranks(values[fit.is_ranked], higher_is_better)[place])
             for values in (fit.levels.values, *fit.levels.if_missing)
         ]
         worst, best = ranks[1:] if higher_is_better else ranks[:0:-1]

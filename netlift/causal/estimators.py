@@ -29,6 +29,8 @@ _LARGE = 2_000_000
 
 @dataclass(frozen=True)
 class _Recipe:
+    """What sets an estimator apart: its target population, weights and predictions."""
+
     target: Floats
     weights: Floats
     # For the outcome and any denominator: units by arms.
@@ -37,7 +39,7 @@ class _Recipe:
 
 @dataclass(frozen=True)
 class _Labels:
-    """A person's values, and which units they can correct."""
+    """The outcome by a person's labels, and the units that were sampled for labelling."""
 
     values: Floats
     is_observed: Mask
@@ -84,7 +86,7 @@ def _recipe(
     if options.method == "stratified":
         means, weights, target = stratify(comparison, values, target, observed, ranked)
         return _Recipe(target, weights, means)
-    weights = target / (comparison.own_chance * chance_observed)
+    weights = target / (comparison.own_propensity * chance_observed)
     if options.method == "ipw":
         return _Recipe(target, weights)
     if options.method == "matching":
@@ -107,18 +109,25 @@ def _observation(
 
 
 def _times_matched(comparison: Comparison, target: Floats, ranked: Mask) -> Floats:
-    """Every unit hands its weight to the units of each arm nearest in that arm's propensity."""
+    """Matching weights: each unit's weight goes to each arm's nearest units by propensity."""
     weights = np.zeros(len(target))
     for arm in np.flatnonzero(ranked):
-        scores = comparison.estimated_chances[:, arm]
+        scores = comparison.propensities[:, arm]
         donors = np.flatnonzero((comparison.arm == arm) & (target > 0))
         donors = donors[np.argsort(scores[donors], kind="stable")]
-        ladder = scores[donors]
-        start, stop = np.searchsorted(ladder, scores), np.searchsorted(ladder, scores, "right")
+        sorted_scores = scores[donors]
+        start, stop = (
+            np.searchsorted(sorted_scores, scores),
+            np.searchsorted(sorted_scores, scores, "right"),
+        )
         reach = np.where(stop - start < _MATCHES, _MATCHES // 2, 0)
         # Ties are all matches, so that their order does not matter.
-        start = np.searchsorted(ladder, ladder[np.clip(start - reach, 0, len(ladder) - 1)])
-        stop = np.searchsorted(ladder, ladder[np.minimum(stop + reach, len(ladder)) - 1], "right")
+        start = np.searchsorted(
+            sorted_scores, sorted_scores[np.clip(start - reach, 0, len(sorted_scores) - 1)]
+        )
+        stop = np.searchsorted(
+            sorted_scores, sorted_scores[np.minimum(stop + reach, len(sorted_scores)) - 1], "right"
+        )
         held = np.concatenate([[0], np.cumsum(target[donors])])
         each = target / (held[stop] - held[start])
         steps = np.bincount(start, each, len(held)) - np.bincount(stop, each, len(held))
@@ -181,20 +190,20 @@ def _corrected(
     labels: _Labels,
     recipe: _Recipe,
 ) -> WeightedMean:
-    """Prediction-powered inference (PPI++): the labelled mean, steadied by the classifier's."""
+    """Prediction-powered inference (PPI++): the labelled mean, with less variance."""
     by_person = comparison.weighted_mean(true, recipe.weights * labels.is_observed)
     both = observed & labels.is_sampled
     by_classifier = comparison.weighted_mean(classified, recipe.weights * both)
     spread = float(by_classifier.scores @ by_classifier.scores)
-    trust = float(np.clip(by_person.scores @ by_classifier.scores / max(spread, 1e-300), 0, 1))
-    values = by_person.values + trust * (everyone.values - by_classifier.values)
-    disagreement = by_person.scores - trust * by_classifier.scores
-    return replace(by_person, values=values, scores=disagreement + trust * everyone.scores)
+    tuning = float(np.clip(by_person.scores @ by_classifier.scores / max(spread, 1e-300), 0, 1))
+    values = by_person.values + tuning * (everyone.values - by_classifier.values)
+    disagreement = by_person.scores - tuning * by_classifier.scores
+    return replace(by_person, values=values, scores=disagreement + tuning * everyone.scores)
 
 
 def coverage(comparison: Comparison, outcome: Outcome, method: str) -> Levels:
     """How often each arm's outcome is observed, on a like mix of units."""
-    weights = comparison.target / (1 if method == "raw" else comparison.own_chance)
+    weights = comparison.target / (1 if method == "raw" else comparison.own_propensity)
     mean = comparison.weighted_mean(outcome.is_observed[comparison.rows] * 1.0, weights)
     return Levels(
         values=mean.values,

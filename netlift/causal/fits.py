@@ -28,7 +28,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Fit:
-    """Arrays follow the group's arms. Without levels, nothing is ranked."""
+    """An outcome's estimates, in the order of the group's arms. Without levels, none is ranked."""
 
     is_ranked: Mask
     # By place in the group, why a member is not ranked.

@@ -47,13 +47,13 @@ def compare(segments: pl.DataFrame, config: Config, a: str, b: str, **scope: Any
     for row in rows:
         if row.get("p_value", 1) < ALPHA:
             row["better"] = a if (row["difference"] > 0) == row["higher_is_better"] else b
-    return pl.DataFrame({name: [row.get(name) for row in rows] for name in _SCHEMA}, _SCHEMA)
+    return pl.DataFrame(rows, _SCHEMA)
 
 
 def compare_periods(
     segments: pl.DataFrame, config: Config, split: date, **scope: Any
 ) -> pl.DataFrame:
-    """From `split` on against before it, at the same mix of tasks. No causal claim."""
+    """Compares the days from `split` on with those before, at one task mix. No causal claim."""
     period = pl.when(pl.col("day") < split).then(pl.lit(BEFORE)).otherwise(pl.lit(AFTER))
     periods = segments.with_columns(period=period, task_id=pl.lit(None, pl.String))
     if periods["period"].n_unique() < 2:

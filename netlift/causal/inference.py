@@ -118,15 +118,14 @@ def _rates(levels: Levels, covariance: Floats, options: Options) -> dict[str, Fl
     return {"net_rate": rate, "net_rate_low": rate - margin, "net_rate_high": rate + margin}
 
 
-def places(values: Floats, higher_is_better: bool) -> Ints:
-    ranks: Ints = np.argsort(np.argsort(-values if higher_is_better else values, kind="stable")) + 1
-    return ranks
+def ordinal_ranks(values: Floats, higher_is_better: bool) -> Ints:
+    return np.argsort(np.argsort(-values if higher_is_better else values, kind="stable")) + 1
 
 
 def _ranks(levels: Levels, covariance: Floats, higher_is_better: bool) -> dict[str, Ints]:
-    """An arm can hold any place that Holm-corrected tests of all pairs leave open."""
+    """Each arm's rank, and the range that Holm-corrected tests of all pairs leave open."""
     arms = len(levels.values)
-    rank = places(levels.values, higher_is_better)
+    rank = ordinal_ranks(levels.values, higher_is_better)
     ahead, behind = np.nonzero(rank[:, None] < rank)
     pairs = Contrasts(levels, covariance, np.eye(arms)[ahead] - np.eye(arms)[behind])
     differ = holm(pairs.p(Options())) < ALPHA
@@ -138,7 +137,7 @@ def _ranks(levels: Levels, covariance: Floats, higher_is_better: bool) -> dict[s
 
 
 def _anytime_factor(units: float, degrees: Floats) -> Floats:
-    """The asymptotic confidence sequence of Waudby-Smith and others, with Student's tails."""
+    """The critical value of Waudby-Smith et al.'s confidence sequence, with Student's tails."""
     information = 8.2 * max(units, 50) / _ANYTIME_UNITS
     normal = np.sqrt((1 + 1 / information) * np.log((1 + information) / ALPHA**2))
     return critical_value(degrees, 2 * ndtr(-normal))

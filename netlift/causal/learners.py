@@ -19,8 +19,8 @@ _PROPENSITY_ROWS = 100_000
 _SHRINKAGES = (0.0, 0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25)
 
 
-def deal_folds(cluster: Ints, arm: Ints, seed: int) -> Ints:
-    """Whole clusters are dealt to folds in turn, arm by arm, so that every fold has every arm."""
+def assign_folds(cluster: Ints, arm: Ints, seed: int) -> Ints:
+    """Each unit's fold. Whole clusters take folds in turn, so that every fold has every arm."""
     arm_of_cluster = np.zeros(cluster.max() + 1, arm.dtype)
     np.maximum.at(arm_of_cluster, cluster, arm)
     shuffled = np.random.default_rng(seed).permutation(len(arm_of_cluster))
@@ -32,7 +32,7 @@ def deal_folds(cluster: Ints, arm: Ints, seed: int) -> Ints:
 
 @dataclass(frozen=True)
 class Learners:
-    """The units must be sorted by fold, then arm: each such cell is then a slice."""
+    """The outcome and propensity models. Units must be sorted by fold, then by arm."""
 
     basis: Basis
     arm: Ints
@@ -165,7 +165,7 @@ class Learners:
 
 
 def _softmax(logits: Floats, offsets: Floats) -> Floats:
-    """In place, over the arms, which are the last axis but one."""
+    """The softmax of logits plus offsets, in place, over the last axis but one."""
     logits += offsets[:, None].astype(np.float32)
     logits -= logits.max(-2, keepdims=True)
     np.exp(logits, out=logits)

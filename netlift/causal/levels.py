@@ -57,12 +57,11 @@ class Levels:
 
     def covariance(self) -> Floats:
         influence = self.influence.astype(np.float64, copy=False)
-        covariance: Floats = influence.T @ influence + np.diag(self.extra_variance)
-        return covariance
+        return influence.T @ influence + np.diag(self.extra_variance)
 
 
 def weighted_sum(parts: Sequence[Levels], weights: Sequence[float], offset: float = 0) -> Levels:
-    """Influences add cluster by cluster, which carries the covariance of the parts."""
+    """Sums the parts. Influences add cluster by cluster, which carries their covariance."""
 
     def total(arrays: Sequence[Floats], factors: Sequence[float] = weights) -> Floats:
         summed = arrays[0] * factors[0]

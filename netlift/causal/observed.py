@@ -17,7 +17,7 @@ class Observed:
     is_observed: Mask
     # NaN for an arm with nothing observed.
     means: Floats
-    # The pull of each cluster on each arm's mean, in the order of `Units.arm_clusters`.
+    # The influence of each cluster on each arm's mean, in the order of `Units.arm_clusters`.
     scores: Floats
     deviation: float
 
@@ -67,9 +67,11 @@ def observed_columns(units: Units, observed: Observed, is_rate: bool) -> dict[st
         bernoulli, count = means * (1 - means), np.maximum(clusters, 1)
         # Few clusters that happen to agree are no proof that all would.
         variance += np.maximum(bernoulli / count - variance, 0) * 2 / (count + 1)
-        worth = np.where(bernoulli > 1e-12, bernoulli / np.maximum(variance, 1e-300), count)
-        worth *= np.where(clusters > 1, critical_value(np.maximum(n - 1.0, 1)) / critical, 1) ** 2
-        low, high = _wilson(means, worth)
+        effective_n = np.where(bernoulli > 1e-12, bernoulli / np.maximum(variance, 1e-300), count)
+        effective_n *= (
+            np.where(clusters > 1, critical_value(np.maximum(n - 1.0, 1)) / critical, 1) ** 2
+        )
+        low, high = _wilson(means, effective_n)
     else:
         margin = critical * np.sqrt(variance + (observed.deviation / np.maximum(n, 1)) ** 2)
         margin[(clusters < 2) | (margin <= 1e-12 * np.abs(means))] = np.nan
@@ -84,7 +86,7 @@ def observed_columns(units: Units, observed: Observed, is_rate: bool) -> dict[st
 
 
 def _wilson(rate: Floats, n: Floats) -> tuple[Floats, Floats]:
-    pull = _Z**2 / n
-    centre = (rate + pull / 2) / (1 + pull)
-    margin = np.sqrt(pull * np.maximum(rate * (1 - rate), 0) + pull**2 / 4) / (1 + pull)
+    prior = _Z**2 / n
+    centre = (rate + prior / 2) / (1 + prior)
+    margin = np.sqrt(prior * np.maximum(rate * (1 - rate), 0) + prior**2 / 4) / (1 + prior)
     return np.clip(centre - margin, 0, rate), np.clip(centre + margin, rate, 1)

@@ -8,7 +8,7 @@ from netlift.causal.units import Covariate, Floats, Ints, Mask, Units
 
 MIN_CLUSTERS = 4
 # An absence is structural when chance would give it less than once in e^7, or 1,100, studies.
-_SURPRISE = 7.0
+_SURPRISAL = 7.0
 _MIN_GAP_SHARE = 0.02
 # One more arm is worth keeping as little as an eighth of the units.
 _WORTH_OF_AN_ARM = 8.0
@@ -25,7 +25,7 @@ class Availability:
 
 
 def availability(units: Units, rows: Ints, arms: Ints) -> Availability:
-    """An arm is unavailable over a range or level in which it is absent beyond all chance."""
+    """The units that each arm could have served: all but where it is significantly absent."""
     could_serve = np.zeros((len(units.names), len(rows)), bool)
     could_serve[arms] = True
     worst: dict[int, tuple[int, str]] = {}
@@ -33,10 +33,10 @@ def availability(units: Units, rows: Ints, arms: Ints) -> Availability:
     for covariate in (each.take(rows) for each in units.covariates):
         if covariate.codes.min() == covariate.codes.max():
             continue
-        codes, stint_arm = _stints(covariate, arm, pair)
+        codes, run_arm = _runs(covariate, arm, pair)
         find = _absent_levels if covariate.values is None else _absent_ranges
         for index in arms.tolist():
-            is_absent = find(codes, stint_arm == index)
+            is_absent = find(codes, run_arm == index)
             if is_absent.any():
                 ruled_out = is_absent[covariate.codes]
                 could_serve[index] &= ~ruled_out
@@ -46,8 +46,8 @@ def availability(units: Units, rows: Ints, arms: Ints) -> Availability:
     return Availability(could_serve, {index: name for index, (_, name) in worst.items()})
 
 
-def _stints(covariate: Covariate, arm: Ints, pair: Ints) -> tuple[Ints, Ints]:
-    """Codes in order, with their arms. A cluster's run on one arm is one choice, counted once."""
+def _runs(covariate: Covariate, arm: Ints, pair: Ints) -> tuple[Ints, Ints]:
+    """Sorted codes and their arms, with a cluster's run on one arm counted once."""
     order = np.argsort(covariate.codes.astype(np.int64) * (int(pair.max()) + 1) + pair)
     codes = covariate.codes[order]
     is_new = np.ones(len(order), bool)
@@ -56,8 +56,8 @@ def _stints(covariate: Covariate, arm: Ints, pair: Ints) -> tuple[Ints, Ints]:
 
 
 def _is_surprising(gaps: Ints, usual_share: Floats, tries: int) -> Mask:
-    surprise = -gaps * np.log1p(-np.minimum(usual_share, 0.7))
-    is_surprising: Mask = surprise > _SURPRISE + np.log(tries)
+    surprisal = -gaps * np.log1p(-np.minimum(usual_share, 0.7))
+    is_surprising: Mask = surprisal > _SURPRISAL + np.log(tries)
     return is_surprising
 
 

@@ -10,7 +10,7 @@ from netlift.causal.units import Floats, Ints, Mask, Outcome, Units, dense
 
 
 class Pairing:
-    """Arrays here follow `kept_rows`, and number the arms by their place in `arms`."""
+    """Arms compared by task. Arrays follow `kept_rows`; an arm is its index in `arms`."""
 
     evidence = "paired"
 
@@ -52,20 +52,20 @@ class Pairing:
         task_levels = task_means - mix @ effects
         residuals = values - task_levels[task] - effects[arm]
 
-        pull = (np.eye(arms)[arm] - mix[task]) @ inverse * (weights * residuals)[:, None]
+        scores = (np.eye(arms)[arm] - mix[task]) @ inverse * (weights * residuals)[:, None]
         on_mean = weights * (task_levels[task] + residuals - task_levels.mean()) / per_task[task]
-        pull += (on_mean / tasks - pull @ mix.mean(0))[:, None]
+        scores += (on_mean / tasks - scores @ mix.mean(0))[:, None]
         cluster, clusters = self.cluster[seen], int(self.cluster.max()) + 1
-        influence = np.stack([np.bincount(cluster, each, clusters) for each in pull.T], axis=1)
+        influence = np.stack([np.bincount(cluster, each, clusters) for each in scores.T], axis=1)
         sizes = np.bincount(cluster.astype(np.int64) * arms + arm, weights, clusters * arms)
         degrees = satterthwaite(sizes**1.5, np.arange(len(sizes)) % arms, arms)
         levels = np.clip(task_levels.mean() + effects, values.min(), values.max())
         # What one unseen task could differ by between arms.
-        surprise = 2 * typical_deviation(within.round(12)) or typical_deviation(values)
+        deviation = 2 * typical_deviation(within.round(12)) or typical_deviation(values)
         return Levels(
             values=levels,
             influence=influence * np.sqrt(1 + 1 / degrees[present.any(0)].min()),
-            extra_variance=(surprise / np.maximum(present.sum(0), 1)) ** 2,
+            extra_variance=(deviation / np.maximum(present.sum(0), 1)) ** 2,
             degrees=degrees,
             max_degrees=max(np.count_nonzero(np.bincount(cluster)) - 1.0, 1.0),
             effective_n=present.sum(0),

@@ -33,7 +33,10 @@ def session_spread(
     profile: str | None = None,
     by_user: bool = False,
 ) -> Spread | None:
-    """None if too little is observed. `by_user` is for users who keep the model they are given."""
+    """The metric's mean and variance, or None if too little is observed.
+
+    `by_user` is for an experiment in which each user keeps one model.
+    """
     pooled = segments.with_columns(
         model=pl.lit("any"),
         user_id=pl.col("user_id") if by_user else pl.lit(None, pl.String),
@@ -58,10 +61,10 @@ def _is_spending(metric: str, config: Config) -> bool:
 def sessions_needed(
     spread: Spread, gain: float, *, models: int = 2, power: float = 0.8, at_least: int = 1
 ) -> int:
-    """In all, split evenly, to tell apart two models that differ by `gain`."""
+    """The sessions, in all, that tell apart two models that differ by `gain`."""
     pairs = math.comb(models, 2)
-    reach = ndtri(1 - ALPHA / 2 / pairs) + ndtri(power)
-    return models * max(math.ceil(2 * spread.variance * (reach / gain) ** 2), at_least)
+    z_sum = ndtri(1 - ALPHA / 2 / pairs) + ndtri(power)
+    return models * max(math.ceil(2 * spread.variance * (z_sum / gain) ** 2), at_least)
 
 
 def plan_experiments(

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
+from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.notes import NoteCode
 from netlift.causal.options import Options
 from netlift.causal.segment_units import SegmentData, arms_of
-from netlift.causal.study import Row, Study, result_frame
-from netlift.causal.threads import one_thread
+from netlift.causal.study import Row, Study
 from netlift.causal.units import Floats, Units, codes_of
 from netlift.core.errors import InputError
 from netlift.settings.config import Config
@@ -37,7 +38,7 @@ def rank_segments(
     uncertainty: str = "analytic",
     labelled: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
-    """`metric`, `higher_is_better` and the result columns; every metric and `overall` by default.
+    """A result row for each metric and model; for every metric and `overall` by default.
 
     `by` ranks a harness, project or attribute in place of the model, and `among` only some of its
     values. `labelled` holds a random sample of segments recomputed from a person's labels.
@@ -53,7 +54,7 @@ def rank_segments(
     )
     wanted, weights = _metric_names(config, metrics), profile_weights(config.metrics, profile)
     if segments.is_empty():
-        return ranking_frame([])
+        return RANKING_SCHEMA.to_frame()
     arms = arms_of(segments, by)
     in_scope = arms.is_not_null() & segments["model"].is_not_null()
     is_of_type = segments["task_type"].eq_missing(task_type)
@@ -64,7 +65,7 @@ def rank_segments(
     is_current = _has_newest_classifier(segments)
     rows = (in_scope & is_current).arg_true().to_numpy()
     if not len(rows):
-        return ranking_frame([])
+        return RANKING_SCHEMA.to_frame()
     data = SegmentData(segments, rows, labelled)
     units = data.units(arms, by, settings)
     if is_balanced:
@@ -72,9 +73,10 @@ def rank_segments(
     if outdated := (in_scope & ~is_current).sum():
         caveat = NoteCode.OLD_CLASSIFIER.note(outdated)
         units = replace(units, caveats=(*units.caveats, caveat))
-    with one_thread():
+    # One thread adds in one order, on any machine.
+    with threadpool_limits(1, "blas"):
         found = dict(_rows_by_metric(Study(units, options), data, config, wanted, weights))
-    return ranking_frame([row for name in wanted for row in found[name]])
+    return pl.DataFrame([row for name in wanted for row in found[name]], RANKING_SCHEMA)
 
 
 def rank_all_scopes(segments: pl.DataFrame, config: Config) -> pl.DataFrame:
@@ -86,10 +88,6 @@ def rank_all_scopes(segments: pl.DataFrame, config: Config) -> pl.DataFrame:
         )
         for scope in dict.fromkeys([ALL_TYPES, *types])
     )
-
-
-def ranking_frame(rows: Sequence[Row]) -> pl.DataFrame:
-    return result_frame(rows, {"metric": pl.String, "higher_is_better": pl.Boolean})
 
 
 def _metric_names(config: Config, metrics: Sequence[str] | None) -> list[str]:
@@ -124,7 +122,7 @@ def _rows_by_metric(
 
 
 def _has_newest_classifier(segments: pl.DataFrame) -> pl.Series:
-    """Labels of two classifier versions never share a ranking; the latest day's version stays."""
+    """Marks the segments of the latest day's classifier. Two versions never share a ranking."""
     versions = segments["classifier_version"]
     newest = versions.filter(segments["day"] == segments["day"].max()).max()
     return (versions == newest).fill_null(True) if newest else versions.is_null() | True

@@ -16,9 +16,9 @@ def bootstrap_statistics(levels: Levels, weights: Floats, seed: int) -> Floats:
     scores = levels.influence @ weights.T
     scores = scores[levels.influence.any(1)] if levels.influence.any() else scores
     if len(scores) > _MAX_CLUSTERS:
-        # Random bundles of independent clusters are independent clusters too.
-        bundle = random.permutation(len(scores)) % _MAX_CLUSTERS
-        scores = np.stack([np.bincount(bundle, column) for column in scores.T], axis=1)
+        # Random batches of independent clusters are independent clusters too.
+        batch = random.permutation(len(scores)) % _MAX_CLUSTERS
+        scores = np.stack([np.bincount(batch, column) for column in scores.T], axis=1)
     scores -= scores.mean(0)
     clusters = len(scores)
     counts = random.multinomial(clusters, np.full(clusters, 1 / clusters), _DRAWS).astype(float)

@@ -37,11 +37,10 @@ class Product:
     right: int
 
     def at(self, terms: Floats, rows: Ints | slice) -> Floats:
-        values: Floats = terms[self.left, rows] * terms[self.right, rows]
-        return values
+        return terms[self.left, rows] * terms[self.right, rows]
 
 
-def clumping(values: Floats, cluster: Ints) -> Floats:
+def intraclass_correlation(values: Floats, cluster: Ints) -> Floats:
     """For each centred row: 0 if units are independent, 1 if each cluster repeats one value."""
     sizes = np.bincount(cluster)
     pairs = float(sizes @ (sizes - 1.0))
@@ -60,7 +59,7 @@ def cluster_mates(cluster: Ints) -> float:
 
 
 class Screen:
-    """Works on a sample of rows. `targets` are standardized, with 0 where unobserved."""
+    """Scores candidate terms on sampled rows. `targets` are standardized; 0 is unobserved."""
 
     def __init__(
         self, covariates: Sequence[Covariate], targets: Floats, rows: Ints, cluster: Ints
@@ -106,7 +105,10 @@ class Screen:
         return [recipes[index] for index in _select_forward(candidates, residuals, effects)]
 
     def _design_effects(self, terms: Floats, targets: Floats) -> Floats:
-        both = np.outer(clumping(terms, self._cluster), clumping(targets, self._cluster))
+        both = np.outer(
+            intraclass_correlation(terms, self._cluster),
+            intraclass_correlation(targets, self._cluster),
+        )
         return 1 + cluster_mates(self._cluster) * both
 
     def _best_split(

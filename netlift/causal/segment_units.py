@@ -39,7 +39,7 @@ _MAX_ATTRIBUTES = 24
 
 
 def columns_read(metrics: Iterable[Metric]) -> list[str]:
-    """All that a ranking on these metrics needs of the segments table."""
+    """The columns of segments that a ranking on these metrics reads."""
     openers = (
         name for name in segments_table(MetricSettings()).columns if name.startswith("opener_")
     )

@@ -11,7 +11,7 @@ _MAX_DIFFICULTY_BINS = 20
 
 
 def strata_of(comparison: Comparison, observed: Mask | None = None) -> Ints:
-    """As fine as the scarcest arm can fill."""
+    """Each unit's stratum, as fine as the scarcest arm can fill."""
     arm = comparison.arm if observed is None else comparison.arm[observed]
     counts = np.bincount(arm, minlength=len(comparison.arms))[comparison.is_member]
     scarcest = counts[counts > 0].min()

@@ -5,11 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from netlift.causal.columns import RESULT_SCHEMA
 from netlift.causal.comparison import Comparison
-from netlift.causal.design import design_study
+from netlift.causal.design import Design
 from netlift.causal.diagnostics import diagnostic_columns, warnings
 from netlift.causal.fits import Fit, fit_blend, fit_outcome
 from netlift.causal.inference import infer
@@ -29,7 +27,7 @@ class Study:
         self._wanted = np.array(
             [options.among is None or name in options.among for name in units.names]
         )
-        self._design = design_study(units, self._wanted, options)
+        self._design = Design(units, self._wanted, options)
 
     def fit(self, outcome: Outcome) -> list[Fit]:
         return [fit_outcome(group, outcome, self._options) for group in self._design.groups]
@@ -114,11 +112,6 @@ class Study:
             found = warnings(group, fit, int(index), row, outcome.higher_is_better)
             row |= note_columns([*found, *self._units.caveats, outcome.caveat])
         return sorted(rows, key=lambda row: row["rank"])
-
-
-def result_frame(rows: Sequence[Row], leading: Mapping[str, Any] | None = None) -> pl.DataFrame:
-    schema = {**(leading or {}), **RESULT_SCHEMA}
-    return pl.DataFrame({name: [row.get(name) for row in rows] for name in schema}, schema=schema)
 
 
 def _records(columns: Mapping[str, Any]) -> list[Row]:

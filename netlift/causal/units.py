@@ -47,7 +47,7 @@ class Covariate:
 
 @dataclass(frozen=True)
 class Outcome:
-    """NaN is unobserved. With a denominator, the outcome is a ratio of totals."""
+    """A metric's value on each unit; NaN is unobserved. With denominators, a ratio of totals."""
 
     name: str
     values: Floats
@@ -96,7 +96,7 @@ class Units:
         return len(self.arm)
 
     @cached_property
-    def _visits(self) -> tuple[Ints, Ints]:
+    def _arm_sessions(self) -> tuple[Ints, Ints]:
         return pairs_of(self.session, self.arm, len(self.names))
 
     @cached_property
@@ -105,7 +105,7 @@ class Units:
         return pairs_of(self.cluster, self.arm, len(self.names))
 
     def sessions_by_arm(self, rows: Ints | Mask) -> Ints:
-        return _distinct_by_arm(self._visits, rows, len(self.names))
+        return _distinct_by_arm(self._arm_sessions, rows, len(self.names))
 
     def clusters_by_arm(self, rows: Ints | Mask) -> Ints:
         return _distinct_by_arm(self.arm_clusters, rows, len(self.names))
@@ -126,8 +126,7 @@ def task_codes(column: pl.Series) -> Ints | None:
 
 def dense(codes: Ints) -> Ints:
     """The codes renumbered from 0 without gaps."""
-    renumbered: Ints = (np.cumsum(np.bincount(codes) > 0, dtype=np.int32) - 1)[codes]
-    return renumbered
+    return (np.cumsum(np.bincount(codes) > 0, dtype=np.int32) - 1)[codes]
 
 
 def sums_by(codes: Ints, values: Floats, size: int = 0) -> Floats:
@@ -140,7 +139,7 @@ def pairs_of(codes: Ints, arm: Ints, arms: int) -> tuple[Ints, Ints]:
 
 
 def clustered(units: Units, users: pl.Series) -> Units:
-    """Errors are clustered by user; with few users, by session, and the user is adjusted for."""
+    """Clusters the units by user; with few users, adds the user as a covariate instead."""
     known = users.is_not_null().to_numpy()
     if not known.any():
         return units

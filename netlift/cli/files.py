@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,11 @@ from netlift.core.errors import InputError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The old file stays until the new one is whole, and a private one stays private."""
+def replacing(path: Path | None) -> Iterator[BinaryIO]:
+    """Opens a file that replaces `path` once whole, in the same mode; for None, standard output."""
+    if path is None:
+        yield sys.stdout.buffer
+        return
     if path.is_dir():
         raise InputError(f"{path} is a folder; --out needs the name of a file")
     if path.exists() and not path.is_file():

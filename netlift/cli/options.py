@@ -23,10 +23,19 @@ def day(text: str) -> date:
         raise argparse.ArgumentTypeError(f"{text!r} is not a day; write it as 2026-03-01") from None
 
 
-def positive_int(text: str) -> int:
+def _positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def add_count(
+    parser: argparse._ActionsContainer, flag: str, default: int | None, what: str = ""
+) -> None:
+    """Adds an option that takes a whole number above 0."""
+    if default:
+        what = f"{what} (default: {default})" if what else f"default: {default}"
+    parser.add_argument(flag, type=_positive_int, default=default, metavar="N", help=what)
 
 
 def add_format(parser: argparse.ArgumentParser) -> None:

@@ -68,7 +68,7 @@ def intake_lines(status: Status) -> Iterator[str]:
 
 
 def warning_lines(status: Status) -> Iterator[str]:
-    unreadable = status.unreadable()
+    unreadable = status.files("unreadable")
     for entry in unreadable[:_MAX_LISTED]:
         yield f"Could not read {entry.source}: {entry.reason}"
     if len(unreadable) > _MAX_LISTED:
@@ -92,13 +92,13 @@ def warning_lines(status: Status) -> Iterator[str]:
 
 
 def held_back_lines(status: Status) -> Iterator[str]:
-    held = status.held_back()
+    held = status.files("held back")
     for entry in held[:_MAX_LISTED]:
         yield f"Held back by the gate: {entry.source}: {entry.reason}"
     if held:
         yield (
             f"  Nothing new was stored from {count_of(len(held), 'file')}. See netlift sql "
-            '"from rejects"; mend or remove the file, then run netlift run.'
+            '"from rejects"; fix or remove the file, then run netlift run.'
         )
 
 
@@ -111,6 +111,6 @@ def pending_lines(pending: list[PendingDay]) -> Iterator[str]:
     if any(day.is_blocked and day.stage == "events" for day in pending):
         yield "  If the privacy settings became stricter, netlift redact applies them to history."
     if any(day.is_blocked for day in pending):
-        yield "  A blocked day keeps its last good tables. Mend the cause, then run netlift run."
+        yield "  A blocked day keeps its last good tables. Fix the cause, then run netlift run."
     elif pending:
         yield "  To build them, run netlift run."

@@ -1,4 +1,4 @@
-"""Tells each destination what it has not yet heard. What fails is tried again the next time."""
+"""Sends each destination the notices that it lacks. What fails is tried again the next time."""
 
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -7,17 +7,17 @@ import msgspec
 
 from netlift.alerts import table
 from netlift.core.fingerprints import digest
-from netlift.notify.notices import failed_steps, standing_alerts
+from netlift.notify.notices import failed_steps, recent_alerts
 from netlift.queries.gate_failures import Failure, failed_gates
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 
 _Notice = dict[str, Any]
 _ENDED = (table.RECOVERED, table.EXPIRED, table.IDLE)
-_REMEMBERED = timedelta(days=366)
+_RETENTION = timedelta(days=366)
 
 
-class _Heard(msgspec.Struct):
+class _SentLog(msgspec.Struct):
     """What one destination has been told."""
 
     # When each notice was sent.
@@ -27,7 +27,7 @@ class _Heard(msgspec.Struct):
 
 
 def deliver(home: Home, now: datetime | None = None) -> list[str]:
-    """Returns a line for each destination that could not be told."""
+    """Sends what is new, and returns a line for each destination that could not be reached."""
     settings = home.config.alerts
     if not settings.send_to:
         return []
@@ -38,13 +38,13 @@ def deliver(home: Home, now: datetime | None = None) -> list[str]:
     problems = []
     with home.store.lock("alerts"):
         plan = Plan(home, now)
-        alerts = standing_alerts(home, plan, since)
+        alerts = recent_alerts(home, plan, since)
         failures = [*failed_gates(home, plan), *failed_steps(home)]
         failures = [failure for failure in failures if (failure.day or today) >= since]
         for number, target in enumerate(settings.send_to, 1):
             key = f"alerts/sent/{digest(target)}.json"
-            heard = home.read_record(key, _Heard) or _Heard()
-            news, updated = _news(heard, alerts, failures, today)
+            sent = home.read_record(key, _SentLog) or _SentLog()
+            news, updated = _unsent(sent, alerts, failures, today)
             try:
                 if news:
                     send(target, news)
@@ -54,32 +54,35 @@ def deliver(home: Home, now: datetime | None = None) -> list[str]:
                     "The next run tries again."
                 )
                 continue
-            if updated != heard:
+            if updated != sent:
                 home.write_record(key, updated)
     return problems
 
 
-def _news(
-    heard: _Heard, alerts: list[_Notice] | None, failures: list[Failure], today: date
-) -> tuple[list[_Notice], _Heard]:
-    """The notices to send, and what will have been heard once they are."""
-    notices, subjects = ([], heard.subjects) if alerts is None else _changes(heard, alerts)
+def _unsent(
+    sent: _SentLog, alerts: list[_Notice] | None, failures: list[Failure], today: date
+) -> tuple[list[_Notice], _SentLog]:
+    """The notices to send, and the log as it will be once they are sent."""
+    notices, subjects = ([], sent.subjects) if alerts is None else _changes(sent, alerts)
     notices += [
         {"alert_id": each.id, "state": table.OPEN, "kind": "failure", "message": each.message}
         for each in failures
     ]
     by_key = {f"{notice['alert_id']} {notice['state']}": notice for notice in notices}
-    news = {key: notice for key, notice in by_key.items() if key not in heard.notices}
-    kept = {key: day for key, day in heard.notices.items() if today - day < _REMEMBERED}
-    return list(news.values()), _Heard(kept | dict.fromkeys(news, today), subjects)
+    news = {key: notice for key, notice in by_key.items() if key not in sent.notices}
+    kept = {key: day for key, day in sent.notices.items() if today - day < _RETENTION}
+    return list(news.values()), _SentLog(kept | dict.fromkeys(news, today), subjects)
 
 
-def _changes(heard: _Heard, alerts: list[_Notice]) -> tuple[list[_Notice], dict[str, str]]:
-    """By subject, since late data can move an alert's onset, and with it the id."""
+def _changes(sent: _SentLog, alerts: list[_Notice]) -> tuple[list[_Notice], dict[str, str]]:
+    """The alerts that opened or ended, and the open subjects.
+
+    Alerts are matched by subject, since late data can move an onset, and with it the id.
+    """
     latest = {_subject(alert): alert for alert in sorted(alerts, key=lambda a: a["opened_on"])}
     notices, subjects = [], {}
     for subject, alert in latest.items():
-        known_id = heard.subjects.get(subject)
+        known_id = sent.subjects.get(subject)
         # The alert that was told of may have ended, and the next begun, between two runs.
         is_next = any(each["alert_id"] == known_id for each in alerts if each is not alert)
         if alert["state"] == table.OPEN and (known_id is None or is_next):
@@ -95,7 +98,7 @@ def _changes(heard: _Heard, alerts: list[_Notice]) -> tuple[list[_Notice], dict[
             "state": "withdrawn",
             "message": f"The alert on {subject} no longer shows in the stored days.",
         }
-        for subject, alert_id in heard.subjects.items()
+        for subject, alert_id in sent.subjects.items()
         if subject not in latest
     ]
     return notices, subjects

@@ -14,7 +14,7 @@ _FAILED_STEPS_KEY = "alerts/failed_steps.json"
 
 
 def note_failed_step(home: Home, step: str) -> None:
-    """For a failure that leaves no trace in the warehouse, so that its notice can be retried."""
+    """Records a failure that leaves no trace in the warehouse, for `deliver` to send."""
     if not home.config.alerts.send_to:
         return
     with home.store.lock("alerts"):
@@ -28,7 +28,7 @@ def failed_steps(home: Home) -> Iterator[Failure]:
         yield Failure(f"{day}-failed-{step}", message, day)
 
 
-def standing_alerts(home: Home, plan: Plan, since: date) -> list[dict[str, Any]] | None:
+def recent_alerts(home: Home, plan: Plan, since: date) -> list[dict[str, Any]] | None:
     """The rows of the newest built day; None if it is too old to be news, or out of date."""
     day = latest_day(home)
     is_news = day is not None and day >= since and plan.is_current(ALERTS.name, day)

@@ -18,7 +18,7 @@ from netlift.core.errors import NetliftError
 
 _RETRIES = 3
 _TIMEOUT_SECONDS = 10
-_MOST_LINES = 20
+_MAX_LINES = 20
 # Outside the tree of loggers, where no handler of Dagster's can pick it up.
 _SILENT = logging.Logger("webhook", logging.CRITICAL)
 
@@ -27,8 +27,8 @@ class UndeliveredError(NetliftError):
     pass
 
 
-class _RetryPassingFaults(RetryHandler):
-    """With the library's backoff. Its own handlers pass over timeouts, 502 and 504."""
+class _TransientErrorRetry(RetryHandler):
+    """Retries transient errors. The library's own handlers skip timeouts, 502 and 504."""
 
     def _can_retry(
         self, *, response: HttpResponse | None = None, error: Exception | None = None, **_: Any
@@ -39,12 +39,12 @@ class _RetryPassingFaults(RetryHandler):
 
 
 def send(target: str, notices: Sequence[Mapping[str, Any]]) -> None:
-    """`target` is a URL or $VARIABLE, and each notice has a `message`."""
+    """Posts the notices, each with a `message`, to a URL or to the one in a $VARIABLE."""
     url = os.environ.get(target[1:].strip("{}"), "").strip() if target[0] == "$" else target
     if not url.startswith(("https://", "http://")):
         raise UndeliveredError("its environment variable is not set to a URL")
     client = WebhookClient(
-        url, _TIMEOUT_SECONDS, logger=_SILENT, retry_handlers=[_RetryPassingFaults(_RETRIES)]
+        url, _TIMEOUT_SECONDS, logger=_SILENT, retry_handlers=[_TransientErrorRetry(_RETRIES)]
     )
     try:
         host = urlsplit(url).hostname or ""
@@ -61,8 +61,8 @@ def send(target: str, notices: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _text(notices: Sequence[Mapping[str, Any]]) -> str:
-    """Escaped, so that a model's name cannot become a link or a call to a whole channel."""
-    lines = [" ".join(notice["message"].split()) for notice in notices[:_MOST_LINES]]
-    if len(notices) > _MOST_LINES:
-        lines.append(f"And {len(notices) - _MOST_LINES:,} more. See netlift check.")
+    """The message, escaped so that a model's name cannot become a link or a mention."""
+    lines = [" ".join(notice["message"].split()) for notice in notices[:_MAX_LINES]]
+    if len(notices) > _MAX_LINES:
+        lines.append(f"And {len(notices) - _MAX_LINES:,} more. See netlift check.")
     return html.escape("\n• ".join(["netlift:", *lines]), quote=False)

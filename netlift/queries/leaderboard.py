@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments, ranking_frame
+from netlift.causal.columns import RANKING_SCHEMA
+from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
 from netlift.causal.segment_units import arms_of, columns_read
 from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
@@ -36,7 +37,7 @@ class Leaderboard(msgspec.Struct):
     experiment: Experiment | None = None
 
     def public_frame(self) -> pl.DataFrame:
-        return ranking_frame(self.rows).drop("notes")
+        return pl.DataFrame(self.rows, RANKING_SCHEMA).drop("notes")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import is_index_due, unread_files
-from netlift.intake.ledger import LedgerEntry, load_ledger
+from netlift.intake.ledger import FileState, LedgerEntry, load_ledger
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.sources import load_sources, source_exists
 from netlift.intake.summary import (
@@ -44,11 +44,8 @@ class Status:
         home = self.home
         return bool(load_sources(home) or stored_part_files(home) or waiting_batches(home))
 
-    def held_back(self) -> list[LedgerEntry]:
-        return files_in_state(self.home, "held back")
-
-    def unreadable(self) -> list[LedgerEntry]:
-        return files_in_state(self.home, "unreadable")
+    def files(self, state: FileState) -> list[LedgerEntry]:
+        return files_in_state(self.home, state)
 
     def files_with_lost_events(self) -> int:
         return files_with_lost_part_files(self.home, self.intake)

@@ -83,7 +83,7 @@ def test_a_gain_turns_negative_when_a_rival_improves():
     assert row["before"] > -0.02 > -0.06 > row["after"]
 
 
-def test_an_alert_keeps_its_id_and_says_so_when_it_expires_unmended():
+def test_an_alert_keeps_its_id_and_says_so_when_it_expires_unrecovered():
     segments = simulate(World((0.3, 0, 0, 0), days=40), 500)
     days = [[r for r in as_of(segments, n) if r["kind"] == "drop"] for n in (0, 9, 27, 28, 34, 39)]
     assert [[row["state"] for row in rows] for rows in days] == [

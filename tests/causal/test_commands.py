@@ -3,6 +3,7 @@ import json
 import polars as pl
 import pytest
 
+from netlift.causal.notes import NoteCode
 from netlift.cli.main import main
 from netlift.queries import leaderboard
 from netlift.queries import segments as segment_queries
@@ -57,7 +58,7 @@ def test_the_default_is_stored_until_its_inputs_change(netlift, segments, tmp_pa
     assert netlift("leaderboard", frame=segments.head(40)) != first
 
 
-def test_little_data_gives_timelines_and_the_way_to_an_answer(netlift, segments):
+def test_little_data_gives_periods_of_use_and_the_way_to_an_answer(netlift, segments):
     _, out, _ = netlift("leaderboard", frame=segments.head(40))
     assert out.startswith("No model can be ranked")
     assert " to 2026-03-" in out
@@ -98,7 +99,10 @@ def test_two_periods_say_what_they_cannot_show(netlift, segments):
     assert "cannot show" in out
 
 
-def test_compare_says_whose_tasks_it_speaks_for_and_nothing_of_net_rates(netlift, segments):
+def test_compare_says_whose_tasks_it_speaks_for_and_nothing_of_net_rates(
+    netlift, segments, monkeypatch
+):
+    monkeypatch.setattr(NoteCode.NO_NET_RATE, "_value_", "No net rate. Its wording is free.")
     is_rare = pl.int_range(pl.len()) == pl.col("model").eq("m0").arg_max()
     frame = segments.with_columns(timeout_rate=is_rare.cast(pl.Float64))
     out = netlift("compare", "m0", "m3", frame=frame)[1]

@@ -30,6 +30,5 @@ def run(args: argparse.Namespace) -> int:
         pending = Plan(home).pending()
         rebuilt = days - {day.day for day in pending}
         show(f"Rebuilt {count_of(len(rebuilt), 'day')} with sittings, {args.first} to {args.last}.")
-        for line in pending_lines([p for p in pending if not args.first <= p.day <= args.last]):
-            say(line)
+        say(*pending_lines([p for p in pending if not args.first <= p.day <= args.last]))
         return exit_status(home, args.first, args.last)

@@ -9,9 +9,7 @@ from netlift.cli import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--sessions", type=options.positive_int, default=3000, metavar="N", help="default: 3000"
-    )
+    options.add_count(parser, "--sessions", 3000)
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="default: 0")
 
 

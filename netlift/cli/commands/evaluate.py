@@ -51,7 +51,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _show_report(head: str, report: "HeadReport") -> None:
-
     show()
     show_table(
         [head, "rows", "value", "95% interval"],

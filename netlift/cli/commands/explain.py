@@ -27,11 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = parser.add_argument_group("with --metric")
     listing.add_argument("--model")
     listing.add_argument("--task-type", metavar="T")
-    listing.add_argument(
+    options.add_count(
+        listing,
         "--limit",
-        type=options.positive_int,
-        metavar="N",
-        help=f"rows to show (default: {_LISTED} in a table, all in json and csv)",
+        None,
+        f"rows to show (default: {_LISTED} in a table, all in json and csv)",
     )
     options.add_period(parser)
     options.add_format(parser)
@@ -81,7 +81,7 @@ def _explain_session(args: argparse.Namespace) -> None:
             show(line)
         show()
         rows = [
-            _sum(metric, segment)
+            _metric_row(metric, segment)
             for metric in metrics_for(home.config.metrics)
             if segment.get(f"{metric.name}_numerator") is not None
         ]
@@ -91,7 +91,7 @@ def _explain_session(args: argparse.Namespace) -> None:
             show("This segment says nothing about any metric.")
 
 
-def _sum(metric: Metric, segment: dict[str, Any]) -> tuple[str, ...]:
+def _metric_row(metric: Metric, segment: dict[str, Any]) -> tuple[str, ...]:
     value = segment[metric.name]
     if value is None:
         shown = "no success"

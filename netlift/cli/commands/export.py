@@ -5,7 +5,6 @@ its own command.
 """
 
 import argparse
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -36,12 +35,8 @@ def run(args: argparse.Namespace) -> int:
     model = args.model and stored_model(home, args.model)
     counts: Counter[str] = Counter()
     lines = export_lines(home, days, args.format, counts, kind=args.kind, model=model)
-    if args.out:
-        with replacing(args.out) as file:
-            file.writelines(lines)
-    else:
-        sys.stdout.flush()
-        sys.stdout.buffer.writelines(lines)
+    with replacing(args.out) as file:
+        file.writelines(lines)
     say(f"Exported corrections: {counts['correction']:,}. Recoveries: {counts['recovery']:,}.")
     if counts[WITHHELD]:
         say(f"Withheld for holding what looks like a secret: {counts[WITHHELD]:,}.")

@@ -15,11 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: all",
     )
     parser.add_argument("--model", metavar="NAME", help="only this model's failures")
-    parser.add_argument(
-        "--limit",
-        type=options.positive_int,
-        metavar="N",
-        help="the commonest N groups (default: 20 in a table, else all)",
+    options.add_count(
+        parser, "--limit", None, "the commonest N groups (default: 20 in a table, else all)"
     )
     options.add_period(parser)
     options.add_format(parser)

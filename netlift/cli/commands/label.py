@@ -31,13 +31,7 @@ _SPEAKERS = {"earlier_prompt": "Earlier", "agent_said": "Agent", "user_said": "L
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--sessions",
-        type=options.positive_int,
-        default=30,
-        metavar="N",
-        help="sessions to draw for each model (default: 30)",
-    )
+    options.add_count(parser, "--sessions", 30, "sessions to draw for each model")
     parser.add_argument("--seed", type=int, default=0, help="another seed draws another sample")
     options.add_period(parser)
     way = parser.add_mutually_exclusive_group()

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from netlift.cli.options import open_home, positive_int
+from netlift.cli import options
 from netlift.cli.output import show_frame
 from netlift.cli.ranking_options import add_scope, load_segments
 from netlift.core.errors import InputError
@@ -19,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="POINTS",
         help="the gap to detect, in points; for a spending metric, in percent (default: several)",
     )
-    parser.add_argument(
-        "--models", type=positive_int, default=2, metavar="N", help="in the experiment (default: 2)"
-    )
+    options.add_count(parser, "--models", 2, "in the experiment")
     parser.add_argument(
         "--power",
         type=_percentage,
@@ -50,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--models must be 2 or more.")
     if args.power < 50:
         raise InputError("--power is a percentage from 50 up, such as 80.")
-    stored = load_segments(open_home(args), args)
+    stored = load_segments(options.open_home(args), args)
     plans = experiment_plans(
         stored,
         args.metric,

@@ -1,7 +1,6 @@
 """Draw tasks from history, and replay them on candidate models for a paired ranking."""
 
 import argparse
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -19,9 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     actions = parser.add_subparsers(title="actions", dest="action", required=True)
     export = actions.add_parser("export", help="draw tasks, balanced by type and difficulty")
-    export.add_argument(
-        "--count", type=options.positive_int, default=60, metavar="N", help="default: 60"
-    )
+    options.add_count(export, "--count", 60)
     export.add_argument("--seed", type=int, default=0, metavar="S")
     export.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     options.add_period(export)
@@ -37,14 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--folder", type=Path, required=True, metavar="DIR", help="the working folder"
     )
     replay.add_argument("--check", metavar="COMMAND", help="exits 0 if the task was done")
-    replay.add_argument(
-        "--time-limit",
-        type=options.positive_int,
-        default=900,
-        metavar="SECONDS",
-        help="default: 900",
-    )
-    replay.add_argument("--repeats", type=options.positive_int, default=1, metavar="N")
+    options.add_count(replay, "--time-limit", 900, "in seconds")
+    options.add_count(replay, "--repeats", 1)
     replay.add_argument("--name", metavar="NAME", help="of the batch; default: that of TASKS")
     for action in (export, replay):
         add_home_option(action)
@@ -65,12 +56,8 @@ def _export(args: argparse.Namespace) -> int:
     tasks = draw_tasks(home, stored_days(home, *options.period(args)), args.count, args.seed)
     if not tasks:
         raise InputError("no session of that period opens with a request that can stand alone")
-    lines = msgspec.json.Encoder().encode_lines(tasks)
-    if args.out:
-        with replacing(args.out) as file:
-            file.write(lines)
-    else:
-        sys.stdout.buffer.write(lines)
+    with replacing(args.out) as file:
+        file.write(msgspec.json.Encoder().encode_lines(tasks))
     cells = Counter((task.task_type or "no type", task.difficulty) for task in tasks)
     say(f"Drew {len(tasks):,} of {args.count:,} tasks. Read them before you give them to an agent.")
     for kind in sorted({kind for kind, _ in cells}):

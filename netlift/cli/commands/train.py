@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from netlift.cli.files import replacing
 from netlift.cli.output import say, show
 from netlift.core.errors import InputError
 
@@ -64,9 +65,9 @@ def run(args: argparse.Namespace) -> int:
         f"Learning from {len(real):,} real and {len(written):,} written rows; "
         f"{len(given) - len(real):,} real rows are repeats or in the `test` split."
     )
-    draft = target.with_suffix(".partial")
-    draft.write_bytes(_train(args, settings, real, written).to_bytes())
-    draft.replace(target)
+    adapter = _train(args, settings, real, written)
+    with replacing(target) as file:
+        file.write(adapter.to_bytes())
     show(f"Wrote {target}. To use it, put this in netlift.toml:\n")
     show(f"[intent]\nmodel = {json.dumps(str(target.parent), ensure_ascii=False)}")
     return 0

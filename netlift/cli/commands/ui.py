@@ -7,7 +7,7 @@ from netlift.cli.output import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=options.positive_int, default=3000, help="default: 3000")
+    options.add_count(parser, "--port", 3000)
 
 
 def run(args: argparse.Namespace) -> int:
