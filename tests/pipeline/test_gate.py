@@ -1,11 +1,14 @@
 """Each kind of check can fail, and says so without quoting a value."""
 
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
 from netlift.core.contract import Column, Table
 from netlift.settings.privacy import PrivacySettings
 from netlift.warehouse.staged_write import StagedWrite
+from quality_checks import validation
 from quality_checks.gate import audit
 
 TABLE = Table(
@@ -29,17 +32,17 @@ NAN = float("nan")
 TOKEN = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN2p"
 
 
-def draft_of(frame, folder, rows_in=None):
-    draft = StagedWrite(TABLE, folder, PrivacySettings())
-    draft.rows_in = frame.height if rows_in is None else rows_in
-    draft.write(frame)
-    draft.end_file()
-    return draft
+def staged(frame, folder, rows_in=None, table=TABLE):
+    output = StagedWrite(table, folder, PrivacySettings())
+    output.rows_in = frame.height if rows_in is None else rows_in
+    output.write(frame)
+    output.end_file()
+    return output
 
 
 @pytest.mark.parametrize("frame", [GOOD, GOOD.clear(), GOOD.tail(1)])
-def test_sound_and_empty_drafts_pass(frame, tmp_path):
-    assert audit([draft_of(frame, tmp_path)]) == [[]]
+def test_sound_and_empty_writes_pass(frame, tmp_path):
+    assert audit([staged(frame, tmp_path)]) == [[]]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +51,7 @@ def test_sound_and_empty_drafts_pass(frame, tmp_path):
         (GOOD.drop("gain"), "columns that differ from the contract (1)"),
         (GOOD.clear().drop("gain"), "columns that differ from the contract (1)"),
         (GOOD.cast({"share": pl.String}), "columns that differ from the contract (1)"),
-        (GOOD.with_columns(id=pl.lit("x")), "repeated keys (1)"),
+        (GOOD.with_columns(id=pl.lit("x")), "repeated keys (2)"),
         (GOOD.with_columns(kind=pl.lit(None, pl.String)), "kind is null (2)"),
         (GOOD.with_columns(kind=pl.lit("private words")), "kind has an unknown value (2)"),
         (GOOD.with_columns(kind=pl.Series(["a", None])), "kind is null (1)"),
@@ -62,24 +65,77 @@ def test_sound_and_empty_drafts_pass(frame, tmp_path):
     ],
 )
 def test_a_planted_fault_is_named(frame, failure, tmp_path):
-    assert audit([draft_of(frame, tmp_path)]) == [[failure]]
+    assert audit([staged(frame, tmp_path)]) == [[failure]]
 
 
 def test_rows_must_be_kept_or_dropped_for_a_reason(tmp_path):
-    draft = draft_of(GOOD, tmp_path, rows_in=5)
-    assert audit([draft]) == [["rows unaccounted for (3)"]]
-    draft.dropped["duplicate"] = 3
-    assert audit([draft]) == [[]]
+    output = staged(GOOD, tmp_path, rows_in=5)
+    assert audit([output]) == [["rows unaccounted for (3)"]]
+    output.dropped["duplicate"] = 3
+    assert audit([output]) == [[]]
 
 
-def test_only_the_draft_at_fault_fails(tmp_path):
+def test_only_the_write_at_fault_fails(tmp_path):
     frames = [GOOD, GOOD, GOOD.with_columns(share=-1.0), GOOD]
-    verdicts = audit([draft_of(frame, tmp_path) for frame in frames])
+    verdicts = audit([staged(frame, tmp_path) for frame in frames])
     assert list(map(bool, verdicts)) == [False, False, True, False]
 
 
+def test_each_write_gets_its_own_failures_and_counts(tmp_path):
+    frames = [
+        GOOD.with_columns(share=pl.Series([2.0, 0.0])),
+        GOOD.drop("gain"),
+        GOOD.with_columns(id=pl.lit("z"), share=2.0),
+        GOOD.clear(),
+    ]
+    assert audit([staged(frame, tmp_path) for frame in frames]) == [
+        ["share is out of range or not a number (1)"],
+        ["columns that differ from the contract (1)"],
+        ["repeated keys (2)", "share is out of range or not a number (2)"],
+        [],
+    ]
+
+
+def test_great_expectations_gets_the_rows_of_all_days_in_one_call(tmp_path, monkeypatch):
+    from great_expectations.datasource.fluent.interfaces import Batch
+
+    seen, validate = [], Batch.validate
+
+    def recording(batch, *args, **options):
+        seen.append(sorted(batch.data.dataframe["id"]))
+        return validate(batch, *args, **options)
+
+    monkeypatch.setattr(Batch, "validate", recording)
+    assert audit([staged(GOOD.head(1), tmp_path), staged(GOOD.tail(1), tmp_path)]) == [[], []]
+    assert seen == [["x", "y"]] * 2  # the key, then the other rules
+
+
+@pytest.mark.parametrize("key", [("id",), ("kind", "id")])
+def test_faults_are_found_across_frames_and_suites(key, tmp_path, monkeypatch):
+    monkeypatch.setattr(validation, "_FRAME_ROWS", 4)
+    monkeypatch.setattr(validation, "_FRAME_KEYS", 4)
+    monkeypatch.setattr("quality_checks.suites._COLUMNS_PER_SUITE", 3)
+    rows = GOOD[[0] * 10].with_columns(
+        id=pl.Series(list("abcdefghia")), gain=pl.Series([NAN, *[0.0] * 8, NAN])
+    )
+    assert audit([staged(rows, tmp_path, table=replace(TABLE, key=key))]) == [
+        ["repeated keys (2)", "gain is out of range or not a number (2)"]
+    ]
+
+
+def test_the_largest_integers_and_columns_of_nulls_pass(tmp_path):
+    columns = {
+        "count": Column(pl.Int64, "A count.", nullable=True, minimum=0),
+        "kind": Column(pl.String, "A choice.", nullable=True, values=("a",)),
+    }
+    table = replace(TABLE, key=(), columns=columns)
+    for count in (2**63 - 1, None):
+        rows = pl.DataFrame({"count": [count], "kind": [None]}, schema=table.schema)
+        assert audit([staged(rows, tmp_path, table=table)]) == [[]]
+
+
 def test_a_secret_never_reaches_the_disk(tmp_path):
-    draft_of(GOOD.with_columns(text=pl.lit(TOKEN)), tmp_path)
+    staged(GOOD.with_columns(text=pl.lit(TOKEN)), tmp_path)
     assert not list(tmp_path.iterdir())
 
 
@@ -87,4 +143,4 @@ def test_great_expectations_does_not_hash_the_frame(tmp_path, monkeypatch):
     from great_expectations.execution_engine import pandas_execution_engine
 
     monkeypatch.setattr(pandas_execution_engine, "hash_pandas_dataframe", pytest.fail)
-    assert audit([draft_of(GOOD, tmp_path)]) == [[]]
+    assert audit([staged(GOOD, tmp_path)]) == [[]]
