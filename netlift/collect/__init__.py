@@ -1,1 +1,1 @@
-"""Live intake: OTLP over HTTP and a queue of native events, landed as desensitized batches."""
+"""Live intake: OTLP over HTTP and a queue of native events, stored as desensitized batches."""

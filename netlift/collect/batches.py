@@ -1,4 +1,4 @@
-"""One message or request, read as a small log file, so that its events get a file's ids."""
+"""Reads a message or request as a small log file, so its events get the ids of a file."""
 
 import hashlib
 import io
@@ -16,7 +16,7 @@ from netlift.warehouse.damage import describe_crash
 
 @dataclass
 class Batch:
-    """Raw events. They stay in memory."""
+    """The raw events of one message or request. They stay in memory."""
 
     digest: str
     events: list[Event] = field(default_factory=list)
@@ -37,7 +37,7 @@ def rejected_batch(body: bytes, reason: str) -> Batch:
 
 
 def read_batch(body: bytes, format_name: str, settings: LogSettings) -> Batch:
-    """Read by itself, so that no id depends on what else is in its batch. Raises SkippedFile."""
+    """Parse one body by itself, so that no id depends on its neighbours. Raises SkippedFile."""
     batch = Batch(hashlib.sha256(body).hexdigest())
     try:
         parsed = list(read_events(_Body("message", len(body), "", content=body), settings))

@@ -28,7 +28,7 @@ _BROKER_ERRORS = (AMQPError, AMQPConnectorException)
 
 
 def read_message(body: bytes, config: Config) -> Batch:
-    """An event, an array of them, or JSON Lines. A bad one gives rejects, never an error."""
+    """Parse an event, an array of them, or JSON Lines. Bad input gives rejects, not errors."""
     if len(body) > config.collect.max_body_mb * 2**20:
         return rejected_batch(body, "the message is larger than collect.max_body_mb")
     if not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
@@ -51,7 +51,7 @@ class Consumer:
             raise InputError(f"{URL_VARIABLE} is not a valid address") from None
 
     def check(self) -> None:
-        """A wrong address or password is told at the start; later failures are waited out."""
+        """Connect once, to report a wrong address or password. Later failures are retried."""
         try:
             with pika.BlockingConnection(self._address) as connection:
                 self._channel(connection)
@@ -62,7 +62,7 @@ class Consumer:
             ) from None
 
     def run(self, stopping: threading.Event) -> None:
-        """Closing the connection hands back to the broker all that was not acknowledged."""
+        """Consume until stopped, reconnecting on failure. What is unacknowledged is sent again."""
         while not stopping.is_set():
             try:
                 with pika.BlockingConnection(self._address) as connection:
@@ -98,7 +98,7 @@ class Consumer:
                 return
 
     def _channel(self, connection: pika.BlockingConnection) -> BlockingChannel:
-        """A queue that exists is left as it was declared: it may be a quorum queue."""
+        """Open a channel. The queue is declared only if missing: it may be a quorum queue."""
         channel = connection.channel()
         try:
             channel.queue_declare(self._queue, passive=True)

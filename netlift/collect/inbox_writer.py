@@ -1,4 +1,4 @@
-"""Desensitizes parcels and writes them to the inbox, as one batch."""
+"""Desensitizes the batches that arrive together, and writes them to the inbox as one."""
 
 import time
 from collections import Counter
@@ -11,8 +11,8 @@ import polars as pl
 from netlift.collect.batches import Batch
 from netlift.core.errors import NetliftError
 from netlift.core.fingerprints import digest
-from netlift.intake.deduplication import is_unique_id
-from netlift.intake.inbox import BatchNote, Channel, publish_batch
+from netlift.intake.file_groups import with_origins
+from netlift.intake.inbox import BatchMetadata, Channel, publish_batch
 from netlift.intake.sources import Owner
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
@@ -26,7 +26,7 @@ from netlift.warehouse.staged_write import StagedWrite
 
 
 def collector_owner(home: Home, user: str | None, namespace: str | None) -> Owner:
-    """Hashed as the options of `netlift run` are, so that a file can share them."""
+    """The owner of collected events, hashed as for `netlift run` so that files can share it."""
     kind, name = ("namespace", namespace) if namespace else ("source", "collect")
     return Owner(
         namespace=keyed_hash(home.key, kind, name),
@@ -36,7 +36,7 @@ def collector_owner(home: Home, user: str | None, namespace: str | None) -> Owne
 
 
 class InboxWriter:
-    """Of one channel, for one thread."""
+    """Writes one channel's batches. Not thread-safe."""
 
     def __init__(self, home: Home, name: str, format_name: str, owner: Owner) -> None:
         self._home = home
@@ -45,14 +45,14 @@ class InboxWriter:
         self._next_position = 0
 
     def write(self, batches: Sequence[Batch]) -> None:
-        """They are durable when this returns."""
+        """Store the batches in one inbox file, which is durable when this returns."""
         home = self._home
         with sanitized_errors(), home.staging() as folder:
             output = StagedWrite(DESENSITIZED_EVENTS, folder, home.config.privacy)
-            writer = _BatchWriter(home, output)
+            writer = _SafeWriter(home, output)
             raw, faults = self._frame(batches)
             writer.write(raw)
-            note = BatchNote(
+            metadata = BatchMetadata(
                 self._channel,
                 digest(home.config.privacy),
                 records=sum(batch.records for batch in batches),
@@ -60,7 +60,7 @@ class InboxWriter:
                 rejects=self._rejects(batches, faults + writer.faults),
                 tombstones=writer.tombstones.added,
             )
-            publish_batch(home, output, note)
+            publish_batch(home, output, metadata)
 
     def _frame(self, batches: Sequence[Batch]) -> tuple[pl.DataFrame, list[str]]:
         # Positions follow the clock, so events of one instant keep their order across restarts.
@@ -73,11 +73,7 @@ class InboxWriter:
             "first_seen_at": datetime.now(UTC),
             **msgspec.structs.asdict(self._channel.owner),
         }
-        schema = DESENSITIZED_EVENTS.schema
-        return events.with_columns(
-            *(pl.lit(value, schema[name]).alias(name) for name, value in origin.items()),
-            has_unique_id=is_unique_id(pl.col("session_id")),
-        ), list(faults.values())
+        return with_origins([events], [origin]), faults
 
     def _rejects(self, batches: Sequence[Batch], faults: list[str]) -> list[tuple[int, str, str]]:
         found = [
@@ -96,7 +92,7 @@ class InboxWriter:
         ]
 
 
-class _BatchWriter:
+class _SafeWriter:
     def __init__(self, home: Home, output: StagedWrite) -> None:
         self._home, self._output = home, output
         self.tombstones = Tombstones(home)
@@ -105,7 +101,7 @@ class _BatchWriter:
         output.write(DESENSITIZED_EVENTS.empty())
 
     def write(self, raw: pl.DataFrame) -> None:
-        """Halves the rows until those that cannot be made safe stand alone."""
+        """Write the rows desensitized. Any that cannot be are found by halving, and left out."""
         fault = self._try_writing(raw) if raw.height else None
         if fault and raw.height == 1:
             self.faults.append(fault)

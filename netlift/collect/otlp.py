@@ -1,4 +1,4 @@
-"""The body of an OTLP export request, to the JSON that the log reader knows."""
+"""Reads the body of an OTLP export request. No error quotes it."""
 
 import base64
 import gzip
@@ -12,6 +12,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from starlette.exceptions import HTTPException
 
 from netlift.collect.batches import Batch, read_batch
 from netlift.logs.errors import NotALog, SkippedFile
@@ -25,16 +26,8 @@ _TOP_LEVEL = ("resourceSpans", "resource_spans", "resourceLogs", "resource_logs"
 _IDS = ("traceId", "spanId", "parentSpanId")
 
 
-class Refusal(Exception):
-    """An HTTP status, and a reason that never quotes the request."""
-
-    def __init__(self, status: int, reason: str) -> None:
-        super().__init__(reason)
-        self.status, self.reason = status, reason
-
-
-def too_large(max_bytes: int) -> Refusal:
-    return Refusal(413, f"the body is over {max_bytes // 2**20} MB; see collect.max_body_mb")
+def too_large(max_bytes: int) -> HTTPException:
+    return HTTPException(413, f"the body is over {max_bytes // 2**20} MB; see collect.max_body_mb")
 
 
 def decompressed(body: bytes, encoding: str, max_bytes: int) -> bytes:
@@ -46,35 +39,35 @@ def decompressed(body: bytes, encoding: str, max_bytes: int) -> bytes:
         elif encoding == "deflate":
             content = zlib.decompressobj().decompress(body, max_bytes + 1)
         else:
-            raise Refusal(415, "the body's encoding is neither gzip nor deflate")
+            raise HTTPException(415, "the body's encoding is neither gzip nor deflate")
     except (OSError, EOFError, zlib.error):
-        raise Refusal(400, "the body's compressed data is damaged") from None
+        raise HTTPException(400, "the body's compressed data is damaged") from None
     if len(content) > max_bytes:
         raise too_large(max_bytes)
     return content
 
 
 def read_request(body: bytes, signal: str, media_type: str, settings: LogSettings) -> Batch | None:
-    """None if nothing in it is about a model or an agent."""
+    """The request's events; None if nothing in it is about a model or an agent."""
     request = _from_protobuf(body, signal) if media_type == PROTOBUF else _from_json(body)
     try:
         return read_batch(json.dumps(request).encode(), "otlp", settings)
     except NotALog:
         return None
     except SkippedFile as error:
-        raise Refusal(400, error.reason) from None
+        raise HTTPException(400, error.reason) from None
 
 
 def _from_json(body: bytes) -> dict[str, Any]:
     try:
         request = json.loads(body)
     except (ValueError, RecursionError):
-        raise Refusal(400, "the body is not valid JSON") from None
+        raise HTTPException(400, "the body is not valid JSON") from None
     if isinstance(request, dict):
         known = {key: request[key] for key in _TOP_LEVEL if isinstance(request.get(key), list)}
         if known or not request:
             return known
-    raise Refusal(400, "the body has no list of resourceSpans or resourceLogs")
+    raise HTTPException(400, "the body has no list of resourceSpans or resourceLogs")
 
 
 def _from_protobuf(body: bytes, signal: str) -> dict[str, Any]:
@@ -83,13 +76,15 @@ def _from_protobuf(body: bytes, signal: str) -> dict[str, Any]:
         message.ParseFromString(body)
         request = MessageToDict(message, use_integers_for_enums=True)
     except (DecodeError, ConversionError, ValueError):
-        raise Refusal(400, f"the body is not an OTLP export of {signal} in protobuf") from None
+        raise HTTPException(
+            400, f"the body is not an OTLP export of {signal} in protobuf"
+        ) from None
     _spell_ids_in_hex(request)
     return request
 
 
 def _spell_ids_in_hex(node: dict[str, Any]) -> None:
-    """As OTLP's JSON does, so that a span has the same id in a file. Protobuf's has base64."""
+    """Turn protobuf's base64 ids into the hex of OTLP's JSON, as they are in a file."""
     for key, value in node.items():
         if key in _IDS:
             node[key] = base64.b64decode(value).hex()

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from google.rpc.status_pb2 import Status
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -16,13 +17,12 @@ from starlette.routing import Route
 from netlift.collect import otlp
 from netlift.collect.batches import Batch, rejected_batch
 from netlift.collect.inbox_writer import InboxWriter
-from netlift.collect.otlp import Refusal
 from netlift.core.errors import NetliftError
 from netlift.settings.config import Config
 
 # Requests that arrive meanwhile share a batch, which bounds the number of files.
 _SECONDS_BETWEEN_BATCHES = 1.0
-# Bodies are held in memory until they have landed.
+# Bodies are held in memory until they are stored.
 _LARGEST_BODIES_HELD = 8
 
 
@@ -45,7 +45,7 @@ class _SharedBatches:
         self._inbox = inbox
         self._waiting: list[Batch] = []
         self._next: asyncio.Task[None] | None = None
-        self._turn = asyncio.Lock()
+        self._writing = asyncio.Lock()
         self._not_before = 0.0
 
     async def write(self, batch: Batch) -> None:
@@ -54,7 +54,7 @@ class _SharedBatches:
         await asyncio.shield(self._next)
 
     async def _write_waiting(self) -> None:
-        async with self._turn:
+        async with self._writing:
             await asyncio.sleep(self._not_before - time.monotonic())
             self._not_before = time.monotonic() + _SECONDS_BETWEEN_BATCHES
             batches, self._waiting, self._next = self._waiting, [], None
@@ -77,32 +77,32 @@ class _Receiver:
     async def answer(self, request: Request) -> Response:
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         try:
-            self._admit(request, media_type)
-            await self._take(request, media_type)
-        except Refusal as refusal:
-            return _failure(refusal, media_type)
+            self._check_request(request, media_type)
+            await self._store(request, media_type)
+        except HTTPException as error:
+            return _error_response(error.status_code, error.detail, media_type)
         except ClientDisconnect:
-            return _failure(Refusal(400, "the body is cut short"), media_type)
+            return _error_response(400, "the body is cut short", media_type)
         except (NetliftError, OSError) as error:
             self._warn(f"A request could not be stored, and is to be sent again: {error}")
-            return _failure(Refusal(503, "it could not be stored; send it again"), media_type)
+            return _error_response(503, "it could not be stored; send it again", media_type)
         return Response(b"{}" if media_type == otlp.JSON else b"", media_type=media_type)
 
-    def _admit(self, request: Request, media_type: str) -> None:
+    def _check_request(self, request: Request, media_type: str) -> None:
         if self._token:
             scheme, _, given = request.headers.get("authorization", "").partition(" ")
             is_known = hmac.compare_digest(given.encode("latin-1"), self._token.encode())
             if scheme.lower() != "bearer" or not is_known:
-                raise Refusal(401, "send the header Authorization: Bearer TOKEN")
+                raise HTTPException(401, "send the header Authorization: Bearer TOKEN")
         elif not is_loopback(request.url.hostname or ""):
             # A web page can reach the loopback address under a name of its own.
-            raise Refusal(403, "with no token, the collector answers only as localhost")
+            raise HTTPException(403, "with no token, the collector answers only as localhost")
         if request.path_params["signal"] not in otlp.SIGNALS:
-            raise Refusal(404, "only /v1/traces and /v1/logs are collected")
+            raise HTTPException(404, "only /v1/traces and /v1/logs are collected")
         if media_type not in (otlp.PROTOBUF, otlp.JSON):
-            raise Refusal(415, f"the content type is neither {otlp.PROTOBUF} nor {otlp.JSON}")
+            raise HTTPException(415, f"the content type is neither {otlp.PROTOBUF} nor {otlp.JSON}")
 
-    async def _take(self, request: Request, media_type: str) -> None:
+    async def _store(self, request: Request, media_type: str) -> None:
         body = bytearray()
         try:
             async for chunk in request.stream():
@@ -121,11 +121,11 @@ class _Receiver:
                 )
             if batch and (batch.events or batch.rejects):
                 await self._batches.write(batch)
-        except Refusal as refusal:
-            if refusal.status != 503:
+        except HTTPException as error:
+            if error.status_code != 503:
                 # The sender will drop it, so this is its only trace.
                 with suppress(NetliftError, OSError):
-                    await self._batches.write(rejected_batch(bytes(body), refusal.reason))
+                    await self._batches.write(rejected_batch(bytes(body), error.detail))
             raise
         finally:
             self._release(body)
@@ -134,7 +134,7 @@ class _Receiver:
         if len(body) + len(chunk) > self._max_bytes:
             raise otlp.too_large(self._max_bytes)
         if self._bytes_held + len(chunk) > _LARGEST_BODIES_HELD * self._max_bytes:
-            raise Refusal(503, "the collector is busy; send it again")
+            raise HTTPException(503, "the collector is busy; send it again")
         body += chunk
         self._bytes_held += len(chunk)
 
@@ -143,9 +143,9 @@ class _Receiver:
         body.clear()
 
 
-def _failure(refusal: Refusal, media_type: str) -> Response:
-    """The body is a google.rpc.Status, as the protocol asks."""
+def _error_response(status_code: int, reason: str, media_type: str) -> Response:
+    """An error whose body is a google.rpc.Status, as the protocol asks."""
     if media_type != otlp.PROTOBUF:
-        return JSONResponse({"message": refusal.reason}, refusal.status)
-    status = Status(message=refusal.reason).SerializeToString()
-    return Response(status, refusal.status, media_type=media_type)
+        return JSONResponse({"message": reason}, status_code)
+    status = Status(message=reason).SerializeToString()
+    return Response(status, status_code, media_type=media_type)

@@ -1,4 +1,4 @@
-"""Reads a group of log files into a draft of desensitized pieces. Raw text stays in memory."""
+"""Reads a group of log files into staged, desensitized part files. Raw text stays in memory."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -31,13 +31,13 @@ from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import StagedWrite
 
 # A few bad lines in a tiny file are no sign that the file was misread.
-_FEW_REJECTS = 5
+_MIN_REJECTS = 5
 
 
 @dataclass(frozen=True)
 class GroupInput:
     files: Sequence[SourceFile]
-    # What earlier readings of these files gave, from `stored_rows`.
+    # Hashes of the rows that are already stored from these files.
     stored_rows: pl.DataFrame
     folder: Path
     now: datetime
@@ -47,12 +47,12 @@ class GroupInput:
 class GroupResult:
     files: Sequence[SourceFile]
     output: StagedWrite
-    # Stored rows that this reading did not give again: `file_id`, and hashes `row` and `event`.
+    # Stored rows that were not read again: `file_id`, and hashes `row` and `event`.
     unmatched: pl.DataFrame
     entries: dict[str, LedgerEntry] = field(default_factory=dict)
     rejects: list[pl.DataFrame] = field(default_factory=list)
     masked: Counter[str] = field(default_factory=Counter)
-    # Of sessions that turned out to be a forgotten user's.
+    # New tombstones, of sessions that turned out to be a forgotten user's.
     tombstones: set[str] = field(default_factory=set)
 
 
@@ -61,17 +61,17 @@ def read_group(home: Home, work: GroupInput) -> GroupResult:
     for file in work.files:
         reader.read(file)
     reader.flush()
-    for file_id in reader.vanished["file_id"].unique():
+    for file_id in reader.missing_events["file_id"].unique():
         reader.group.entries[file_id].is_whole = False
     return reader.group
 
 
 def row_hash() -> pl.Expr:
-    """Polars' hashes differ between versions, so this one is never stored."""
+    """A hash of a row's file and content. It differs between Polars versions: never store it."""
     return pl.struct("file_id", *EVENT_COLUMNS).hash()
 
 
-def _identities(rows: pl.DataFrame) -> pl.DataFrame:
+def _hashes(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select("file_id", row=row_hash(), event=pl.struct("session_id", "event_id").hash())
 
 
@@ -79,8 +79,8 @@ def stored_rows(
     home: Home, files: Sequence[SourceFile], earlier_parts: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
     parts = {part for file in files for part in earlier_parts.get(file.file_id, ())}
-    stored = (_identities(read_parquet(home.store, part_file_key(part))) for part in parts)
-    rows = pl.concat([_identities(DESENSITIZED_EVENTS.empty()), *stored])
+    stored = (_hashes(read_parquet(home.store, part_file_key(part))) for part in parts)
+    rows = pl.concat([_hashes(DESENSITIZED_EVENTS.empty()), *stored])
     return rows.filter(pl.col("file_id").is_in([file.file_id for file in files]))
 
 
@@ -88,7 +88,7 @@ class _GroupReader:
     def __init__(self, home: Home, work: GroupInput) -> None:
         self._home = home
         self._now = work.now
-        self._stored_rows = self.vanished = work.stored_rows
+        self._stored_rows = self.missing_events = work.stored_rows
         self._tombstones = Tombstones(home)
         self._held: list[pl.DataFrame] = []
         self._held_origins: list[dict[str, object]] = []
@@ -106,22 +106,22 @@ class _GroupReader:
             try:
                 batch = next(batches, None)
             except (Exception, pl.exceptions.PanicException) as error:
-                entry.state, entry.reason = _refusal(error)
+                entry.state, entry.reason = _state_and_reason(error)
                 self._reject(file, [(None, entry.reason)])
                 if entry.events:
-                    # What came before the refusal may be misread, as with an ambiguous date.
+                    # What came before the error may be misread, as with an ambiguous date.
                     self.group.output.faults["files that proved unreadable part of the way"] += 1
                 if isinstance(error, OSError) or isinstance(error.__context__, OSError):
                     entry.fingerprint = ""  # the cause may pass, so the next run tries again
                 return
             if batch is None:
                 break
-            self._take(file, entry, batch)
+            self._add_batch(file, entry, batch)
         limit = self._home.config.pipeline.max_rejected_share * (entry.records + entry.rejected)
-        if entry.rejected >= _FEW_REJECTS and entry.rejected > limit:
+        if entry.rejected >= _MIN_REJECTS and entry.rejected > limit:
             self.group.output.faults["files whose records were mostly rejected"] += 1
 
-    def _take(self, file: SourceFile, entry: LedgerEntry, batch: ParsedBatch) -> None:
+    def _add_batch(self, file: SourceFile, entry: LedgerEntry, batch: ParsedBatch) -> None:
         entry.format = batch.format
         entry.records += batch.records
         entry.rejected += len(batch.rejects)
@@ -143,7 +143,7 @@ class _GroupReader:
     def flush(self) -> None:
         if not self._held_rows:
             return
-        raw = _with_origins(self._held, self._held_origins)
+        raw = with_origins(self._held, self._held_origins)
         self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
         new = allowed = self._tombstones.drop_forgotten(safe)
@@ -161,13 +161,14 @@ class _GroupReader:
         write_part_file(output, DESENSITIZED_EVENTS.conform(new))
 
     def _without_stored(self, rows: pl.DataFrame) -> pl.DataFrame:
-        read = _identities(rows)
+        read = _hashes(rows)
         self.group.unmatched = self.group.unmatched.join(read, on="row", how="anti")
-        self.vanished = self.vanished.join(read, on=["file_id", "event"], how="anti")
+        self.missing_events = self.missing_events.join(read, on=["file_id", "event"], how="anti")
         return rows.filter(~read["row"].is_in(self._stored_rows["row"].implode()))
 
 
-def _with_origins(batches: list[pl.DataFrame], origins: list[dict[str, object]]) -> pl.DataFrame:
+def with_origins(batches: list[pl.DataFrame], origins: list[dict[str, object]]) -> pl.DataFrame:
+    """The batches as one frame, each with the columns that say where it came from."""
     schema = DESENSITIZED_EVENTS.schema
     columns = pl.DataFrame(origins, schema={name: schema[name] for name in origins[0]})
     repeated = columns[np.repeat(np.arange(len(batches)), [len(batch) for batch in batches])]
@@ -175,7 +176,7 @@ def _with_origins(batches: list[pl.DataFrame], origins: list[dict[str, object]])
     return events.with_columns(has_unique_id=is_unique_id(pl.col("session_id")))
 
 
-def _refusal(error: BaseException) -> tuple[FileState, str]:
+def _state_and_reason(error: BaseException) -> tuple[FileState, str]:
     if isinstance(error, NotALog):
         return "not a log", str(error)
     if isinstance(error, UnreadableLog | NetliftError):

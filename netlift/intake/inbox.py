@@ -1,4 +1,4 @@
-"""The inbox: desensitized batches that `netlift collect` landed, until the gate lets them in."""
+"""The inbox: desensitized batches from `netlift collect`, waiting to pass the gate."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,8 @@ from netlift.intake.part_files import (
     publish_part_files,
     write_part_file,
 )
-from netlift.intake.rejects import save_rejects, stored_rejects
-from netlift.intake.revision import request_revision
+from netlift.intake.rejects import replace_rejects
+from netlift.intake.revision import extend_tombstones
 from netlift.intake.sources import Owner
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
@@ -28,11 +28,11 @@ from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 _FOLDER = "warehouse/inbox"
-_NOTE = "netlift.batch"
+_METADATA_KEY = "netlift.batch"
 
 
 class Channel(msgspec.Struct, frozen=True):
-    """A queue, or the OTLP port. It counts as one endless file, however its batches are cut."""
+    """A queue or the OTLP port. All its batches count as one log file."""
 
     file_id: str
     source: str
@@ -40,8 +40,8 @@ class Channel(msgspec.Struct, frozen=True):
     owner: Owner
 
 
-class BatchNote(msgspec.Struct):
-    """What a batch's footer says of it."""
+class BatchMetadata(msgspec.Struct):
+    """Kept in the Parquet footer of a batch."""
 
     channel: Channel
     # A digest of the privacy settings that it was desensitized under.
@@ -55,23 +55,23 @@ class BatchNote(msgspec.Struct):
 
 class _StoredBatch(msgspec.Struct):
     key: str
-    note: BatchNote
+    metadata: BatchMetadata
     rows: pl.DataFrame
 
 
-def publish_batch(home: Home, output: StagedWrite, note: BatchNote) -> None:
-    output.end_file({_NOTE: msgspec.json.encode(note).decode()})
+def publish_batch(home: Home, output: StagedWrite, metadata: BatchMetadata) -> None:
+    output.end_file({_METADATA_KEY: msgspec.json.encode(metadata).decode()})
     [staged] = output.files
     home.store.publish(staged, f"{_FOLDER}/{time.time_ns()}-{staged.name}")
 
 
 def waiting_batches(home: Home) -> list[str]:
-    """Their keys, oldest first."""
+    """The keys of the batches in the inbox, oldest first."""
     return [key for key in home.store.list(_FOLDER) if key.endswith(".parquet")]
 
 
 def load_batches(home: Home, ledger: Ledger, folder: Path, audit: Audit) -> StageResult:
-    """Called under the intake lock. A batch is deleted only after its events are stored."""
+    """Move the batches that pass the gate into part files. Call it under the intake lock."""
     loader = _InboxLoader(home, ledger, folder, audit)
     for batches in loader.batch_groups():
         loader.store(batches)
@@ -86,7 +86,7 @@ class _InboxLoader:
         self.rows = 0
 
     def batch_groups(self) -> Iterator[list[_StoredBatch]]:
-        """Many small batches make one piece."""
+        """The readable batches, in groups that each fill one part file."""
         batches: list[_StoredBatch] = []
         rows = size = 0
         for key in waiting_batches(self._home):
@@ -106,14 +106,14 @@ class _InboxLoader:
     def store(self, batches: Sequence[_StoredBatch]) -> None:
         rows = pl.concat(batch.rows for batch in batches)
         tombstones = Tombstones(self._home)
-        tombstones.hashes.update(*(batch.note.tombstones for batch in batches))
+        tombstones.hashes.update(*(batch.metadata.tombstones for batch in batches))
         kept = tombstones.drop_forgotten(rows)
         output = StagedWrite(DESENSITIZED_EVENTS, self._folder, self._home.config.privacy)
         output.rows_in, output.dropped["forgotten"] = rows.height, rows.height - kept.height
         write_part_file(output, kept)
         [failures] = self._audit([output])
         if not failures:
-            self._publish(batches, output, tombstones)
+            self._publish(batches, output, tombstones.added)
         elif len(batches) == 1:
             self._hold_back(batches[0].key, "; ".join(failures))
         else:
@@ -125,13 +125,13 @@ class _InboxLoader:
         rows = read_parquet(home.store, key)
         try:
             footer = pl.read_parquet_metadata(home.store.path(key))
-            note = msgspec.json.decode(footer[_NOTE], type=BatchNote)
+            metadata = msgspec.json.decode(footer[_METADATA_KEY], type=BatchMetadata)
             rows = DESENSITIZED_EVENTS.conform(rows)
         except (KeyError, msgspec.DecodeError, pl.exceptions.PolarsError):
             raise DamagedFile(key) from None
-        if note.privacy != digest(home.config.privacy):
+        if metadata.privacy != digest(home.config.privacy):
             rows, _ = redact_stored(rows, home.key, home.config.privacy)
-        return _StoredBatch(key, note, rows)
+        return _StoredBatch(key, metadata, rows)
 
     def _hold_back(self, key: str, reason: str) -> None:
         nobody = Owner("", is_namespace_named=False, source_user_id=None)
@@ -140,17 +140,14 @@ class _InboxLoader:
         self.failures.append(f"{key}: {reason}")
 
     def _publish(
-        self, batches: Sequence[_StoredBatch], output: StagedWrite, tombstones: Tombstones
+        self, batches: Sequence[_StoredBatch], output: StagedWrite, tombstones: set[str]
     ) -> None:
-        if tombstones.added:
-            # A forgotten user's session may have earlier events that did not name the user.
-            request_revision(self._home)
-            tombstones.save()
+        extend_tombstones(self._home, tombstones)
         parts = publish_part_files(self._home, output.files)
         self._add_rejects(batches)
         for batch in batches:
             self._enter_in_ledger(batch)
-        for file_id in {batch.note.channel.file_id for batch in batches}:
+        for file_id in {batch.metadata.channel.file_id for batch in batches}:
             self._ledger.files[file_id].part_files += parts
         save_ledger(self._home, self._ledger)
         for batch in batches:
@@ -158,19 +155,20 @@ class _InboxLoader:
         self.rows += output.rows_out
 
     def _enter_in_ledger(self, batch: _StoredBatch) -> None:
-        note, channel = batch.note, batch.note.channel
+        metadata, channel = batch.metadata, batch.metadata.channel
         self._ledger.files.pop(batch.key, None)
         first = LedgerEntry(channel.source, channel.owner, "", self._now, format=channel.format)
         entry = self._ledger.files.setdefault(channel.file_id, first)
         entry.read_at = self._now
-        entry.records += note.records
-        entry.rejected += len(note.rejects)
+        entry.records += metadata.records
+        entry.rejected += len(metadata.rejects)
         entry.events += batch.rows.height
-        self._ledger.add_masked(note.masked)
+        self._ledger.add_masked(metadata.masked)
 
     def _add_rejects(self, batches: Sequence[_StoredBatch]) -> None:
-        rows = [(b.note.channel.source, *reject) for b in batches for reject in b.note.rejects]
+        rows = [
+            (b.metadata.channel.source, *reject) for b in batches for reject in b.metadata.rejects
+        ]
         if rows:
             new = pl.DataFrame(rows, schema=REJECTS.schema, orient="row").unique()
-            kept = stored_rejects(self._home).join(new, on="file_id", how="anti")
-            save_rejects(self._home, pl.concat([kept, new]))
+            replace_rejects(self._home, set(new["file_id"]), [new])

@@ -1,4 +1,4 @@
-"""The session_index stage. Only sessions that new pieces touch are worked out again."""
+"""The session_index stage. Only sessions that new part files touch are indexed again."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -39,7 +39,7 @@ def update_index(home: Home, audit: Audit) -> StageResult:
             try:
                 failures = _rebuild(home, manifest, audit)
             except duckdb.Error:
-                # Name the piece if one is damaged; else a damaged index can be made afresh.
+                # Name a damaged part file; failing that, the index is damaged and is rebuilt.
                 for part in stored_part_files(home):
                     verify(home.store, part_file_key(part))
                 failures = _rebuild(home, Manifest(), audit)
@@ -55,7 +55,7 @@ def update_index(home: Home, audit: Audit) -> StageResult:
 
 
 def remove_superseded_days(home: Home, manifest: Manifest) -> None:
-    """They outlive their manifest until the next update, since a run may still be reading them."""
+    """Delete the files that the manifest no longer names. Until now a run may have read them."""
     wanted = {MANIFEST_KEY, *map(manifest.day_key, manifest.days)}
     for key in home.store.list(INDEX_FOLDER).keys() - wanted:
         home.store.delete(key)
@@ -88,7 +88,7 @@ def _write_index(
     parts: Sequence[str],
     output: StagedWrite,
 ) -> tuple[dict[date, IndexedDay], dict[date, Path]]:
-    """The totals of every day, and the staged file of each that changed."""
+    """Stage the days that changed. Returns the totals of every day, and the staged files."""
     output.rows_in = index_affected(home, connection, parts, sorted({*parts} - {*old.part_files}))
     old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
     touched = _touched_days(connection, list(old_paths.values()))
@@ -114,7 +114,7 @@ def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -
 def _write_day(
     connection: duckdb.DuckDBPyConnection, day: date, old_path: str | None, output: StagedWrite
 ) -> IndexedDay | None:
-    """None for a day whose sittings have all moved to another."""
+    """Stage a day's rows and return its totals; None if it has no rows left."""
     rows = connection.table("session_index").filter(
         duckdb.ColumnExpression("day") == duckdb.ConstantExpression(day)
     )

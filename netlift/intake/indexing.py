@@ -1,4 +1,4 @@
-"""Works out the index rows of the sessions that new pieces touch, a batch of sessions at a time."""
+"""Computes the index rows of the sessions that new part files touch, in batches of sessions."""
 
 from collections.abc import Sequence
 
@@ -27,11 +27,11 @@ def index_affected(
         f"create table session_batches as {sql_text('session_batches.sql')}",
         {"batch_rows": _BATCH_ROWS},
     )
-    places = connection.table("session_batches")
-    sizes = places.aggregate("batch, sum(copies)", "batch").order("batch").fetchall()
+    locations = connection.table("session_batches")
+    sizes = locations.aggregate("batch, sum(copies)", "batch").order("batch").fetchall()
     with progress("Indexing sessions", len(sizes)) as advance:
         for number, (batch, _) in enumerate(sizes):
-            rows = places.filter(f"batch = {batch:d}").pl()
+            rows = locations.filter(f"batch = {batch:d}").pl()
             index_copies(connection, _read_batch(home, rows), rows["session_id"], append=number > 0)
             advance(1)
     return sum(copies for _, copies in sizes)
@@ -40,7 +40,7 @@ def index_affected(
 def _find_affected(
     home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
 ) -> None:
-    """The sessions of the new pieces, and all that share an event with them, however remotely."""
+    """Make `affected`: the sessions of new part files, and all linked to them by shared events."""
     connection.read_parquet(
         part_file_paths(home, parts), filename=True, file_row_number=True
     ).select(
@@ -56,7 +56,7 @@ def _find_affected(
 
 
 def _families(links: pl.DataFrame) -> pa.Table:
-    """Each linked `session`, with one of all that it is linked to, however remotely."""
+    """Each linked `session` with its `family`, the first session of its connected component."""
     from scipy.sparse import coo_array, csgraph
 
     sessions = np.unique(links["session"].to_numpy())
@@ -67,13 +67,13 @@ def _families(links: pl.DataFrame) -> pa.Table:
     return pa.table({"session": sessions, "family": sessions[first_member][component]})
 
 
-def _read_batch(home: Home, places: pl.DataFrame) -> pa.Table:
-    stored = (_read_places(home, part, rows) for (part,), rows in places.group_by("piece"))
+def _read_batch(home: Home, locations: pl.DataFrame) -> pa.Table:
+    stored = (_read_part(home, part, rows) for (part,), rows in locations.group_by("piece"))
     return pa.concat_tables(stored).combine_chunks()
 
 
-def _read_places(home: Home, part: str, places: pl.DataFrame) -> pa.Table:
-    ranges = places.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
+def _read_part(home: Home, part: str, locations: pl.DataFrame) -> pa.Table:
+    ranges = locations.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
     numbers = ranges.explode().unique().sort()
     rows = read_rows_at(home.store, part_file_key(part), numbers, INDEX_INPUT_COLUMNS)
     return rows.append_column("piece", pa.repeat(part, len(rows))).append_column(

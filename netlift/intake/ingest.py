@@ -21,11 +21,10 @@ from netlift.intake.part_files import (
     stored_part_files,
 )
 from netlift.intake.reader_pool import read_groups
-from netlift.intake.rejects import save_rejects, stored_rejects
-from netlift.intake.revision import pending_revision, request_revision, revise_part_files
+from netlift.intake.rejects import replace_rejects
+from netlift.intake.revision import extend_tombstones, pending_revision, revise_part_files
 from netlift.intake.sources import SourceFile, source_files
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
-from netlift.intake.tombstones import Tombstones
 from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import Audit, StageResult
 
@@ -48,7 +47,7 @@ def is_index_due(home: Home) -> bool:
 
 
 def ingest(home: Home, audit: Audit) -> StageResult:
-    """A file that fails the gate is held back alone; the others are stored."""
+    """Store the inbox and every new or changed file. One that fails the gate is held back."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
         collected = load_batches(home, ledger, folder, audit)
@@ -59,8 +58,8 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
         size = sum(file.file.size for file in files)
-        works = map(intake.prepare, _groups(ledger, files))
-        groups = read_groups(home, works, size)
+        inputs = map(intake.prepare, _groups(ledger, files))
+        groups = read_groups(home, inputs, size)
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
@@ -70,7 +69,7 @@ def ingest(home: Home, audit: Audit) -> StageResult:
 
 
 def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
-    """Small files share pieces and a gate, but only within a source."""
+    """Groups of one owner's files, to be audited together. A held-back file is kept apart."""
     group: list[SourceFile] = []
     size = 0
     for file in files:
@@ -102,7 +101,7 @@ def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audi
     successors = rewrite_part_files(
         home, parts, lambda rows: rows.update(owners, on="file_id", include_nulls=True), audit
     )
-    ledger.follow(successors)
+    ledger.replace_part_files(successors)
 
 
 class _Intake:
@@ -132,7 +131,7 @@ class _Intake:
             self._hold_back(group, failures)
         else:
             self._publish(group)
-        self._replace_rejects(group)
+        replace_rejects(self._home, group.entries, group.rejects)
         self._ledger.files.update(group.entries)
         save_ledger(self._home, self._ledger)
         advance(sum(file.file.size for file in files))
@@ -145,12 +144,7 @@ class _Intake:
         self.failures.append(f"{entry.source}: {entry.reason}")
 
     def _publish(self, group: GroupResult) -> None:
-        if group.tombstones:
-            # A forgotten user's session may have earlier events that did not name the user.
-            request_revision(self._home)
-            tombstones = Tombstones(self._home)
-            tombstones.hashes |= group.tombstones
-            tombstones.save()
+        extend_tombstones(self._home, group.tombstones)
         parts = publish_part_files(self._home, group.output.files)
         for file_id, entry in group.entries.items():
             entry.part_files = [*self._earlier_parts.get(file_id, ()), *parts]
@@ -167,9 +161,9 @@ class _Intake:
         )
 
     def _drop_misread(self, group: GroupResult) -> None:
-        """An unchanged file read with new settings or a new reader replaces its earlier reading.
+        """Delete stored rows that an unchanged file no longer gives, with a new reader or settings.
 
-        Not so a file that has lost events: the earlier reading is then their only copy.
+        A file that has lost events is left alone, since the stored rows are their only copy.
         """
         reread = [
             file_id
@@ -190,13 +184,6 @@ class _Intake:
         for file_id in reread:
             group.entries[file_id].is_whole = True
         self._ledger.files.update(group.entries)
-        self._ledger.follow(successors)
+        self._ledger.replace_part_files(successors)
         for held in self._earlier_parts.values():
             held[:] = [new for old in held for new in successors.get(old, [old])]
-
-    def _replace_rejects(self, group: GroupResult) -> None:
-        stored = stored_rejects(self._home)
-        kept = stored.filter(~pl.col("file_id").is_in(list(group.entries)))
-        if kept.height == stored.height and not group.rejects:
-            return
-        save_rejects(self._home, pl.concat([kept, *group.rejects]))

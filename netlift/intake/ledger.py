@@ -1,4 +1,4 @@
-"""What came of reading each file. An unchanged file is never read again."""
+"""The result of reading each log file, by which an unchanged file is not read again."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -37,11 +37,11 @@ class LedgerEntry(msgspec.Struct):
 
 class Ledger(msgspec.Struct):
     files: dict[str, LedgerEntry] = {}
-    # Since the warehouse was made, by kind.
+    # Values masked since the warehouse was made, by kind.
     masked: dict[str, int] = {}
 
-    def follow(self, successors: Mapping[str, list[str]]) -> None:
-        """Take note of pieces that were rewritten."""
+    def replace_part_files(self, successors: Mapping[str, list[str]]) -> None:
+        """Swap the names of rewritten part files for those of their successors."""
         for entry in self.files.values() if successors else ():
             entry.part_files = [
                 new for old in entry.part_files for new in successors.get(old, [old])
@@ -68,14 +68,12 @@ def read_fingerprint(home: Home, file: SourceFile) -> str:
     return digest(file.file.fingerprint, READER_VERSION, home.config.logs)
 
 
-def needs_reading(
-    home: Home, ledger: Ledger, file: SourceFile, stored_part_files: set[str]
-) -> bool:
+def needs_reading(home: Home, ledger: Ledger, file: SourceFile, stored_parts: set[str]) -> bool:
     entry = ledger.files.get(file.file_id)
     return (
         entry is None
         or entry.state == "held back"
         or entry.owner != file.owner
-        or not stored_part_files.issuperset(entry.part_files)
+        or not stored_parts.issuperset(entry.part_files)
         or entry.fingerprint != read_fingerprint(home, file)
     )

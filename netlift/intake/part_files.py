@@ -1,6 +1,6 @@
-"""The pieces of desensitized_events: Parquet files that are added or replaced, never edited."""
+"""The part files of desensitized_events, which are added or replaced, never edited."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 import polars as pl
@@ -37,7 +37,7 @@ def stored_row_count(home: Home) -> int:
 
 
 def write_part_file(output: StagedWrite, rows: pl.DataFrame) -> None:
-    """In order of time and in small row groups, so that a day need not read the whole piece."""
+    """Write one part file, by time and in small row groups, so that a day reads little of it."""
     if rows.is_empty():
         return
     started_at = pl.col("timestamp").min().over("session_id")
@@ -46,16 +46,14 @@ def write_part_file(output: StagedWrite, rows: pl.DataFrame) -> None:
     output.end_file()
 
 
-def publish_part_files(home: Home, staged: Iterable[Path]) -> list[str]:
-    parts = []
+def publish_part_files(home: Home, staged: Sequence[Path]) -> list[str]:
     for path in staged:
         home.store.publish(path, part_file_key(path.stem))
-        parts.append(path.stem)
-    return parts
+    return [path.stem for path in staged]
 
 
 def part_files_by_log(home: Home, file_ids: Collection[str]) -> dict[str, list[str]]:
-    """Asked of the pieces, since a killed run may have published one that the ledger lacks."""
+    """The part files with rows of each log file. After a killed run, the ledger may lack some."""
     found: dict[str, list[str]] = {}
     for part in stored_part_files(home):
         held = read_parquet(home.store, part_file_key(part), ["file_id"])["file_id"].unique()
@@ -71,7 +69,7 @@ def rewrite_part_files(
     change: Callable[[pl.DataFrame], pl.DataFrame],
     audit: Audit,
 ) -> dict[str, list[str]]:
-    """Replace each piece that `change` alters, and give the successors of each."""
+    """Replace each part file that `change` alters, and return the new names under the old."""
     successors = {}
     for part in parts:
         before = read_parquet(home.store, part_file_key(part))
@@ -86,7 +84,7 @@ def rewrite_part_files(
             write_part_file(output, after)
             [failures] = audit([output])
             if failures:
-                raise NetliftError(f"a rewritten piece failed its gate: {'; '.join(failures)}")
+                raise NetliftError(f"a rewritten part file failed its gate: {'; '.join(failures)}")
             successors[part] = publish_part_files(home, output.files)
         home.store.delete(part_file_key(part))
     return successors

@@ -1,4 +1,4 @@
-"""Drafts groups of files in other processes. Raw text never leaves the process that read it."""
+"""Reads groups of files in other processes. Raw text never leaves the process that read it."""
 
 import gc
 import multiprocessing
@@ -8,8 +8,9 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from netlift.core.errors import NetliftError
@@ -20,48 +21,58 @@ from netlift.warehouse.home import Home
 
 _Results = Generator[GroupResult, None, None]
 
-# Less is read sooner than a process starts.
-_WORTH_A_PROCESS_BYTES = 64 * 2**20
+# Reading less takes no longer than starting a process.
+_MIN_BYTES_FOR_POOL = 64 * 2**20
 
 
-def read_groups(home: Home, works: Iterable[GroupInput], size: int) -> _Results:
-    """The drafts, in order. `size` is that of all the files."""
+def read_groups(home: Home, inputs: Iterable[GroupInput], size: int) -> _Results:
+    """The result of each group, in order. `size` is the bytes of all the files."""
     # A daemonic process may start no other.
-    if size < _WORTH_A_PROCESS_BYTES or multiprocessing.current_process().daemon:
-        return (read_group(home, work) for work in works)
-    return _read_in_processes(home, works)
+    if size < _MIN_BYTES_FOR_POOL or multiprocessing.current_process().daemon:
+        return (read_group(home, work) for work in inputs)
+    return _read_in_processes(home, inputs)
 
 
-def _read_in_processes(home: Home, works: Iterable[GroupInput]) -> _Results:
+def _read_in_processes(home: Home, inputs: Iterable[GroupInput]) -> _Results:
     import loky
 
-    # Else the processes that loky starts would import from the working folder.
-    os.environ["PYTHONSAFEPATH"] = "1"
-    # It replaces a reader that has grown, which does no harm.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     cores = loky.cpu_count()
     readers = min(home.config.pipeline.readers, cores)
-    pool = loky.ProcessPoolExecutor(
-        readers,
-        initializer=_follow_parent,
-        initargs=(os.getpid(), gc.get_threshold()),
-        env={"POLARS_MAX_THREADS": str(cores // readers)},
-    )
     started: deque[Future[GroupResult]] = deque()
-    try:
-        for work in works:
-            started.append(pool.submit(_read_in_worker, home.path, home.config, work))
-            if len(started) > 2 * readers:
+    with _pool_settings():
+        pool = loky.ProcessPoolExecutor(
+            readers,
+            initializer=_init_worker,
+            initargs=(os.getpid(), gc.get_threshold()),
+            env={"POLARS_MAX_THREADS": str(cores // readers)},
+        )
+        try:
+            for work in inputs:
+                started.append(pool.submit(_read_in_worker, home.path, home.config, work))
+                if len(started) > 2 * readers:
+                    yield started.popleft().result()
+            while started:
                 yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
-    except BrokenExecutor:
-        raise NetliftError(
-            "a process that was reading logs died, perhaps for lack of memory. What was stored "
-            "is kept. Run again, with a lower pipeline.readers if need be."
-        ) from None
-    finally:
-        pool.shutdown(kill_workers=True)
+        except BrokenExecutor:
+            raise NetliftError(
+                "a process that was reading logs died, perhaps for lack of memory. What was stored "
+                "is kept. Run again, with a lower pipeline.readers if need be."
+            ) from None
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _pool_settings() -> Iterator[None]:
+    """Change the environment and the warning filters for loky, and restore them afterwards."""
+    with warnings.catch_warnings(), ExitStack() as undo:
+        # loky replaces a worker that has grown, which does no harm.
+        warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs")
+        # Else loky's workers and resource trackers would import from the working folder.
+        if not os.environ.get("PYTHONSAFEPATH"):
+            os.environ["PYTHONSAFEPATH"] = "1"
+            undo.callback(os.environ.pop, "PYTHONSAFEPATH")
+        yield
 
 
 def _read_in_worker(path: Path, config: Config, work: GroupInput) -> GroupResult:
@@ -69,8 +80,8 @@ def _read_in_worker(path: Path, config: Config, work: GroupInput) -> GroupResult
         return read_group(Home.under(path, config), work)
 
 
-def _follow_parent(parent_id: int, gc_threshold: tuple[int, int, int]) -> None:
-    """The parent answers Ctrl-C for all; if it is killed, its readers end too."""
+def _init_worker(parent_id: int, gc_threshold: tuple[int, int, int]) -> None:
+    """Leave Ctrl-C to the parent, and exit when the parent is gone."""
 
     def watch() -> None:
         while os.getppid() == parent_id:

@@ -1,5 +1,7 @@
 """The rejects table."""
 
+from collections.abc import Collection, Sequence
+
 import polars as pl
 
 from netlift.core.errors import NetliftError
@@ -17,6 +19,13 @@ def has_rejects(home: Home) -> bool:
 
 def stored_rejects(home: Home) -> pl.DataFrame:
     return read_parquet(home.store, REJECTS_KEY) if has_rejects(home) else REJECTS.empty()
+
+
+def replace_rejects(home: Home, file_ids: Collection[str], new: Sequence[pl.DataFrame]) -> None:
+    stored = stored_rejects(home)
+    kept = stored.filter(~pl.col("file_id").is_in(list(file_ids)))
+    if new or kept.height < stored.height:
+        save_rejects(home, pl.concat([kept, *new]))
 
 
 def save_rejects(home: Home, rejects: pl.DataFrame) -> None:

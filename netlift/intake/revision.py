@@ -48,6 +48,15 @@ def request_revision(
     )
 
 
+def extend_tombstones(home: Home, hashes: set[str]) -> None:
+    """Store tombstones, and ask for a revision, which erases the stored rows that they match."""
+    if hashes:
+        request_revision(home)
+        tombstones = Tombstones(home)
+        tombstones.hashes |= hashes
+        tombstones.save()
+
+
 def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> pl.DataFrame:
     """The index rows of those sessions and users, named as logged or as stored."""
     user_ids = {name: (name, keyed_hash(home.key, "user", name)) for name in users}
@@ -96,7 +105,7 @@ def add_tombstones(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -
 
 
 def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
-    """The pending revision's part in the durable record. Called under the intake lock."""
+    """Apply the pending revision to part files, ledger and rejects. Needs the intake lock."""
     revision = pending_revision(home)
     if revision is None or revision.are_pieces_done:
         return
@@ -109,7 +118,7 @@ def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
 
     def revised(rows: pl.DataFrame) -> pl.DataFrame:
         rows = tombstones.drop_forgotten(rows.filter(is_kept))
-        # Under stricter settings than it was stored with, a piece would fail its gate.
+        # Under settings that have become stricter, a part file would fail its gate.
         if revision.applies_rules or count_secrets(rows, DESENSITIZED_EVENTS, home.config.privacy):
             rows, masked = redact_stored(rows, home.key, home.config.privacy)
             ledger.add_masked(masked)
@@ -118,7 +127,7 @@ def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
     parts = stored_part_files(home)
     with progress("Revising history", len(parts)) as advance:
         for part in parts:
-            ledger.follow(rewrite_part_files(home, [part], revised, audit))
+            ledger.replace_part_files(rewrite_part_files(home, [part], revised, audit))
             advance(1)
     for file_id in revision.dropped_files:
         ledger.files.pop(file_id, None)

@@ -30,12 +30,12 @@ class Source(msgspec.Struct, frozen=True):
     user_id: str | None = None
     namespace: str | None = None
 
-    def holds(self, path: str) -> bool:
+    def contains(self, path: str) -> bool:
         return PurePath(path).is_relative_to(self.path)
 
 
 class Owner(msgspec.Struct, frozen=True):
-    """Whose a file's sessions are, where the log does not say."""
+    """The namespace and user of a file's sessions, where the log does not say."""
 
     namespace: str
     is_namespace_named: bool
@@ -100,7 +100,7 @@ def source_files(home: Home) -> list[SourceFile]:
     files: dict[str, tuple[LogFile, Owner]] = {}
     for source in sources:
         if source_exists(source.path):
-            owner = _owner(home, [outer for outer in sources if outer.holds(source.path)])
+            owner = _owner(home, [outer for outer in sources if outer.contains(source.path)])
             files.update({file.path: (file, owner) for file in _files_under(source.path)})
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
@@ -112,7 +112,7 @@ def source_files(home: Home) -> list[SourceFile]:
 
 
 def _desensitized(home: Home, paths: list[str]) -> list[str]:
-    """In a source's path, unlike in code, a folder called home holds people at any depth."""
+    """Redact paths, masking the name below any folder called home or users, at any depth."""
     masked = pl.Series(paths, dtype=pl.String).str.replace_all(_HOME_FOLDER, "${1}[USER]${2}")
     redacted = redact_texts(masked, home.config.privacy.for_column("source")).texts
     return list(map(Tombstones(home).mask_forgotten_names, redacted))
@@ -123,7 +123,7 @@ def _files_under(path: str) -> list[LogFile]:
 
 
 def _owner(home: Home, nested: Sequence[Source]) -> Owner:
-    """`nested` runs from the outermost source, whose path is the default namespace, inwards."""
+    """The innermost source's options win. The outermost's path is the default namespace."""
     namespace = next((s.namespace for s in reversed(nested) if s.namespace), None)
     return Owner(
         namespace=namespace or keyed_hash(home.key, "source", nested[0].path),

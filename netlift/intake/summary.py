@@ -31,7 +31,7 @@ class IntakeSummary:
     def duplicates(self) -> int:
         return self.manifest.total("copies") - self.manifest.total("events")
 
-    def files(self, state: str) -> list[LedgerEntry]:
+    def files(self, state: FileState) -> list[LedgerEntry]:
         return [entry for entry in self.entries if entry.state == state]
 
 
@@ -51,7 +51,7 @@ def describe_sources(home: Home) -> pl.DataFrame:
     entries, files = load_ledger(home).files, source_files(home)
     rows = []
     for source in load_sources(home):
-        ids = [file.file_id for file in files if source.holds(file.file.path)]
+        ids = [file.file_id for file in files if source.contains(file.file.path)]
         events = sum(entries[file_id].events for file_id in ids if file_id in entries)
         rows.append((source.path, source_exists(source.path), len(ids), events, source.user_id))
     return pl.DataFrame(rows, ["source", "exists", "files", "events", "user_id"], orient="row")
@@ -63,7 +63,7 @@ def files_with_lost_part_files(home: Home, summary: IntakeSummary) -> int:
 
 
 def files_in_state(home: Home, state: FileState) -> list[LedgerEntry]:
-    """Those that are still under a source; removing one is a way to mend it."""
+    """The files and batches in this state that still exist, under a source or in the inbox."""
     found = {id_: r for id_, r in load_ledger(home).files.items() if r.state == state}
     if not found:
         return []
@@ -78,7 +78,7 @@ def why_unusable(home: Home, paths: Sequence[str]) -> dict[str, str]:
     entries, files, rejects = load_ledger(home).files, source_files(home), stored_rejects(home)
     causes = {}
     for path in paths:
-        ids = [file.file_id for file in files if Source(path).holds(file.file.path)]
+        ids = [file.file_id for file in files if Source(path).contains(file.file.path)]
         if any(entries[file_id].events for file_id in ids if file_id in entries):
             continue
         reasons = Counter(rejects.filter(rejects["file_id"].is_in(ids))["reason"])

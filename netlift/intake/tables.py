@@ -51,7 +51,7 @@ DESENSITIZED_EVENTS = Table(
 
 
 def _indexed(column: Column, *origins: str) -> Column:
-    # The text was scanned for secrets when its piece was written.
+    # The text was scanned for secrets when its part file was written.
     return replace(
         column,
         is_log_text=False,
@@ -94,7 +94,7 @@ SESSION_INDEX = Table(
     key=("piece", "piece_row"),
     columns={
         **SITTING_COLUMNS,
-        "piece": Column(pl.String, "The file of desensitized_events that holds the copy."),
+        "piece": Column(pl.String, "The part file of desensitized_events that holds the copy."),
         "piece_row": Column(pl.Int64, "The copy's row in that file.", minimum=0),
         "logged_session_id": _indexed(
             Column(pl.String, "The session that the copy was logged under."), "session_id"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import msgspec
 import polars as pl
@@ -21,7 +22,7 @@ _USER = pl.coalesce(
 
 
 class Tombstones:
-    """Works on rows of desensitized_events."""
+    """The tombstones of a home. Its methods take rows of desensitized_events."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -39,40 +40,39 @@ class Tombstones:
         self.hashes.add(self._hash("user", user_id))
 
     def add_session_tombstones(self, rows: pl.DataFrame) -> None:
-        """Whatever else is logged under these rows' sessions, earlier or later."""
-        for scope, session_id, user_id in rows.select(_sessions()).unique().iter_rows():
+        """Forget all that is logged under these rows' sessions, earlier or later."""
+        for scope, session_id, user_id in rows.select(_session_key()).unique().iter_rows():
             # An unrelated session of another user may have the same id in the same namespace.
             users = (user_id, None) if user_id and scope else (_ANY_USER,)
             self.hashes.update(self._hash("session", scope, session_id, user) for user in users)
             self.hashes.add(self._hash("id", session_id))
 
     def add_event_tombstones(self, rows: pl.DataFrame) -> None:
-        """Any copy of these rows: in a fork, or in a file that was moved."""
+        """Forget every copy of these rows, also in a fork or in a file that was moved."""
         # A copy may lack the event that names the user.
         for copies in (rows, rows.with_columns(user_id=_NOBODY, source_user_id=_NOBODY)):
             self.hashes.update(
-                self._hash("event", *row) for row in copies.select(_events()).iter_rows()
+                self._hash("event", *row) for row in copies.select(_event_key()).iter_rows()
             )
 
     def drop_forgotten(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows that were not forgotten. Moved sessions and a forgotten user's new ones are
-        buried too.
-        """
+        """Drop forgotten rows. Adds tombstones for moved sessions and forgotten users' new ones."""
         if not self.hashes:
             return rows
-        is_copy = self._matching(rows.select(_events()), self._is_event)
-        is_theirs = self._matching(rows.select(_USER), self._is_user)
+        is_user = partial(self._has, "user")
+        is_copy = self._matching(rows.select(_event_key()), partial(self._has, "event"))
+        is_theirs = self._matching(rows.select(_USER), is_user)
         is_moved = is_copy & ~rows["is_portable"]
         self.add_session_tombstones(rows.with_columns(_USER).filter(is_theirs | is_moved))
         is_forgotten = (
             is_copy
-            | self._matching(rows.select("user_id"), self._is_user)
-            | self._matching(rows.select(_sessions()), self._is_session)
+            | self._matching(rows.select("user_id"), is_user)
+            | self._matching(rows.select(_session_key()), self._is_session)
         )
         return rows.filter(~is_forgotten)
 
     def mask_forgotten_names(self, path: str) -> str:
-        """Files and folders are named after sessions and users."""
+        """The path with [FORGOTTEN] in place of the names of forgotten sessions and users."""
         if self.hashes:
             for name in (UUID_PATTERN, r"[^/\\]+", r"[^/\\.]+"):
                 path = re.sub(name, self._mask_name, path)
@@ -80,17 +80,11 @@ class Tombstones:
 
     def _mask_name(self, match: re.Match[str]) -> str:
         name = match[0]
-        is_user = self._is_user(keyed_hash(self._home.key, "user", name))
+        is_user = self._has("user", keyed_hash(self._home.key, "user", name))
         return "[FORGOTTEN]" if is_user or self._has("id", name) else name
-
-    def _is_user(self, user_id: str | None) -> bool:
-        return self._has("user", user_id)
 
     def _is_session(self, scope: str | None, session_id: str, user_id: str | None) -> bool:
         return any(self._has("session", scope, session_id, user) for user in (user_id, _ANY_USER))
-
-    def _is_event(self, *parts: object) -> bool:
-        return self._has("event", *parts)
 
     @staticmethod
     def _matching(keys: pl.DataFrame, is_forgotten: Callable[..., bool]) -> pl.Series:
@@ -104,13 +98,13 @@ class Tombstones:
         return keyed_hash(self._home.key, "tombstone", msgspec.json.encode(parts).decode())
 
 
-def _sessions() -> list[pl.Expr]:
+def _session_key() -> list[pl.Expr]:
     scope = pl.when(~pl.col("has_unique_id")).then("namespace")
     return [scope, pl.col("session_id"), _USER]
 
 
-def _events() -> list[pl.Expr]:
-    """An id that is not portable may be another session's too, so the content comes with it."""
+def _event_key() -> list[pl.Expr]:
+    """The parts of an event's tombstone: its id, and its content if the id is not portable."""
     whose = pl.coalesce(_USER, pl.when(pl.col("timestamp").is_null()).then("namespace"))
     time, text = pl.col("timestamp").dt.epoch(), pl.col("text").str.head(200)
     content = pl.col("session_id"), whose, time, text

@@ -1,1 +1,1 @@
-"""Parquet storage, atomic publishing, and SQL over the stored tables."""
+"""Parquet storage, on disk or on S3, with locks and atomic publishing."""

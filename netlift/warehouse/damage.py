@@ -1,4 +1,4 @@
-"""Failures of storage and of stages, told without any of the data."""
+"""Errors of storage and of stages, whose messages quote no data."""
 
 import traceback
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The fingerprints in published days' footers. A long history's are kept in the home's cache."""
+"""Reads the fingerprints in the footers of published days, and caches them."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,31 +16,31 @@ from netlift.warehouse.store import LocalStore, Store
 FINGERPRINT_NOTE = "netlift.fingerprint"
 
 _CACHE_KEY = f"{CACHE_FOLDER}/fingerprints.json"
-# Fewer footers are read about as soon as the cache is written.
-_WORTH_KEEPING = 50
+# Reading fewer costs about as much as writing the cache.
+_MIN_FOOTERS_TO_CACHE = 50
 
 
 def published_fingerprints(home: Home, tables: Iterable[str]) -> dict[str, dict[date, str | None]]:
     """By table and day. None for a file that is damaged, which makes its day stale."""
-    kept = _kept(home.path)
+    cached = _read_cache(home.path)
     found: dict[str, dict[date, str | None]] = {}
-    sound = {}
+    readable = {}
     for table in tables:
         found[table] = {}
         for day, version in published_days(home.store, table).items():
             key = partition_key(table, day)
             name = f"{key} {version}"
-            found[table][day] = kept.get(name) or _fingerprint(home.store, key, version)
+            found[table][day] = cached.get(name) or _fingerprint(home.store, key, version)
             if found[table][day]:
-                sound[name] = found[table][day]
-    if len(sound.keys() - kept.keys()) >= _WORTH_KEEPING:
+                readable[name] = found[table][day]
+    if len(readable.keys() - cached.keys()) >= _MIN_FOOTERS_TO_CACHE:
         # Someone who may only read the home still gets the answer.
         with suppress(OSError):
-            LocalStore(home.path).write(_CACHE_KEY, msgspec.json.encode(sound))
+            LocalStore(home.path).write(_CACHE_KEY, msgspec.json.encode(readable))
     return found
 
 
-def _kept(home_path: Path) -> dict[str, str]:
+def _read_cache(home_path: Path) -> dict[str, str]:
     try:
         return msgspec.json.decode((home_path / _CACHE_KEY).read_bytes(), type=dict[str, str])
     except (OSError, msgspec.DecodeError):

@@ -55,7 +55,7 @@ class Home:
 
     @classmethod
     def under(cls, path: Path, config: Config) -> Self:
-        """A home that is already open elsewhere, with the configuration that it has there."""
+        """The home with a configuration that is already loaded. Nothing is read or checked."""
         return cls(path, config, _open_store(path, config))
 
     @classmethod
@@ -84,7 +84,7 @@ class Home:
         return self.path / "labels"
 
     def empty_caches(self) -> None:
-        """Other machines empty theirs when they next open the home."""
+        """Empty the caches here. Other machines empty theirs when they next open the home."""
         if self.config.storage.url:
             erasure = secrets.token_hex(8).encode()
             self.store.write(_ERASURE_KEY, erasure)
@@ -140,12 +140,12 @@ class Home:
         self.store.write(key, msgspec.json.encode(record))
 
     def run_lock(self) -> FileLock:
-        """Held by a command for as long as it builds."""
+        """The lock that a command holds while it builds."""
         return FileLock(self.path / "locks" / "run.lock")
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """A folder to write aside in, on the warehouse's disk."""
+        """A temporary folder for staged writes, on the warehouse's disk."""
         root = self.path / "staging"
         root.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path / "locks" / "staging.lock"):

@@ -10,12 +10,12 @@ from netlift.core.errors import NetliftError
 from netlift.core.s3 import Bucket
 
 _FREE = b"free"
-_RENEWALS_A_LEASE = 6
-_SECONDS_BETWEEN_LOOKS = 0.25
+_RENEWALS_PER_LEASE = 6
+_POLL_SECONDS = 0.25
 
 
 class Lease:
-    """Another may take it after seeing it unchanged for `seconds`, so clocks need not agree."""
+    """It expires once a waiter has seen it unchanged for `seconds`, so clocks need not agree."""
 
     def __init__(self, bucket: Bucket, key: str, seconds: float) -> None:
         self._bucket, self._key, self._seconds = bucket, key, seconds
@@ -28,14 +28,14 @@ class Lease:
     def acquire(self) -> None:
         watched, since = "", 0.0
         while True:
-            content, etag = self._look()
+            content, etag = self._read()
             if etag != watched:
                 watched, since = etag, time.monotonic()
             is_open = content.startswith(_FREE) or time.monotonic() - since > self._seconds
             if is_open and self._replace(etag, self._holder):
                 self._renewer.start()
                 return
-            time.sleep(_SECONDS_BETWEEN_LOOKS * random.uniform(0.5, 1.5))
+            time.sleep(_POLL_SECONDS * random.uniform(0.5, 1.5))
 
     def release(self) -> None:
         self._is_released.set()
@@ -45,7 +45,7 @@ class Lease:
             self._replace(self._etag, _FREE)
 
     def check(self) -> None:
-        """Called before each write. The lease's last third is left for the write to arrive."""
+        """Raise if under a third of the lease is left, the time allowed for a write to arrive."""
         if time.monotonic() - self._renewed_at > self._seconds * 2 / 3:
             raise NetliftError(
                 f"the lock {self._key} could not be renewed in time, so the work stopped. Run it "
@@ -53,13 +53,13 @@ class Lease:
             )
 
     def _keep_renewing(self) -> None:
-        while not self._is_released.wait(self._seconds / _RENEWALS_A_LEASE):
+        while not self._is_released.wait(self._seconds / _RENEWALS_PER_LEASE):
             with suppress(OSError):
                 if not self._replace(self._etag, self._holder):
                     self._renewed_at = float("-inf")
                     return
 
-    def _look(self) -> tuple[bytes, str]:
+    def _read(self) -> tuple[bytes, str]:
         try:
             return self._bucket.get(self._key)
         except FileNotFoundError:
@@ -74,7 +74,7 @@ class Lease:
             self._etag = self._bucket.put(self._key, content, **condition)
         except (FileExistsError, FileNotFoundError):
             # A write of ours may have arrived though its answer did not.
-            found, found_etag = self._look()
+            found, found_etag = self._read()
             is_ours = found.startswith(self._holder) and found_etag != etag
             return is_ours and self._replace(found_etag, state)
         self._renewed_at = began

@@ -43,7 +43,7 @@ def published_rows(store: Store, table: str, day: date) -> int:
 
 def row_count(store: Store, key: str) -> int:
     """The rows of a Parquet file, from its footer; 0 if there is no such file."""
-    with _naming_damage(key):
+    with _as_damaged_file(key):
         try:
             return int(pq.read_metadata(store.footer_path(key)).num_rows)
         except FileNotFoundError:
@@ -57,7 +57,7 @@ def blocks(home: Home, table: str) -> dict[date, Block]:
 
 
 def read_parquet(store: Store, key: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    with _naming_damage(key), _opened(store.path(key)) as file:
+    with _as_damaged_file(key), _opened(store.path(key)) as file:
         return pl.DataFrame(file.read(columns))
 
 
@@ -65,8 +65,9 @@ def read_rows_at(
     store: Store, key: str, numbers: pl.Series, columns: Sequence[str] | None = None
 ) -> pa.Table:
     """The rows with these ascending numbers. Row groups that hold none of them are not read."""
-    with _naming_damage(key), _opened(store.path(key)) as file:
-        sizes = np.array(_group_sizes(file.metadata), np.int64)
+    with _as_damaged_file(key), _opened(store.path(key)) as file:
+        footer = file.metadata
+        sizes = np.array([footer.row_group(n).num_rows for n in range(footer.num_row_groups)], int)
         groups = np.searchsorted(sizes.cumsum(), numbers.to_numpy(), side="right")
         wanted = np.unique(groups)
         rows_skipped = np.where(np.isin(np.arange(len(sizes)), wanted), 0, sizes).cumsum()
@@ -95,18 +96,9 @@ def verify(store: Store, key: str) -> None:
 
 
 def read_row_groups(store: Store, key: str) -> Iterator[pl.DataFrame]:
-    with _naming_damage(key), _opened(store.path(key)) as file:
+    with _as_damaged_file(key), _opened(store.path(key)) as file:
         for index in range(file.num_row_groups):
             yield pl.DataFrame(file.read_row_group(index))
-
-
-def local_batches(path: Path, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-    with _opened(path) as file:
-        yield from map(pl.DataFrame, file.iter_batches(columns=columns))
-
-
-def _group_sizes(footer: pq.FileMetaData) -> list[int]:
-    return [footer.row_group(number).num_rows for number in range(footer.num_row_groups)]
 
 
 def _opened(path: Path) -> pq.ParquetFile:
@@ -114,7 +106,7 @@ def _opened(path: Path) -> pq.ParquetFile:
 
 
 @contextmanager
-def _naming_damage(key: str) -> Iterator[None]:
+def _as_damaged_file(key: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowInvalid, OSError) as error:

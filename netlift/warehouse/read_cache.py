@@ -1,4 +1,4 @@
-"""Local copies of remote files, by key and version. The least recently used make room."""
+"""Local copies of remote files, by key and version. The least recently used are evicted."""
 
 import os
 import shutil
@@ -12,20 +12,20 @@ from typing import BinaryIO
 from netlift.core.fingerprints import digest
 
 # A query may open a file long after it was given the path.
-_SECONDS_SPARED = 3600
+_MIN_AGE_SECONDS = 3600
 
 
 class ReadCache:
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder, self._max_bytes = folder, max_bytes
-        self._bytes_until_trim = 0
+        self._bytes_until_eviction = 0
 
-    def place(self, key: str, version: str) -> Path:
-        """The name is kept, since queries tell pieces apart by it."""
+    def path_for(self, key: str, version: str) -> Path:
+        """Where the copy belongs. It keeps the file's name, by which queries know a part file."""
         return self._folder / digest(key, version) / key.rpartition("/")[2]
 
-    def holds(self, path: Path) -> bool:
-        """Counts as a use."""
+    def touch(self, path: Path) -> bool:
+        """Mark the copy as used; False if there is none."""
         try:
             os.utime(path)
         except FileNotFoundError:
@@ -38,18 +38,18 @@ class ReadCache:
         try:
             with partial.open("wb") as file:
                 write(file)
-                self._bytes_until_trim -= file.tell()
+                self._bytes_until_eviction -= file.tell()
                 # Else a power cut could leave a damaged copy of a sound file.
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-        if self._bytes_until_trim < 0:
-            self._trim()
-            self._bytes_until_trim = self._max_bytes // 20
+        if self._bytes_until_eviction < 0:
+            self._evict()
+            self._bytes_until_eviction = self._max_bytes // 20
 
-    def _trim(self) -> None:
+    def _evict(self) -> None:
         copies = []
         for path in self._folder.glob("*/*"):
             with suppress(FileNotFoundError):
@@ -57,7 +57,7 @@ class ReadCache:
                 copies.append((status.st_mtime, status.st_size, path))
         excess = sum(size for _, size, _ in copies) - self._max_bytes
         for used_at, size, path in sorted(copies):
-            if excess <= 0 or used_at > time.time() - _SECONDS_SPARED:
+            if excess <= 0 or used_at > time.time() - _MIN_AGE_SECONDS:
                 return
             path.unlink(missing_ok=True)
             with suppress(OSError):

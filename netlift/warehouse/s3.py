@@ -13,12 +13,12 @@ from netlift.core.s3 import Bucket, ObjectReader, StoredObject
 from netlift.warehouse.lease import Lease
 from netlift.warehouse.read_cache import ReadCache
 
-_BYTES_A_REQUEST = 16 * 2**20
+_BYTES_PER_REQUEST = 16 * 2**20
 _USUAL_FOOTER_BYTES = 2**15
 # A Parquet file ends with the length of its footer and a mark, four bytes each.
 _TRAILER_BYTES = 8
-# So long does a listing vouch for a local copy, which spares a request for each file.
-_SECONDS_TRUSTED = 30
+# A recent listing tells the versions of files, which spares a request for each.
+_LISTING_TTL_SECONDS = 30
 
 _Copy = Callable[[ObjectReader, BinaryIO], object]
 
@@ -52,14 +52,14 @@ class S3Store:
             return None
 
     def write(self, key: str, content: bytes) -> None:
-        self.bucket.put(self._about_to_change(key), content)
+        self.bucket.put(self._before_write(key), content)
 
     def publish(self, staged: Path, key: str) -> None:
-        self.bucket.upload(staged, self._about_to_change(key))
+        self.bucket.upload(staged, self._before_write(key))
         staged.unlink()
 
     def delete(self, key: str) -> None:
-        self.bucket.delete(self._about_to_change(key))
+        self.bucket.delete(self._before_write(key))
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -75,14 +75,14 @@ class S3Store:
     def _remote(self, key: str) -> str:
         return f"{self.prefix}/{key}" if self.prefix else key
 
-    def _about_to_change(self, key: str) -> str:
+    def _before_write(self, key: str) -> str:
         for lease in tuple(self._leases):
             lease.check()
         self._listed.pop(key, None)
         return self._remote(key)
 
     def _local_copy(self, key: str, suffix: str, copy: _Copy) -> Path:
-        """A path where no file is, if the key does not exist."""
+        """The path of a cached copy. No file is there if the key does not exist."""
         while True:
             try:
                 return self._copy_of(self._version(key), suffix, copy)
@@ -91,23 +91,23 @@ class S3Store:
             except FileNotFoundError as error:
                 if not str(error.filename).endswith(self._remote(key)):
                     raise
-                return self.cache.place(key, "missing")
+                return self.cache.path_for(key, "missing")
 
     def _version(self, key: str) -> StoredObject:
         stored, listed_at = self._listed.get(key, (None, 0.0))
-        if stored and time.monotonic() - listed_at < _SECONDS_TRUSTED:
+        if stored and time.monotonic() - listed_at < _LISTING_TTL_SECONDS:
             return stored
         return self.bucket.describe(self._remote(key))
 
     def _copy_of(self, stored: StoredObject, suffix: str, copy: _Copy) -> Path:
-        path = self.cache.place(stored.key + suffix, stored.etag)
-        if not self.cache.holds(path):
+        path = self.cache.path_for(stored.key + suffix, stored.etag)
+        if not self.cache.touch(path):
             self.cache.add(path, lambda file: copy(ObjectReader(self.bucket, stored), file))
         return path
 
 
 def _copy_whole(remote: ObjectReader, local: BinaryIO) -> None:
-    shutil.copyfileobj(remote, local, _BYTES_A_REQUEST)
+    shutil.copyfileobj(remote, local, _BYTES_PER_REQUEST)
 
 
 def _copy_footer(remote: ObjectReader, local: BinaryIO) -> None:

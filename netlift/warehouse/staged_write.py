@@ -1,4 +1,4 @@
-"""Write, audit, publish: a table's next version, written aside with its accounts."""
+"""Write, audit, publish: a table's next version, in temporary files, with its row counts."""
 
 import uuid
 from collections import Counter
@@ -29,10 +29,7 @@ class StagedWrite:
     _writer: pq.ParquetWriter | None = None
 
     def write(self, frame: pl.DataFrame, group_rows: int | None = None) -> None:
-        """Add the frame, unless it holds a secret, which must not reach a disk.
-
-        By default it is one row group.
-        """
+        """Add the frame as one row group by default. A frame with a secret is only counted."""
         self.rows_out += frame.height
         secrets = count_secrets(frame, self.table, self.privacy)
         self.faults["surviving secrets"] += secrets
@@ -69,13 +66,13 @@ def count_secrets(frame: pl.DataFrame, table: Table, privacy: PrivacySettings) -
     return count_surviving_secrets(pl.concat(texts), privacy) if texts else 0
 
 
-# For each draft, what it failed: names of checks and counts, never values. Empty is a pass.
+# Gives the checks that each staged write failed, with counts and never values. Empty is a pass.
 Audit = Callable[[Sequence[StagedWrite]], list[list[str]]]
 
 
 @dataclass(frozen=True)
 class StageResult:
-    """What came of a stage, for the run's record."""
+    """What a stage did, for the run's record."""
 
     failures: Sequence[str] = ()
     rows: int = 0

@@ -80,7 +80,7 @@ class LocalStore:
             os.fsync(file.fileno())
         self.path(key).parent.mkdir(parents=True, exist_ok=True)
         staged.replace(self.path(key))
-        _flush_folder(self.path(key).parent)
+        _fsync_folder(self.path(key).parent)
 
     def delete(self, key: str) -> None:
         self.path(key).unlink(missing_ok=True)
@@ -89,7 +89,7 @@ class LocalStore:
         return FileLock(self._root / "locks" / f"{name}.lock")
 
 
-def _flush_folder(folder: Path) -> None:
+def _fsync_folder(folder: Path) -> None:
     """Make a new name outlast a power cut, on systems that can."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -122,7 +122,7 @@ def test_a_damaged_batch_is_held_back_alone_and_named(cli):
 
 
 @pytest.mark.parametrize("is_disk_full", [False, True])
-def test_only_what_has_landed_is_acknowledged(cli, monkeypatch, is_disk_full):
+def test_only_what_is_stored_is_acknowledged(cli, monkeypatch, is_disk_full):
     def publish(*_):
         raise OSError(28, "No space left on device")
 

@@ -96,14 +96,14 @@ def test_a_damaged_table_is_built_again(undisturbed, cli, table, spoil):
     assert cli.tables() == undisturbed.expected
 
 
-def test_a_damaged_piece_of_the_record_is_named_and_never_deleted(undisturbed, cli):
+def test_a_damaged_part_file_of_the_record_is_named_and_never_deleted(undisturbed, cli):
     shutil.copytree(undisturbed.path, cli.path)
-    [piece] = (cli.path / "warehouse" / "desensitized_events").iterdir()
-    piece.write_bytes(cut_short(piece.read_bytes()))
+    [part_file] = (cli.path / "warehouse" / "desensitized_events").iterdir()
+    part_file.write_bytes(cut_short(part_file.read_bytes()))
     result = cli("backfill", "--from", DAYS[0], "--to", DAYS[-1], expect=1)
-    assert f"{piece.name} in the home is damaged" in result.err
+    assert f"{part_file.name} in the home is damaged" in result.err
     assert cli.tables() == undisturbed.expected
-    piece.unlink()
+    part_file.unlink()
     cli("run")
     assert cli.tables() == undisturbed.expected
 

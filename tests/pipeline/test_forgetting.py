@@ -61,7 +61,7 @@ def test_a_fork_does_not_bring_a_forgotten_session_back(cli, logs):
     assert "nothing was erased" in cli("forget", "--session", "typo", expect=2).err
 
 
-def test_forgetting_spares_a_namesake_and_follows_a_session_that_moves(cli, logs):
+def test_forgetting_spares_a_session_with_the_same_id_and_follows_a_session_that_moves(cli, logs):
     def undated(user):
         events = session("s1", f"{DAY}T09:00", user_id=user)
         return [{k: v for k, v in event.items() if k != "timestamp"} for event in events]

@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+import warnings
 from datetime import date
 
 import polars as pl
@@ -77,7 +78,7 @@ def small_parts(monkeypatch):
 @pytest.fixture
 def in_processes(monkeypatch):
     def force():
-        monkeypatch.setattr(reader_pool, "_WORTH_A_PROCESS_BYTES", 0)
+        monkeypatch.setattr(reader_pool, "_MIN_BYTES_FOR_POOL", 0)
         monkeypatch.setattr(ingest, "_GROUP_BYTES", 1)
         monkeypatch.setattr(file_groups, "parse_file", lambda *_: pytest.fail("read in the parent"))
 
@@ -119,9 +120,17 @@ def test_other_processes_read_alike_and_know_what_is_stored(tmp_path, tangled, i
     assert load_manifest(home).total("copies") == copies + 4
 
 
+def test_reading_in_processes_restores_environment_and_filters(tmp_path, tangled, in_processes):
+    in_processes()
+    environment = dict(os.environ)
+    take(tmp_path / "home", tangled)
+    assert dict(os.environ) == environment
+    assert "A worker" not in str(warnings.filters)
+
+
 def test_a_reader_that_dies_is_named_and_the_next_run_goes_on(tmp_path, tangled, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(reader_pool, "_WORTH_A_PROCESS_BYTES", 0)
+        patch.setattr(reader_pool, "_MIN_BYTES_FOR_POOL", 0)
         patch.setattr(reader_pool, "_read_in_worker", lambda *_: os._exit(9))
         with pytest.raises(NetliftError, match="reading logs died"):
             take(tmp_path / "home", tangled)
@@ -173,8 +182,8 @@ def test_a_run_on_a_long_history_closes_with_the_latest_window(cli, tangled, mon
     assert "retired" in cli("leaderboard").out
 
 
-def test_kept_fingerprints_spare_the_footers_but_hide_no_change(tmp_path, tangled, monkeypatch):
-    monkeypatch.setattr(footers, "_WORTH_KEEPING", 1)
+def test_cached_fingerprints_spare_the_footers_but_hide_no_change(tmp_path, tangled, monkeypatch):
+    monkeypatch.setattr(footers, "_MIN_FOOTERS_TO_CACHE", 1)
     take(tmp_path / "home", tangled)
     home = Home.open(tmp_path / "home")
     days = Plan(home).days

@@ -46,7 +46,7 @@ def _remove_and_erase(args: argparse.Namespace) -> int:
     home = options.open_home(args)
     unwanted = [Source(absolute_source(path)) for path in args.paths]
     with building(home):
-        files = [f for f in source_files(home) if any(s.holds(f.file.path) for s in unwanted)]
+        files = [f for f in source_files(home) if any(s.contains(f.file.path) for s in unwanted)]
         unregister(home, args.paths)
         request_revision(home, dropped_files=[file.file_id for file in files])
         ingest_sources(home)
