@@ -73,7 +73,7 @@ class InboxWriter:
             "first_seen_at": datetime.now(UTC),
             **msgspec.structs.asdict(self._channel.owner),
         }
-        return with_origins([events], [origin]), faults
+        return with_origins([events], [origin]), list(faults.values())
 
     def _rejects(self, batches: Sequence[Batch], faults: list[str]) -> list[tuple[int, str, str]]:
         found = [

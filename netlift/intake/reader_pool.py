@@ -12,6 +12,7 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import cast
 
 from netlift.core.errors import NetliftError
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group
@@ -65,9 +66,10 @@ def _read_in_processes(home: Home, inputs: Iterable[GroupInput]) -> _Results:
 @contextmanager
 def _pool_settings() -> Iterator[None]:
     """Change the environment and the warning filters for loky, and restore them afterwards."""
-    with warnings.catch_warnings(), ExitStack() as undo:
+    with ExitStack() as undo:
         # loky replaces a worker that has grown, which does no harm.
         warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs")
+        undo.callback(cast(list[object], warnings.filters).remove, warnings.filters[0])
         # Else loky's workers and resource trackers would import from the working folder.
         if not os.environ.get("PYTHONSAFEPATH"):
             os.environ["PYTHONSAFEPATH"] = "1"
