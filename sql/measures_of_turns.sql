@@ -16,7 +16,9 @@ follow_ups as (
         coalesce(opening.prompts, 0) as opening_prompts
     from human_events
     inner join replies
-        on human_events.sitting = replies.sitting and human_events.reply_number = replies.reply_number
+        on
+            human_events.sitting = replies.sitting
+            and human_events.reply_number = replies.reply_number
     left join opening on human_events.segment_id = opening.segment_id
     where human_events.intent is not null and not replies.is_rescue
 )
