@@ -78,7 +78,7 @@ def _compute_version(module: str, name: str) -> CodeVersion:
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     }
     queries = sorted(text for text in strings - {_SQL_PACKAGE} if text.endswith(".sql"))
-    packages = tuple({f"netlift/{covered.split('.')[1]}/" for covered, _ in syntax})
+    packages = tuple({"/".join(covered.split(".")[:2]) + "/" for covered, _ in syntax})
     data = [path for path in _sources() if path.endswith(".toml") and path.startswith(packages)]
     parts = (
         [(definition, tree) for definition, (tree, _) in syntax.items()],

@@ -15,6 +15,8 @@ SITTING_GAP = timedelta(hours=12)
 
 
 class IndexedDay(msgspec.Struct, frozen=True):
+    """A digest of one day's rows of the index, and their totals."""
+
     digest: str
     copies: int
     events: int
@@ -26,6 +28,7 @@ class IndexedDay(msgspec.Struct, frozen=True):
 
 
 class Manifest(msgspec.Struct, frozen=True):
+    # The digest of `index_version`, and the part files, that the index was built from.
     code: str = ""
     part_files: tuple[str, ...] = msgspec.field(default=(), name="pieces")
     days: dict[date, IndexedDay] = {}
@@ -43,6 +46,7 @@ def index_version() -> CodeVersion:
 
 
 def load_manifest(home: Home) -> Manifest:
+    """The stored manifest. If it is missing or damaged, an empty one, so the index is rebuilt."""
     try:
         return home.read_record(MANIFEST_KEY, Manifest) or Manifest()
     except DamagedFile:
@@ -50,6 +54,7 @@ def load_manifest(home: Home) -> Manifest:
 
 
 def invalidate_index(home: Home) -> None:
+    """Makes the next update build the whole index again."""
     with home.store.lock("intake"):
         home.write_record(MANIFEST_KEY, msgspec.structs.replace(load_manifest(home), code=""))
 

@@ -25,7 +25,7 @@ def classifier_version(settings: IntentSettings) -> str:
 
 
 @cache
-def _version_of(path: Path, _size: int, _modified: int) -> str:
+def _version_of(path: Path, _size: int, _modified_ns: int) -> str:
     return hashlib.sha256(path.read_bytes() + classifier_code_version().encode()).hexdigest()[:12]
 
 

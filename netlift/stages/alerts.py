@@ -18,7 +18,7 @@ _SETTINGS = (
 )
 
 
-# Neighbouring days share nearly all of their history. This holds one of the default length.
+# Neighbouring days share nearly all of their history, so a whole default history is cached.
 @lru_cache(maxsize=AlertSettings().history_days + 1)
 def _tallies(segments: Partition, _file_token: str, settings: AlertSettings) -> pl.DataFrame:
     return tally(segments.read(needed_columns(settings)), settings)
@@ -35,9 +35,9 @@ def build(context: DayContext, output: StagedWrite) -> None:
         for day in sorted(window.days)
     )
     rows = Watch(tallies, context.config, window.start, context.day).rows_on(context.day)
-    notes = {"days_missing": list(window.missing), "is_provisional": window.is_provisional}
+    window_columns = {"days_missing": list(window.missing), "is_provisional": window.is_provisional}
     output.rows_in = len(rows)
-    output.write(pl.DataFrame([row | notes for row in rows], schema=ALERTS.schema))
+    output.write(pl.DataFrame([row | window_columns for row in rows], schema=ALERTS.schema))
 
 
 STAGE = Stage(

@@ -17,6 +17,7 @@ from netlift.settings.metrics import metrics_for
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.staged_write import StagedWrite
 
+_SETTINGS = ("estimation", "metrics.all_signals", "metrics.all_profiles", "metrics.profile")
 _IDS = ("session_id", "segment_id")
 # With so many segments, memory matters and the rounding is far below any standard error.
 _SINGLE_PRECISION_FROM = 1_000_000
@@ -110,8 +111,5 @@ STAGE = Stage(
     build=build,
     upstream=("segments",),
     window_over="segments",
-    settings=lambda _config: (
-        "estimation",
-        *("metrics.all_signals", "metrics.all_profiles", "metrics.profile"),
-    ),
+    settings=lambda _config: _SETTINGS,
 )

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -178,6 +179,12 @@ def test_the_packages_that_stages_use_hold_no_data_that_a_version_would_miss():
     assert {p.name for p in files if p.suffix not in (".py", ".pyc", ".toml")} == {ADAPTER_FILE}
 
 
+def test_every_query_is_named_in_full_and_every_name_is_a_query():
+    code = "".join(path.read_text("utf-8") for path in (CHECKOUT / "netlift").rglob("*.py"))
+    named = set(re.findall(r"""["'](\w+\.sql)["']""", code)) - {"netlift.sql"}
+    assert named == {path.name for path in (CHECKOUT / "sql").glob("*.sql")}
+
+
 # Edits to the source
 
 
@@ -272,7 +279,8 @@ def test_an_installed_copy_keeps_its_versions_until_its_logic_changes(tmp_path):
 
 def version_of(use_sources, main, **others):
     files = {f"netlift/a/{name}.py": text for name, text in {"main": main, **others}.items()}
-    use_sources({"netlift/a/__init__.py": "", "sql/q.sql": "select 1", **files})
+    packages = {"netlift/__init__.py": "from .a.other import x", "netlift/a/__init__.py": ""}
+    use_sources({"sql/q.sql": "select 1", **packages, **files})
     return code_version("netlift.a.main", "run")
 
 
@@ -284,6 +292,7 @@ def version_of(use_sources, main, **others):
         ("import netlift.a.other\nrun = netlift.a.other.x", "x = {}"),
         ("from .other import x as y\nrun = y", "z = {}\nw, x = 0, z"),
         ("from .other import *\nrun = x", "x = {}"),
+        ("from netlift import x as run", "x = {}"),
         ("from .other import x as run", "x = [0]\nx[0] = {}"),
         ("from .other import x as run", "x = []\nfor n in [{}]: x.append(n)"),
         ("from .other import x as run", "x = []\n@x.append\ndef registered(): return {}"),
