@@ -119,13 +119,11 @@ def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
     )
     # The rule changes nothing in a session that repeats no event and whose id cannot collide.
     scope = pl.when(~pl.col("is_portable")).then("session_id")
-    is_repeated = pl.struct("event_id", scope).is_duplicated()
     may_collide = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
-    is_affected = (
-        copies.with_columns(is_repeated=is_repeated)
-        .select((pl.col("is_repeated") | may_collide).any().over("session_id"))
-        .to_series()
+    suspects = pl.col("session_id").filter(
+        pl.struct("event_id", scope).is_duplicated() | may_collide
     )
+    is_affected = copies.select(pl.col("session_id").is_in(suspects.implode())).to_series()
     if not is_affected.any():
         return copies
     kept = _kept_copies(copies.filter(is_affected)).select(copies.columns)
@@ -148,22 +146,17 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
         index = connection.table("session_index").pl().sort("piece_row")
         logged_names = connection.table("logged_sessions").select("session_id, logged_session_id")
         owner = index["session_id"].replace(dict(logged_names.fetchall()))
-    is_original = (
-        (pl.col("session_id") == owner)
-        & pl.col("timestamp").eq_missing(index["timestamp"])
-        & ~pl.col("is_replayed")
-    )
+    is_original = (pl.col("session_id") == owner) & ~pl.col("is_replayed")
     copies = copies.with_columns(
         *index.select("event_id", "timestamp", "sitting_id", "position", session_key="session_id"),
         session_id=owner,
         logged_event_id="event_id",
         position_in_file="position",
-        is_original=is_original,
+        is_original=is_original & pl.col("timestamp").eq_missing(index["timestamp"]),
     )
     # An event stands where its original does, and keeps a fact that any of its copies states.
     copies = copies.sort("is_original", descending=True, maintain_order=True).with_columns(
-        pl.col("piece_row").first().over("event_id"),
-        pl.col(list(SESSION_FACTS)).first(ignore_nulls=True).over("event_id"),
+        pl.col("piece_row", *SESSION_FACTS).first(ignore_nulls=True).over("event_id")
     )
     return fullest_copies(copies).with_columns(event_id="logged_event_id")
 

@@ -12,8 +12,8 @@ from netlift.core.errors import InputError
 
 HOME_MARKER = "netlift-home.json"
 _SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv"})
-# Logs that spread one session over many files: the leading file, and the folder beside it.
-_SPREAD_LOGS = {"base_state.json": "events"}
+# The OpenHands SDK spreads a session over this file and the folder beside it.
+_LEADER, _PARTS_FOLDER = "base_state.json", "events"
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def join_parts(files: list[LogFile]) -> list[LogFile]:
     parts: dict[Path, list[LogFile]] = {}
     folders = {}
     for file in files:
-        if file.path.endswith(tuple(_SPREAD_LOGS)) and Path(file.path).name in _SPREAD_LOGS:
-            folders[file.path] = Path(file.path).with_name(_SPREAD_LOGS[Path(file.path).name])
+        if file.path.endswith(_LEADER) and Path(file.path).name == _LEADER:
+            folders[file.path] = Path(file.path).with_name(_PARTS_FOLDER)
             parts[folders[file.path]] = []
     if not folders:
         return files

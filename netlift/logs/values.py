@@ -46,9 +46,7 @@ def parse_time(value: object) -> datetime | None:
 
 def count(value: object) -> int | None:
     """A number of tokens or milliseconds; None where it is missing or impossible."""
-    if isinstance(value, _NUMBER) and 0 <= value < _LARGEST_COUNT:
-        return round(value)
-    return None
+    return round(value) if isinstance(value, _NUMBER) and 0 <= value < _LARGEST_COUNT else None
 
 
 def text_of(content: Any) -> str:

@@ -4,6 +4,8 @@ It has patterns of its own, so that it still works when the rules are broken. Ea
 than a rule, since a false alarm blocks a day.
 """
 
+from itertools import accumulate
+
 import polars as pl
 
 from netlift.privacy.redactor import allowed_spans
@@ -38,9 +40,7 @@ def count_surviving_secrets(texts: pl.Series, settings: PrivacySettings) -> int:
 def _holds_unallowed_secret(text: str, settings: PrivacySettings) -> bool:
     # The allow-list applies to single lines, and to the whole text for keys of several lines.
     lines = text.split("\n")
-    starts = [0, 0]
-    for line in lines:
-        starts.append(starts[-1] + len(line) + 1)
+    starts = [0, 0, *accumulate(len(line) + 1 for line in lines)]
     is_allowed = bytearray(len(text))
     for row, spans in allowed_spans(pl.Series([text, *lines]), settings).items():
         for start, end, _ in spans:

@@ -59,12 +59,11 @@ def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Co
         strings = []
     long_strings = sum(len(string) > limit // 4 for string in strings)
     share = max(limit // max(long_strings, 1), _SHORTEST_CLIPPED)
+    counts: Counter[str] = Counter()
     if long := [string for string in strings if len(string) > share]:
         clipped, counts = clip([without_surrogates(string) for string in long], share, settings)
         shorter = dict(zip(long, clipped, strict=True))
         text = dump(map_leaves(document, lambda _, leaf: shorter.get(leaf, leaf)))
-    else:
-        counts = Counter()
     if len(text) <= 2 * limit:
         return text, counts
     (whole,), more = clip([text], limit, settings)

@@ -13,14 +13,7 @@ from operator import itemgetter
 import polars as pl
 
 from netlift.privacy import credentials, keys, personal, prose
-from netlift.privacy.rule import (
-    Detector,
-    Rule,
-    Span,
-    in_reverse,
-    with_joint_prefilter,
-    without_brackets,
-)
+from netlift.privacy.rule import Detector, Rule, Span, with_joint_prefilter, without_brackets
 from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
@@ -144,9 +137,8 @@ def _mask_until_stable(
     result = Redacted(texts, {})
     _mask_once(result, None, first, settings)
     rows = None
-    for turn in range(_MAX_ROUNDS):
-        # Polars keeps the expressions that it used last, so each round starts with those.
-        rows = _mask_once(result, rows, detectors, settings, is_backwards=turn % 2 == 1)
+    for _ in range(_MAX_ROUNDS):
+        rows = _mask_once(result, rows, detectors, settings)
         if not rows:
             return result
     unstable = rows or []
@@ -160,23 +152,18 @@ def _mask_once(
     rows: list[int] | None,
     detectors: Sequence[Detector],
     settings: PrivacySettings,
-    *,
-    is_backwards: bool = False,
 ) -> list[int]:
     """Masks these rows, or else all, in place. Returns the rows that changed."""
     texts = result.texts if rows is None else result.texts.gather(rows)
-    found = _find(in_reverse(detectors) if is_backwards else detectors, texts)
+    found = _find(detectors, texts)
     if not found:
         return []
-    if is_backwards:
-        found = {at: spans[::-1] for at, spans in found.items()}
     suspects = texts.gather(list(found))
     allowed, changed = allowed_spans(suspects, settings), {}
     masks = re.compile(rf"\[(?:{'|'.join([_KINDS, *settings.patterns]).upper()})\]")
     for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
         exempt = [mask.span() for mask in masks.finditer(text)] if "[" in text else []
-        if index in allowed:
-            exempt += (span[:2] for span in allowed[index])
+        exempt += (span[:2] for span in allowed.get(index, ()))
         text, kinds = _mask_spans(text, _not_exempt(found[at], exempt, len(text)))
         if kinds:
             row = at if rows is None else rows[at]

@@ -4,9 +4,8 @@ All searching is done by Polars, whose regular expressions take linear time but 
 around. Python only judges each match, from a bounded stretch of the text on either side.
 """
 
-import copy
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -146,12 +145,6 @@ class RuleSet:
         self.prefilter = with_ascii_classes(prefilter)
         self.rules = rules
 
-    @cached_property
-    def backwards(self) -> "RuleSet":
-        backwards = copy.copy(self)
-        backwards.rules = tuple(in_reverse(self.rules))
-        return backwards
-
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
         passes = texts.str.contains(self.prefilter)
         rows = _true_rows(passes)
@@ -166,10 +159,6 @@ class RuleSet:
                     continue
             for index, span in rule.find(suspects):
                 yield rows[index], span
-
-
-def in_reverse(detectors: Sequence[Detector]) -> list[Detector]:
-    return [each.backwards if isinstance(each, RuleSet) else each for each in reversed(detectors)]
 
 
 def with_joint_prefilter(*sets: RuleSet) -> RuleSet:

@@ -29,37 +29,32 @@ def _as_frame(calls: Any) -> pl.DataFrame:
         calls = calls.collect()
     if isinstance(calls, pl.DataFrame) and _SCHEMA.items() <= calls.schema.items():
         return calls.select(_COLUMNS)
-    commands, exit_codes, outputs = _columns(calls)
-    return pl.DataFrame(
-        {
-            "command": [_text(value, "command", row) for row, value in enumerate(commands)],
-            "exit_code": [_exit_code(value, row) for row, value in enumerate(exit_codes)],
-            "output": [_text(value, "output", row) for row, value in enumerate(outputs)],
-        },
-        schema=_SCHEMA,
-    )
+    rows = [
+        (_text(command, "command", row), _exit_code(code, row), _text(output, "output", row))
+        for row, (command, code, output) in enumerate(_rows(calls))
+    ]
+    return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
 
 
-def _columns(calls: Any) -> list[list[Any]]:
+def _rows(calls: Any) -> Iterable[Iterable[Any]]:
     if hasattr(calls, "columns"):
         if len(calls) == 0 and len(calls.columns) == 0:
-            return [[] for _ in _COLUMNS]
+            return []
         _require_columns(calls.columns)
         if hasattr(calls, "notna"):  # pandas has several spellings of null.
             calls = calls[list(_COLUMNS)].astype(object)
             calls = calls.where(calls.notna(), None)
-        return [list(calls[name]) for name in _COLUMNS]
+        return zip(*(calls[name] for name in _COLUMNS), strict=True)
     rows = list(calls) if isinstance(calls, Iterable) and not isinstance(calls, str) else [calls]
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError("calls must be a Polars or pandas frame, or a list of dicts")
     if rows:
         _require_columns({name for row in rows for name in row})
-    return [[row.get(name) for row in rows] for name in _COLUMNS]
+    return [map(row.get, _COLUMNS) for row in rows]
 
 
 def _require_columns(present: Iterable[str]) -> None:
-    missing = sorted(set(_COLUMNS) - set(present))
-    if missing:
+    if missing := sorted(set(_COLUMNS) - set(present)):
         raise InputError(f"calls lack {', '.join(missing)}; each needs {', '.join(_COLUMNS)}")
 
 

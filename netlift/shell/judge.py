@@ -12,12 +12,7 @@ from netlift.shell.risk import is_risky
 from netlift.shell.rules import FullRule, ordered_rules
 
 JUDGMENT_SCHEMA = pl.Schema(
-    {
-        "verdict": pl.String(),
-        "reason": pl.String(),
-        "has_run": pl.Boolean(),
-        "is_risky": pl.Boolean(),
-    }
+    {"verdict": pl.String, "reason": pl.String, "has_run": pl.Boolean, "is_risky": pl.Boolean}
 )
 # Bounds the memory that parsed commands take.
 _BATCH_CALLS = 20_000

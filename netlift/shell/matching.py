@@ -1,5 +1,6 @@
 """Finds the first rule that matches each call. Patterns run in Polars' linear-time engine."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,7 +36,10 @@ class CallBatch:
         self.masked: Mask = is_called_ok | (is_zero & self._has_traits(Trait.MASKS.value))
         self._shows_all_actions = is_zero & ~self._has_traits(Trait.MASKS_ACTION.value)
         self.complaints = self._find_complaints()
-        self._rows_by_name = self._index_programs()
+        self._rows_by_name = defaultdict(list)
+        for row, command in enumerate(commands):
+            for name in command.program_names():
+                self._rows_by_name[name].append(row)
 
     def first_matches(self, rules: Sequence[FullRule]) -> NDArray[np.int64]:
         """For each call, the position of its rule, or NO_RULE."""
@@ -60,13 +64,6 @@ class CallBatch:
                 own = own_complaints(lines, self.commands[row], self.texts[row], self.failed[row])
                 found[row] = "\n".join(own)
         return pl.Series(found, dtype=pl.String)
-
-    def _index_programs(self) -> dict[str, list[int]]:
-        rows_by_name: dict[str, list[int]] = {}
-        for row, command in enumerate(self.commands):
-            for name in command.program_names():
-                rows_by_name.setdefault(name, []).append(row)
-        return rows_by_name
 
     def _in_scope(self, rule: FullRule) -> Mask:
         """The calls to which the rule applies, given how they ended."""
@@ -94,7 +91,7 @@ class CallBatch:
         if rule.programs:
             runs_one = np.zeros_like(mask)
             for program in rule.programs:
-                runs_one[self._rows_by_name.get(program, [])] = True
+                runs_one[self._rows_by_name[program]] = True
             mask &= runs_one
         return mask
 

@@ -7,6 +7,7 @@ from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import claude_code_text as phrases
 from netlift.logs.formats.claude_code_queue import Queue
 from netlift.logs.formats.claude_code_rows import Block, CallDetails, Message, Row, Usage
+from netlift.logs.formats.common.json_values import at
 from netlift.logs.ids import stable_id
 from netlift.logs.json_text import to_json
 from netlift.logs.log_input import LogInput, Record
@@ -90,9 +91,7 @@ class _Transcript:
 
     def _emit(self, row: Row, role: str, part: str | None = None) -> Event:
         event_id = stable_id(_row_id(row), part) if part else _row_id(row)
-        session_id = row.session_id
-        if isinstance(row.forked_from, dict):
-            session_id = row.forked_from.get("sessionId") or session_id
+        session_id = at(row.forked_from, "sessionId") or row.session_id
         event = Event(role, session_id or "", event_id, parse_time(row.timestamp))
         event.harness, event.agent_id = _NAME, row.agent_id
         event.is_portable, event.is_replayed = True, session_id != row.session_id
@@ -118,9 +117,8 @@ class _Transcript:
             reply.usage, reply.prompt_tokens = message.usage, prompt_tokens
         if text := _text(message):
             self._add_reply_text(row, message, reply, text)
-        for block in message.content if isinstance(message.content, list) else ():
-            if isinstance(block, Block) and block.type == "tool_use":
-                self._add_call(row, message, reply, block, is_same_call)
+        for block in _blocks(message, "tool_use"):
+            self._add_call(row, message, reply, block, is_same_call)
         if row.agent_id is None:
             self._has_just_stopped, self._declined_plan = False, None
             self._queue.on_reply(is_last=message.stop_reason == "end_turn")
@@ -164,22 +162,21 @@ class _Transcript:
         _record_usage(reply)
 
     def _add_user(self, row: Row, message: Message) -> None:
-        has_result = False
-        for block in message.content if isinstance(message.content, list) else ():
-            if isinstance(block, Block) and block.type == "tool_result":
-                has_result = True
-                self._add_result(row, block)
+        results = _blocks(message, "tool_result")
+        for block in results:
+            self._add_result(row, block)
         text = _text(message)
         if text.startswith(phrases.INTERRUPT):
             self._add_interrupt(row)
-        elif not has_result:
+        elif not results:
             is_typed = not (row.is_meta or row.is_compact_summary or row.prompt_source == "system")
             self._add_prompt(row, text, is_typed and _is_human(row.origin))
 
     def _add_prompt(self, row: Row, text: str, may_be_typed: bool) -> None:
-        typed = phrases.typed_part(text) if may_be_typed and not row.agent_id else ""
+        may_be_typed = may_be_typed and not row.agent_id
+        typed = phrases.typed_part(text) if may_be_typed else ""
         # A picture with no words is a prompt too.
-        if typed or (may_be_typed and not text and not row.agent_id and _has_picture(row)):
+        if typed or (may_be_typed and not text and _blocks(row.message, "image", "document")):
             self._close_reply(None)
             self._queue.on_prompt(typed)
             if self._declined_plan:
@@ -292,11 +289,10 @@ def _text(message: Message) -> str:
     return "\n".join(filter(None, texts))
 
 
-def _has_picture(row: Row) -> bool:
-    content = row.message.content if isinstance(row.message, Message) else None
-    return isinstance(content, list) and any(
-        isinstance(block, Block) and block.type in ("image", "document") for block in content
-    )
+def _blocks(message: object, *types: str) -> list[Block]:
+    if not isinstance(message, Message) or not isinstance(message.content, list):
+        return []
+    return [block for block in message.content if isinstance(block, Block) and block.type in types]
 
 
 def _is_human(origin: object) -> bool:

@@ -27,8 +27,6 @@ class Queue:
         self._drop(self._waiting[max(self._removed, self._delivered) :])
 
     def on_prompt(self, text: str) -> None:
-        if not self._waiting:
-            return
         repeated = [prompt for prompt in self._waiting if prompt.text == text][-1:]
         lines = f"\n{text}\n"
         repeated = repeated or [it for it in self._waiting if f"\n{it.text}\n" in lines]
@@ -40,8 +38,7 @@ class Queue:
     def finish(self) -> None:
         # The rest may yet be written as rows of their own, under other ids.
         self._drop(self._waiting[self._delivered :])
-        if self._dropped:
-            self._events[:] = [event for event in self._events if id(event) not in self._dropped]
+        self._events[:] = [event for event in self._events if id(event) not in self._dropped]
 
     def _drop(self, prompts: list[Event]) -> None:
         self._dropped.update(map(id, prompts))

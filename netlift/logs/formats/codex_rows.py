@@ -72,10 +72,8 @@ def prompt_event(item: Item) -> str | None:
     """The text of an interface event that records a prompt; None for any other item."""
     if item.type == "user_message":
         return text_of(item.message)
-    if item.type == "item_completed" and isinstance(item.item, dict):
-        is_prompt = item.item.get("type") == "UserMessage" and item.item.get("content")
-        return text_of(item.item["content"]) if is_prompt else None
-    return None
+    is_prompt = item.type == "item_completed" and at(item.item, "type") == "UserMessage"
+    return text_of(item.item["content"]) if is_prompt and item.item.get("content") else None
 
 
 def is_subagent(meta: Item) -> bool:

@@ -58,7 +58,7 @@ class FieldReader:
     def __init__(self, log: LogInput) -> None:
         self._log = log
         self._date_order: str | None = log.settings.date_order
-        self._plans: dict[tuple[str, ...], list[tuple[str, str, _Reader]]] = {}
+        self._plan = lru_cache(maxsize=10_000)(self._readers_for)
         self._readers: dict[str, _Reader] = {
             **dict.fromkeys(("text", "user_input", "user_intervention"), _message),
             **dict.fromkeys(("stdout", "stderr"), as_text),
@@ -87,9 +87,8 @@ class FieldReader:
 
     def read(self, record: Record) -> Record:
         """The native fields that hold a value. Raises `BadRecord`."""
-        names = tuple(record)
         fields = {}
-        for name, field, reader in self._plans.get(names) or self._plan(names):
+        for name, field, reader in self._plan(tuple(record)):
             value = record[name]
             try:
                 if value is not None and (value := reader(value)) is not None:
@@ -98,14 +97,9 @@ class FieldReader:
                 raise BadRecord(f"{field.partition('.')[0]} has the wrong type") from None
         return fields
 
-    def _plan(self, names: tuple[str, ...]) -> list[tuple[str, str, _Reader]]:
-        if len(self._plans) > 10_000:
-            self._plans.clear()
-        plan = self._plans[names] = [
-            (name, field, self._readers.get(field, _flattened))
-            for name, field in native_fields(names, self._log.settings).items()
-        ]
-        return plan
+    def _readers_for(self, names: tuple[str, ...]) -> list[tuple[str, str, _Reader]]:
+        fields = native_fields(names, self._log.settings)
+        return [(name, to, self._readers.get(to, _flattened)) for name, to in fields.items()]
 
     def exit_code(self, value: Any) -> int | None:
         return self._whole("exit_code", -_LARGEST, value)
@@ -207,8 +201,6 @@ def as_text(value: Any) -> str | None:
 
 
 def _message(value: Any) -> str | None:
-    if type(value) is str:
-        return value
     return text_of(value) or as_text(value)
 
 
@@ -223,8 +215,6 @@ def _name(value: Any) -> str | None:
 
 
 def _choice(field: str, choices: dict[str, Any], value: Any) -> Any:
-    if type(value) is str and value in choices:
-        return choices[value]
     if is_no_value(value):
         return None
     try:

@@ -140,7 +140,7 @@ def _add_action(run: Run, record: Record, key: str) -> None:
 
 
 def _is_stop(run: Run, arguments: Record) -> bool:
-    is_at_work = bool(run.events) and run.events[-1].role == "tool" and not run.has_finished()
+    is_at_work = any(last.role == "tool" and last.tool_name != "finish" for last in run.events[-1:])
     return is_at_work and arguments.get("agent_state") in ("paused", "stopped")
 
 

@@ -35,9 +35,6 @@ class Run(Conversation):
         if ending:
             self.events[-1].tool_status = "ok"
 
-    def has_finished(self) -> bool:
-        return self.events[-1].tool_name == "finish"
-
     def add_observation(self, result: Result, suffix: str) -> None:
         """Records a result, or a poll's. `suffix` is the harness's note on how a command ended."""
         if result.exit_code == -1:
