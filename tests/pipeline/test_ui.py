@@ -141,8 +141,12 @@ def test_a_failure_on_a_further_day_is_red_until_the_run_is_reexecuted(
         run = ui.runs(pipelineName="build_days")[0]["runId"]
     else:
         run = ui.reexecute(ui.tick, "ALL_STEPS")
-    assert ui.final_status(run) == "FAILURE"
-    assert ui.failed_days("tasks") == [(MIDDLE, MIDDLE)]
+    status = ui.final_status(run)
+    team.fault.unlink()
+    assert status == "FAILURE"
+    # A killed run also fails the partition that it was launched for.
+    [failed, *others] = ui.failed_days("tasks")
+    assert (failed, len(others)) == ((MIDDLE, MIDDLE), fault == "kill")
     if reason:
         gate = ui.latest_check("tasks", "quality_gate")
         assert (gate["status"], gate["evaluation"]["partition"]) == ("FAILED", MIDDLE)
@@ -151,7 +155,6 @@ def test_a_failure_on_a_further_day_is_red_until_the_run_is_reexecuted(
         # The same run went on to the other days' windows.
         preview = ui.latest_metadata("net_improvement")
         assert (preview["window"], preview["days missing"]) == (f"2026-02-06 to {LAST}", MIDDLE)
-    team.fault.unlink()
     assert ui.final_status(ui.reexecute(run, strategy)) == "SUCCESS"
     assert fault in team.column("select session_id from segments")
     assert_all_is_well(ui, team)
