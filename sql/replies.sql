@@ -6,7 +6,6 @@ with work as (
     select
         timeline.sitting,
         timeline.reply_number,
-        min(timeline.exchange) as exchange,
         min(timeline.segment_number) as segment_number,
         min(timeline.segment_id) as segment_id,
         count(*) filter (where timeline.is_work and events.role = 'tool') as tool_calls,
@@ -49,8 +48,6 @@ owned as (
 select
     sitting,
     reply_number,
-    exchange,
-    segment_number,
     segment_id,
     tool_calls,
     is_pushback,

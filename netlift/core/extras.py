@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from netlift.core.errors import InputError
 
 _MODULES = {
+    "train": ("torch", "transformers"),
     "s3": ("boto3",),
     "celery": ("dagster_celery", "dagster_postgres", "redis"),
     "collect": ("pika", "opentelemetry", "uvicorn"),
@@ -14,15 +15,11 @@ _MODULES = {
 
 def require_extra(name: str, purpose: str) -> None:
     if not all(map(find_spec, _MODULES[name])):
-        raise missing_extra(name, purpose)
-
-
-def missing_extra(name: str, purpose: str) -> InputError:
-    # The environment that make builds has no pip, so a bare pip would install somewhere else.
-    return InputError(
-        f"{purpose} needs the extra `{name}`. In netlift's checkout, run `make install "
-        f'EXTRAS={name}`, or without make, `pip install -c constraints.txt -e ".[{name}]"`'
-    )
+        # The environment that make builds has no pip, so a bare pip would install somewhere else.
+        raise InputError(
+            f"{purpose} needs the extra `{name}`. In netlift's checkout, run `make install "
+            f'EXTRAS={name}`, or without make, `pip install -c constraints.txt -e ".[{name}]"`'
+        )
 
 
 def service_url(variable: str, *schemes: str) -> str:

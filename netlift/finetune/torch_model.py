@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from transformers import BertConfig, BertModel
 
 from netlift.bert.weights import Floats, Weights
+from netlift.core.progress import Advance
+from netlift.finetune.training_rows import TrainingRow
 from netlift.intent.heads import HEADS, SCORE_COUNT, head_columns
 from netlift.intent.text import Tokens
 
@@ -25,18 +27,10 @@ _CONSISTENCY_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Tokens, and a target with each head's loss weight at the right label, else 0."""
-
-    tokens: Tokens
-    target: Floats
-
-
-@dataclass(frozen=True)
 class Phase:
-    """The samples of each epoch, under one warm-up to `rate` and linear decay."""
+    """The rows of each epoch, under one warm-up to `rate` and linear decay."""
 
-    epochs: Sequence[Sequence[Sample]]
+    epochs: Sequence[Sequence[TrainingRow]]
     rate: float
 
     @property
@@ -74,7 +68,7 @@ class TorchModel:
         state = self._model.state_dict().items()
         return {name: w.cpu().numpy().copy() for name, w in state if "word_embeddings" not in name}
 
-    def fit(self, phase: Phase, on_step: Callable[[], None]) -> None:
+    def fit(self, phase: Phase, advance: Advance) -> None:
         head = list(self._model.head.parameters())
         body = [*self._model.embeddings.parameters(), *self._model.encoder.parameters()]
         groups = [{"params": body}, {"params": head, "lr": phase.rate * _HEAD_RATE_FACTOR}]
@@ -91,7 +85,7 @@ class TorchModel:
                 optimizer.step()
                 schedule.step()
                 optimizer.zero_grad()
-                on_step()
+                advance(1)
 
     def scores(self, inputs: Sequence[Tokens]) -> Floats:
         self._model.eval()
@@ -101,7 +95,7 @@ class TorchModel:
         scores: Floats = torch.cat(chunks).cpu().numpy()
         return scores
 
-    def _batches(self, rows: Sequence[Sample]) -> list[list[Sample]]:
+    def _batches(self, rows: Sequence[TrainingRow]) -> list[list[TrainingRow]]:
         """Shuffled batches of like length, so that little is padded."""
         shuffled = self._random.sample(rows, len(rows))
         batches = []
@@ -112,7 +106,7 @@ class TorchModel:
         self._random.shuffle(batches)
         return batches
 
-    def _loss(self, batch: Sequence[Sample]) -> torch.Tensor:
+    def _loss(self, batch: Sequence[TrainingRow]) -> torch.Tensor:
         """Cross-entropy, and R-Drop: two passes with different dropout must agree on the intent."""
         scores = self._forward([row.tokens for row in batch] * 2)
         logs = torch.cat([scores[:, head_columns(head)].log_softmax(1) for head in HEADS], dim=1)

@@ -2,21 +2,21 @@
 
 import math
 import random
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
 
 from netlift.bert.weights import Floats, Weights
-from netlift.core.intents import INTENTS
-from netlift.finetune.torch_model import Phase, Sample, TorchModel, WordVectors
-from netlift.finetune.training_rows import TRUNCATION, TrainingRow
+from netlift.core.progress import progress
+from netlift.finetune.torch_model import Phase, TorchModel, WordVectors
+from netlift.finetune.training_rows import SIDE_HEAD_WEIGHT, TRUNCATION, TrainingRow
 from netlift.intent.adapter import Adapter
-from netlift.intent.heads import HEADS, SCORE_COUNT, head_columns
+from netlift.intent.heads import HEADS, head_columns
 
 _RANK = 64
-_SIDE_HEAD_WEIGHT = 0.5
+_INTENT = head_columns("intent")
 _FIRST_EPOCHS, _FIRST_RATE = 4, 1.5e-4
 _LAST_EPOCHS, _LAST_RATE = 2, 6e-5
 _LAST_WRITTEN_SHARE = 0.1
@@ -45,87 +45,61 @@ class Trainer:
     start: Adapter | None
     word_vectors: WordVectors
     seed: int
-    track: Callable[[str, int], Callable[[], None]]
 
-    def validate(self, rows: Sequence[TrainingRow]) -> Validation:
-        held_out = [each for each in rows if each.is_held_out and "intent" in each.labels]
-        labels = [INTENTS.index(str(each.labels["intent"])) for each in held_out]
+    def train(self, rows: Sequence[TrainingRow]) -> tuple[Adapter, Validation]:
+        """An adapter that has learned every row, calibrated by a trial run without some."""
+        validation = self._validate(rows)
+        adapter = self._fit(self._new_model(), rows, "Training")
+        for name in ("head.weight", "head.bias"):
+            adapter.changes[name] /= validation.temperature
+        return adapter, validation
+
+    def _validate(self, rows: Sequence[TrainingRow]) -> Validation:
+        held_out = [row for row in rows if row.is_held_out and row.target[_INTENT].any()]
+        inputs = [row.tokens for row in held_out]
+        labels = [int(row.target[_INTENT].argmax()) for row in held_out]
         model = self._new_model()
-        before = _accuracy(_intent_logits(model, held_out), labels) if self.start else None
-        self._fit(model, [each for each in rows if not each.is_held_out], "Trial run")
-        model.load(self._compressed(model).merged(self.plain))
-        logits = _intent_logits(model, held_out)
+        before = _accuracy(model.scores(inputs)[:, _INTENT], labels) if self.start else None
+        adapter = self._fit(model, [row for row in rows if not row.is_held_out], "Trial run")
+        model.load(adapter.merged(self.plain))
+        logits = model.scores(inputs)[:, _INTENT]
         temperature = min(_TEMPERATURES, key=lambda value: _log_loss(logits / value, labels))
         return Validation(len(labels), before, _accuracy(logits, labels), temperature)
-
-    def train(self, rows: Sequence[TrainingRow]) -> Adapter:
-        model = self._new_model()
-        self._fit(model, rows, "Training")
-        return self._compressed(model)
 
     def _new_model(self) -> TorchModel:
         weights = self.start.merged(self.plain) if self.start else self.plain
         return TorchModel(weights, self.word_vectors, self.seed)
 
-    def _fit(self, model: TorchModel, rows: Sequence[TrainingRow], title: str) -> None:
-        targets = np.stack([_target(each.labels) for each in rows])
-        if self.start:
-            _keep_unlabelled_heads(targets, model.scores([each.tokens for each in rows]))
-        samples = [Sample(each.tokens, target) for each, target in zip(rows, targets, strict=True)]
-        written = [sample for sample, each in zip(samples, rows, strict=True) if each.is_written]
-        real = [sample for sample, each in zip(samples, rows, strict=True) if not each.is_written]
-        if self.start:
-            epochs = max(_CONTINUED_EPOCHS, math.ceil(_CONTINUED_STEPS / Phase([samples], 0).steps))
-            phase = Phase([samples] * epochs, _CONTINUED_RATE)
-            model.fit(phase, self.track(title, phase.steps))
-        else:
-            self._fit_from_scratch(model, real, written, title)
-
-    def _fit_from_scratch(
-        self, model: TorchModel, real: list[Sample], written: list[Sample], title: str
-    ) -> None:
-        """All rows first, then mostly the real ones."""
-        rng = random.Random(self.seed)
-        share = round(len(written) * _LAST_WRITTEN_SHARE)
-        first = Phase([real + written] * _FIRST_EPOCHS, _FIRST_RATE)
-        last = Phase([real + rng.sample(written, share) for _ in range(_LAST_EPOCHS)], _LAST_RATE)
-        on_step = self.track(title, first.steps + last.steps)
-        model.fit(first, on_step)
-        model.fit(last, on_step)
+    def _fit(self, model: TorchModel, rows: Sequence[TrainingRow], title: str) -> Adapter:
+        phases = _continued(model, rows) if self.start else _from_scratch(rows, self.seed)
+        with progress(title, sum(phase.steps for phase in phases)) as advance:
+            for phase in phases:
+                model.fit(phase, advance)
         weights = model.weights()
-        for head, label in _BOOSTED:
+        for head, label in () if self.start else _BOOSTED:
             weights["head.bias"][head_columns(head)][HEADS[head].index(label)] += _BOOST
-        model.load(weights)
-
-    def _compressed(self, model: TorchModel) -> Adapter:
-        return Adapter.between(self.plain, model.weights(), TRUNCATION, _RANK)
+        return Adapter.between(self.plain, weights, TRUNCATION, _RANK)
 
 
-def calibrated(adapter: Adapter, validation: Validation) -> Adapter:
-    heads = {
-        name: adapter.changes[name] / validation.temperature
-        for name in ("head.weight", "head.bias")
-    }
-    return Adapter(adapter.changes | heads, adapter.truncation)
+def _from_scratch(rows: Sequence[TrainingRow], seed: int) -> list[Phase]:
+    """All rows first, then mostly the real ones."""
+    real = [row for row in rows if not row.is_written]
+    written = [row for row in rows if row.is_written]
+    rng, share = random.Random(seed), round(len(written) * _LAST_WRITTEN_SHARE)
+    last = [real + rng.sample(written, share) for _ in range(_LAST_EPOCHS)]
+    return [Phase([real + written] * _FIRST_EPOCHS, _FIRST_RATE), Phase(last, _LAST_RATE)]
 
 
-def _target(labels: Mapping[str, str | bool]) -> Floats:
-    target = np.zeros(SCORE_COUNT, np.float32)
-    for head, label in labels.items():
-        weight = 1 if head == "intent" else _SIDE_HEAD_WEIGHT
-        target[head_columns(head)][HEADS[head].index(label)] = weight
-    return target
-
-
-def _keep_unlabelled_heads(targets: Floats, scores: Floats) -> None:
-    """Fills missing labels with the starting model's answers, so that no head drifts."""
+def _continued(model: TorchModel, rows: Sequence[TrainingRow]) -> list[Phase]:
+    """One short phase. The model's own answers fill missing labels, so that no head drifts."""
+    targets = np.stack([row.target for row in rows])
+    scores = model.scores([row.tokens for row in rows])
     for columns in map(head_columns, HEADS):
         unlabelled = ~targets[:, columns].any(axis=1)
-        targets[unlabelled, columns] = _SIDE_HEAD_WEIGHT * softmax(scores[unlabelled, columns], 1)
-
-
-def _intent_logits(model: TorchModel, rows: Sequence[TrainingRow]) -> Floats:
-    return model.scores([each.tokens for each in rows])[:, head_columns("intent")]
+        targets[unlabelled, columns] = SIDE_HEAD_WEIGHT * softmax(scores[unlabelled, columns], 1)
+    rows = [replace(row, target=target) for row, target in zip(rows, targets, strict=True)]
+    epochs = max(_CONTINUED_EPOCHS, math.ceil(_CONTINUED_STEPS / Phase([rows], 0).steps))
+    return [Phase([rows] * epochs, _CONTINUED_RATE)]
 
 
 def _accuracy(logits: Floats, labels: list[int]) -> float:

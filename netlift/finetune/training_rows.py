@@ -2,14 +2,19 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from netlift.bert.weights import Floats
 from netlift.core.errors import InputError
 from netlift.finetune.examples import Example
+from netlift.intent.heads import HEADS, SCORE_COUNT, head_columns
 from netlift.intent.text import Tokens, Truncation, prepare
 
 TRUNCATION = Truncation(first=96, last=32)
+SIDE_HEAD_WEIGHT = 0.5
 
 _MIN_TURNS = 100
 _HELD_OUT_SHARE = 0.2
@@ -21,9 +26,10 @@ class TrainingRow:
     """A tokenized example. Held-out rows are for calibration, and join only the final run."""
 
     tokens: Tokens
-    labels: Mapping[str, str | bool]
-    is_written: bool = False
-    is_held_out: bool = False
+    # Each labelled head's loss weight at its right label; 0 elsewhere.
+    target: Floats
+    is_written: bool
+    is_held_out: bool
 
 
 def trainable(examples: Sequence[Example]) -> list[Example]:
@@ -41,9 +47,17 @@ def make_training_rows(
     inputs = [TRUNCATION.apply(ids) for ids in tokenize([prepare(row.text) for row in rows])]
     is_held_out = [*held_out(real), *[False] * len(written)]
     return [
-        TrainingRow(inputs[index], row.labels, index >= len(real), is_held_out[index])
+        TrainingRow(inputs[index], _target(row), index >= len(real), is_held_out[index])
         for index, row in enumerate(rows)
     ]
+
+
+def _target(example: Example) -> Floats:
+    target = np.zeros(SCORE_COUNT, np.float32)
+    for head, label in example.labels.items():
+        weight = 1 if head == "intent" else SIDE_HEAD_WEIGHT
+        target[head_columns(head)][HEADS[head].index(label)] = weight
+    return target
 
 
 def require_enough(real: Sequence[Example]) -> None:

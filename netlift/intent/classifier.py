@@ -1,6 +1,6 @@
 """Labels for follow-up turns and opening requests, and vectors for comparing texts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Texts = Iterable[str | None]
 
-_VECTOR_WIDTH = 384
+_WIDTH = 384
 _INPUTS_PER_SAVE = 4096
 _PLAIN = Adapter({}, Truncation(first=48, last=16))
 
@@ -58,11 +58,7 @@ class Classifier:
     def embed(self, texts: Texts) -> Floats:
         """Unit vectors from the plain encoder; fine-tuning gathers texts by label, not meaning."""
         version = f"plain-{classifier_code_version()}"
-
-        def compute(batch: Sequence[str]) -> Floats:
-            return _network(version, None, self._settings.encoder).vectors(batch)
-
-        vectors = self._results(version, _prepared(texts), compute, _VECTOR_WIDTH)
+        vectors = self._results(version, None, _prepared(texts))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
@@ -71,32 +67,23 @@ class Classifier:
         return classifier_version(self._settings)
 
     def _scores(self, texts: Sequence[str]) -> Floats:
-        def compute(batch: Sequence[str]) -> Floats:
-            adapter = self._settings.model_folder / ADAPTER_FILE
-            return _network(self._version, adapter, self._settings.encoder).scores(batch)
+        return self._results(self._version, self._settings.model_folder / ADAPTER_FILE, texts)
 
-        return self._results(self._version, texts, compute, SCORE_COUNT)
-
-    def _results(
-        self,
-        version: str,
-        texts: Sequence[str],
-        compute: Callable[[Sequence[str]], Floats],
-        width: int,
-    ) -> Floats:
-        """A row for each text; only those that are distinct and unknown are computed."""
+    def _results(self, version: str, adapter: Path | None, texts: Sequence[str]) -> Floats:
+        """Each text's scores, or with no adapter its vector. Computes only what is not cached."""
         keys = {text: result_key(version, text) for text in dict.fromkeys(texts)}
         known = self._cache.get_many(list(keys.values()))
         # Texts of like length fill the network's batches.
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         for start in range(0, len(missing), _INPUTS_PER_SAVE):
             batch = missing[start : start + _INPUTS_PER_SAVE]
-            rows = zip(batch, compute(batch), strict=True)
-            fresh = {keys[text]: row.tobytes() for text, row in rows}
+            network = _network(version, adapter, self._settings.encoder)
+            rows = network.scores(batch) if adapter else network.vectors(batch)
+            fresh = {keys[text]: row.tobytes() for text, row in zip(batch, rows, strict=True)}
             self._cache.put_many(fresh)
             known.update(fresh)
         joined = bytearray().join(known[keys[text]] for text in texts)
-        return np.frombuffer(joined, np.float32).reshape(-1, width)
+        return np.frombuffer(joined, np.float32).reshape(-1, SCORE_COUNT if adapter else _WIDTH)
 
 
 @lru_cache(maxsize=2)

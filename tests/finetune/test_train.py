@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from netlift.cli.commands import train
 from netlift.cli.main import main
+from netlift.core import extras
 from netlift.finetune.examples import read_examples
 from netlift.finetune.training_rows import held_out, trainable
 from netlift.intent.classifier import Classifier
@@ -59,7 +59,7 @@ def test_too_few_turns_are_refused(run_train, capsys):
 
 
 def test_without_torch_the_extra_is_named(run_train, capsys, monkeypatch):
-    monkeypatch.setattr(train, "find_spec", lambda _: None)
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
     assert run_train(turns(100)) == 2
     assert "make install EXTRAS=train" in capsys.readouterr().err
 

@@ -7,20 +7,13 @@ learned. Needs the `train` extra, and uses a GPU when there is one.
 
 import argparse
 import json
-from collections.abc import Callable
-from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from netlift.cli.files import replacing
 from netlift.cli.output import say, show
 from netlift.core.errors import InputError
-
-if TYPE_CHECKING:
-    from netlift.finetune.examples import Example
-    from netlift.intent.adapter import Adapter
-    from netlift.settings.intent import IntentSettings
+from netlift.core.extras import require_extra
+from netlift.core.progress import shown_by
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,9 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.core.extras import missing_extra
+    from netlift.bert.encoder import load_encoder
+    from netlift.cli.bars import progress_bar
     from netlift.finetune.examples import read_examples
-    from netlift.finetune.training_rows import require_enough, trainable
+    from netlift.finetune.training_rows import make_training_rows, require_enough, trainable
+    from netlift.intent.adapter import Adapter
     from netlift.intent.version import ADAPTER_FILE
     from netlift.settings.config import load_config
 
@@ -58,47 +53,23 @@ def run(args: argparse.Namespace) -> int:
     target = args.out.absolute() / ADAPTER_FILE
     if target.exists():
         raise InputError(f"{args.out} already holds a model; name another folder, or delete it")
-    if find_spec("torch") is None:
-        raise missing_extra("train", "netlift train")
+    require_extra("train", "netlift train")
+    from netlift.finetune.trainer import Trainer
+
     args.out.mkdir(parents=True, exist_ok=True)
     say(
         f"Learning from {len(real):,} real and {len(written):,} written rows; "
         f"{len(given) - len(real):,} real rows are repeats or in the `test` split."
     )
-    adapter = _train(args, settings, real, written)
+    start = None if args.from_scratch else Adapter.load(settings.model_folder / ADAPTER_FILE)
+    encoder = load_encoder(settings.encoder)
+    trainer = Trainer(encoder.layers(), start, encoder.word_vectors, args.seed)
+    with shown_by(progress_bar):
+        adapter, found = trainer.train(make_training_rows(real, written, encoder.tokenize))
+    before = "" if found.accuracy_before is None else f", from {found.accuracy_before:.1%} before"
+    show(f"Intent accuracy on {found.turns:,} held-out turns: {found.accuracy:.1%}{before}.")
     with replacing(target) as file:
         file.write(adapter.to_bytes())
     show(f"Wrote {target}. To use it, put this in netlift.toml:\n")
     show(f"[intent]\nmodel = {json.dumps(str(target.parent), ensure_ascii=False)}")
     return 0
-
-
-def _train(
-    args: argparse.Namespace,
-    settings: "IntentSettings",
-    real: "list[Example]",
-    written: "list[Example]",
-) -> "Adapter":
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from netlift.bert.encoder import load_encoder
-    from netlift.finetune.trainer import Trainer, calibrated
-    from netlift.finetune.training_rows import make_training_rows
-    from netlift.intent.adapter import Adapter
-    from netlift.intent.version import ADAPTER_FILE
-
-    start = None if args.from_scratch else Adapter.load(settings.model_folder / ADAPTER_FILE)
-    encoder = load_encoder(settings.encoder)
-    rows = make_training_rows(real, written, encoder.tokenize)
-    with Progress(console=Console(stderr=True)) as bars:
-
-        def track(title: str, steps: int) -> Callable[[], None]:
-            return partial(bars.advance, bars.add_task(title, total=steps))
-
-        trainer = Trainer(encoder.layers(), start, encoder.word_vectors, args.seed, track)
-        found = trainer.validate(rows)
-        adapter = calibrated(trainer.train(rows), found)
-    before = "" if found.accuracy_before is None else f", from {found.accuracy_before:.1%} before"
-    show(f"Intent accuracy on {found.turns:,} held-out turns: {found.accuracy:.1%}{before}.")
-    return adapter

@@ -1,1 +1,0 @@
-"""The corpus and the recipe of the shipped classifier."""
