@@ -144,7 +144,10 @@ class _InboxLoader:
     ) -> None:
         extend_tombstones(self._home, tombstones)
         parts = publish_part_files(self._home, output.files)
-        self._add_rejects(batches)
+        rejects = [(b.metadata.channel.source, *r) for b in batches for r in b.metadata.rejects]
+        if rejects:
+            new = pl.DataFrame(rejects, schema=REJECTS.schema, orient="row").unique()
+            replace_rejects(self._home, set(new["file_id"]), [new])
         for batch in batches:
             self._enter_in_ledger(batch)
         for file_id in {batch.metadata.channel.file_id for batch in batches}:
@@ -164,11 +167,3 @@ class _InboxLoader:
         entry.rejected += len(metadata.rejects)
         entry.events += batch.rows.height
         self._ledger.add_masked(metadata.masked)
-
-    def _add_rejects(self, batches: Sequence[_StoredBatch]) -> None:
-        rows = [
-            (b.metadata.channel.source, *reject) for b in batches for reject in b.metadata.rejects
-        ]
-        if rows:
-            new = pl.DataFrame(rows, schema=REJECTS.schema, orient="row").unique()
-            replace_rejects(self._home, set(new["file_id"]), [new])

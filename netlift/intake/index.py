@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from pathlib import Path
 
 import duckdb
 import msgspec
@@ -23,7 +22,7 @@ from netlift.intake.manifest import (
 from netlift.intake.part_files import part_file_key, stored_part_files
 from netlift.intake.tables import SESSION_INDEX
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import verify
+from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 # A chunk is a row group of the index, and later of events. It is what a stage holds in memory.
@@ -41,7 +40,7 @@ def update_index(home: Home, audit: Audit) -> StageResult:
             except duckdb.Error:
                 # Name a damaged part file; failing that, the index is damaged and is rebuilt.
                 for part in stored_part_files(home):
-                    verify(home.store, part_file_key(part))
+                    read_parquet(home.store, part_file_key(part))
                 failures = _rebuild(home, Manifest(), audit)
             if failures:
                 return StageResult(failures)
@@ -70,8 +69,17 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
         return ()
     with home.staging() as folder, connect() as connection:
         limit_memory(connection, folder)
-        output = StagedWrite(SESSION_INDEX, folder, home.config.privacy)
-        days, staged = _write_index(home, connection, old, parts, output)
+        copies = index_affected(home, connection, parts, sorted({*parts} - {*old.part_files}))
+        output = StagedWrite(SESSION_INDEX, folder, home.config.privacy, rows_in=copies)
+        old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
+        touched = _touched_days(connection, list(old_paths.values()))
+        days = {day: totals for day, totals in old.days.items() if day not in touched}
+        staged = {}
+        with progress("Indexing days", len(touched)) as advance:
+            for day in touched:
+                if totals := _write_day(connection, day, old_paths.get(day), output):
+                    days[day], staged[day] = totals, output.files[-1]
+                advance(1)
         [failures] = audit([output])
         if not failures:
             manifest = Manifest(index_version().digest, tuple(parts), dict(sorted(days.items())))
@@ -79,27 +87,6 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
                 home.store.publish(path, manifest.day_key(day))
             home.write_record(MANIFEST_KEY, manifest)
     return failures
-
-
-def _write_index(
-    home: Home,
-    connection: duckdb.DuckDBPyConnection,
-    old: Manifest,
-    parts: Sequence[str],
-    output: StagedWrite,
-) -> tuple[dict[date, IndexedDay], dict[date, Path]]:
-    """Stage the days that changed. Returns the totals of every day, and the staged files."""
-    output.rows_in = index_affected(home, connection, parts, sorted({*parts} - {*old.part_files}))
-    old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
-    touched = _touched_days(connection, list(old_paths.values()))
-    days = {day: totals for day, totals in old.days.items() if day not in touched}
-    staged = {}
-    with progress("Indexing days", len(touched)) as advance:
-        for day in touched:
-            if totals := _write_day(connection, day, old_paths.get(day), output):
-                days[day], staged[day] = totals, output.files[-1]
-            advance(1)
-    return days, staged
 
 
 def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -> list[date]:

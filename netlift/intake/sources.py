@@ -101,7 +101,8 @@ def source_files(home: Home) -> list[SourceFile]:
     for source in sources:
         if source_exists(source.path):
             owner = _owner(home, [outer for outer in sources if outer.contains(source.path)])
-            files.update({file.path: (file, owner) for file in _files_under(source.path)})
+            listed = (list_s3_files if "://" in source.path else list_files)(source.path)
+            files.update({file.path: (file, owner) for file in listed})
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
     shown_paths = _desensitized(home, list(names.values()))
@@ -116,10 +117,6 @@ def _desensitized(home: Home, paths: list[str]) -> list[str]:
     masked = pl.Series(paths, dtype=pl.String).str.replace_all(_HOME_FOLDER, "${1}[USER]${2}")
     redacted = redact_texts(masked, home.config.privacy.for_column("source")).texts
     return list(map(Tombstones(home).mask_forgotten_names, redacted))
-
-
-def _files_under(path: str) -> list[LogFile]:
-    return list_s3_files(path) if "://" in path else list_files(path)
 
 
 def _owner(home: Home, nested: Sequence[Source]) -> Owner:

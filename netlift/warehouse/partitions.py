@@ -89,12 +89,6 @@ class RowsBySession:
         return pl.DataFrame(read_rows_at(self._store, self._key, pl.Series(numbers)))
 
 
-def verify(store: Store, key: str) -> None:
-    """Raises DamagedFile unless every page of the file is sound."""
-    for _rows in read_row_groups(store, key):
-        pass
-
-
 def read_row_groups(store: Store, key: str) -> Iterator[pl.DataFrame]:
     with _as_damaged_file(key), _opened(store.path(key)) as file:
         for index in range(file.num_row_groups):
