@@ -20,7 +20,6 @@ from netlift.intake.sources import (
 from netlift.intake.summary import why_unusable
 from netlift.logs.s3_files import check_s3_source
 from netlift.queries.status import Status
-from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 
 
@@ -77,7 +76,7 @@ def ingest_sources(
 
 
 def build_stale(home: Home) -> None:
-    if Plan(home).pending():
+    if Status(home).pending:
         from pipelines.launch import build_stale_days
 
         build_stale_days(home)

@@ -43,7 +43,6 @@ def exit_status(home: Home, first: date = date.min, last: date = date.max) -> in
     """
     say(*(f"Alert: {message}" for message in latest_alerts(home).filter(state=OPEN)["message"]))
     status = Status(home)
-    behind = [day for day in status.pending if first <= day.day <= last]
-    problems = [*held_back_lines(status), *pending_lines(behind)]
+    problems = [*held_back_lines(status), *pending_lines(status, lambda day: first <= day <= last)]
     say(*problems, *deliver(home))
     return 1 if problems else 0

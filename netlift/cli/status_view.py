@@ -1,12 +1,11 @@
 """Tells what was read and left out, and what holds a file or a day up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 
 from netlift.core.formatting import count_of, list_days
 from netlift.queries.status import Status
-from netlift.stages.plan import PendingDay
 
 _MAX_LISTED = 10
 
@@ -24,7 +23,7 @@ def status_lines(status: Status) -> Iterator[str]:
     yield from intake_lines(status)
     yield ""
     yield from warning_lines(status)
-    to_do = [*_unread_lines(status), *held_back_lines(status), *pending_lines(status.pending)]
+    to_do = [*_unread_lines(status), *held_back_lines(status), *pending_lines(status)]
     yield from to_do or ["Every day is up to date."]
 
 
@@ -102,7 +101,8 @@ def held_back_lines(status: Status) -> Iterator[str]:
         )
 
 
-def pending_lines(pending: list[PendingDay]) -> Iterator[str]:
+def pending_lines(status: Status, keep: Callable[[date], bool] = bool) -> Iterator[str]:
+    pending = [each for each in status.pending if keep(each.day)]
     groups: dict[tuple[bool, str, str], list[date]] = defaultdict(list)
     for day in pending:
         groups[day.is_blocked, day.stage, day.reason].append(day.day)

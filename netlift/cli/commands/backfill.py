@@ -15,20 +15,20 @@ def run(args: argparse.Namespace) -> int:
     from netlift.cli.run_view import exit_status
     from netlift.cli.status_view import pending_lines
     from netlift.core.formatting import count_of
-    from netlift.stages.plan import Plan
+    from netlift.queries.status import Status
 
     options.period(args)
     home = options.open_home(args)
     check_paths(home, [])
     with building(home):
         ingest_sources(home)
-        days = {day for day in Plan(home).days if args.first <= day <= args.last}
+        days = {day for day in Status(home).plan.days if args.first <= day <= args.last}
         if days:
             from pipelines.launch import rebuild_days
 
             rebuild_days(home, (args.first, args.last))
-        pending = Plan(home).pending()
-        rebuilt = days - {day.day for day in pending}
+        status = Status(home)
+        rebuilt = days - {day.day for day in status.pending}
         show(f"Rebuilt {count_of(len(rebuilt), 'day')} with sittings, {args.first} to {args.last}.")
-        say(*pending_lines([p for p in pending if not args.first <= p.day <= args.last]))
+        say(*pending_lines(status, lambda day: not args.first <= day <= args.last))
         return exit_status(home, args.first, args.last)
