@@ -13,15 +13,11 @@ def alerts_asset(config: Config) -> dg.AssetsDefinition:
     days = specs.daily_partitions(config)
 
     @dg.asset(
-        key_prefix=specs.KEY_PREFIX,
         group_name="results",
         deps=[specs.trailing_window("segments", config.alerts.history_days)],
         partitions_def=days,
-        backfill_policy=specs.SINGLE_RUN,
         check_specs=[specs.quality_gate("alerts", days)],
-        code_version=specs.asset_version("alerts", config),
-        metadata=specs.stage_metadata("alerts", config),
-        kinds={"python", "parquet"},
+        **specs.stage_options("alerts", config),
     )
     def alerts(
         context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection

@@ -11,15 +11,11 @@ def events_asset(config: Config) -> dg.AssetsDefinition:
     days = specs.daily_partitions(config)
 
     @dg.asset(
-        key_prefix=specs.KEY_PREFIX,
         group_name="signals",
         deps=[specs.asset_key("session_index"), specs.asset_key("desensitized_events")],
         partitions_def=days,
-        backfill_policy=specs.SINGLE_RUN,
         check_specs=[specs.quality_gate("events", days)],
-        code_version=specs.asset_version("events", config),
-        metadata=specs.stage_metadata("events", config),
-        kinds={"duckdb", "parquet"},
+        **specs.stage_options("events", config),
     )
     def events(
         context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection

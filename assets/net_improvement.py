@@ -17,15 +17,11 @@ def net_improvement_asset(config: Config) -> dg.AssetsDefinition:
     days = specs.daily_partitions(config)
 
     @dg.asset(
-        key_prefix=specs.KEY_PREFIX,
         group_name="results",
         deps=[specs.trailing_window("segments", config.pipeline.window_days)],
         partitions_def=days,
-        backfill_policy=specs.SINGLE_RUN,
         check_specs=[specs.quality_gate("net_improvement", days)],
-        code_version=specs.asset_version("net_improvement", config),
-        metadata=specs.stage_metadata("net_improvement", config),
-        kinds={"python", "parquet"},
+        **specs.stage_options("net_improvement", config),
     )
     def net_improvement(
         context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection

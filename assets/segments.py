@@ -11,15 +11,11 @@ def segments_asset(config: Config) -> dg.AssetsDefinition:
     days = specs.daily_partitions(config)
 
     @dg.asset(
-        key_prefix=specs.KEY_PREFIX,
         group_name="metrics",
         deps=[specs.asset_key(name) for name in ("events", "user_turns", "shell_calls", "tasks")],
         partitions_def=days,
-        backfill_policy=specs.SINGLE_RUN,
         check_specs=[specs.quality_gate("segments", days)],
-        code_version=specs.asset_version("segments", config),
-        metadata=specs.stage_metadata("segments", config),
-        kinds={"duckdb", "parquet"},
+        **specs.stage_options("segments", config),
     )
     def segments(
         context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection

@@ -11,15 +11,11 @@ def shell_calls_asset(config: Config) -> dg.AssetsDefinition:
     days = specs.daily_partitions(config)
 
     @dg.asset(
-        key_prefix=specs.KEY_PREFIX,
         group_name="signals",
         deps=[specs.asset_key("events")],
         partitions_def=days,
-        backfill_policy=specs.SINGLE_RUN,
         check_specs=[specs.quality_gate("shell_calls", days)],
-        code_version=specs.asset_version("shell_calls", config),
-        metadata=specs.stage_metadata("shell_calls", config),
-        kinds={"duckdb", "parquet"},
+        **specs.stage_options("shell_calls", config),
     )
     def shell_calls(
         context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection

@@ -11,15 +11,11 @@ def tasks_asset(config: Config) -> dg.AssetsDefinition:
     days = specs.daily_partitions(config)
 
     @dg.asset(
-        key_prefix=specs.KEY_PREFIX,
         group_name="metrics",
         deps=[specs.asset_key("events"), specs.asset_key("user_turns")],
         partitions_def=days,
-        backfill_policy=specs.SINGLE_RUN,
         check_specs=[specs.quality_gate("tasks", days)],
-        code_version=specs.asset_version("tasks", config),
-        metadata=specs.stage_metadata("tasks", config),
-        kinds={"duckdb", "parquet"},
+        **specs.stage_options("tasks", config),
     )
     def tasks(
         context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection

@@ -11,15 +11,11 @@ def user_turns_asset(config: Config) -> dg.AssetsDefinition:
     days = specs.daily_partitions(config)
 
     @dg.asset(
-        key_prefix=specs.KEY_PREFIX,
         group_name="signals",
         deps=[specs.asset_key("events")],
         partitions_def=days,
-        backfill_policy=specs.SINGLE_RUN,
         check_specs=[specs.quality_gate("user_turns", days)],
-        code_version=specs.asset_version("user_turns", config),
-        metadata=specs.stage_metadata("user_turns", config),
-        kinds={"duckdb", "parquet"},
+        **specs.stage_options("user_turns", config),
     )
     def user_turns(
         context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection

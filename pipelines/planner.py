@@ -56,9 +56,9 @@ def plan_runs(
     elif read_logs:
         yield [dg.RunRequest(job_name=jobs.INTAKE.name)]
     period = _with_stale_history(home, *backfill) if backfill else None
-    last_batch: dict[str | None, Batch] = {}
+    done: list[Batch] = []
 
-    def candidates() -> Iterator[Batch]:
+    def in_order_of_need() -> Iterator[Batch]:
         if is_index_due(home):
             key = digest(stored_part_files(home), pending_revision(home))
             yield [dg.RunRequest(key, job_name=jobs.INTAKE.name)]
@@ -66,37 +66,38 @@ def plan_runs(
             return
         plan = Plan(home)
         for job, stages in (_CLUSTER_PHASES if is_cluster else _ONE_PHASE).items():
-            earlier = last_batch.get(job)
+            last = next((batch for batch in reversed(done) if batch[0].job_name == job), None)
             # A run stops where its own partition fails, so a backfill goes on from another.
-            rebuild = bool(backfill) and (not earlier or _has_stopped(earlier, plan))
+            rebuild = bool(backfill) and (not last or _has_stopped(last, plan))
             # A blocked day would only fail again, so it is tried once a command or schedule tick.
-            retry = (retry_blocked and not earlier) or (is_cluster and _is_new_tick(instance, job))
+            retry = (retry_blocked and not last) or (is_cluster and _is_new_tick(instance, job))
             days = plan.days if rebuild else _due_days(instance, plan, config, stages, retry)
             days = [day for day in days if not period or period[0] <= day <= period[1]]
-            state = [(d, plan.expected(s, d), plan.is_current(s, d)) for d in days for s in stages]
-            batch = []
-            for part in _split(days, plan, config.cluster.workers):
-                # Building a day makes later windows stale, so one machine takes those too.
-                first, last = (part[0], part[-1]) if is_cluster else period or (part[0], None)
-                selection = DaySelection(
-                    first_day=str(first),
-                    last_day=str(last) if last else None,
-                    rebuild=rebuild,
-                    retry_blocked=retry,
-                    pipeline_version=pipeline_version(config) if is_cluster else None,
-                )
-                own = max(part, key=lambda day: (not plan.is_blocked(day), day))
-                batch.append(_request(job, own, selection, state))
-            yield batch
+            yield _day_runs(job, days, period, plan, config, rebuild=rebuild, retry_blocked=retry)
         if run := _run_without_report(instance):
             yield [dg.RunRequest(f"report after {run}", job_name=jobs.WRITE_REPORT.name)]
 
     # Work that a run has left just as it was is not asked for again.
-    done: list[Batch] = [[]]
-    while batch := next((batch for batch in candidates() if batch not in done), []):
+    while batch := next((each for each in in_order_of_need() if each and each not in done), []):
         done.append(batch)
-        last_batch[batch[0].job_name] = batch
         yield batch
+
+
+def _day_runs(
+    job: str, days: list[date], period: Period | None, plan: Plan, config: Config, **options: Any
+) -> Batch:
+    state = [(d, plan.expected(s, d), plan.is_current(s, d)) for d in days for s in STAGES]
+    batch = []
+    for part in _split(days, plan, config.cluster.workers):
+        if config.cluster.workers:
+            options |= {"last_day": str(part[-1]), "pipeline_version": pipeline_version(config)}
+        elif period:
+            options |= {"last_day": str(period[1])}
+        # With no last day, the run also builds the later windows that these days make stale.
+        selection = DaySelection(first_day=str(part[0]), **options)
+        own = max(part, key=lambda day: (not plan.is_blocked(day), day))
+        batch.append(_request(job, own, selection, digest(job, own, options, state)))
+    return batch
 
 
 def _with_stale_history(home: Home, first: date, last: date) -> Period:
@@ -132,9 +133,8 @@ def _has_stopped(batch: Batch, plan: Plan) -> bool:
     return any(plan.is_blocked(date.fromisoformat(run.partition_key or "")) for run in batch)
 
 
-def _request(job: str, own: date, selection: DaySelection, state: object = None) -> dg.RunRequest:
+def _request(job: str, own: date, selection: DaySelection, key: str | None = None) -> dg.RunRequest:
     run_config = dg.RunConfig(resources={"selection": selection})
-    key = digest(job, own, selection.model_dump(), state) if state else None
     return dg.RunRequest(key, run_config, job_name=job, partition_key=str(own))
 
 

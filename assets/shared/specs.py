@@ -14,9 +14,6 @@ from netlift.stages.registry import STAGES
 KEY_PREFIX = "netlift"
 GATE = "quality_gate"
 
-# In one run each stage ends before the next begins, so every window finds its days built.
-SINGLE_RUN = dg.BackfillPolicy.single_run()
-
 
 def asset_key(name: str) -> dg.AssetKey:
     return dg.AssetKey([KEY_PREFIX, name])
@@ -50,14 +47,9 @@ def quality_gate(name: str, days: dg.DailyPartitionsDefinition | None = None) ->
 
 def asset_version(name: str, config: Config) -> str:
     """Changes with the code and settings of a daily stage, or of any stage upstream of it."""
-    versions: dict[str, str] = {}
-    for stage in STAGES.values():
-        window = stage.window_over and stage.window_days(config)
-        upstream = [versions[each] for each in stage.upstream]
-        versions[stage.name] = digest(stage.version(config), window, upstream)
-        if stage.name == name:
-            break
-    return versions[name]
+    stage = STAGES[name]
+    upstream = [asset_version(each, config) for each in stage.upstream]
+    return digest(stage.version(config), stage.window_over and stage.window_days(config), upstream)
 
 
 def pipeline_version(config: Config) -> str:
@@ -65,8 +57,17 @@ def pipeline_version(config: Config) -> str:
     return digest([stage.version(config) for stage in STAGES.values()], config.pipeline)
 
 
-def stage_metadata(name: str, config: Config) -> dict[str, Any]:
-    return table_metadata(STAGES[name].table(config), STAGES[name].sql)
+def stage_options(name: str, config: Config) -> dict[str, Any]:
+    """The arguments of `dagster.asset` that follow from a daily stage."""
+    stage = STAGES[name]
+    return {
+        "key_prefix": KEY_PREFIX,
+        "code_version": asset_version(name, config),
+        "metadata": table_metadata(stage.table(config), stage.sql),
+        "kinds": {"parquet", "python" if stage.window_over else "duckdb"},
+        # In one run each stage ends before the next begins, so every window finds its days built.
+        "backfill_policy": dg.BackfillPolicy.single_run(),
+    }
 
 
 def table_metadata(table: Table, queries: Sequence[str] = ()) -> dict[str, Any]:
