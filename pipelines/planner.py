@@ -14,7 +14,6 @@ from netlift.core.fingerprints import digest
 from netlift.intake.ingest import is_index_due
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.revision import pending_revision
-from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.warehouse.home import Home
@@ -71,9 +70,9 @@ def plan_runs(
             rebuild = bool(backfill) and (not last or _has_stopped(last, plan))
             # A blocked day would only fail again, so it is tried once a command or schedule tick.
             retry = (retry_blocked and not last) or (is_cluster and _is_new_tick(instance, job))
-            days = plan.days if rebuild else _due_days(instance, plan, config, stages, retry)
+            days = plan.days if rebuild else _due_days(instance, plan, stages, retry)
             days = [day for day in days if not period or period[0] <= day <= period[1]]
-            yield _day_runs(job, days, period, plan, config, rebuild=rebuild, retry_blocked=retry)
+            yield _day_runs(job, days, period, plan, rebuild=rebuild, retry_blocked=retry)
         if run := _run_without_report(instance):
             yield [dg.RunRequest(f"report after {run}", job_name=jobs.WRITE_REPORT.name)]
 
@@ -84,8 +83,9 @@ def plan_runs(
 
 
 def _day_runs(
-    job: str, days: list[date], period: Period | None, plan: Plan, config: Config, **options: Any
+    job: str, days: list[date], period: Period | None, plan: Plan, **options: Any
 ) -> Batch:
+    config = plan.config
     state = [(d, plan.expected(s, d), plan.is_current(s, d)) for d in days for s in STAGES]
     batch = []
     for part in _split(days, plan, config.cluster.workers):
@@ -109,13 +109,13 @@ def _with_stale_history(home: Home, first: date, last: date) -> Period:
 
 
 def _due_days(
-    instance: dg.DagsterInstance, plan: Plan, config: Config, stages: Sequence[str], retry: bool
+    instance: dg.DagsterInstance, plan: Plan, stages: Sequence[str], retry: bool
 ) -> list[date]:
     days: set[date] = set()
     for name in stages:
         stale = plan.stale_days(name, with_blocked=retry)
         days.update(day for day in stale if not plan.waits_for(name, day))
-        days.update(misreported_days(instance, plan, name, config))
+        days.update(misreported_days(instance, plan, name))
     return sorted(days)
 
 

@@ -15,7 +15,6 @@ from assets.shared.resources import DaySelection, HomeFolder
 from assets.shared.results import Events, gate_description, gate_result
 from assets.shared.specs import GATE, asset_key, asset_version, daily_partitions, pipeline_version
 from netlift.core.errors import NetliftError
-from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.runner import build_days
@@ -28,14 +27,12 @@ from quality_checks.gate import audit
 Preview = Callable[[Home, date], dict[str, Any]]
 
 
-def misreported_days(
-    instance: dg.DagsterInstance, plan: Plan, name: str, config: Config
-) -> set[date]:
+def misreported_days(instance: dg.DagsterInstance, plan: Plan, name: str) -> set[date]:
     """The days that are up to date, but which Dagster shows as missing, unsynced or failed."""
-    key, version = asset_key(name), asset_version(name, config)
+    key, version = asset_key(name), asset_version(name, plan.config, plan.versions)
     recorded = event_log.recorded_versions(instance, key)
     days = {day for day in (*plan.days, *recorded) if recorded.get(day) != version}
-    days |= event_log.failed_days(instance, key, daily_partitions(config))
+    days |= event_log.failed_days(instance, key, daily_partitions(plan.config))
     return {day for day in days if plan.is_in_range(day) and plan.is_current(name, day)}
 
 
@@ -50,10 +47,10 @@ def materialize_days(
     if selection.pipeline_version not in (None, pipeline_version(home.config)):
         raise NetliftError("this worker's netlift, netlift.toml or classifier is not the cluster's")
     own = [date.fromisoformat(key) for key in context.partition_keys]
-    results = _build(context, home, name, own, selection)
-    tags = event_log.version_tags(
-        asset_version(name, home.config), context.assets_def.dependency_keys
-    )
+    plan = Plan(home)
+    version = asset_version(name, home.config, plan.versions)
+    results = _build(context, home, plan, own, selection)
+    tags = event_log.version_tags(version, context.assets_def.dependency_keys)
 
     # The step's output lets later steps run. It marks all of the run's own partitions as built.
     has_output = not any(results[day].failures for day in own)
@@ -82,18 +79,16 @@ def materialize_days(
 def _build(
     context: dg.AssetExecutionContext,
     home: Home,
-    name: str,
+    plan: Plan,
     own: Sequence[date],
     selection: DaySelection,
 ) -> dict[date, StageResult]:
     """The result of each day to record, in order. Some were up to date already."""
-    plan = Plan(home)
+    name = context.asset_key.path[-1]
     is_reexecution = context.run.parent_run_id is not None
     stale = plan.stale_days(name, with_blocked=selection.retry_blocked or is_reexecution)
     further = {*filter(selection.covers, plan.days if selection.rebuild else stale)} - {*own}
-    misreported = filter(
-        selection.covers, misreported_days(context.instance, plan, name, home.config)
-    )
+    misreported = filter(selection.covers, misreported_days(context.instance, plan, name))
     # A day that waits for a failed stage is planned too, so that it does not stay green.
     event_log.log_planned(context, sorted(further))
     days = [day for day in own if selection.rebuild or not plan.is_current(name, day)]

@@ -1,7 +1,7 @@
 """Asset keys, partitions, checks, versions and metadata, derived from the table contracts."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 import dagster as dg
 
@@ -9,7 +9,7 @@ from netlift.core.contract import Column, Table
 from netlift.core.fingerprints import digest
 from netlift.core.sql import sql_text
 from netlift.settings.config import Config
-from netlift.stages.registry import STAGES
+from netlift.stages.registry import STAGES, stage_versions
 
 KEY_PREFIX = "netlift"
 GATE = "quality_gate"
@@ -45,24 +45,32 @@ def quality_gate(name: str, days: dg.DailyPartitionsDefinition | None = None) ->
     )
 
 
-def asset_version(name: str, config: Config) -> str:
+def asset_version(name: str, config: Config, versions: Mapping[str, str]) -> str:
     """Changes with the code and settings of a daily stage, or of any stage upstream of it."""
     stage = STAGES[name]
-    upstream = [asset_version(each, config) for each in stage.upstream]
-    return digest(stage.version(config), stage.window_over and stage.window_days(config), upstream)
+    upstream = [asset_version(each, config, versions) for each in stage.upstream]
+    return digest(versions[name], stage.window_over and stage.window_days(config), upstream)
 
 
 def pipeline_version(config: Config) -> str:
     """Equal on two machines only if they would build the same daily tables."""
-    return digest([stage.version(config) for stage in STAGES.values()], config.pipeline)
+    return digest(stage_versions(config), config.pipeline)
 
 
-def stage_options(name: str, config: Config) -> dict[str, Any]:
+class StageOptions(TypedDict):
+    key_prefix: str
+    code_version: str
+    metadata: dict[str, Any]
+    kinds: set[str]
+    backfill_policy: dg.BackfillPolicy
+
+
+def stage_options(name: str, config: Config) -> StageOptions:
     """The arguments of `dagster.asset` that follow from a daily stage."""
     stage = STAGES[name]
     return {
         "key_prefix": KEY_PREFIX,
-        "code_version": asset_version(name, config),
+        "code_version": asset_version(name, config, stage_versions(config)),
         "metadata": table_metadata(stage.table(config), stage.sql),
         "kinds": {"parquet", "python" if stage.window_over else "duckdb"},
         # In one run each stage ends before the next begins, so every window finds its days built.

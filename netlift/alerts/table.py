@@ -24,7 +24,6 @@ def _level(description: str) -> Column:
 
 ALERTS = Table(
     name="alerts",
-    description="One row per day and alert that is open on that day, or ended in the week before.",
     key=("day", "alert_id"),
     columns={
         "day": Column(pl.Date, "The last day that was looked at.", derived_from=_DAYS),

@@ -25,7 +25,6 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     name: str
-    description: str
     key: tuple[str, ...]
     columns: Mapping[str, Column]
 

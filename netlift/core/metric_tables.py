@@ -62,7 +62,6 @@ _PLACE = {
 
 USER_TURNS = Table(
     name="user_turns",
-    description="One row per human follow-up, with what it says of the work before it.",
     key=("event_id",),
     columns={
         "day": DAY,
@@ -86,7 +85,6 @@ USER_TURNS = Table(
 
 SHELL_CALLS = Table(
     name="shell_calls",
-    description="One row per shell call, with its verdict.",
     key=("event_id",),
     columns={
         "day": DAY,
@@ -118,7 +116,6 @@ SHELL_CALLS = Table(
 
 TASKS = Table(
     name="tasks",
-    description="One row per task, which belongs to the model that began it.",
     key=("task_key",),
     columns={
         "day": DAY,

@@ -19,7 +19,6 @@ _FILE_COLUMNS = {
 
 RAW_LOGS = Table(
     name="raw_logs",
-    description="One row per file under the registered sources. No content is copied.",
     key=("file_id",),
     columns={
         **_FILE_COLUMNS,
@@ -30,10 +29,6 @@ RAW_LOGS = Table(
 
 DESENSITIZED_EVENTS = Table(
     name="desensitized_events",
-    description=(
-        "The durable record: one row per copy of an event, with secrets masked and ids hashed. "
-        "A source that shrinks or vanishes removes nothing."
-    ),
     key=(),
     columns={
         **EVENT_COLUMNS,
@@ -90,7 +85,6 @@ SITTING_COLUMNS = {
 
 SESSION_INDEX = Table(
     name="session_index",
-    description="One row per stored copy of an event: the session that owns it, and its day.",
     key=("piece", "piece_row"),
     columns={
         **SITTING_COLUMNS,
@@ -104,7 +98,6 @@ SESSION_INDEX = Table(
 
 REJECTS = Table(
     name="rejects",
-    description="One row per record or file left out, as of the file's last reading.",
     key=(),
     columns={
         "source": _FILE_COLUMNS["source"],

@@ -11,7 +11,6 @@ def segments_table(settings: MetricSettings) -> Table:
         columns |= metric_columns(metric)
     return Table(
         name="segments",
-        description="One row per stretch of a sitting that one main model served.",
         key=("segment_id",),
         columns=columns,
     )

@@ -33,7 +33,6 @@ def _with_lineage(name: str, column: Column) -> Column:
 
 EVENTS = Table(
     name="events",
-    description="One row per desensitized, deduplicated event.",
     key=("event_id",),
     columns={
         name: _with_lineage(name, column)

@@ -29,7 +29,6 @@ _OUTCOMES = tuple(
 
 NET_IMPROVEMENT = Table(
     name="net_improvement",
-    description="One row per day, task type, metric and model, over the window ending that day.",
     key=("day", "task_type", "metric", "model"),
     columns={
         "day": Column(pl.Date, "The window's last day.", derived_from=_DAYS),

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from netlift.core.fingerprints import digest
 from netlift.intake.manifest import SITTING_GAP, load_manifest
-from netlift.stages.registry import STAGES
+from netlift.stages.registry import STAGES, stage_versions
 from netlift.stages.stage import Stage, Window
 from netlift.warehouse.footers import published_fingerprints
 from netlift.warehouse.home import Home
@@ -29,9 +29,9 @@ class Plan:
     def __init__(self, home: Home, now: datetime | None = None) -> None:
         self.manifest = load_manifest(home)
         self._active = sorted(self.manifest.days)
-        self._config = home.config
+        self.config = home.config
         self._now = now or datetime.now(UTC)
-        self._versions = {name: stage.version(home.config) for name, stage in STAGES.items()}
+        self.versions = stage_versions(home.config)
         self._published = published_fingerprints(home, STAGES)
         self._blocks = {name: blocks(home, name) for name in STAGES}
         self._expected: dict[tuple[str, date], str | None] = {}
@@ -82,7 +82,7 @@ class Plan:
     def window(self, stage: Stage, day: date) -> Window | None:
         if stage.window_over is None:
             return None
-        start = day - timedelta(days=stage.window_days(self._config) - 1)
+        start = day - timedelta(days=stage.window_days(self.config) - 1)
         active = self._active[bisect_left(self._active, start) : bisect_right(self._active, day)]
         ready = [d for d in active if self.is_in_range(d) and self.is_current(stage.window_over, d)]
         return Window(
@@ -121,7 +121,7 @@ class Plan:
         published = self._published[name][day]
         if published is None:
             return "the stored file is damaged"
-        if not published.startswith(self._versions[name]):
+        if not published.startswith(self.versions[name]):
             return "the code, configuration or classifier changed"
         return "its input changed"
 
@@ -130,7 +130,7 @@ class Plan:
             return None
         inputs = [self.expected(name, day) for name in stage.upstream]
         source = digest(inputs or self.manifest.days[day].digest, self.window(stage, day))
-        return f"{self._versions[stage.name]}-{source}"
+        return f"{self.versions[stage.name]}-{source}"
 
     def is_in_range(self, day: date) -> bool:
-        return self._config.pipeline.first_day <= day <= self._now.date()
+        return self.config.pipeline.first_day <= day <= self._now.date()

@@ -13,7 +13,6 @@ from quality_checks.gate import audit
 
 TABLE = Table(
     name="marks",
-    description="One row per mark.",
     key=("id",),
     columns={
         "id": Column(pl.String, "The key."),
