@@ -4,16 +4,15 @@ import polars as pl
 
 from netlift.intent.classifier import Classifier
 from netlift.metrics.signals import ranked_events, signal_events
-from netlift.metrics.timeline import Timeline
+from netlift.metrics.timeline import placed_events, timeline_with_reactions
 from netlift.settings.config import Config
 from netlift.stages.session_rows import SessionTables
 
 
 def annotated_events(stored: SessionTables, classifier: Classifier, config: Config) -> pl.DataFrame:
     """One session's events in order, each with its place, labels, verdict and signals."""
-    with Timeline(stored.events) as timeline:
-        timeline.add_reactions(stored.user_turns)
-        placed, human_events = timeline.placed_events(), timeline.table("human_events")
+    with timeline_with_reactions(stored.events, stored.user_turns) as timeline:
+        placed, human_events = placed_events(timeline), timeline.table("human_events")
     ranked = ranked_events(placed, human_events, stored.user_turns, stored.shell_calls)
     signals = [
         pl.when(pl.col("event_id").is_in(matching["event_id"].implode())).then(pl.lit(name))

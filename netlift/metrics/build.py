@@ -13,7 +13,7 @@ from netlift.metrics.actions import command_of_call, describe_actions, output_of
 from netlift.metrics.measures import with_measures
 from netlift.metrics.recoveries import with_recoveries
 from netlift.metrics.segments_table import segments_table
-from netlift.metrics.timeline import Timeline
+from netlift.metrics.timeline import Timeline, timeline_with_reactions
 from netlift.settings.config import Config
 from netlift.settings.models import ModelSettings
 from netlift.shell.judge import judge_calls
@@ -81,8 +81,7 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
 def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) -> pl.DataFrame:
     if events.is_empty():
         return TASKS.empty()
-    with Timeline(events) as timeline:
-        timeline.add_reactions(user_turns)
+    with timeline_with_reactions(events, user_turns) as timeline:
         timeline.add(actions=describe_actions(timeline.events), prices=_prices(config.models))
         timeline.derive("loops.sql", "spending.sql")
         credit = config.metrics.moved_on_credit
@@ -100,8 +99,7 @@ def build_segments(
     table = segments_table(config.metrics)
     if events.is_empty():
         return table.empty()
-    with Timeline(events) as timeline:
-        timeline.add_reactions(user_turns)
+    with timeline_with_reactions(events, user_turns) as timeline:
         timeline.add(sittings=_sittings(timeline.events))
         facts = _with_openers(timeline.query("segments.sql"), timeline.events, classifier)
         segments = with_measures(

@@ -6,7 +6,7 @@ from netlift.core.metric_tables import RECOVERIES
 from netlift.core.metrics import Metric
 from netlift.intent.classifier import Classifier
 from netlift.metrics.signals import measure_signal, ranked_events
-from netlift.metrics.timeline import Timeline
+from netlift.metrics.timeline import Timeline, placed_events
 from netlift.settings.metrics import MetricSettings, metrics_for
 
 _COUNTS = ("tasks", "unjudged_tasks", *(f"shell_errors_{recovery}" for recovery in RECOVERIES))
@@ -21,10 +21,10 @@ def with_measures(
     classifier: Classifier,
     settings: MetricSettings,
 ) -> pl.DataFrame:
-    """`segments` with its counts and metrics. Needs `timeline.add_reactions` first."""
+    """`segments` with its counts and metrics. The timeline needs its reactions."""
     timeline.add(shell_calls=shell_calls, tasks=tasks)
     events = ranked_events(
-        timeline.placed_events(), timeline.table("human_events"), user_turns, shell_calls
+        placed_events(timeline), timeline.table("human_events"), user_turns, shell_calls
     )
     parts = [
         timeline.query("measures_of_tasks.sql"),

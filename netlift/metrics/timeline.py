@@ -50,32 +50,37 @@ class Timeline(AbstractContextManager["Timeline"]):
             self._database.execute(f"create temporary table {Path(name).stem} as {sql_text(name)}")
 
     def query(self, name: str, **parameters: float) -> pl.DataFrame:
-        rows: pl.DataFrame = self._database.sql(sql_text(name), params=parameters or None).pl()
-        return rows
+        return self._database.sql(sql_text(name), params=parameters or None).pl()
 
     def table(self, name: str) -> pl.DataFrame:
-        rows: pl.DataFrame = self._database.table(name).pl()
-        return rows
+        return self._database.table(name).pl()
 
-    def add_reactions(self, user_turns: pl.DataFrame) -> None:
-        """Adds `human_events`, `reactions` and `replies`, which follow from the turns' labels."""
-        self.add(user_turns=user_turns)
-        self.derive("human_events.sql", "reactions.sql", "replies.sql")
 
-    def placed_events(self) -> pl.DataFrame:
-        """The events with their segment and task, once `add_reactions` has run."""
-        places = self.table("timeline").drop("event_id", "sitting")
-        replies = self.table("replies").select(
-            "sitting", "reply_number", "task_number", "is_in_task", "is_rescue"
-        )
-        task_key = pl.format("{}/t{}", "sitting_id", "task_number")
-        return (
-            self.events.drop("model")
-            .join(places, on="event_number")
-            .join(replies, on=("sitting", "reply_number"))
-            .with_columns(task_key=pl.when("is_in_task").then(task_key))
-            .sort("event_number")
-        )
+def timeline_with_reactions(events: pl.DataFrame, user_turns: pl.DataFrame) -> Timeline:
+    """A timeline that also has `human_events`, `reactions` and `replies`, from the turns' labels.
+
+    As a method, it would put these queries in the version of every stage that uses `Timeline`.
+    """
+    timeline = Timeline(events)
+    timeline.add(user_turns=user_turns)
+    timeline.derive("human_events.sql", "reactions.sql", "replies.sql")
+    return timeline
+
+
+def placed_events(timeline: Timeline) -> pl.DataFrame:
+    """The events of a timeline with reactions, each with its segment and task."""
+    places = timeline.table("timeline").drop("event_id", "sitting")
+    replies = timeline.table("replies").select(
+        "sitting", "reply_number", "task_number", "is_in_task", "is_rescue"
+    )
+    task_key = pl.format("{}/t{}", "sitting_id", "task_number")
+    return (
+        timeline.events.drop("model")
+        .join(places, on="event_number")
+        .join(replies, on=("sitting", "reply_number"))
+        .with_columns(task_key=pl.when("is_in_task").then(task_key))
+        .sort("event_number")
+    )
 
 
 def _subagent() -> pl.Expr:

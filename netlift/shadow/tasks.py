@@ -1,11 +1,12 @@
 """A task set: JSON Lines of requests. Nothing in one is ever run as a command."""
 
-import json
+import math
 from collections import Counter
 from pathlib import Path, PurePath
 from typing import Annotated
 
 import msgspec
+from charset_normalizer import from_path
 
 from netlift.core.errors import InputError
 
@@ -31,14 +32,14 @@ class Task(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
 
 def read_tasks(path: Path) -> list[Task]:
     try:
-        content = path.read_bytes()
-        lines = content.decode(json.detect_encoding(content)).split("\n")
+        # Windows PowerShell's > writes UTF-16. No text is refused for looking garbled.
+        text = from_path(path, threshold=math.inf, cp_isolation=["utf_8", "utf_16"]).best()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: {error}") from None
+    if text is None:
+        raise InputError(f"{path} is neither utf-8 nor utf-16 text")
     tasks = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(str(text).removeprefix("\ufeff").split("\n"), 1):
         try:
             tasks += [msgspec.json.decode(line, type=Task)] if line.strip() else []
         except msgspec.DecodeError as error:

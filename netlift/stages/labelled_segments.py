@@ -6,7 +6,7 @@ from netlift.intent.classifier import Classifier
 from netlift.metrics.build import build_tasks
 from netlift.metrics.measures import with_measures
 from netlift.metrics.segments_table import segments_table
-from netlift.metrics.timeline import Timeline
+from netlift.metrics.timeline import timeline_with_reactions
 from netlift.settings.config import Config
 from netlift.stages.labels import read_labels
 from netlift.stages.session_rows import SessionTables, read_rows, read_sessions
@@ -38,8 +38,7 @@ def remeasure(
     """The stored segments, measured with each turn's `label` in place of its intent."""
     turns = labelled_turns.with_columns(intent="label", is_uncertain=False)
     tasks = build_tasks(stored.events, turns, config)
-    with Timeline(stored.events) as timeline:
-        timeline.add_reactions(turns)
+    with timeline_with_reactions(stored.events, turns) as timeline:
         return with_measures(
             stored.segments, timeline, turns, stored.shell_calls, tasks, classifier, config.metrics
         )

@@ -151,6 +151,7 @@ def test_a_stages_version_covers_the_code_and_queries_that_ran(traces, name):
     uncovered = trace.uncovered(*stage.code_roots(parse_config(EVERY_FEATURE)))
     assert uncovered <= {("netlift.intake.manifest", "Manifest")}
     assert trace.queries <= set(stage.sql)
+    assert name not in CHUNKED or trace.queries == set(stage.sql)
     assert (f"{name}.sql" in trace.queries) == (CHECKOUT / "sql" / f"{name}.sql").exists()
 
 
@@ -241,6 +242,7 @@ def with_other_comments(path, text):
         ("netlift/intake/indexing.py", {"index"}),
         ("sql/related_sessions.sql", {"index"}),
         ("sql/tasks.sql", {"tasks"}),
+        ("sql/human_events.sql sql/reactions.sql sql/replies.sql", {"tasks", "segments"}),
     ],
 )
 def test_an_edit_to_logic_changes_the_versions_that_use_it(use_sources, patterns, expected):

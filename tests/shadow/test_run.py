@@ -141,11 +141,12 @@ def test_bad_input_is_refused_before_anything_runs(replay, tmp_path, tasks, more
     assert not (tmp_path / "calls").exists()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_task_file_is_read_as_windows_saves_it(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("prompt", ["café", "Ã©Ð¿\x7f§¤ " * 50, "<meta charset=cp1252> é"])
+def test_a_task_file_is_read_as_windows_saves_it(tmp_path, encoding, prompt):
     path = tmp_path / "tasks.jsonl"
-    path.write_bytes('{"task_id": "a", "prompt": "café"}\r\n'.encode(encoding))
-    assert read_tasks(path) == [Task("a", "café")]
+    path.write_bytes(f'\ufeff{{"task_id": "a", "prompt": "{prompt}"}}\r\n'.encode(encoding))
+    assert read_tasks(path) == [Task("a", prompt)]
 
 
 def test_a_task_file_that_is_not_unicode_is_refused(tmp_path):
