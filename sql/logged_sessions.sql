@@ -17,13 +17,9 @@ with recursive in_files as (
     group by file_id, logged_session_id
 ),
 
-candidates as (
+scopes as (
     select
-        file_id,
-        logged_session_id,
-        events_in_file,
-        is_namespace_named,
-        user_id,
+        *,
         concat_ws(
             '/',
             namespace,
@@ -31,16 +27,19 @@ candidates as (
                 not has_unique_id and min(user_id) over same_id != max(user_id) over same_id,
                 user_id, null
             )
-        ) as candidate
+        ) as scope
     from in_files
     window same_id as (partition by logged_session_id, namespace)
 ),
 
-ambiguous_ids as (
-    select logged_session_id
-    from candidates
-    group by logged_session_id
-    having min(candidate) != max(candidate)
+-- A candidate is an id within a scope.
+candidates as (
+    select
+        *,
+        dense_rank() over (order by logged_session_id, scope) as candidate,
+        min(scope) over same_id != max(scope) over same_id as is_ambiguous
+    from scopes
+    window same_id as (partition by logged_session_id)
 ),
 
 contents as (
@@ -52,11 +51,11 @@ contents as (
         max(candidates.user_id) as user_id,
         bool_or(candidates.is_namespace_named) as is_namespace_named
     from copies
-    inner join ambiguous_ids on copies.logged_session_id = ambiguous_ids.logged_session_id
     inner join candidates
         on
             copies.file_id = candidates.file_id
             and copies.logged_session_id = candidates.logged_session_id
+    where candidates.is_ambiguous
     group by copies.logged_session_id, candidates.candidate, copies.content_hash
 ),
 
@@ -74,7 +73,6 @@ sizes as (
 
 shared as (
     select
-        part.logged_session_id,
         part.candidate,
         whole.candidate as holder,
         count(*) as events,
@@ -92,49 +90,38 @@ shared as (
             not (part.is_namespace_named and whole.is_namespace_named)
             and coalesce(part.user_id = whole.user_id, true)
         )
-    group by part.logged_session_id, part.candidate, whole.candidate
+    group by part.candidate, whole.candidate
 ),
 
 holders as (
     select
-        shared.logged_session_id,
+        part.logged_session_id,
         shared.candidate,
-        arg_min(shared.holder, (-whole.events, shared.holder)) as holder
+        arg_min(shared.holder, (-whole.events, shared.holder)) as relative
     from shared
-    inner join sizes as part
-        on
-            shared.logged_session_id = part.logged_session_id
-            and shared.candidate = part.candidate
-            and shared.events = part.events
-    inner join sizes as whole
-        on shared.logged_session_id = whole.logged_session_id and shared.holder = whole.candidate
-    group by shared.logged_session_id, shared.candidate
+    inner join sizes as part on shared.candidate = part.candidate and shared.events = part.events
+    inner join sizes as whole on shared.holder = whole.candidate
+    group by part.logged_session_id, shared.candidate
 ),
 
 -- One ends with the events that the other begins with, and neither has another among them.
 continuations as (
     select
-        shared.logged_session_id,
+        earlier.logged_session_id,
         shared.candidate as earlier,
         shared.holder as later
     from shared
     inner join sizes as earlier
-        on
-            shared.logged_session_id = earlier.logged_session_id
-            and shared.candidate = earlier.candidate
-            and shared.ended_at = earlier.ended_at
+        on shared.candidate = earlier.candidate and shared.ended_at = earlier.ended_at
     inner join sizes as later
-        on
-            shared.logged_session_id = later.logged_session_id
-            and shared.holder = later.candidate
-            and shared.started_at = later.started_at
+        on shared.holder = later.candidate and shared.started_at = later.started_at
     where
         shared.started_at < shared.ended_at
         and not exists (
             select 1
             from contents
             where
-                contents.logged_session_id = shared.logged_session_id
+                contents.logged_session_id = earlier.logged_session_id
                 and contents.candidate in (shared.candidate, shared.holder)
                 and contents.logged_at > shared.started_at
                 and contents.logged_at < shared.ended_at
@@ -143,11 +130,7 @@ continuations as (
 ),
 
 chains as (
-    select
-        logged_session_id,
-        candidate,
-        holder as relative
-    from holders
+    select * from holders
     union
     select
         chains.logged_session_id,
@@ -160,23 +143,16 @@ chains as (
             and chains.relative in (link.earlier, link.later)
 ),
 
-origins as (
-    select
-        chains.logged_session_id,
-        chains.candidate,
-        min((sizes.started_at, sizes.least_hash, sizes.candidate)) as origin
-    from chains
-    inner join sizes
-        on chains.logged_session_id = sizes.logged_session_id and chains.relative = sizes.candidate
-    group by chains.logged_session_id, chains.candidate
-),
-
 collisions as (
     select
-        logged_session_id,
-        candidate,
-        dense_rank() over (partition by logged_session_id order by origin) as collision_number
-    from origins
+        chains.candidate,
+        dense_rank() over (
+            partition by sizes.logged_session_id
+            order by min((sizes.started_at, sizes.least_hash, sizes.candidate))
+        ) as collision_number
+    from chains
+    inner join sizes on chains.relative = sizes.candidate
+    group by sizes.logged_session_id, chains.candidate
 )
 
 select
@@ -186,7 +162,4 @@ select
     candidates.logged_session_id
     || if(collisions.collision_number > 1, '~' || collisions.collision_number, '') as session_id
 from candidates
-left join collisions
-    on
-        candidates.logged_session_id = collisions.logged_session_id
-        and candidates.candidate = collisions.candidate
+left join collisions on candidates.candidate = collisions.candidate

@@ -2,7 +2,6 @@
 with human as (
     select
         timeline.*,
-        events.role,
         lag(case when events.role = 'user' then timeline.reply_number end ignore nulls)
             over (partition by timeline.sitting order by timeline.event_number) as previous_reply,
         count(*) filter (where events.feedback in ('interrupt', 'reject', 'retry'))

@@ -71,10 +71,8 @@ def _from_json(body: bytes) -> dict[str, Any]:
 
 
 def _from_protobuf(body: bytes, signal: str) -> dict[str, Any]:
-    message = SIGNALS[signal]()
     try:
-        message.ParseFromString(body)
-        request = MessageToDict(message, use_integers_for_enums=True)
+        request = MessageToDict(SIGNALS[signal].FromString(body), use_integers_for_enums=True)
     except (DecodeError, ConversionError, ValueError):
         raise HTTPException(
             400, f"the body is not an OTLP export of {signal} in protobuf"

@@ -33,13 +33,6 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def otlp_app(
-    config: Config, inbox: InboxWriter, token: str | None, warn: Callable[[str], None]
-) -> Starlette:
-    receiver = _Receiver(config, _SharedBatches(inbox), token, warn)
-    return Starlette(routes=[Route("/v1/{signal}", receiver.answer, methods=["POST"])])
-
-
 class _SharedBatches:
     def __init__(self, inbox: InboxWriter) -> None:
         self._inbox = inbox
@@ -61,20 +54,18 @@ class _SharedBatches:
             await asyncio.to_thread(self._inbox.write, batches)
 
 
-class _Receiver:
+class Receiver:
     def __init__(
-        self,
-        config: Config,
-        batches: _SharedBatches,
-        token: str | None,
-        warn: Callable[[str], None],
+        self, config: Config, inbox: InboxWriter, token: str | None, warn: Callable[[str], None]
     ) -> None:
-        self._settings, self._batches, self._token, self._warn = config.logs, batches, token, warn
+        self._settings, self._token, self._warn = config.logs, token, warn
+        self._batches = _SharedBatches(inbox)
         self._max_bytes = config.collect.max_body_mb * 2**20
         self._bytes_held = 0
         self._reading = asyncio.Lock()
+        self.app = Starlette(routes=[Route("/v1/{signal}", self._answer, methods=["POST"])])
 
-    async def answer(self, request: Request) -> Response:
+    async def _answer(self, request: Request) -> Response:
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         try:
             self._check_request(request, media_type)

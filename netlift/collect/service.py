@@ -11,7 +11,7 @@ import uvicorn
 
 from netlift.collect.consumer import Consumer
 from netlift.collect.inbox_writer import InboxWriter
-from netlift.collect.receiver import is_loopback, otlp_app
+from netlift.collect.receiver import Receiver, is_loopback
 from netlift.core.errors import InputError
 from netlift.intake.sources import Owner
 from netlift.warehouse.damage import sanitized_errors
@@ -37,7 +37,7 @@ def collect(
         inbox = InboxWriter(home, f"queue {queue}", "native", owner)
         consumer = Consumer(home.config, queue, inbox, say)
         consumer.check()
-    app = otlp_app(home.config, InboxWriter(home, "OTLP over HTTP", "otlp", owner), token, say)
+    app = Receiver(home.config, InboxWriter(home, "OTLP over HTTP", "otlp", owner), token, say).app
     # Uvicorn's own log is off, since a traceback could quote a request.
     settings = uvicorn.Config(
         app, log_level="critical", lifespan="off", timeout_graceful_shutdown=_SECONDS_TO_STOP

@@ -15,6 +15,7 @@ ENDINGS = ("outcome", "model_change", "confirm", "request", "sitting_end")
 RECOVERIES = ("first_try", "second_try", "later", "abandoned")
 
 _TEXT = ("events.text",)
+_MODEL = ("events.model",)
 _RESULT = ("events.tool_input", "events.exit_code", "events.stdout", "events.stderr")
 _REACTIONS = ("user_turns.intent", "events.feedback")
 _VERDICTS = (*_REACTIONS, "events.outcome")
@@ -42,8 +43,10 @@ def _amount(description: str, sources: tuple[str, ...], maximum: float | None = 
     )
 
 
-def _model(description: str) -> Column:
-    return Column(pl.String, description, nullable=True, derived_from=("events.model",))
+def _string(
+    description: str, sources: tuple[str, ...], *values: str, nullable: bool = False
+) -> Column:
+    return Column(pl.String, description, nullable, values or None, derived_from=sources)
 
 
 def _time(description: str) -> Column:
@@ -52,11 +55,9 @@ def _time(description: str) -> Column:
 
 _PLACE = {
     **_copied("session_id"),
-    "sitting_id": Column(pl.String, "The sitting.", derived_from=("events.sitting_id",)),
-    "segment_id": Column(
-        pl.String,
-        "The sitting, and the segment's number within it.",
-        derived_from=("events.sitting_id", "events.model"),
+    "sitting_id": _string("The sitting.", ("events.sitting_id",)),
+    "segment_id": _string(
+        "The sitting, and the segment's number within it.", ("events.sitting_id", "events.model")
     ),
 }
 
@@ -68,9 +69,9 @@ USER_TURNS = Table(
         **_copied("event_id"),
         **_PLACE,
         "timestamp": _time("When it was sent."),
-        "model": _model("The model being answered."),
-        "intent": Column(pl.String, "The classified intent.", values=INTENTS, derived_from=_TEXT),
-        "tone": Column(pl.String, "The classified tone.", values=TONES, derived_from=_TEXT),
+        "model": _string("The model being answered.", _MODEL, nullable=True),
+        "intent": _string("The classified intent.", _TEXT, *INTENTS),
+        "tone": _string("The classified tone.", _TEXT, *TONES),
         "reminder": _flag("Whether it points back to something already said.", _TEXT),
         "confidence": _amount("The classifier's probability for the intent.", _TEXT, 1),
         "is_uncertain": _flag("Whether the intent is too unsure to count as a verdict.", _TEXT),
@@ -91,25 +92,20 @@ SHELL_CALLS = Table(
         **_copied("event_id"),
         **_PLACE,
         "timestamp": _time("When it was called."),
-        "model": _model("The model that made the call, which may be a subagent's."),
-        **_copied("agent_id", "exit_code"),
-        "verdict": Column(
-            pl.String,
-            "How the call went.",
-            nullable=True,
-            values=VERDICTS,
-            derived_from=_RESULT,
+        "model": _string(
+            "The model that made the call, which may be a subagent's.", _MODEL, nullable=True
         ),
-        "reason": Column(pl.String, "The rule that decided.", nullable=True, derived_from=_RESULT),
+        **_copied("agent_id", "exit_code"),
+        "verdict": _string("How the call went.", _RESULT, *VERDICTS, nullable=True),
+        "reason": _string("The rule that decided.", _RESULT, nullable=True),
         "has_run": _flag("Whether it ran and has a result.", ("events.tool_status",)),
         "is_risky": _flag("Whether it could destroy work, unguarded.", ("events.tool_input",)),
         "is_dictated": _flag("Whether the user gave this command.", (*_TEXT, "events.tool_input")),
-        "recovery": Column(
-            pl.String,
+        "recovery": _string(
             "For a model error, how soon the model fixed it by itself.",
+            _RESULT,
+            *RECOVERIES,
             nullable=True,
-            values=RECOVERIES,
-            derived_from=_RESULT,
         ),
     },
 )
@@ -119,17 +115,13 @@ TASKS = Table(
     key=("task_key",),
     columns={
         "day": DAY,
-        "task_key": Column(
-            pl.String, "The sitting, and the task's number within it.", derived_from=_REACTIONS
-        ),
+        "task_key": _string("The sitting, and the task's number within it.", _REACTIONS),
         **_PLACE,
-        "model": _model("The model that began it."),
+        "model": _string("The model that began it.", _MODEL, nullable=True),
         "started_at": _time("Its first event."),
         "ended_at": _time("Its last event, the closing reaction included."),
-        "state": Column(pl.String, "How it ended.", values=STATES, derived_from=_VERDICTS),
-        "ended_by": Column(
-            pl.String, "What settled the state.", values=ENDINGS, derived_from=_VERDICTS
-        ),
+        "state": _string("How it ended.", _VERDICTS, *STATES),
+        "ended_by": _string("What settled the state.", _VERDICTS, *ENDINGS),
         "pushbacks": _count("The replies that met pushback.", _REACTIONS),
         **_copied("outcome"),
         "success": _amount("Its credit towards task_success; null if unjudged.", _VERDICTS, 1),
@@ -149,18 +141,6 @@ TASKS = Table(
     },
 )
 
-_OPENER_COUNTS = {
-    "opener_characters": "Characters",
-    "opener_lines": "Lines",
-    "opener_paths": "File paths",
-    "opener_list_items": "List items",
-}
-_OPENER_FLAGS = {
-    "opener_has_code": "holds code",
-    "opener_has_error": "holds a pasted error",
-    "opener_has_question": "asks a question",
-}
-
 SEGMENT_FACTS = {
     "day": DAY,
     **_PLACE,
@@ -170,13 +150,12 @@ SEGMENT_FACTS = {
     ),
     "started_at": _time("Its first event."),
     "ended_at": _time("Its last event."),
-    "model": _model("The main model; null where the log names none."),
+    "model": _string("The main model; null where the log names none.", _MODEL, nullable=True),
     **_copied("user_id", "project", "harness"),
-    "task_type": Column(
-        pl.String,
+    "task_type": _string(
         "As logged, else classified from the opening request.",
+        ("events.task_type", *_TEXT),
         nullable=True,
-        derived_from=("events.task_type", *_TEXT),
     ),
     **_copied("task_id", "propensity", "attributes"),
     "context_tokens": _count(
@@ -185,14 +164,17 @@ SEGMENT_FACTS = {
         nullable=True,
     ),
     "earlier_pushbacks": _count("Pushback on earlier segments of the sitting.", _REACTIONS),
-    **{
-        name: _count(f"{what} in the opening request.", _TEXT, nullable=True)
-        for name, what in _OPENER_COUNTS.items()
-    },
-    **{
-        name: _flag(f"Whether the opening request {what}.", _TEXT, nullable=True)
-        for name, what in _OPENER_FLAGS.items()
-    },
+    "opener_characters": _count("Characters in the opening request.", _TEXT, nullable=True),
+    "opener_lines": _count("Lines in the opening request.", _TEXT, nullable=True),
+    "opener_paths": _count("File paths in the opening request.", _TEXT, nullable=True),
+    "opener_list_items": _count("List items in the opening request.", _TEXT, nullable=True),
+    "opener_has_code": _flag("Whether the opening request holds code.", _TEXT, nullable=True),
+    "opener_has_error": _flag(
+        "Whether the opening request holds a pasted error.", _TEXT, nullable=True
+    ),
+    "opener_has_question": _flag(
+        "Whether the opening request asks a question.", _TEXT, nullable=True
+    ),
     "steps": _count("Its own messages and calls. Never a covariate.", ("events.role",)),
     "tool_depth": _count("The most calls in one reply. Never a covariate.", ("events.role",)),
     "tasks": _count("The tasks that it began.", ("tasks.task_key",)),

@@ -1,7 +1,6 @@
 """Made-up secrets and personal details, in the places where real ones leak into logs."""
 
 import string
-from dataclasses import dataclass
 from random import Random
 
 from netlift.demo.phrases import Call
@@ -9,14 +8,9 @@ from netlift.demo.phrases import Call
 ALPHANUMERIC = string.ascii_letters + string.digits
 
 
-@dataclass(frozen=True)
-class Leak:
-    secret: str
-    pasted: str
-    call: Call
+def draw_leak(rng: Random) -> tuple[str, Call]:
+    """A secret, and a shell call that prints it."""
 
-
-def draw_leak(rng: Random) -> Leak:
     def random_text(length: int, alphabet: str = ALPHANUMERIC) -> str:
         return "".join(rng.choices(alphabet, k=length))
 
@@ -33,5 +27,4 @@ def draw_leak(rng: Random) -> Leak:
             (name, "pwd", "/home/{}/projects/storefront"),
         ]
     )
-    line = template.format(secret)
-    return Leak(secret, f"From my own setup, if it helps: {line}", Call(command, stdout=line))
+    return secret, Call(command, stdout=template.format(secret))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 
 from netlift.demo import world
@@ -25,15 +25,6 @@ class Task:
     is_thumbs_up: bool = False
 
 
-@dataclass(frozen=True)
-class OpenSession:
-    """A session being written, and the shell calls of each attempt still to come."""
-
-    log: Transcript
-    size: int
-    attempts: Iterator[list[Call]]
-
-
 class SessionWriter:
     def __init__(self, rng: Random, users: Users, distinct_follow_ups: bool) -> None:
         self.secrets: list[str] = []
@@ -45,7 +36,7 @@ class SessionWriter:
         self._calls = load_calls()
 
     def sessions(
-        self, midnight: datetime, situations: Situations, models: Ints, scenarios: Scenarios
+        self, day: date, situations: Situations, models: Ints, scenarios: Scenarios
     ) -> Iterator[list[Event]]:
         for row, user in enumerate(situations.user.tolist()):
             task_type = world.TASK_TYPES[situations.task_type[row]]
@@ -57,7 +48,7 @@ class SessionWriter:
                 "attributes": {"size": world.SIZES[size]},
             }
             minutes = int(60 * (self._users.start_hour[user] + self._rng.uniform(0, 9)))
-            start = midnight + timedelta(minutes=minutes)
+            start = datetime.combine(day, time(), UTC) + timedelta(minutes=minutes)
             log = Transcript(self._rng, world.MODELS[models[row]], start, facts)
             self._session(log, task_type, size, scenarios, row)
             yield log.events
@@ -66,34 +57,34 @@ class SessionWriter:
         self, log: Transcript, task_type: str, size: int, scenarios: Scenarios, row: int
     ) -> None:
         rng, tasks = self._rng, _tasks(scenarios, row)
-        attempts = self._attempts(scenarios, row, sum(1 + len(task.corrections) for task in tasks))
+        attempts = self._deal_calls(
+            scenarios, row, sum(1 + len(task.corrections) for task in tasks)
+        )
         details = rng.sample(self._phrases.details, 2 * size + rng.randrange(2))
         opening = [rng.choice(self._phrases.openers[task_type]), *details]
         if rng.random() < LEAK_RATE:
-            opening += self._plant_leak(attempts)
+            opening += self._plant_leak(attempts[0])
         log.user(("\n- " if len(details) > 3 else " ").join(opening))
 
-        session = OpenSession(log, size, iter(attempts))
         aside_tasks = rng.choices(range(len(tasks)), k=scenarios.asides[row])
         for number, task in enumerate(tasks):
             if number:
                 self._follow_up(log, self._phrases.next_requests[task_type])
             for _ in range(aside_tasks.count(number)):
                 self._aside(log)
-            self._task(session, task)
+            self._task(log, task, size, attempts)
 
-    def _plant_leak(self, attempts: list[list[Call]]) -> list[str]:
+    def _plant_leak(self, calls: list[Call]) -> list[str]:
         """Makes a shell call print a secret, or returns a sentence in which the user pastes it."""
-        leak = draw_leak(self._rng)
-        self.secrets.append(leak.secret)
-        calls = attempts[0]
+        secret, call = draw_leak(self._rng)
+        self.secrets.append(secret)
         # The leak takes the place of a call that worked, so the counts of the scenario still hold.
         if calls and calls[0] in self._calls["ok"]:
-            calls[0] = leak.call
+            calls[0] = call
             return []
-        return [leak.pasted]
+        return [f"From my own setup, if it helps: {call.stdout}"]
 
-    def _attempts(self, scenarios: Scenarios, row: int, count: int) -> list[list[Call]]:
+    def _deal_calls(self, scenarios: Scenarios, row: int, count: int) -> list[list[Call]]:
         """The session's shell calls, dealt among its attempts. A fix follows its error."""
         rng = self._rng
         verdicts = rng.choices(SOUND_VERDICTS, k=scenarios.sound_calls[row])
@@ -114,30 +105,30 @@ class SessionWriter:
         self._say(log, prompt)
         self._follow_up(log, self._phrases.reactions[reaction])
 
-    def _task(self, session: OpenSession, task: Task) -> None:
+    def _task(self, log: Transcript, task: Task, size: int, attempts: list[list[Call]]) -> None:
+        """Writes a task, each of whose attempts takes its shell calls off `attempts`."""
         for number, is_correction in enumerate(task.corrections, start=1):
-            self._work(session)
+            self._attempt(log, size, attempts.pop(0))
             is_final = task.ending == Ending.GAVE_UP and number == len(task.corrections)
-            self._push_back(session.log, is_correction, is_repeat=number > 1, is_final=is_final)
-        self._work(session)
-        self._say(session.log, "delivery")
+            self._push_back(log, is_correction, is_repeat=number > 1, is_final=is_final)
+        self._attempt(log, size, attempts.pop(0))
         if task.is_thumbs_up:
-            session.log.feedback("up")
+            log.feedback("up")
         elif task.ending == Ending.CONFIRMED:
             pool = "praise" if self._rng.random() < 0.3 else "confirm"
-            self._follow_up(session.log, self._phrases.reactions[pool])
-            self._say(session.log, "sign_off")
+            self._follow_up(log, self._phrases.reactions[pool])
+            self._say(log, "sign_off")
 
-    def _work(self, session: OpenSession) -> None:
-        for path in self._rng.sample(FILES, self._rng.randrange(2 + session.size)):
-            session.log.file_tool(self._rng.choice(("read_file", "edit_file")), path)
-        for call in next(session.attempts):
-            session.log.shell(call)
+    def _attempt(self, log: Transcript, size: int, calls: list[Call]) -> None:
+        for path in self._rng.sample(FILES, self._rng.randrange(2 + size)):
+            log.file_tool(self._rng.choice(("read_file", "edit_file")), path)
+        for call in calls:
+            log.shell(call)
+        self._say(log, "delivery")
 
     def _push_back(
         self, log: Transcript, is_correction: bool, *, is_repeat: bool, is_final: bool
     ) -> None:
-        self._say(log, "delivery")
         if is_final and self._rng.random() < 0.25:
             log.feedback("down")
         elif is_correction and self._rng.random() < 0.15:

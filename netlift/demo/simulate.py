@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -35,7 +35,7 @@ class Truth:
     sessions: int
     events: int
     duplicates: int
-    damaged: int
+    damaged: int = 0
 
 
 def simulate(
@@ -67,9 +67,7 @@ def simulate(
             situations = world.draw_situations(rng, users, min(BATCH_SESSIONS, count - done))
             models = world.route(rng, situations)
             scenarios = draw_scenarios(rng, users, situations, models, aside_rate)
-            yield from writer.sessions(
-                datetime.combine(day, time(), UTC), situations, models, scenarios
-            )
+            yield from writer.sessions(day, situations, models, scenarios)
 
     folder.mkdir(parents=True, exist_ok=True)
     lines: Counter[str] = Counter()
@@ -87,9 +85,7 @@ def simulate(
         gains=true_gains(users, aside_rate, seed),
         secrets=tuple(writer.secrets),
         sessions=sessions,
-        events=lines["events"],
-        duplicates=lines["duplicates"],
-        damaged=lines["damaged"],
+        **lines,
     )
 
 
@@ -98,10 +94,9 @@ def _write_file(
 ) -> Counter[str]:
     """Writes events as a careless exporter would, and counts the lines by kind."""
     lines: Counter[str] = Counter()
-    encode = msgspec.json.Encoder().encode
     with path.open("wb") as file:
         for event in events:
-            line = encode(event) + b"\n"
+            line = msgspec.json.encode(event) + b"\n"
             if is_damaged and lines["events"] == 1:
                 # A write that broke off and was tried again, so no event is lost.
                 file.write(line[: len(line) // 2] + b"\n")

@@ -51,15 +51,9 @@ class Transcript:
 
     def _add(self, after_ms: int, fields: Event) -> None:
         self._now += timedelta(milliseconds=after_ms)
-        self.events.append(
-            {
-                "session_id": self._session_id,
-                "event_id": f"{self._session_id}-{len(self.events)}",
-                "timestamp": self._now,
-                **fields,
-                **({} if self.events else self._facts),
-            }
-        )
+        event_id = f"{self._session_id}-{len(self.events)}"
+        event = {"session_id": self._session_id, "event_id": event_id, "timestamp": self._now}
+        self.events.append(event | fields | ({} if self.events else self._facts))
 
     def _between(self, low: int, high: int) -> int:
         return low + int(self._rng.random() * (high - low))

@@ -78,11 +78,8 @@ def _true_levels(users: Users, aside_rate: float, seed: int) -> Floats:
         common_seed = rng.integers(2**63)
         for model in range(len(world.MODELS)):
             served_by = np.full(BATCH, model)
-            values = segment_values(
-                draw_scenarios(
-                    np.random.default_rng(common_seed), users, situations, served_by, aside_rate
-                )
-            )
+            draws = np.random.default_rng(common_seed)
+            values = segment_values(draw_scenarios(draws, users, situations, served_by, aside_rate))
             for row, metric in enumerate(METRICS):
                 seen = ~np.isnan(values[metric])
                 totals[row, model] += np.bincount(stratum[seen], values[metric][seen], STRATA)

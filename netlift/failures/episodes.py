@@ -66,16 +66,8 @@ def corrections(sitting: Sequence[Event]) -> Iterator[Episode]:
         if accepted_by in ("confirm", "request") and exchanges[task_start].prompts:
             earlier = (e for each in exchanges[task_start:at] for e in (*each.prompts, *each.work))
             before = [*earlier, *exchange.prompts]
-            rejected = exchanges[at - 1].answer
-            yield Episode(
-                CORRECTION,
-                correction,
-                before,
-                exchange.work,
-                rejected,
-                exchange.answer,
-                accepted_by,
-            )
+            after, rejected, chosen = exchange.work, exchanges[at - 1].answer, exchange.answer
+            yield Episode(CORRECTION, correction, before, after, rejected, chosen, accepted_by)
 
 
 def recoveries(sitting: Sequence[Event]) -> Iterator[Episode]:

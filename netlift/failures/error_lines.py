@@ -55,10 +55,8 @@ def error_lines(calls: Sequence[Event], settings: ShellSettings) -> list[str]:
         # A complaint's pattern expects the line with its signature tidied, so it is unanchored.
         complaints = [re.sub(r"^\^(?:shell: )?", "", pattern) for pattern in rule.complaint]
         patterns.setdefault(rule.name, []).extend([*rule.output, *complaints])
-    frame = pl.DataFrame(
-        {"reason": [call.reason for call in calls], "line": [call.output for call in calls]},
-        schema={"reason": pl.String, "line": pl.String},
-    )
+    outputs = [(call.reason, call.output) for call in calls]
+    frame = pl.DataFrame(outputs, {"reason": pl.String, "line": pl.String}, orient="row")
     line = pl.col("line")
     is_error = line.str.contains(_ERROR_WORDS)
     lines = (

@@ -49,10 +49,8 @@ class HeadReport:
 
 def evaluate(classifier: Classifier, examples: Sequence[Example]) -> dict[str, HeadReport]:
     """A report for each head that the rows have labels for."""
-    texts = [example.text for example in examples]
-    predicted = classifier.classify_turns(texts)
     openers = [example.text if "task_type" in example.labels else None for example in examples]
-    predicted = predicted.with_columns(
+    predicted = classifier.classify_turns(example.text for example in examples).with_columns(
         task_type=pl.Series(classifier.classify_openers(openers)),
         lang=pl.Series([example.lang for example in examples], dtype=pl.String),
     )
@@ -71,7 +69,8 @@ def evaluate(classifier: Classifier, examples: Sequence[Example]) -> dict[str, H
 def _report(head: str, rows: pl.DataFrame) -> HeadReport:
     names = [str(label).lower() for label in HEADS[head]]
     counts = _confusion(rows, len(names))
-    figures = {"accuracy": _figure(counts, _accuracy), "macro_f1": _figure(counts, _macro_f1)}
+    accuracy = partial(_agreement, np.eye(len(names), dtype=bool))
+    figures = {"accuracy": _figure(counts, accuracy), "macro_f1": _figure(counts, _macro_f1)}
     if head == "intent":
         figures |= _intent_figures(rows)
     classes = {name: _class_figures(counts, index) for index, name in enumerate(names)}
@@ -132,10 +131,6 @@ def _figure(counts: Counts, statistic: Statistic, n: int | None = None) -> Figur
 
 def _agreement(counts_as_right: NDArray[np.bool_], counts: Counts) -> NDArray[np.float64]:
     return np.asarray((counts * counts_as_right).sum(axis=(-2, -1)) / counts.sum(axis=(-2, -1)))
-
-
-def _accuracy(counts: Counts) -> NDArray[np.float64]:
-    return _agreement(np.eye(counts.shape[-1], dtype=bool), counts)
 
 
 def _f1(counts: Counts) -> NDArray[np.float64]:

@@ -55,6 +55,11 @@ class GroupResult:
     # New tombstones, of sessions that turned out to be a forgotten user's.
     tombstones: set[str] = field(default_factory=set)
 
+    def reject(self, file: SourceFile, rejects: Sequence[tuple[int | None, str]]) -> None:
+        if rejects:
+            rows = [(file.shown_path, line, reason, file.file_id) for line, reason in rejects]
+            self.rejects.append(pl.DataFrame(rows, schema=REJECTS.schema, orient="row"))
+
 
 def read_group(home: Home, work: GroupInput) -> GroupResult:
     reader = _GroupReader(home, work)
@@ -107,7 +112,7 @@ class _GroupReader:
                 batch = next(batches, None)
             except (Exception, pl.exceptions.PanicException) as error:
                 entry.state, entry.reason = _state_and_reason(error)
-                self._reject(file, [(None, entry.reason)])
+                self.group.reject(file, [(None, entry.reason)])
                 if entry.events:
                     # What came before the error may be misread, as with an ambiguous date.
                     self.group.output.faults["files that proved unreadable part of the way"] += 1
@@ -126,7 +131,7 @@ class _GroupReader:
         entry.records += batch.records
         entry.rejected += len(batch.rejects)
         entry.events += batch.events.height
-        self._reject(file, [(reject.line, reject.reason) for reject in batch.rejects])
+        self.group.reject(file, batch.rejects)
         self._held.append(batch.events)
         self._held_origins.append({**file.columns, "first_seen_at": self._now})
         self.group.output.rows_in += batch.events.height
@@ -134,11 +139,6 @@ class _GroupReader:
         self._held_bytes += int(batch.events.estimated_size())
         if self._held_rows >= PART_FILE_ROWS or self._held_bytes >= PART_FILE_BYTES:
             self.flush()
-
-    def _reject(self, file: SourceFile, rejects: Sequence[tuple[int | None, str]]) -> None:
-        if rejects:
-            rows = [(file.shown_path, line, reason, file.file_id) for line, reason in rejects]
-            self.group.rejects.append(pl.DataFrame(rows, schema=REJECTS.schema, orient="row"))
 
     def flush(self) -> None:
         if not self._held_rows:
@@ -149,7 +149,10 @@ class _GroupReader:
         new = allowed = self._tombstones.drop_forgotten(safe)
         self.group.tombstones = self._tombstones.added
         if self._stored_rows.height:
-            new = self._without_stored(allowed)
+            read = _hashes(allowed)
+            self.group.unmatched = self.group.unmatched.join(read, on="row", how="anti")
+            self.missing_events = self.missing_events.join(read, ["file_id", "event"], how="anti")
+            new = allowed.filter(~read["row"].is_in(self._stored_rows["row"].implode()))
         if new.height < safe.height:
             # Count the masks of new rows only, or a growing file's would be counted daily.
             fresh = raw.join(new, on=["file_id", "position"], how="semi")
@@ -159,12 +162,6 @@ class _GroupReader:
         output.dropped["forgotten"] += safe.height - allowed.height
         output.dropped["already stored"] += allowed.height - new.height
         write_part_file(output, DESENSITIZED_EVENTS.conform(new))
-
-    def _without_stored(self, rows: pl.DataFrame) -> pl.DataFrame:
-        read = _hashes(rows)
-        self.group.unmatched = self.group.unmatched.join(read, on="row", how="anti")
-        self.missing_events = self.missing_events.join(read, on=["file_id", "event"], how="anti")
-        return rows.filter(~read["row"].is_in(self._stored_rows["row"].implode()))
 
 
 def with_origins(batches: list[pl.DataFrame], origins: list[dict[str, object]]) -> pl.DataFrame:

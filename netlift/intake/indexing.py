@@ -10,7 +10,7 @@ import pyarrow as pa
 from netlift.core.progress import progress
 from netlift.core.sql import sql_text
 from netlift.intake.deduplication import INDEX_INPUT_COLUMNS, index_copies
-from netlift.intake.part_files import part_file_key, part_file_paths
+from netlift.intake.part_files import part_file_key
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_rows_at
 
@@ -41,14 +41,12 @@ def _find_affected(
     home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
 ) -> None:
     """Make `affected`: the sessions of new part files, and all linked to them by shared events."""
-    connection.read_parquet(
-        part_file_paths(home, parts), filename=True, file_row_number=True
-    ).select(
-        "*, parse_filename(filename, true) as piece, file_row_number as piece_row"
-    ).create_view("desensitized_events")
-    connection.read_parquet(part_file_paths(home, new)).select("session_id").distinct().create(
-        "affected"
-    )
+    paths = {part: str(home.store.path(part_file_key(part))) for part in parts}
+    stored = connection.read_parquet([*paths.values()], filename=True, file_row_number=True)
+    places = "parse_filename(filename, true) as piece, file_row_number as piece_row"
+    stored.select(f"*, {places}").create_view("desensitized_events")
+    arrived = connection.read_parquet([paths[part] for part in new])
+    arrived.select("session_id").distinct().create("affected")
     while len(new) < len(parts):
         added = connection.execute(f"insert into affected {sql_text('related_sessions.sql')}")
         if added.fetchall() == [(0,)]:

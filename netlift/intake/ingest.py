@@ -24,7 +24,7 @@ from netlift.intake.reader_pool import read_groups
 from netlift.intake.rejects import replace_rejects
 from netlift.intake.revision import extend_tombstones, pending_revision, revise_part_files
 from netlift.intake.sources import SourceFile, source_files
-from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
+from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import Audit, StageResult
 
@@ -58,8 +58,7 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
         size = sum(file.file.size for file in files)
-        inputs = map(intake.prepare, _groups(ledger, files))
-        groups = read_groups(home, inputs, size)
+        groups = read_groups(home, map(intake.prepare, _groups(ledger, files)), size)
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
@@ -128,20 +127,16 @@ class _Intake:
                 self.store(read_group(self._home, self.prepare(half)), advance)
             return
         if failures:
-            self._hold_back(group, failures)
+            [entry] = group.entries.values()
+            entry.state, entry.reason = "held back", entry.reason or "; ".join(failures)
+            group.reject(files[0], [(None, f"held back by the gate: {entry.reason}")])
+            self.failures.append(f"{entry.source}: {entry.reason}")
         else:
             self._publish(group)
         replace_rejects(self._home, group.entries, group.rejects)
         self._ledger.files.update(group.entries)
         save_ledger(self._home, self._ledger)
         advance(sum(file.file.size for file in files))
-
-    def _hold_back(self, group: GroupResult, failures: Sequence[str]) -> None:
-        [(file_id, entry)] = group.entries.items()
-        entry.state, entry.reason = "held back", entry.reason or "; ".join(failures)
-        row = (entry.source, None, f"held back by the gate: {entry.reason}", file_id)
-        group.rejects.append(pl.DataFrame([row], schema=REJECTS.schema, orient="row"))
-        self.failures.append(f"{entry.source}: {entry.reason}")
 
     def _publish(self, group: GroupResult) -> None:
         extend_tombstones(self._home, group.tombstones)
@@ -151,14 +146,10 @@ class _Intake:
         self._drop_misread(group)
         self._ledger.add_masked(group.masked)
         self.rows += group.output.rows_out
-        self.counts.update(
-            {
-                "files read": len(group.entries),
-                "records rejected": sum(r.rejected for r in group.entries.values()),
-                "values masked": group.masked.total(),
-                **group.output.dropped,
-            }
-        )
+        self.counts["files read"] += len(group.entries)
+        self.counts["records rejected"] += sum(each.rejected for each in group.entries.values())
+        self.counts["values masked"] += group.masked.total()
+        self.counts.update(group.output.dropped)
 
     def _drop_misread(self, group: GroupResult) -> None:
         """Delete stored rows that an unchanged file no longer gives, with a new reader or settings.

@@ -9,7 +9,6 @@ import msgspec
 from netlift.core.fingerprints import digest
 from netlift.intake.sources import Owner, SourceFile
 from netlift.logs.parsing import READER_VERSION
-from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 
 _LEDGER_KEY = "warehouse/ledger.json"
@@ -53,11 +52,8 @@ class Ledger(msgspec.Struct):
 
 
 def load_ledger(home: Home) -> Ledger:
-    try:
-        return home.read_record(_LEDGER_KEY, Ledger) or Ledger()
-    except DamagedFile:
-        # The ledger only saves work: reading a file again adds no event twice.
-        return Ledger()
+    # The ledger only saves work: reading a file again adds no event twice.
+    return home.read_record_or(_LEDGER_KEY, Ledger())
 
 
 def save_ledger(home: Home, ledger: Ledger) -> None:

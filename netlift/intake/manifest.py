@@ -6,7 +6,6 @@ import msgspec
 
 from netlift.core.code_version import CodeVersion, code_version
 from netlift.intake.part_files import stored_part_files
-from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 
 INDEX_FOLDER = "warehouse/session_index"
@@ -47,10 +46,7 @@ def index_version() -> CodeVersion:
 
 def load_manifest(home: Home) -> Manifest:
     """The stored manifest. If it is missing or damaged, an empty one, so the index is rebuilt."""
-    try:
-        return home.read_record(MANIFEST_KEY, Manifest) or Manifest()
-    except DamagedFile:
-        return Manifest()
+    return home.read_record_or(MANIFEST_KEY, Manifest())
 
 
 def invalidate_index(home: Home) -> None:

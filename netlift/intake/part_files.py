@@ -27,10 +27,6 @@ def stored_part_files(home: Home) -> list[str]:
     return [path.stem for path in paths if path.suffix == ".parquet"]
 
 
-def part_file_paths(home: Home, parts: Iterable[str]) -> list[str]:
-    return [str(home.store.path(part_file_key(part))) for part in parts]
-
-
 def stored_row_count(home: Home) -> int:
     """The rows of desensitized_events, read from the part files' footers."""
     return sum(row_count(home.store, part_file_key(name)) for name in stored_part_files(home))

@@ -20,13 +20,11 @@ from netlift.settings.config import Config
 from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
 
-_Results = Generator[GroupResult, None, None]
-
 # Reading less takes no longer than starting a process.
 _MIN_BYTES_FOR_POOL = 64 * 2**20
 
 
-def read_groups(home: Home, inputs: Iterable[GroupInput], size: int) -> _Results:
+def read_groups(home: Home, inputs: Iterable[GroupInput], size: int) -> Generator[GroupResult]:
     """The result of each group, in order. `size` is the bytes of all the files."""
     # A daemonic process may start no other.
     if size < _MIN_BYTES_FOR_POOL or multiprocessing.current_process().daemon:
@@ -34,7 +32,7 @@ def read_groups(home: Home, inputs: Iterable[GroupInput], size: int) -> _Results
     return _read_in_processes(home, inputs)
 
 
-def _read_in_processes(home: Home, inputs: Iterable[GroupInput]) -> _Results:
+def _read_in_processes(home: Home, inputs: Iterable[GroupInput]) -> Generator[GroupResult]:
     import loky
 
     cores = loky.cpu_count()

@@ -40,12 +40,8 @@ def request_revision(
     home: Home, *, applies_rules: bool = False, dropped_files: Collection[str] = ()
 ) -> None:
     pending = pending_revision(home) or Revision()
-    home.write_record(
-        REVISION_KEY,
-        Revision(
-            applies_rules or pending.applies_rules, pending.dropped_files.union(dropped_files)
-        ),
-    )
+    dropped = pending.dropped_files.union(dropped_files)
+    home.write_record(REVISION_KEY, Revision(applies_rules or pending.applies_rules, dropped))
 
 
 def extend_tombstones(home: Home, hashes: set[str]) -> None:

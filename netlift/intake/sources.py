@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 
 import msgspec
 import polars as pl
+from msgspec.structs import asdict
 
 from netlift.core.errors import InputError
 from netlift.intake.tables import RAW_LOGS
@@ -51,11 +52,7 @@ class SourceFile:
 
     @property
     def columns(self) -> dict[str, object]:
-        return {
-            "file_id": self.file_id,
-            "source": self.shown_path,
-            **msgspec.structs.asdict(self.owner),
-        }
+        return {"file_id": self.file_id, "source": self.shown_path, **asdict(self.owner)}
 
 
 def load_sources(home: Home) -> list[Source]:

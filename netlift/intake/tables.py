@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from netlift.core.contract import UTC_TIME, Column, Table
+from netlift.core.contract import DAY, UTC_TIME, Column, Table
 from netlift.core.event_columns import COPY_COLUMNS, EVENT_COLUMNS, SESSION_FACTS
 
 UUID_PATTERN = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -55,7 +55,7 @@ def _indexed(column: Column, *origins: str) -> Column:
 
 
 SITTING_COLUMNS = {
-    "day": _indexed(Column(pl.Date, "The UTC day on which the sitting started."), "timestamp"),
+    "day": _indexed(DAY, "timestamp"),
     "event_id": _indexed(Column(pl.String, "Unique across all sessions."), "event_id"),
     "session_id": _indexed(
         Column(pl.String, "As logged, with ~2, ~3 added where unrelated sessions share an id."),

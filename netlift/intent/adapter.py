@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,7 @@ class Adapter:
     truncation: Truncation
 
     @classmethod
-    def between(
-        cls, plain: Weights, tuned: Weights, truncation: Truncation, rank: int
-    ) -> "Adapter":
+    def between(cls, plain: Weights, tuned: Weights, truncation: Truncation, rank: int) -> Self:
         changes: Weights = {}
         for name, weight in tuned.items():
             change = weight - plain.get(name, 0)
@@ -62,7 +61,7 @@ class Adapter:
         return save(tensors, metadata={_FORMAT: json.dumps(asdict(self.truncation))})
 
     @classmethod
-    def load(cls, path: Path) -> "Adapter":
+    def load(cls, path: Path) -> Self:
         try:
             with safe_open(path, "numpy") as file:
                 truncation = Truncation(**json.loads(file.metadata()[_FORMAT]))

@@ -34,9 +34,8 @@ class Network:
     def vectors(self, texts: Sequence[str]) -> Floats:
         """The mean of each prepared text's token vectors."""
         inputs = [self._truncation.apply(ids) for ids in self._encoder.tokenize(texts)]
-        pooled = np.empty(
-            (len(inputs), len(self._weights["embeddings.LayerNorm.bias"])), np.float32
-        )
+        width = len(self._weights["embeddings.LayerNorm.bias"])
+        pooled = np.empty((len(inputs), width), np.float32)
         for rows in _batches(inputs):
             words = self._encoder.word_vectors(np.array([inputs[row] for row in rows]))
             pooled[rows] = self._runtime.hidden_states(words).mean(axis=1)

@@ -9,8 +9,4 @@ def segments_table(settings: MetricSettings) -> Table:
     columns = dict(SEGMENT_FACTS)
     for metric in metrics_for(settings):
         columns |= metric_columns(metric)
-    return Table(
-        name="segments",
-        key=("segment_id",),
-        columns=columns,
-    )
+    return Table(name="segments", key=("segment_id",), columns=columns)

@@ -57,9 +57,8 @@ def _events(trial: Trial, result: Result) -> Iterator[_Event]:
         yield _note(last.ended_at, "The time limit ended the run.")
     if check := result.check:
         ending = "ran out of time" if check.status is None else f"exited with {check.status}"
-        yield _note(check.ended_at, f"The check {ending}.\n{check.stdout}") | {
-            "stderr": check.stderr
-        }
+        note = _note(check.ended_at, f"The check {ending}.\n{check.stdout}")
+        yield note | {"stderr": check.stderr}
 
 
 def _answer(trial: Trial, answer: CommandResult) -> _Event:

@@ -10,7 +10,7 @@ from pathlib import Path
 from netlift.shadow.batch import Batch
 from netlift.shadow.folders import copy_folder
 from netlift.shadow.log import safe_text
-from netlift.shadow.trial import Result, Trial, TrialSettings, UnscoredError, run_trial
+from netlift.shadow.trial import Trial, TrialSettings, UnscoredError, run_trial
 
 
 @contextmanager
@@ -57,17 +57,12 @@ def run_trials(
             tell(f"{heading}: not scored, as {error}. {last_line}".strip())
             continue
         batch.record(trial, result)
-        tell(f"{heading}: {_verdict(result)}")
+        seconds = sum(answer.seconds for answer in result.answers)
+        verdict = f"{'passed' if result.has_passed else 'failed'} in {seconds:.1f} s"
+        tell(f"{heading}: {'failed, out of time' if result.is_out_of_time else verdict}")
         always_errs[trial.model] &= bool(result.answers[-1].status)
     for model in filter(always_errs.get, always_errs):
         tell(
             f"The agent exited with an error on every run of {model}. If that is no fault of the "
             f"model's, such as a missing key, delete {batch.home.path} and begin again."
         )
-
-
-def _verdict(result: Result) -> str:
-    if result.is_out_of_time:
-        return "failed, out of time"
-    seconds = sum(answer.seconds for answer in result.answers)
-    return f"{'passed' if result.has_passed else 'failed'} in {seconds:.1f} s"

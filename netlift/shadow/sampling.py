@@ -24,15 +24,7 @@ _CLIPPED = r"\[\.\.\. cut from \d+ characters \.\.\.\]"
 # Bounds the pool, so that memory does not grow with history.
 _CANDIDATES_PER_TASK = 3
 _STRATUM = ("task_type", "difficulty")
-_SEGMENT_COLUMNS = (
-    "sitting_id",
-    "is_first_segment",
-    "model",
-    "task_type",
-    "steps",
-    "tasks",
-    "opener_characters",
-)
+_PEERS = ("model", "task_type")
 
 
 def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[Task]:
@@ -40,15 +32,11 @@ def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[
     days = sorted(published_days(home.store, "segments").keys() & days)
     if not days:
         return []
-    efforts = pl.concat(
-        _openers(home, day).group_by("model", "task_type", "effort").len() for day in days
-    )
+    efforts = pl.concat(_openers(home, day).group_by(*_PEERS, "effort").len() for day in days)
     difficulties = _difficulties(efforts)
     pool = None
     for day in days:
-        openers = _openers(home, day).join(
-            difficulties, on=("model", "task_type", "effort"), nulls_equal=True
-        )
+        openers = _openers(home, day).join(difficulties, on=(*_PEERS, "effort"), nulls_equal=True)
         for requests in _requests(home, day, openers, seed):
             pool = _first_in_turn(requests if pool is None else pl.concat([pool, requests]))
             pool = pool.filter(pl.col("turn") <= count * _CANDIDATES_PER_TASK).drop("turn")
@@ -64,28 +52,22 @@ def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[
 
 def _openers(home: Home, day: date) -> pl.DataFrame:
     """The segments that began a session, with their steps per task."""
-    segments = read_parquet(home.store, partition_key("segments", day), _SEGMENT_COLUMNS)
+    columns = ("sitting_id", *_PEERS, "is_first_segment", "opener_characters", "steps", "tasks")
+    segments = read_parquet(home.store, partition_key("segments", day), columns)
     has_request = pl.col("opener_characters").is_not_null() & (pl.col("tasks") > 0)
     return segments.filter("is_first_segment", has_request).select(
-        "sitting_id", "model", "task_type", effort=pl.col("steps") // pl.col("tasks")
+        "sitting_id", *_PEERS, effort=pl.col("steps") // pl.col("tasks")
     )
 
 
 def _difficulties(efforts: pl.DataFrame) -> pl.DataFrame:
     """The third in which each effort lies, among those of the same model and task type."""
-    peers, count = ("model", "task_type"), pl.col("len")
-    share_below = (count.cum_sum().over(peers) - count / 2) / count.sum().over(peers)
-    third = (share_below * len(DIFFICULTIES)).cast(pl.Int64)
-    return (
-        efforts.group_by(*peers, "effort")
-        .agg(count.sum())
-        .sort("effort")
-        .select(
-            *peers,
-            "effort",
-            difficulty=third.replace_strict(dict(enumerate(DIFFICULTIES)), return_dtype=pl.String),
-        )
-    )
+    counts = efforts.group_by(*_PEERS, "effort").sum().sort("effort")
+    count = pl.col("len")
+    share_below = (count.cum_sum() - count / 2) / count.sum()
+    third = (share_below.over(_PEERS) * len(DIFFICULTIES)).cast(pl.Int64)
+    names = dict(enumerate(DIFFICULTIES))
+    return counts.with_columns(difficulty=third.replace_strict(names, return_dtype=pl.String))
 
 
 def _requests(home: Home, day: date, openers: pl.DataFrame, seed: int) -> Iterator[pl.DataFrame]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
-from pathlib import Path
 
 import msgspec
 import polars as pl
@@ -22,7 +21,9 @@ _MIN_FOOTERS_TO_CACHE = 50
 
 def published_fingerprints(home: Home, tables: Iterable[str]) -> dict[str, dict[date, str | None]]:
     """By table and day. None for a file that is damaged, which makes its day stale."""
-    cached = _read_cache(home.path)
+    cached: dict[str, str] = {}
+    with suppress(OSError, msgspec.DecodeError):
+        cached = msgspec.json.decode((home.path / _CACHE_KEY).read_bytes(), type=dict[str, str])
     found: dict[str, dict[date, str | None]] = {}
     readable = {}
     for table in tables:
@@ -38,13 +39,6 @@ def published_fingerprints(home: Home, tables: Iterable[str]) -> dict[str, dict[
         with suppress(OSError):
             LocalStore(home.path).write(_CACHE_KEY, msgspec.json.encode(readable))
     return found
-
-
-def _read_cache(home_path: Path) -> dict[str, str]:
-    try:
-        return msgspec.json.decode((home_path / _CACHE_KEY).read_bytes(), type=dict[str, str])
-    except (OSError, msgspec.DecodeError):
-        return {}
 
 
 @lru_cache(maxsize=100_000)

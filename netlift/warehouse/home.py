@@ -56,7 +56,12 @@ class Home:
     @classmethod
     def under(cls, path: Path, config: Config) -> Self:
         """The home with a configuration that is already loaded. Nothing is read or checked."""
-        return cls(path, config, _open_store(path, config))
+        storage = config.storage
+        if storage.url is None:
+            return cls(path, config, LocalStore(path))
+        cache = ReadCache(path / CACHE_FOLDER / "s3", storage.cache_mb * 2**20)
+        store = S3Store(*Bucket.from_url(storage.url), cache, storage.lease_seconds)
+        return cls(path, config, store)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -136,6 +141,12 @@ class Home:
         except msgspec.DecodeError:
             raise DamagedFile(key) from None
 
+    def read_record_or(self, key: str, default: _Record) -> _Record:
+        """The record, or `default` if it is missing or damaged."""
+        with suppress(DamagedFile):
+            return self.read_record(key, type(default)) or default
+        return default
+
     def write_record(self, key: str, record: object) -> None:
         self.store.write(key, msgspec.json.encode(record))
 
@@ -160,20 +171,10 @@ class Home:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _open_store(path: Path, config: Config) -> Store:
-    settings = config.storage
-    if settings.url is None:
-        return LocalStore(path)
-    cache = ReadCache(path / CACHE_FOLDER / "s3", settings.cache_mb * 2**20)
-    return S3Store(*Bucket.from_url(settings.url), cache, settings.lease_seconds)
-
-
 def _remove_abandoned(root: Path) -> None:
     """Remove what killed runs left behind."""
     for folder in filter(Path.is_dir, root.glob(f"{_STAGING_PREFIX}*")):
-        try:
+        with suppress(Timeout, FileNotFoundError):
             with FileLock(folder / "in-use.lock", blocking=False):
                 pass
-        except (Timeout, FileNotFoundError):
-            continue
-        shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)

@@ -5,6 +5,7 @@ import threading
 import time
 import uuid
 from contextlib import suppress
+from typing import Self
 
 from netlift.core.errors import NetliftError
 from netlift.core.s3 import Bucket
@@ -25,7 +26,7 @@ class Lease:
         self._is_released = threading.Event()
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
-    def acquire(self) -> None:
+    def __enter__(self) -> Self:
         watched, since = "", 0.0
         while True:
             content, etag = self._read()
@@ -34,10 +35,10 @@ class Lease:
             is_open = content.startswith(_FREE) or time.monotonic() - since > self._seconds
             if is_open and self._replace(etag, self._holder):
                 self._renewer.start()
-                return
+                return self
             time.sleep(_POLL_SECONDS * random.uniform(0.5, 1.5))
 
-    def release(self) -> None:
+    def __exit__(self, *_: object) -> None:
         self._is_released.set()
         self._renewer.join()
         # If this fails, the lease runs out by itself.

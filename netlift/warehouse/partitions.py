@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
@@ -43,11 +43,9 @@ def published_rows(store: Store, table: str, day: date) -> int:
 
 def row_count(store: Store, key: str) -> int:
     """The rows of a Parquet file, from its footer; 0 if there is no such file."""
-    with _as_damaged_file(key):
-        try:
-            return int(pq.read_metadata(store.footer_path(key)).num_rows)
-        except FileNotFoundError:
-            return 0
+    with _as_damaged_file(key), suppress(FileNotFoundError):
+        return int(pq.read_metadata(store.footer_path(key)).num_rows)
+    return 0
 
 
 def blocks(home: Home, table: str) -> dict[date, Block]:
@@ -113,8 +111,6 @@ def _as_damaged_file(key: str) -> Iterator[None]:
 def _by_day(listing: dict[str, str], suffix: str) -> dict[date, str]:
     days = {}
     for key, version in listing.items():
-        try:
+        with suppress(ValueError):  # not ours: a file manager's or a sync tool's
             days[date.fromisoformat(key.rpartition("/")[2].removesuffix(suffix))] = version
-        except ValueError:
-            continue  # not ours: a file manager's or a sync tool's
     return days

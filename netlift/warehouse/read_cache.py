@@ -24,15 +24,12 @@ class ReadCache:
         """Where the copy belongs. It keeps the file's name, by which queries know a part file."""
         return self._folder / digest(key, version) / key.rpartition("/")[2]
 
-    def touch(self, path: Path) -> bool:
-        """Mark the copy as used; False if there is none."""
-        try:
+    def fetch(self, key: str, version: str, write: Callable[[BinaryIO], object]) -> Path:
+        """The copy's path, marked as used. `write` makes the copy if there is none."""
+        path = self.path_for(key, version)
+        with suppress(FileNotFoundError):
             os.utime(path)
-        except FileNotFoundError:
-            return False
-        return True
-
-    def add(self, path: Path, write: Callable[[BinaryIO], object]) -> None:
+            return path
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(uuid.uuid4().hex)
         try:
@@ -48,6 +45,7 @@ class ReadCache:
         if self._bytes_until_eviction < 0:
             self._evict()
             self._bytes_until_eviction = self._max_bytes // 20
+        return path
 
     def _evict(self) -> None:
         copies = []

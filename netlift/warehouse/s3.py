@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -40,7 +41,7 @@ class S3Store:
         return {stored.key[start:]: stored.etag for stored in found}
 
     def path(self, key: str) -> Path:
-        return self._local_copy(key, "", _copy_whole)
+        return self._local_copy(key, "", partial(shutil.copyfileobj, length=_BYTES_PER_REQUEST))
 
     def footer_path(self, key: str) -> Path:
         return self._local_copy(key, ".footer", _copy_footer)
@@ -63,14 +64,12 @@ class S3Store:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        lease = Lease(self.bucket, self._remote(f"locks/{name}"), self.lease_seconds)
-        lease.acquire()
-        self._leases.add(lease)
-        try:
-            yield
-        finally:
-            self._leases.remove(lease)
-            lease.release()
+        with Lease(self.bucket, self._remote(f"locks/{name}"), self.lease_seconds) as lease:
+            self._leases.add(lease)
+            try:
+                yield
+            finally:
+                self._leases.remove(lease)
 
     def _remote(self, key: str) -> str:
         return f"{self.prefix}/{key}" if self.prefix else key
@@ -85,7 +84,9 @@ class S3Store:
         """The path of a cached copy. No file is there if the key does not exist."""
         while True:
             try:
-                return self._copy_of(self._version(key), suffix, copy)
+                stored = self._version(key)
+                write = partial(copy, ObjectReader(self.bucket, stored))
+                return self.cache.fetch(stored.key + suffix, stored.etag, write)
             except FileExistsError:
                 self._listed.pop(key, None)  # it was replaced meanwhile
             except FileNotFoundError as error:
@@ -98,16 +99,6 @@ class S3Store:
         if stored and time.monotonic() - listed_at < _LISTING_TTL_SECONDS:
             return stored
         return self.bucket.describe(self._remote(key))
-
-    def _copy_of(self, stored: StoredObject, suffix: str, copy: _Copy) -> Path:
-        path = self.cache.path_for(stored.key + suffix, stored.etag)
-        if not self.cache.touch(path):
-            self.cache.add(path, lambda file: copy(ObjectReader(self.bucket, stored), file))
-        return path
-
-
-def _copy_whole(remote: ObjectReader, local: BinaryIO) -> None:
-    shutil.copyfileobj(remote, local, _BYTES_PER_REQUEST)
 
 
 def _copy_footer(remote: ObjectReader, local: BinaryIO) -> None:
