@@ -13,6 +13,9 @@ from netlift.stages.registry import STAGES
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days
 
+# The codes of notes are private. They go by a condition, since older files lack the column.
+_SHOWN_COLUMNS = {"net_improvement": "columns(lambda name: name != 'notes')"}
+
 
 def stored_tables(
     home: Home, names: Collection[str] = STAGES, first: date = date.min
@@ -23,17 +26,17 @@ def stored_tables(
         for name in names
     }
     keys[REJECTS.name] = [REJECTS_KEY] if has_rejects(home) else []
-    contracts = [REJECTS, *(STAGES[name].table(home.config) for name in names)]
-    connection = connect(**{t.name: t.empty() for t in contracts if not keys[t.name]})
     paths = {name: [str(home.store.path(key)) for key in held] for name, held in keys.items()}
-    for name, files in paths.items():
-        if files:
-            try:
-                connection.read_parquet(
-                    files, union_by_name=True, hive_partitioning=False
-                ).create_view(name)
-            except duckdb.Error as error:
-                raise NetliftError(f"{error}\nnetlift run builds a damaged day again.") from None
+    connection = connect()
+    for table in (REJECTS, *(STAGES[name].table(home.config) for name in names)):
+        try:
+            if files := paths[table.name]:
+                rows = connection.read_parquet(files, union_by_name=True, hive_partitioning=False)
+            else:
+                rows = connection.from_arrow(table.empty().to_arrow())
+            rows.select(_SHOWN_COLUMNS.get(table.name, "*")).create_view(table.name)
+        except duckdb.Error as error:
+            raise NetliftError(f"{error}\nnetlift run builds a damaged day again.") from None
     connection.execute("set allowed_paths = ?", [[p for files in paths.values() for p in files]])
     connection.execute("set temp_directory = ''; set enable_external_access = false")
     connection.execute("set lock_configuration = true")

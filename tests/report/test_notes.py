@@ -6,7 +6,7 @@ import pytest
 
 from netlift.causal.notes import Note, NoteCode
 from netlift.queries.segments import StoredSegments, stored_segments
-from tests.report.building import FIRST_DAY
+from tests.report.building import FIRST_DAY, built_home, traffic
 
 COMMANDS = [
     ("leaderboard", "--metric", "task_success"),
@@ -55,3 +55,18 @@ def test_results_stored_before_notes_had_codes_are_still_read(own_team):
     assert own_team("leaderboard").out == board
     assert own_team.column("select count(note) from net_improvement")[0] > 0
     assert "No alert is open" in own_team("check").out
+
+
+def test_sql_hides_the_codes_of_notes_but_not_a_signal_of_that_name(tmp_path):
+    signal = '[metrics.signals.notes]\non = "shell_calls"\nmatch.pattern = "old/"'
+    cli = built_home(tmp_path, traffic({"solo": {"coding": 0.7}}, sessions=20, days=2), signal)
+    assert cli.column("select count(notes) from segments") == [20]
+    first, second = (cli.path / "warehouse" / "net_improvement").glob("*.parquet")
+    public = pl.read_parquet(first).drop("notes").columns
+    assert list(cli.sql("from net_improvement")[0]) == public
+    for path in (first, second):
+        pl.read_parquet(path).drop("notes").write_parquet(path)
+        assert cli.column("describe net_improvement") == public
+    first.unlink(), second.unlink()
+    assert cli.column("describe net_improvement") == public
+    assert cli.sql("from net_improvement") == []
