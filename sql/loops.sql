@@ -25,7 +25,11 @@ repeated_failures as (
 -- A file written whole replaces what the write before it left.
 edits as (
     select
-        *,
+        sitting,
+        reply_number,
+        event_number,
+        path_hash,
+        new_hash,
         coalesce(
             old_hash,
             lag(case when old_hash is null then new_hash end ignore nulls)

@@ -3,7 +3,10 @@
 -- more of a hard one, is not marked down.
 with measures as (
     select
-        *,
+        day,
+        model,
+        task_type,
+        sampling_weight,
         unnest([
             { 'metric': 'task_success', 'value': task_success },
             { 'metric': 'first_pass', 'value': first_pass },

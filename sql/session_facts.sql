@@ -1,7 +1,14 @@
 -- One row per session. A fact may stand on any event; the earliest statement of it wins.
 with ordered as (
     select
-        *,
+        session_id,
+        user_id,
+        source_user_id,
+        project,
+        task_type,
+        task_id,
+        propensity,
+        attributes,
         (coalesce(timestamp, first_seen_at), source, position) as place
     from session_copies
 ),
@@ -31,16 +38,27 @@ merged as (
         '{' || string_agg(concat(to_json(name), ':', value), ',' order by name) || '}' as attributes
     from statements
     group by session_id
+),
+
+facts as (
+    select
+        session_id,
+        coalesce(arg_min(user_id, place), min(source_user_id)) as user_id,
+        arg_min(project, place) as project,
+        arg_min(task_type, place) as task_type,
+        arg_min(task_id, place) as task_id,
+        arg_min(propensity, place) as propensity
+    from ordered
+    group by session_id
 )
 
 select
-    ordered.session_id,
-    coalesce(arg_min(ordered.user_id, ordered.place), min(ordered.source_user_id)) as user_id,
-    arg_min(ordered.project, ordered.place) as project,
-    arg_min(ordered.task_type, ordered.place) as task_type,
-    arg_min(ordered.task_id, ordered.place) as task_id,
-    arg_min(ordered.propensity, ordered.place) as propensity,
-    min(merged.attributes) as attributes
-from ordered
-left join merged on ordered.session_id = merged.session_id
-group by ordered.session_id
+    facts.session_id,
+    facts.user_id,
+    facts.project,
+    facts.task_type,
+    facts.task_id,
+    facts.propensity,
+    merged.attributes
+from facts
+left join merged on facts.session_id = merged.session_id

@@ -48,7 +48,10 @@ originals as (
 
 gaps as (
     select
-        *,
+        event_id,
+        session_id,
+        timestamp,
+        is_undated,
         row_number() over in_session as event_number,
         coalesce(timestamp - lag(timestamp) over in_session > to_hours($idle_hours), true)
             as starts_sitting
@@ -61,7 +64,10 @@ gaps as (
 
 sittings as (
     select
-        *,
+        event_id,
+        session_id,
+        timestamp,
+        is_undated,
         sum(starts_sitting::bigint) over so_far as sitting_number,
         max(if(starts_sitting, timestamp, null)) over so_far as started_at,
         event_number - max(if(starts_sitting, event_number, null)) over so_far as position

@@ -7,8 +7,9 @@ with judged as (
         count(*) filter (where replies.is_pushback and not replies.is_rescue) as pushbacks,
         bool_or(replies.is_rescue) as is_rescued,
         count(*) filter (where reactions.is_confirm and not replies.is_rescue) > 0 as is_confirmed,
-        bool_or(reactions.is_request) as has_next_request,
-        bool_or(reactions.is_request and reactions.is_rated_down) as is_left_rated_down,
+        count(*) filter (where reactions.is_request) > 0 as has_next_request,
+        count(*) filter (where reactions.is_request and reactions.is_rated_down)
+        > 0 as is_left_rated_down,
         count(*) filter (where reactions.is_failure_next) > 0 as is_failure_next,
         count(loops.sitting) filter (where not replies.is_rescue) > 0 as is_looping
     from replies
