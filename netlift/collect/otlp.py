@@ -71,8 +71,10 @@ def _from_json(body: bytes) -> dict[str, Any]:
 
 
 def _from_protobuf(body: bytes, signal: str) -> dict[str, Any]:
+    message = SIGNALS[signal]()
     try:
-        request = MessageToDict(SIGNALS[signal].FromString(body), use_integers_for_enums=True)
+        message.ParseFromString(body)
+        request = MessageToDict(message, use_integers_for_enums=True)
     except (DecodeError, ConversionError, ValueError):
         raise HTTPException(
             400, f"the body is not an OTLP export of {signal} in protobuf"

@@ -8,13 +8,12 @@ from netlift.intent.classifier import Classifier
 
 # The mean cosine distance between two groups, beyond which they stay apart.
 _MAX_DISTANCE = 0.42
-_MAX_EMBEDDED = 2_000
 
 
-def central_texts(counts: Counter[str], classifier: Classifier) -> dict[str, str]:
-    """Each text's most typical cluster member. Beyond the commonest, they stand alone."""
+def central_texts(counts: Counter[str], classifier: Classifier, limit: int) -> dict[str, str]:
+    """Each text's most typical cluster member. Those beyond `limit` stand alone."""
     central = {text: text for text in counts}
-    texts = [text for text, _ in counts.most_common(_MAX_EMBEDDED)]
+    texts = [text for text, _ in counts.most_common(limit)]
     if len(texts) < 2:
         return central
     from scipy.cluster.hierarchy import fcluster, linkage

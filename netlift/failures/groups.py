@@ -23,7 +23,6 @@ KIND_NAMES = {
     "timeout": "A time limit",
     CORRECTION: "Pushback from a person",
 }
-_MAX_EVENTS = 2_000_000
 _EXAMPLES = 3
 _MAX_CHARACTERS = 400
 
@@ -60,15 +59,26 @@ class Failures:
     limited_to: int | None
 
 
+@dataclass(frozen=True)
+class Limits:
+    events: int = 2_000_000
+    embedded: int = 2_000
+
+
 def find_failures(
-    home: Home, days: list[date], *, kinds: Sequence[str] = KINDS, model: str | None = None
+    home: Home,
+    days: list[date],
+    limits: Limits,
+    *,
+    kinds: Sequence[str] = KINDS,
+    model: str | None = None,
 ) -> Failures:
     """Groups of failures, those that recur in the most sessions first."""
     calls: list[tuple[Event, str | None]] = []
     corrections: list[Example] = []
     events, limited_to = 0, None
     for count, sitting in enumerate(sittings_with_failures(home, days)):
-        if events >= _MAX_EVENTS:
+        if events >= limits.events:
             limited_to = count
             break
         events += len(sitting)
@@ -81,7 +91,7 @@ def find_failures(
                 calls.append((event, fix))
             elif event.intent in PUSHBACK and CORRECTION in kinds:
                 corrections.append(_example(event, " ".join(event.text.split())))
-    groups = [*_shell_groups(calls, home), *_correction_groups(corrections, home)]
+    groups = [*_shell_groups(calls, home), *_correction_groups(corrections, home, limits.embedded)]
     groups.sort(key=lambda group: (-group.sessions, -group.count, group.kind, group.pattern))
     return Failures(groups, limited_to)
 
@@ -97,9 +107,11 @@ def _shell_groups(calls: list[tuple[Event, str | None]], home: Home) -> Iterable
     return (_group(*key, found[key], reasons[key].most_common(1)[0][0]) for key in found)
 
 
-def _correction_groups(corrections: list[Example], home: Home) -> Iterable[FailureGroup]:
+def _correction_groups(
+    corrections: list[Example], home: Home, limit: int
+) -> Iterable[FailureGroup]:
     classifier = Classifier(home.config.intent, home.cache_dir)
-    central = central_texts(Counter(each.text for each in corrections), classifier)
+    central = central_texts(Counter(each.text for each in corrections), classifier, limit)
     found: dict[str, list[Example]] = defaultdict(list)
     for example in corrections:
         found[central[example.text]].append(example)

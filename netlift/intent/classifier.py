@@ -1,7 +1,7 @@
 """Labels for follow-up turns and opening requests, and vectors for comparing texts."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,9 +62,12 @@ class Classifier:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
+    @cached_property
+    def _version(self) -> str:
+        return classifier_version(self._settings)
+
     def _scores(self, texts: Sequence[str]) -> Floats:
-        adapter = self._settings.model_folder / ADAPTER_FILE
-        return self._results(classifier_version(self._settings), adapter, texts)
+        return self._results(self._version, self._settings.model_folder / ADAPTER_FILE, texts)
 
     def _results(self, version: str, adapter: Path | None, texts: Sequence[str]) -> Floats:
         """Each text's scores, or with no adapter its vector. Computes only what is not cached."""

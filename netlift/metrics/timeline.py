@@ -50,10 +50,12 @@ class Timeline(AbstractContextManager["Timeline"]):
             self._database.execute(f"create temporary table {Path(name).stem} as {sql_text(name)}")
 
     def query(self, name: str, **parameters: float) -> pl.DataFrame:
-        return self._database.sql(sql_text(name), params=parameters or None).pl()
+        rows: pl.DataFrame = self._database.sql(sql_text(name), params=parameters or None).pl()
+        return rows
 
     def table(self, name: str) -> pl.DataFrame:
-        return self._database.table(name).pl()
+        rows: pl.DataFrame = self._database.table(name).pl()
+        return rows
 
 
 def timeline_with_reactions(events: pl.DataFrame, user_turns: pl.DataFrame) -> Timeline:

@@ -27,9 +27,11 @@ def read_rows(home: Home, table: str, session_ids: Collection[str]) -> pl.DataFr
     wanted = pl.DataFrame({"session_id": list(session_ids)}, schema={"session_id": pl.String})
     with stored_tables(home, [table]) as database:
         sessions = database.from_arrow(wanted.to_arrow())
-        return database.view(table).join(sessions, "session_id", how="semi").pl()
+        rows: pl.DataFrame = database.view(table).join(sessions, "session_id", how="semi").pl()
+    return rows
 
 
 def read_session_ids(home: Home, table: str) -> pl.Series:
     with stored_tables(home, [table]) as database:
-        return database.view(table).select("session_id").distinct().pl().to_series()
+        ids: pl.Series = database.view(table).select("session_id").distinct().pl().to_series()
+    return ids
