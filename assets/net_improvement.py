@@ -37,7 +37,7 @@ def net_improvement_asset(config: Config) -> dg.AssetsDefinition:
 
 
 def _leaderboard_preview(home: Home, day: date) -> dict[str, Any]:
-    """A day with no sitting shows the last window before it, so that a preview always stands."""
+    """A day with no sitting shows the last window before it, or else the latest."""
     board = window_leaderboard(home, day) or window_leaderboard(home)
     if board is None:
         return {}

@@ -9,7 +9,7 @@ from assets.shared.resources import Warehouse
 from netlift.core.errors import InputError
 from netlift.core.fingerprints import digest
 from netlift.intake.inbox import waiting_batches
-from netlift.settings.config import Config
+from netlift.settings.config import CONFIG_FILE, Config
 from netlift.warehouse.home import Home
 from pipelines import jobs
 from pipelines.planner import SCHEDULE, Batch, plan_runs
@@ -58,9 +58,11 @@ def stale_days_sensor(config: Config) -> dg.SensorDefinition:
             Broker(home.config.storage.lease_seconds).fail_lost_runs(instance)
         if is_building(home, instance):
             return dg.SkipReason("A run is in progress.")
+        # Dagster skips a key that it has seen, and settings may be changed back.
+        edits = [path.stat().st_mtime for path in home.path.glob(CONFIG_FILE)]
         attempt = _attempt(instance)
         return [
-            request.with_replaced_attrs(run_key=digest(request.run_key, attempt))
+            request.with_replaced_attrs(run_key=digest(request.run_key, edits, attempt))
             for request in next(plan_runs(home, instance), [])
         ] or dg.SkipReason("No day is stale.")
 

@@ -15,6 +15,8 @@ from pipelines.manual_runs import execute_here
 from pipelines.planner import Period, plan_runs
 from pipelines.run_status import fail_killed_commands, failure_message, is_day_failure, step_name
 
+_INTERRUPTS = (dg.DagsterExecutionInterruptedError.__name__, KeyboardInterrupt.__name__)
+
 
 def read_sources(home: Home) -> None:
     _launch(home, read_logs=True)
@@ -69,6 +71,6 @@ def _crashes(
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
     errors = (failure.step_failure_data.error for failure in failures)
-    if any(e and e.cls_name == dg.DagsterExecutionInterruptedError.__name__ for e in errors):
+    if any(error and error.cls_name in _INTERRUPTS for error in errors):
         raise KeyboardInterrupt
     return [failure for failure in failures if not is_day_failure(failure)]

@@ -78,6 +78,9 @@ def plan_runs(
 
     # Work that a run has left just as it was is not asked for again.
     while batch := next((each for each in in_order_of_need() if each and each not in done), []):
+        if batch[0].job_name == jobs.INTAKE.name:
+            # A damaged index stopped the runs before this one, which may now be tried again.
+            done[:] = [each for each in done if each[0].job_name == jobs.INTAKE.name]
         done.append(batch)
         yield batch
 

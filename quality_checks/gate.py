@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.staged_write import StagedWrite
 
 
 def audit(outputs: Sequence[StagedWrite]) -> list[list[str]]:
     """For each staged write of one table, the checks that it failed: counts, never values."""
-    return [
-        [f"{check} ({count:,})" for check, count in failed.items() if count]
-        for failed in (_failed_checks(outputs) if outputs else ())
-    ]
+    with sanitized_errors():
+        results = _failed_checks(outputs) if outputs else []
+    return [[f"{check} ({n:,})" for check, n in failed.items() if n] for failed in results]
 
 
 def _failed_checks(outputs: Sequence[StagedWrite]) -> list[Counter[str]]:

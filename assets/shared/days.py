@@ -18,6 +18,7 @@ from netlift.core.errors import NetliftError
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.runner import build_days
+from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import published_rows
 from netlift.warehouse.staged_write import StageResult
@@ -31,9 +32,14 @@ def misreported_days(instance: dg.DagsterInstance, plan: Plan, name: str) -> set
     """The days that are up to date, but which Dagster shows as missing, unsynced or failed."""
     key, version = asset_key(name), asset_version(name, plan.config, plan.versions)
     recorded = event_log.recorded_versions(instance, key)
-    days = {day for day in (*plan.days, *recorded) if recorded.get(day) != version}
+    days = {d for d in (*plan.days, *recorded) if recorded.get(d) != _of_days(version, plan, d)}
     days |= event_log.failed_days(instance, key, daily_partitions(plan.config))
     return {day for day in days if plan.is_in_range(day) and plan.is_current(name, day)}
+
+
+def _of_days(version: str, plan: Plan, *days: date) -> str:
+    """The data version. It differs for days with no sitting, so that an erased day shows."""
+    return version if any(day in plan.manifest.days for day in days) else f"{version}-empty"
 
 
 def materialize_days(
@@ -50,7 +56,10 @@ def materialize_days(
     plan = Plan(home)
     version = asset_version(name, home.config, plan.versions)
     results = _build(context, home, plan, own, selection)
-    tags = event_log.version_tags(version, context.assets_def.dependency_keys)
+
+    def tags(*days: date) -> dict[str, str]:
+        inputs = context.assets_def.dependency_keys
+        return event_log.version_tags(version, _of_days(version, plan, *days), inputs)
 
     # The step's output lets later steps run. It marks all of the run's own partitions as built.
     has_output = not any(results[day].failures for day in own)
@@ -61,13 +70,20 @@ def materialize_days(
             )
             continue
         metadata = {"dagster/partition_row_count": result.rows, **result.counts}
-        metadata |= preview(home, day)
+        with sanitized_errors():
+            metadata |= preview(home, day)
         if has_output and day in own:
             context.add_asset_metadata(metadata, partition_key=str(day))
         else:
-            yield dg.AssetMaterialization(context.asset_key, None, metadata, str(day), tags)
+            yield dg.AssetMaterialization(context.asset_key, None, metadata, str(day), tags(day))
     if has_output:
-        yield dg.MaterializeResult(tags=tags)
+        yield dg.MaterializeResult(tags=tags(*own))
+    else:
+        # Later steps are skipped, and would leave the further days green that they had to build.
+        after = Plan(home)
+        for later in STAGES:
+            behind = (day for day in results if day not in own and after.waits_for(later, day))
+            event_log.log_planned(context, asset_key(later), behind)
 
     yield gate_result(_combined({day: results[day] for day in own}))
     # Dagster files that result under a partition only if the run has just one.
@@ -90,7 +106,7 @@ def _build(
     further = {*filter(selection.covers, plan.days if selection.rebuild else stale)} - {*own}
     misreported = filter(selection.covers, misreported_days(context.instance, plan, name))
     # A day that waits for a failed stage is planned too, so that it does not stay green.
-    event_log.log_planned(context, sorted(further))
+    event_log.log_planned(context, context.asset_key, sorted(further))
     days = [day for day in own if selection.rebuild or not plan.is_current(name, day)]
     days += [day for day in further if not plan.waits_for(name, day)]
     built = dict(build_days(home, plan, STAGES[name], sorted(days), audit))

@@ -20,23 +20,23 @@ from assets.shared.results import UNVERSIONED
 _DATA_VERSION = "dagster/data_version"
 
 
-def log_planned(context: dg.AssetExecutionContext, days: Iterable[date]) -> None:
+def log_planned(context: dg.AssetExecutionContext, key: dg.AssetKey, days: Iterable[date]) -> None:
     """Show the days as in progress. Those not materialized when the run fails show as failed."""
     for day in days:
-        planned = AssetMaterializationPlannedData(context.asset_key, partition=str(day))
+        planned = AssetMaterializationPlannedData(key, partition=str(day))
         event = dg.DagsterEvent.build_asset_materialization_planned_event(
-            context.job_name, context.op_def.name, planned
+            context.job_name, key.to_python_identifier(), planned
         )
         context.instance.report_dagster_event(event, context.run.run_id, "DEBUG")
 
 
-def version_tags(version: str, inputs: Iterable[dg.AssetKey]) -> dict[str, str]:
+def version_tags(version: str, data_version: str, inputs: Iterable[dg.AssetKey]) -> dict[str, str]:
     """Tags that keep a day synced for as long as its asset's code version is `version`.
 
     They point at no input event, since Dagster would then take a backfill of one day for a
     change to every window over it. The planner, not Dagster, follows changes of data.
     """
-    tags = {"dagster/code_version": version, _DATA_VERSION: version}
+    tags = {"dagster/code_version": version, _DATA_VERSION: data_version}
     for key in inputs:
         tags[f"dagster/input_data_version/{key.to_user_string()}"] = UNVERSIONED.value
         tags[f"dagster/input_event_pointer/{key.to_user_string()}"] = "NULL"

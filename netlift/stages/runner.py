@@ -81,7 +81,7 @@ def _discard_if_derived(home: Home, key: str) -> bool:
 def _audit_and_publish(
     home: Home, plan: Plan, stage: Stage, staged: dict[date, StagedWrite], audit: Audit
 ) -> Iterator[tuple[date, StageResult]]:
-    verdicts = audit(list(staged.values())) if staged else []
+    verdicts = audit(list(staged.values()))
     for (day, output), failures in zip(staged.items(), verdicts, strict=True):
         if failures:
             block = Block(plan.expected(stage.name, day) or "", failures)

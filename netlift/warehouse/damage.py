@@ -45,6 +45,9 @@ def sanitized_errors() -> Iterator[None]:
     except (NetliftError, OSError):
         raise
     except (Exception, PanicException) as error:
+        # This is all that DuckDB says of a Ctrl-C.
+        if error.args == ("Query interrupted",):
+            raise KeyboardInterrupt from None
         crash = describe_crash(error)
     else:
         return

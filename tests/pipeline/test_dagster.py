@@ -20,7 +20,7 @@ from pipelines.instance import open_instance
 from pipelines.launch import read_sources
 from pipelines.planner import plan_runs
 from pipelines.run_status import COMMAND_LINE_TAGS, holding_run_lock, is_building
-from tests.homes import DAILY_TABLES, Cli, day_of_sessions, write_log
+from tests.homes import DAILY_TABLES, Cli, day_of_sessions, session, write_log
 
 DAYS = ["2026-03-01", "2026-03-02", "2026-03-04"]
 
@@ -47,6 +47,11 @@ def launch(defs, instance, job, **arguments):
     return defs.resolve_job_def(job).execute_in_process(
         instance=instance, raise_on_error=False, **arguments
     )
+
+
+def sensor_tick(defs, instance):
+    with dg.build_sensor_context(instance, definitions=defs, resources=defs.resources) as context:
+        return defs.resolve_sensor_def("stale_days").evaluate_tick(context).run_requests
 
 
 def test_the_graph_has_the_documented_shape_and_sound_column_lineage(defs):
@@ -100,21 +105,15 @@ def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, d
 
 
 def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instance):
-    def tick():
-        with dg.build_sensor_context(
-            instance, definitions=defs, resources=defs.resources
-        ) as context:
-            return defs.resolve_sensor_def("stale_days").evaluate_tick(context).run_requests
-
     read_sources(registered.home)
     with registered.home.run_lock():
-        assert not tick()
-    [request] = tick()
+        assert not sensor_tick(defs, instance)
+    [request] = sensor_tick(defs, instance)
     assert launch(
         defs, instance, "build_days", tags=request.tags, run_config=request.run_config
     ).success
     assert registered.days("net_improvement") == DAYS
-    assert not tick()
+    assert not sensor_tick(defs, instance)
 
 
 def test_days_that_dagster_has_no_record_of_are_recorded_but_not_built_again(registered, defs):
@@ -127,6 +126,27 @@ def test_days_that_dagster_has_no_record_of_are_recorded_but_not_built_again(reg
         assert fresh.get_materialized_partitions(asset_key("segments")) == set(DAYS)
         assert list(plan_runs(registered.home, fresh)) == []
     assert registered.home.store.list("warehouse/segments") == files
+
+
+def test_a_day_that_was_erased_is_recorded_as_empty(registered, logs, instance):
+    write_log(logs / "b.jsonl", session("alone", "2026-03-07T09:00"))
+    registered("run")
+    registered("forget", "--session", "alone")
+    for name in STAGES:
+        wanted = dg.AssetRecordsFilter(asset_key(name), asset_partitions=["2026-03-07"])
+        [latest] = instance.fetch_materializations(wanted, limit=1).records
+        assert latest.asset_materialization.metadata["dagster/partition_row_count"].value == 0
+    assert list(plan_runs(registered.home, instance)) == []
+
+
+def test_the_sensor_asks_anew_when_settings_are_changed_back(registered, defs, instance):
+    registered("run")
+    keys = set()
+    for seconds, credit in enumerate((0.9, 0.8, 0.9)):
+        registered.configure(f"[metrics]\nmoved_on_credit = {credit}")
+        os.utime(registered.path / "netlift.toml", (seconds, seconds))
+        keys |= {request.run_key for request in sensor_tick(defs, instance)}
+    assert len(keys) == 3
 
 
 def test_a_killed_command_is_failed_but_its_reexecution_is_not(registered, defs, instance):

@@ -1,16 +1,22 @@
 """Each stage's gate stops a planted fault, in that run and in later ones, and only that day."""
 
+import _thread
 import shutil
+import threading
 from collections import Counter
 from datetime import date
 
+import duckdb
 import polars as pl
 import pytest
 
+from assets.shared import event_log
+from assets.shared.specs import asset_key, daily_partitions
 from netlift.intake import file_groups
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.warehouse.staged_write import StagedWrite
+from pipelines.instance import open_instance
 from tests.homes import DAILY_TABLES, Cli, day_of_sessions, session, write_log
 
 FIRST, BAD, LAST = "2026-03-01", "2026-03-02", "2026-03-03"
@@ -95,6 +101,53 @@ def test_a_backfill_whose_own_partition_fails_rebuilds_the_rest_and_the_report(b
     plant(monkeypatch, "events", FAULTS["events"][0], BAD)
     built("backfill", "--from", FIRST, "--to", BAD, expect=1)
     assert min(file.stat().st_mtime_ns for file in files) > max(before)
+
+
+def test_a_backfill_that_meets_a_damaged_index_still_rebuilds_every_day(built):
+    files = [built.path / f"warehouse/segments/{day}.parquet" for day in (FIRST, BAD)]
+    before = [file.stat().st_mtime_ns for file in files]
+    [index] = built.path.glob(f"warehouse/session_index/{BAD}.*")
+    index.write_text("junk")
+    built("backfill", "--from", FIRST, "--to", BAD)
+    assert min(file.stat().st_mtime_ns for file in files) > max(before)
+
+
+def test_days_that_wait_for_a_stopped_run_show_as_failed_until_they_are_built(built, monkeypatch):
+    def failed_days():
+        days = daily_partitions(built.home.config)
+        with open_instance(built.home) as instance:
+            found = {
+                name: event_log.failed_days(instance, asset_key(name), days) for name in STAGES
+            }
+        return {name: sorted(map(str, days)) for name, days in found.items() if days}
+
+    with monkeypatch.context() as patch:
+        plant(patch, "tasks", FAULTS["tasks"][0])
+        built("backfill", "--from", FIRST, "--to", BAD, expect=1)
+    stopped = ("tasks", "segments", "net_improvement", "alerts")
+    assert failed_days() == {name: [FIRST, BAD] for name in stopped}
+    built("run")
+    assert failed_days() == {}
+
+
+def test_ctrl_c_in_a_query_stops_the_command_and_blocks_no_day(built, monkeypatch):
+    def slow_query(_rows):
+        interrupt.start()
+        duckdb.sql("select max(hash(range)) from range(20_000_000_000)").fetchall()
+
+    interrupt = threading.Timer(0.5, _thread.interrupt_main)
+    plant(monkeypatch, "tasks", slow_query)
+    assert "segments" not in built("backfill", "--from", FIRST, "--to", BAD, expect=130).err
+    assert Plan(built.home).pending() == []
+
+
+def test_a_gate_that_crashes_quotes_no_row(built, monkeypatch):
+    def crash(_table, files):
+        raise ValueError(pl.read_parquet(files[0]).rows())
+
+    monkeypatch.setattr("quality_checks.validation.unexpected_counts", crash)
+    error = built("backfill", "--from", FIRST, "--to", BAD, expect=1).err
+    assert "unexpected ValueError" in error and "fix the tests" not in error
 
 
 @pytest.mark.parametrize("table", ["raw_logs", "session_index"])
