@@ -140,7 +140,9 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
         # The pipeline dates an undated event by this. Here it stays undated.
         first_seen_at=pl.lit(None, copies.schema["timestamp"]),
     )
-    inputs = copies.select(*INDEX_INPUT_COLUMNS, "piece", "piece_row").to_arrow()
+    # The index's merged attributes go unread here, and are slow to make.
+    bare = copies.with_columns(attributes=pl.lit(None, pl.String))
+    inputs = bare.select(*INDEX_INPUT_COLUMNS, "piece", "piece_row").to_arrow()
     with connect_temporary() as connection:
         index_copies(connection, inputs, copies["session_id"].unique(), append=False)
         index = connection.table("session_index").pl().sort("piece_row")

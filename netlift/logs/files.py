@@ -28,7 +28,7 @@ class LogFile:
 
     def open(self) -> BinaryIO:
         """A seekable stream of the bytes as stored."""
-        return Path(self.path).open("rb", buffering=1 << 16)
+        return Path(self.path).open("rb", buffering=1 << 17)
 
 
 def list_files(root: str) -> list[LogFile]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Generator, Iterator
-from functools import cache
 from typing import Any, BinaryIO, TypeVar, overload
 
 import msgspec
@@ -18,7 +17,7 @@ Record = dict[str, Any]
 _Row = TypeVar("_Row")
 
 _LEADING_NOISE = re.compile(rb"(?:[\s\0\x1e]+|(?://|#).*)*")
-_INDENTED_OBJECT = re.compile(rb'\{[^\n]*\n\s*["}]')
+_INDENTED_OBJECT = re.compile(rb'\{.*+\n\s*["}]')
 _ARRAY = re.compile(rb"\[\s*(?:[\[\]{\"\d-]|null|//|$)")
 _OTHER_CONTAINERS = {
     b"PK\x03\x04": "it is a zip archive or a workbook; unpack it, or save it as CSV",
@@ -112,7 +111,7 @@ class LogInput:
         raise NotALog(advice or "it is not JSON, Parquet, or CSV with session_id and role columns")
 
     def _line_records(self, stream: BinaryIO, shape: type) -> Iterator[Any]:
-        decode = _decoder(shape).decode
+        decode = msgspec.json.Decoder(shape).decode
         limit = self.settings.max_record_mb * MEGABYTE
         read_line = stream.readline
         self.line = 0
@@ -166,11 +165,6 @@ class LogInput:
         return ()
 
 
-@cache
-def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(shape)
-
-
 def _is_damaged_lines(head: bytes, start: bytes) -> bool:
     """Whether this is JSON Lines with its start lost, not text that quotes a few records."""
     lines = [line for line in start.replace(b"\0", b"").split(b"\n") if line.strip()]
@@ -181,7 +175,5 @@ def _is_damaged_lines(head: bytes, start: bytes) -> bool:
 
 
 def _is_document(start: bytes) -> bool:
-    if _ARRAY.match(start):
-        return True
-    first_line = start.partition(b"\n")[0]
-    return bool(_INDENTED_OBJECT.match(start)) and not first_line.rstrip().endswith(b"}")
+    is_whole_record = start.partition(b"\n")[0].rstrip().endswith(b"}")
+    return bool(_ARRAY.match(start) or (not is_whole_record and _INDENTED_OBJECT.match(start)))

@@ -135,7 +135,8 @@ def _in_utc(time: datetime) -> datetime | None:
 
 
 def _characters(event: Event) -> int:
-    if event.role != "tool":
-        return len(event.text) if isinstance(event.text, str) else 0
-    texts = (event.tool_input, event.stdout, event.stderr)
-    return sum([len(text) for text in texts if isinstance(text, str)])
+    size = 0
+    for text in (event.text, event.tool_input, event.stdout, event.stderr):
+        if text and isinstance(text, str):
+            size += len(text)
+    return size
