@@ -4,12 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from netlift.settings.logs import NATIVE_FIELDS, LogSettings
+from netlift.settings.logs import NATIVE_FIELDS, STEP_FIELDS, LogSettings
 
-STEP_FIELDS = frozenset(
-    {"agent_action", "environment_feedback", "user_intervention"}
-    | {"user_input", "action_type", "env_feedback"}
-)
 # Read only where the record lacks the field itself.
 _STAND_INS = {"content": "text", "message": "text", "modelraw": "model", "returncode": "exit_code"}
 _NESTED_FIELDS = ("attributes", "agent_action", "environment_feedback", "env_feedback")

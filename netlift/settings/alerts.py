@@ -6,27 +6,25 @@ import msgspec
 
 from netlift.core.metrics import BUILT_IN_METRICS, BUILT_IN_PROFILES
 from netlift.settings.metrics import MetricSettings
-from netlift.settings.section import Section
+from netlift.settings.section import Count, Section, Share
 
 STEERABILITY = "steerability"
 MIN_BASELINE_DAYS = 3
 MIX_FACTS = ("task_type", "request_size", "project", "harness")
 ATTRIBUTE_PREFIX = "attributes."
 
-_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-
 
 class AlertSettings(Section, frozen=True):
     metrics: tuple[str, ...] = tuple(BUILT_IN_PROFILES["default"])
     mix: tuple[str, ...] = ("task_type", "request_size")
     window_days: Annotated[int, msgspec.Meta(ge=14, le=90)] = 28
-    min_drop: _Share = 0.02
+    min_drop: Share = 0.02
     min_sessions: Annotated[int, msgspec.Meta(ge=20)] = 30
-    min_steerability: _Share = 0.7
+    min_steerability: Share = 0.7
     false_alarms_per_month: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.05
     # Each is a URL, or $NAME for the environment variable that holds one.
     send_to: tuple[str, ...] = ()
-    recent_days: Annotated[int, msgspec.Meta(ge=0)] = 3
+    recent_days: Count = 3
 
     def __post_init__(self) -> None:
         if not self.tallied_metrics:

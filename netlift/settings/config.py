@@ -17,7 +17,7 @@ from netlift.settings.metrics import MetricSettings
 from netlift.settings.models import ModelSettings
 from netlift.settings.privacy import PrivacySettings
 from netlift.settings.report import ReportSettings
-from netlift.settings.section import Section
+from netlift.settings.section import Count, Positive, Section, Share
 from netlift.settings.shell import ShellSettings
 
 CONFIG_FILE = "netlift.toml"
@@ -25,28 +25,28 @@ CONFIG_FILE = "netlift.toml"
 
 class PipelineSettings(Section, frozen=True):
     first_day: date = date(2023, 1, 1)
-    window_days: Annotated[int, msgspec.Meta(ge=1)] = 28
+    window_days: Positive = 28
     schedule: str = "0 3 * * *"
-    max_rejected_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
-    readers: Annotated[int, msgspec.Meta(ge=1)] = 2
+    max_rejected_share: Share = 0.5
+    readers: Positive = 2
 
 
 class StorageSettings(Section, frozen=True):
     # Where the warehouse is, if not in the home.
     url: Annotated[str, msgspec.Meta(pattern="^s3://[^/]")] | None = None
-    cache_mb: Annotated[int, msgspec.Meta(ge=1)] = 10_000
+    cache_mb: Positive = 10_000
     lease_seconds: Annotated[float, msgspec.Meta(gt=0)] = 60
 
 
 class ClusterSettings(Section, frozen=True):
     # How many runs the days are split among. With 0, they are built on this machine.
-    workers: Annotated[int, msgspec.Meta(ge=0)] = 0
+    workers: Count = 0
 
 
 class CollectSettings(Section, frozen=True):
-    max_body_mb: Annotated[int, msgspec.Meta(ge=1)] = 16
+    max_body_mb: Positive = 16
     # The least time between two runs that collected batches start.
-    refresh_seconds: Annotated[int, msgspec.Meta(ge=0)] = 300
+    refresh_seconds: Count = 300
 
 
 class Config(Section, frozen=True):

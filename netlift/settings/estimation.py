@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from netlift.settings.section import Section
+from netlift.settings.section import Count, Section
 
 METHODS = ("auto", "aipw", "ipw", "stratified", "matching", "raw")
 UNCERTAINTIES = ("analytic", "bootstrap", "permutation")
@@ -12,6 +12,6 @@ UNCERTAINTIES = ("analytic", "bootstrap", "permutation")
 
 class EstimationSettings(Section, frozen=True):
     min_sessions: Annotated[int, msgspec.Meta(ge=10)] = 20
-    seed: Annotated[int, msgspec.Meta(ge=0)] = 0
+    seed: Count = 0
     half_life_days: Annotated[float, msgspec.Meta(gt=0)] | None = None
     ignored_covariates: tuple[str, ...] = ()

@@ -1,11 +1,8 @@
 """The [intent] section of netlift.toml."""
 
 from pathlib import Path
-from typing import Annotated
 
-import msgspec
-
-from netlift.settings.section import Section
+from netlift.settings.section import Section, Share
 
 _SHIPPED_MODEL = Path(__file__).parents[1] / "intent" / "model"
 
@@ -13,7 +10,7 @@ _SHIPPED_MODEL = Path(__file__).parents[1] / "intent" / "model"
 class IntentSettings(Section, frozen=True):
     model: str | None = None
     encoder: str | None = None
-    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+    min_confidence: Share = 0.5
 
     def __post_init__(self) -> None:
         # The schedule, the UI and the command line each run in a folder of their own.

@@ -1,21 +1,20 @@
 """The [logs] section of netlift.toml."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-import msgspec
+from netlift.settings.section import Positive, Section
 
-from netlift.settings.section import Section
-
-_Positive = Annotated[int, msgspec.Meta(ge=1)]
-
+STEP_FIELDS = frozenset(
+    {"agent_action", "environment_feedback", "user_intervention"}
+    | {"user_input", "action_type", "env_feedback"}
+)
 NATIVE_FIELDS = (
     *("session_id", "event_id", "timestamp", "role", "text", "model", "feedback", "outcome"),
     *("tool_name", "tool_input", "is_shell", "tool_status", "exit_code", "stdout", "stderr"),
     *("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "duration_ms"),
     *("turn_index", "agent_id", "harness"),
     *("user_id", "project", "task_type", "task_id", "propensity", "attributes"),
-    *("agent_action", "environment_feedback", "user_intervention"),
-    *("user_input", "action_type", "env_feedback"),
+    *sorted(STEP_FIELDS),
 )
 
 
@@ -23,8 +22,8 @@ class LogSettings(Section, frozen=True):
     # A native field, and what the team's files call it.
     columns: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
     date_order: Literal["day-first", "month-first"] | None = None
-    max_record_mb: _Positive = 128
-    max_expansion: _Positive = 200
+    max_record_mb: Positive = 128
+    max_expansion: Positive = 200
 
     def __post_init__(self) -> None:
         for field in self.columns:

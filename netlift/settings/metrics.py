@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated
-
-import msgspec
 
 from netlift.core.errors import InputError
 from netlift.core.metrics import BUILT_IN_METRICS, BUILT_IN_PROFILES, Metric
-from netlift.settings.section import Section
+from netlift.settings.section import Count, Positive, Section, Share
 from netlift.settings.signals import SHIPPED_SIGNALS, Signal, check_signal_name
 
 
 class MetricSettings(Section, frozen=True):
-    moved_on_credit: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
-    long_context_tokens: Annotated[int, msgspec.Meta(ge=0)] = 10_000
-    max_sessions_per_day: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    moved_on_credit: Share = 0.5
+    long_context_tokens: Count = 10_000
+    max_sessions_per_day: Positive | None = None
     sampling_seed: int = 0
     profile: str = "default"
     profiles: dict[str, dict[str, float]] = {}  # noqa: RUF012 (msgspec copies it)

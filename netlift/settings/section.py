@@ -1,8 +1,13 @@
-"""The base of every section of netlift.toml, and a check that several share."""
+"""The base of every section of netlift.toml, and the types and check that several share."""
 
 import re
+from typing import Annotated
 
 import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

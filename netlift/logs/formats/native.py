@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from netlift.logs.column_names import STEP_FIELDS, missing_field
+from netlift.logs.column_names import missing_field
 from netlift.logs.errors import BadRecord
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.native_fields import FieldReader, as_text
@@ -14,7 +14,7 @@ from netlift.logs.ids import Occurrences, stable_id
 from netlift.logs.json_text import TOO_DEEP
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import EPOCH, is_shell_tool, shell_command
-from netlift.settings.logs import NATIVE_FIELDS, LogSettings
+from netlift.settings.logs import NATIVE_FIELDS, STEP_FIELDS, LogSettings
 
 _FLAT_FIELDS = frozenset(NATIVE_FIELDS) - STEP_FIELDS
 _SAYS_WHAT_HAPPENED = frozenset({"text", "tool_name", "tool_input", "feedback"})

@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from netlift.core.event_columns import SESSION_FACTS
-from netlift.logs.column_names import STEP_FIELDS
 from netlift.logs.errors import BadRecord
 from netlift.logs.formats.native_fields import FEEDBACK_CODES, FieldReader, as_text, code_of
 from netlift.logs.log_input import Record
+from netlift.settings.logs import STEP_FIELDS
 
 _INTERVENTIONS = FEEDBACK_CODES | {
     **dict.fromkeys(("next_step_confirmed", "confirmed", "accepted", "approved"), "up"),
