@@ -38,9 +38,7 @@ def _frame(events: Sequence[Event], first_position: int) -> pl.DataFrame:
 
 def _series(name: str, values: list[Any] | None, height: int) -> pl.Series:
     column = _COLUMNS[name]
-    if values is None or (values[-1] is None and values.count(None) == height):
-        if not column.nullable:
-            raise ValueError(name)
+    if values is None or (column.nullable and values[-1] is None and values.count(None) == height):
         return _NULLS[name].new_from_index(0, height)
     series = pl.Series(name, values, column.dtype)
     if not column.nullable and series.null_count():

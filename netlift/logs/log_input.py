@@ -110,7 +110,7 @@ class LogInput:
         advice = tabular.why_no_header(head, self.settings)
         raise NotALog(advice or "it is not JSON, Parquet, or CSV with session_id and role columns")
 
-    def _line_records(self, stream: BinaryIO, shape: type) -> Iterator[Any]:
+    def _line_records(self, stream: BinaryIO, shape: type[Any]) -> Iterator[Any]:
         decode = msgspec.json.Decoder(shape).decode
         limit = self.settings.max_record_mb * MEGABYTE
         read_line = stream.readline

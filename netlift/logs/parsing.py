@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import polars as pl
 
 from netlift.logs.errors import Reject, SkippedFile, UnreadableLog
-from netlift.logs.event import Event, LogFormat
+from netlift.logs.event import Event
 from netlift.logs.files import LogFile
 from netlift.logs.frames import to_frame
 from netlift.logs.ids import Occurrences, derived_session_id
@@ -53,14 +53,10 @@ def parse_file(file: LogFile, settings: LogSettings) -> Iterator[ParsedBatch]:
 def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Event]]]:
     log_format = detect_format(file, settings)
     log = LogInput(file, settings)
-    for events in _batches(log_format, log):
-        yield Batch(events, log.rejects, max(0, log.good_records), log_format.name)
-        log.rejects, log.good_records = [], 0
-
-
-def _batches(log_format: LogFormat, log: LogInput) -> Iterator[list[Event]]:
     try:
-        yield from _dated_batches(_with_session(log_format.read(log)))
+        for events in _dated_batches(_with_session(log_format.read(log))):
+            yield Batch(events, log.rejects, max(0, log.good_records), log_format.name)
+            log.rejects, log.good_records = [], 0
     except (SkippedFile, MemoryError):
         raise
     except Exception as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from netlift.logs.formats.common.json_values import at
+from netlift.logs.formats.common.json_values import as_object, at
 from netlift.logs.values import parse_time, text_of
 
 _SPAWN_NOTICE = "You are the newly spawned agent"
@@ -77,9 +77,7 @@ def prompt_event(item: Item) -> str | None:
 
 
 def is_subagent(meta: Item) -> bool:
-    return meta.thread_source == "subagent" or (
-        isinstance(meta.source, dict) and "subagent" in meta.source
-    )
+    return meta.thread_source == "subagent" or "subagent" in as_object(meta.source)
 
 
 def parent_of_subagent(meta: Item) -> str | None:

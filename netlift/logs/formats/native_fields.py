@@ -4,7 +4,7 @@ import ast
 import math
 import unicodedata
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache, partial
 from typing import Any
 
@@ -20,7 +20,7 @@ from netlift.logs.column_names import native_fields
 from netlift.logs.errors import BadRecord, UnreadableLog
 from netlift.logs.json_text import from_json, to_json
 from netlift.logs.log_input import LogInput, Record
-from netlift.logs.values import text_of
+from netlift.logs.values import parse_time, text_of
 
 _Reader = Callable[[Any], Any]
 
@@ -156,12 +156,8 @@ class FieldReader:
 
     def _time(self, value: Any) -> tuple[datetime, bool] | None:
         """The time, and whether it is given to the second."""
-        if type(value) is str and value[16:17] == ":":
-            try:
-                time = datetime.fromisoformat(value)
-                return time if time.tzinfo else time.replace(tzinfo=UTC), True
-            except ValueError:
-                pass
+        if type(value) is str and value[16:17] == ":" and (time := parse_time(value)):
+            return time, True
         if is_no_value(value):
             return None
         try:

@@ -36,7 +36,6 @@ def _detect(record: Record) -> bool:
 def _session_events(log: LogInput, record: Record) -> list[Event]:
     session_id, parent_id = (as_name(at(record, "info", key)) for key in ("id", "parentID"))
     session = Conversation(_NAME, session_id if parent_id else None)
-    began_at = parse_time(at(record, "info", "time", "created"))
     prompt = ""
     for number, item in enumerate(nested_records(log, record.get("messages"))):
         info, parts = item.get("info"), objects(item.get("parts"))
@@ -51,9 +50,7 @@ def _session_events(log: LogInput, record: Record) -> list[Event]:
             log.reject("message has no known role")
         elif prompt != _BY_USER:
             _add_reply(session, info, parts, key, time)
-    for event in session.events:
-        event.is_portable = True
-        event.is_replayed = bool(began_at and event.timestamp and event.timestamp < began_at)
+    session.mark_copies(parse_time(at(record, "info", "time", "created")))
     project = as_name(at(record, "info", "directory"))
     return session.finish(parent_id or session_id or "", project=project)
 

@@ -1,7 +1,6 @@
 """Sessions of the pi coding agent."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of
@@ -67,12 +66,8 @@ class _Session(Conversation):
                 call.exit_code, call.tool_status = 0, "ok"
 
     def complete(self) -> list[Event]:
-        forked_at: datetime | None = None
-        if first(self.header, "parentSession", "branchedFrom"):
-            forked_at = parse_time(self.header.get("timestamp"))
-        for event in self.events:
-            event.is_portable = True
-            event.is_replayed = bool(forked_at and event.timestamp and event.timestamp < forked_at)
+        is_fork = first(self.header, "parentSession", "branchedFrom")
+        self.mark_copies(parse_time(self.header.get("timestamp")) if is_fork else None)
         session_id = as_name(self.header.get("id")) or ""
         return self.finish(session_id, project=as_name(self.header.get("cwd")))
 

@@ -110,6 +110,12 @@ class Conversation:
             times = [event.timestamp for event in self.events if event.timestamp]
             self.add("system", key, max(times, default=None)).outcome = outcome
 
+    def mark_copies(self, forked_at: datetime | None) -> None:
+        """Marks the events as shared with forks, and those before `forked_at` as copied history."""
+        for event in self.events:
+            event.is_portable = True
+            event.is_replayed = bool(forked_at and event.timestamp and event.timestamp < forked_at)
+
     def finish(self, session_id: str, **facts: str | None) -> list[Event]:
         """The events, with their session and its facts (`user_id`, `project`, `task_id`)."""
         for event in self.events:

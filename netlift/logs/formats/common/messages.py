@@ -153,7 +153,8 @@ def result_text(value: Any) -> str:
         inner = first(value, *_WRAPPED)
         return "" if inner is None else result_text(inner)
     if isinstance(value, list) and all(at(part, "type") or at(part, "text") for part in value):
-        return text_of(value) or ("" if _are_media(value) else as_text(value))
+        are_media = all(at(part, "type") in (*_MEDIA_PARTS, "text") for part in value)
+        return text_of(value) or ("" if are_media else as_text(value))
     return as_text(value)
 
 
@@ -167,10 +168,6 @@ def tool_message(value: Any) -> Record:
     """The fields of a LangChain tool message; empty for any other value."""
     fields = as_object(at(value, "kwargs") or value)
     return fields if "tool_call_id" in fields else {}
-
-
-def _are_media(parts: list[Any]) -> bool:
-    return all(at(part, "type") in (*_MEDIA_PARTS, "text") for part in parts)
 
 
 def _reply_in(body: Any) -> Message | None:

@@ -47,7 +47,7 @@ class Span:
     usage: Usage = field(default_factory=Usage)
     is_failed: bool = False
     call: Call | None = None
-    result: Result | None = None
+    result: Result = field(default_factory=lambda: Result(None, None))
     scores: list[Score] = field(default_factory=list)
 
 
@@ -112,7 +112,7 @@ class _Trace:
                 self._latest_models[span.parent_id] = span.model
                 self._unrun += [call for _, call in thread.waiting if request.output]
             elif span.call and span.call.name != ANSWER_TOOL:
-                self._add_tool(thread, span)
+                self._add_tool(thread, span, span.call)
         self._unwrap_prompt(thread.events[start:])
         self._add_scores(thread)
 
@@ -178,11 +178,9 @@ class _Trace:
                 if len(prompts) == 2 and events.index(prompts[1]) == events.index(prompts[0]) + 1:
                     prompts[0].role = "system"
 
-    def _add_tool(self, thread: Thread, span: Span) -> None:
-        call, result = span.call or Call(None, None, None), span.result or Result(None, None)
-        if any(
-            outer.call and outer.call[1:] == call[1:] for outer in _ancestors(span, self._by_id)
-        ):
+    def _add_tool(self, thread: Thread, span: Span, call: Call) -> None:
+        above = _ancestors(span, self._by_id)
+        if any(outer.call and outer.call[1:] == call[1:] for outer in above):
             return
         named = [event for event in self._unrun if event.tool_name == call.name]
         event = thread.calls.get(call.id or "")
@@ -196,7 +194,7 @@ class _Trace:
             event.model_raw = self._caller(span)
         self._unrun = [other for other in self._unrun if other is not event]
         duration = milliseconds(span.start, span.end)
-        thread.record(event, replace(result, is_error=span.is_failed, duration_ms=duration))
+        thread.record(event, replace(span.result, is_error=span.is_failed, duration_ms=duration))
 
     def _caller(self, tool: Span) -> str | None:
         """The model of the latest call beside the tool, else that of the nearest span above."""
