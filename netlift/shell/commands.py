@@ -18,7 +18,6 @@ class Trait(IntFlag):
     HAS_FALLBACK = auto()
     ENDS_IN_SEARCH = auto()
     ENDS_IN_PROBE = auto()
-    ENDS_IN_CHECK = auto()
     ENDS_IN_BUILTIN = auto()  # the exit code is that of a plain utility
     TIME_LIMITED = auto()
     QUOTED_BACKTICKS = auto()
@@ -29,7 +28,6 @@ _ACTING_KINDS = frozenset({"check", "script", "tool", "database", "inline"})
 _ENDINGS = {
     "search": Trait.ENDS_IN_SEARCH,
     "probe": Trait.ENDS_IN_PROBE,
-    "check": Trait.ENDS_IN_CHECK,
     "viewer": Trait.ENDS_IN_BUILTIN,
     "file": Trait.ENDS_IN_BUILTIN,
 }

@@ -6,7 +6,7 @@ import polars as pl
 
 from netlift.settings.shell import ShellSettings
 from netlift.shell.commands import read_command
-from netlift.shell.matching import NO_RULE, CallBatch
+from netlift.shell.matching import CallBatch
 from netlift.shell.outputs import cleaned, shortened, stated_exit_code
 from netlift.shell.risk import is_risky
 from netlift.shell.rules import FullRule, ordered_rules
@@ -56,16 +56,11 @@ def _judge_batch(
     }
     batch = CallBatch(calls, [commands[text] for text in texts])
     has_started = ~calls["tool_status"].is_in(["not_run", "unknown_tool"])
-    rows = []
-    for text, match, passed, started in zip(
-        texts,
-        batch.first_matches(rules).tolist(),
-        batch.passed.tolist(),
-        has_started,
-        strict=True,
-    ):
-        rule = _deciding_rule(None if match == NO_RULE else rules[match], passed)
-        rows.append((rule.verdict, rule.name, started and rule.has_run, risks[text]))
+    deciding = map(_deciding_rule, batch.first_matches(rules), batch.passed.tolist())
+    rows = [
+        (rule.verdict, rule.name, started and rule.has_run, risks[text])
+        for rule, started, text in zip(deciding, has_started, texts, strict=True)
+    ]
     return pl.DataFrame(rows, schema=JUDGMENT_SCHEMA, orient="row")
 
 

@@ -12,7 +12,6 @@ from netlift.shell.outputs import own_complaints, prefixed_lines
 from netlift.shell.rules import FullRule, any_of, trait_bits
 
 Mask = NDArray[np.bool_]
-NO_RULE = -1
 
 
 class CallBatch:
@@ -41,13 +40,13 @@ class CallBatch:
             for name in command.program_names():
                 self._rows_by_name[name].append(row)
 
-    def first_matches(self, rules: Sequence[FullRule]) -> NDArray[np.int64]:
-        """For each call, the position of its rule, or NO_RULE."""
-        matches = np.full(len(self.commands), NO_RULE)
+    def first_matches(self, rules: Sequence[FullRule]) -> list[FullRule | None]:
+        """For each call, the first rule that matches it."""
+        matches = np.full(len(self.commands), -1)
         for position, rule in enumerate(rules):
-            rows = np.flatnonzero((matches == NO_RULE) & self._candidates(rule))
+            rows = np.flatnonzero((matches < 0) & self._candidates(rule))
             matches[self._matching_text(rule, rows)] = position
-        return matches
+        return [rules[position] if position >= 0 else None for position in matches.tolist()]
 
     def _has_status(self, *statuses: str) -> Mask:
         return self.statuses.is_in(statuses).to_numpy()
