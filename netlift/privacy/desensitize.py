@@ -129,12 +129,7 @@ def _hash_attributes(
     """Hashes the attribute values that identify someone. Masks would merge covariate levels."""
     texts = column.drop_nulls().unique()
     documents = {text: json_text.parse(text) for text in texts}
-    strings = [
-        without_surrogates(leaf)
-        for document in documents.values()
-        for leaf in json_text.leaves(document)
-        if isinstance(leaf, str)
-    ]
+    strings = list(map(without_surrogates, json_text.string_leaves([*documents.values()])))
     sensitive = _sensitive(pl.Series(strings, dtype=pl.String), settings) if strings else {}
 
     def hash_leaf(field: str, leaf: Any) -> Any:

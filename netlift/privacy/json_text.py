@@ -42,10 +42,10 @@ def map_leaves(node: Any, change: Callable[[str, Any], Any], name: str = "") -> 
     return change(name, node)
 
 
-def leaves(document: Any) -> list[Any]:
-    found: list[Any] = []
-    map_leaves(document, lambda _, leaf: found.append(leaf))
-    return found
+def string_leaves(document: Any) -> list[str]:
+    leaves: list[Any] = []
+    map_leaves(document, lambda _, leaf: leaves.append(leaf))
+    return [leaf for leaf in leaves if isinstance(leaf, str)]
 
 
 def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Counter[str]] | None:
@@ -54,7 +54,7 @@ def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Co
     if document is None:
         return None
     try:
-        strings = [leaf for leaf in leaves(document) if isinstance(leaf, str)]
+        strings = string_leaves(document)
     except RecursionError:
         strings = []
     long_strings = sum(len(string) > limit // 4 for string in strings)
