@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from netlift.cli import bars, run_view
+from netlift.cli import building
 from netlift.cli.main import main as run_command
 from netlift.core.progress import Advance
 from netlift.intent.classifier import Classifier
@@ -72,11 +72,11 @@ def _within(watch: _Stopwatch, name: str, function: Callable[..., Any]) -> Calla
 def main() -> None:
     times, last_stage, *command = sys.argv[1:]
     watch = _Stopwatch(Path(times), last_stage)
-    setattr(bars, "progress_bar", watch.part)  # noqa: B010 (mypy forbids the assignment)
+    setattr(building, "progress_bar", watch.part)  # noqa: B010 (mypy forbids the assignment)
     watch.time(GATES, gate, "_failed_checks")
     watch.time("session_index", purge, "update_index")
     watch.time("report", page, "render_report")
-    watch.time("leaderboard", run_view, "show_stored_leaderboard")
+    watch.time("leaderboard", building, "show_stored_leaderboard")
     for method in ("classify_turns", "classify_openers", "embed"):
         watch.time(CLASSIFICATION, Classifier, method)
     status = run_command(command)

@@ -3,8 +3,7 @@
 import dagster as dg
 
 from assets.shared.resources import Warehouse
-from netlift.notify.delivery import deliver
-from netlift.notify.notices import note_failed_step
+from netlift.notify.delivery import deliver, note_failed_step
 from netlift.warehouse.home import Home
 from pipelines.run_status import is_building, is_day_failure, is_from_command_line, step_name
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import dagster as dg
 
 from netlift.core.errors import NetliftError
-from netlift.notify.delivery import deliver
-from netlift.notify.notices import note_failed_step
+from netlift.notify.delivery import deliver, note_failed_step
 from netlift.warehouse.home import Home
 from pipelines import jobs
 from pipelines.assembly import build_definitions

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 
 from filelock import Timeout
 
+from netlift.alerts.table import OPEN
 from netlift.cli.bars import progress_bar
-from netlift.cli.output import say
+from netlift.cli.leaderboard_view import show_leaderboard
+from netlift.cli.output import say, show
+from netlift.cli.status_view import held_back_lines, intake_lines, pending_lines, warning_lines
 from netlift.core.errors import InputError
+from netlift.core.formatting import count_of
 from netlift.core.progress import shown_by
 from netlift.intake.ingest import is_intake_due
 from netlift.intake.sources import (
@@ -19,12 +24,16 @@ from netlift.intake.sources import (
 )
 from netlift.intake.summary import why_unusable
 from netlift.logs.s3_files import check_s3_source
+from netlift.notify.delivery import deliver
+from netlift.queries.alerts import latest_alerts
+from netlift.queries.leaderboard import Leaderboard, default_leaderboard, window_if_large
+from netlift.queries.segments import has_segments
 from netlift.queries.status import Status
 from netlift.warehouse.home import Home
 
 
 @contextmanager
-def building(home: Home) -> Iterator[None]:
+def run_lock(home: Home) -> Iterator[None]:
     """Creates the home, holds its run lock, and shows progress bars."""
     home.create()
     lock = home.run_lock()
@@ -40,7 +49,7 @@ def building(home: Home) -> Iterator[None]:
         lock.release()
 
 
-def check_paths(home: Home, paths: Sequence[str]) -> None:
+def check_paths(home: Home, paths: Sequence[str] = ()) -> None:
     """Raises InputError for a path that cannot be a source, or if there is nothing to read."""
     registered = {source.path for source in load_sources(home)}
     if not paths and not Status(home).has_input():
@@ -80,3 +89,36 @@ def build_stale(home: Home) -> None:
         from pipelines.launch import build_stale_days
 
         build_stale_days(home)
+
+
+def show_intake(home: Home) -> None:
+    status = Status(home)
+    show("\n".join(intake_lines(status)))
+    say(*warning_lines(status))
+
+
+def show_stored_leaderboard(home: Home) -> None:
+    if not has_segments(home):
+        return
+    show()
+    if window := window_if_large(home):
+        show(f"The {count_of(home.config.pipeline.window_days, 'day')} to {window.end}:")
+        show_leaderboard(Leaderboard(window.rows.to_dicts()), home.config)
+        say("\nFor all stored days, corrected by any labels of yours: netlift leaderboard")
+    else:
+        board, warnings = default_leaderboard(home)
+        show_leaderboard(board, home.config)
+        say(*warnings)
+    say("\nFor charts and every metric: netlift report")
+
+
+def exit_status(home: Home, first: date = date.min, last: date = date.max) -> int:
+    """Returns 1, after saying why, if a file was held back or a day of the period is not built.
+
+    It also prints and sends open alerts, which leave the status alone: that is for netlift check.
+    """
+    say(*(f"Alert: {message}" for message in latest_alerts(home).filter(state=OPEN)["message"]))
+    status = Status(home)
+    problems = [*held_back_lines(status), *pending_lines(status, lambda day: first <= day <= last)]
+    say(*problems, *deliver(home))
+    return 1 if problems else 0

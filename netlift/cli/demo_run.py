@@ -10,9 +10,8 @@ from pathlib import Path
 
 import polars as pl
 
-from netlift.cli.building import build_stale, building, ingest_sources
+from netlift.cli.building import build_stale, exit_status, ingest_sources, run_lock, show_intake
 from netlift.cli.output import say, show, show_table
-from netlift.cli.run_view import exit_status, show_intake
 from netlift.core.errors import InputError
 from netlift.demo.simulate import simulate
 from netlift.intake.sources import unregister
@@ -28,7 +27,7 @@ _METRICS = ("task_success", "overall")
 
 def run_demo(home_path: Path, sessions: int, seed: int) -> int:
     home = _fresh_demo_home(Home.open(home_path))
-    with building(home), tempfile.TemporaryDirectory(prefix="netlift-demo-") as logs:
+    with run_lock(home), tempfile.TemporaryDirectory(prefix="netlift-demo-") as logs:
         say(f"Simulating {sessions:,} sessions in which the best model gets the hard tasks...")
         # Two days back, so that every sitting has ended.
         last_day = datetime.now(UTC).date() - timedelta(days=2)

@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 import netlift
-from netlift.cli import commands
+from netlift.cli import commands, options
 from netlift.cli.output import say
 from netlift.core.errors import InputError, NetliftError
 from netlift.warehouse.location import home_path
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     args.home = home_path(args.home)
     try:
-        status: int = args.run(args)
+        status = args.run(args) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
@@ -39,19 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def add_home_option(parser: argparse.ArgumentParser) -> None:
-    # Suppressed, so that a subcommand's default does not undo a value given before it.
-    parser.add_argument(
-        "--home",
-        metavar="DIR",
-        default=argparse.SUPPRESS,
-        help="the folder of the warehouse and netlift.toml (default: $NETLIFT_HOME or ./.netlift)",
-    )
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="netlift", description=_first_line(netlift.__doc__))
-    add_home_option(parser)
+    options.add_home(parser)
     parser.add_argument("--version", action="version", version=f"netlift {version('netlift')}")
     parser.set_defaults(home=None)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -60,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(
             found.name, help=_first_line(module.__doc__), description=module.__doc__
         )
-        add_home_option(subparser)
+        options.add_home(subparser)
         if hasattr(module, "add_arguments"):
             module.add_arguments(subparser)
         subparser.set_defaults(run=module.run)

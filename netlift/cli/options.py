@@ -1,12 +1,15 @@
-"""Arguments that several commands share."""
+"""Arguments that several commands share, and the home and segments that they select."""
 
 import argparse
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from netlift.cli.output import say
 from netlift.core.errors import InputError
+from netlift.settings.estimation import METHODS, UNCERTAINTIES
 
 if TYPE_CHECKING:
+    from netlift.queries.segments import StoredSegments
     from netlift.warehouse.home import Home
 
 
@@ -16,7 +19,7 @@ def open_home(args: argparse.Namespace) -> "Home":
     return Home.open(args.home)
 
 
-def day(text: str) -> date:
+def _day(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -38,18 +41,80 @@ def add_count(
     parser.add_argument(flag, type=_positive_int, default=default, metavar="N", help=what)
 
 
+def add_day(parser: argparse.ArgumentParser, flag: str, what: str, **more: Any) -> None:
+    parser.add_argument(flag, type=_day, metavar="DAY", help=what, **more)
+
+
+def add_home(parser: argparse.ArgumentParser) -> None:
+    # Suppressed, so that a subcommand's default does not undo a value given before it.
+    parser.add_argument(
+        "--home",
+        metavar="DIR",
+        default=argparse.SUPPRESS,
+        help="the folder of the warehouse and netlift.toml (default: $NETLIFT_HOME or ./.netlift)",
+    )
+
+
 def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("table", "json", "csv"), default="table")
 
 
 def add_period(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
     for flag, name in (("--from", "first"), ("--to", "last")):
-        parser.add_argument(
-            flag, dest=name, type=day, metavar="DAY", required=required, help=f"the {name} UTC day"
-        )
+        add_day(parser, flag, f"the {name} UTC day", dest=name, required=required)
 
 
 def period(args: argparse.Namespace) -> tuple[date | None, date | None]:
     if args.first and args.last and args.first > args.last:
         raise InputError(f"--from {args.first} is after --to {args.last}")
     return args.first, args.last
+
+
+def add_scope(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--task-type",
+        default="all",
+        metavar="T",
+        help="one task type; or balanced, where every type weighs the same (default: all)",
+    )
+    parser.add_argument("--profile", metavar="P", help="the weights of the metrics in overall")
+    add_period(parser)
+    add_format(parser)
+
+
+def add_estimator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--method", choices=METHODS, default="auto", help="the estimator")
+    parser.add_argument(
+        "--uncertainty",
+        choices=UNCERTAINTIES,
+        default="analytic",
+        help="how intervals and p-values are made",
+    )
+    parser.add_argument(
+        "--by",
+        default="model",
+        metavar="ATTRIBUTE",
+        help="rank this in place of the model: harness, project, or a key of attributes",
+    )
+
+
+def segments_in_scope(home: "Home", args: argparse.Namespace) -> "StoredSegments":
+    from netlift.queries.leaderboard import check_task_type
+
+    stored = segments_in_period(home, args)
+    check_task_type(stored, args.task_type)
+    return stored
+
+
+def segments_in_period(home: "Home", args: argparse.Namespace) -> "StoredSegments":
+    """Reads the segments, and warns of days that are left out or out of date."""
+    from netlift.queries.segments import stored_segments
+
+    stored = stored_segments(home, *period(args))
+    say(*stored.warnings)
+    return stored
+
+
+def estimator_scope(args: argparse.Namespace) -> dict[str, Any]:
+    names = ("task_type", "profile", "method", "uncertainty", "by")
+    return {name: getattr(args, name) for name in names}

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from netlift.cli.building import build_stale, building, ingest_sources
+from netlift.cli.building import build_stale, exit_status, ingest_sources, run_lock
 from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.output import say, show
-from netlift.cli.run_view import exit_status
 from netlift.core.formatting import count_of
 from netlift.queries.leaderboard import leaderboard
 from netlift.queries.segments import stored_segments
@@ -18,7 +17,7 @@ from netlift.shadow.trial import Trial, TrialSettings
 
 def run_batch(batch: Batch, trials: Sequence[Trial], settings: TrialSettings, folder: Path) -> int:
     home = batch.home
-    with building(home):
+    with run_lock(home):
         _run_missing(batch, trials, settings, folder)
         if unscored := sum(not batch.is_done(trial) for trial in trials):
             say(f"Not scored: {count_of(unscored, 'run')}. The same command tries them again.")

@@ -1,5 +1,6 @@
 """Sends each destination the notices that it lacks. What fails is tried again the next time."""
 
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -7,13 +8,14 @@ import msgspec
 
 from netlift.alerts import table
 from netlift.core.fingerprints import digest
-from netlift.notify.notices import failed_steps, recent_alerts
+from netlift.queries.alerts import latest_alerts, latest_day
 from netlift.queries.gate_failures import Failure, failed_gates
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
 
 _Notice = dict[str, Any]
 _ENDED = (table.RECOVERED, table.EXPIRED, table.IDLE)
+_FAILED_STEPS_KEY = "alerts/failed_steps.json"
 _RETENTION = timedelta(days=366)
 
 
@@ -38,8 +40,8 @@ def deliver(home: Home, now: datetime | None = None) -> list[str]:
     problems = []
     with home.store.lock("alerts"):
         plan = Plan(home, now)
-        alerts = recent_alerts(home, plan, since)
-        failures = [*failed_gates(home, plan), *failed_steps(home)]
+        alerts = _recent_alerts(home, plan, since)
+        failures = [*failed_gates(home, plan), *_failed_steps(home)]
         failures = [failure for failure in failures if (failure.day or today) >= since]
         for number, target in enumerate(settings.send_to, 1):
             key = f"alerts/sent/{digest(target)}.json"
@@ -107,3 +109,25 @@ def _changes(sent: _SentLog, alerts: list[_Notice]) -> tuple[list[_Notice], dict
 def _subject(alert: _Notice) -> str:
     whose = "the task mix" if alert["cause"] == table.TASK_MIX else alert["model"] or "all models"
     return f"{whose} ({alert['kind']}, {alert['metric']})"
+
+
+def note_failed_step(home: Home, step: str) -> None:
+    """Records a failure that leaves no trace in the warehouse, for `deliver` to send."""
+    if not home.config.alerts.send_to:
+        return
+    with home.store.lock("alerts"):
+        steps = home.read_record(_FAILED_STEPS_KEY, dict[str, date]) or {}
+        home.write_record(_FAILED_STEPS_KEY, steps | {step: datetime.now(UTC).date()})
+
+
+def _failed_steps(home: Home) -> Iterator[Failure]:
+    for step, day in (home.read_record(_FAILED_STEPS_KEY, dict[str, date]) or {}).items():
+        message = f"A run failed at {step} on {day}. netlift run, or the Dagster UI, says why."
+        yield Failure(f"{day}-failed-{step}", message, day)
+
+
+def _recent_alerts(home: Home, plan: Plan, since: date) -> list[_Notice] | None:
+    """The rows of the newest built day; None if it is too old to be news, or out of date."""
+    day = latest_day(home)
+    is_news = day is not None and day >= since and plan.is_current(table.ALERTS.name, day)
+    return latest_alerts(home, day).to_dicts() if is_news else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -126,3 +126,31 @@ def window_if_large(home: Home) -> WindowLeaderboard | None:
     days = (day for day in reversed(plan.days) if day in plan.manifest.days)
     latest = next((day for day in days if plan.is_current("net_improvement", day)), None)
     return window_leaderboard(home, latest) if latest else None
+
+
+def filter_models(
+    stored: StoredSegments,
+    by: str,
+    *,
+    open_weights: bool,
+    family: str | None,
+    released_since: date | None,
+) -> tuple[StoredSegments, list[str] | None]:
+    """Applies filters on [models]: the segments, and the values of `by` to rank (None for all)."""
+    if not (open_weights or family or released_since):
+        return stored, None
+    chosen = [
+        name
+        for name, model in stored.home.config.models.items()
+        if (model.open_weights or not open_weights)
+        and family in (None, model.family)
+        and (released_since is None or (model.released or date.min) >= released_since)
+    ]
+    if not chosen:
+        raise InputError(
+            "No model in netlift.toml fits that scope. Give each model its open_weights, family "
+            'or released under [models."NAME"].'
+        )
+    if by == "model":
+        return stored, chosen
+    return replace(stored, frame=stored.frame.filter(stored.frame["model"].is_in(chosen))), None

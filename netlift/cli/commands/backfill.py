@@ -11,16 +11,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.building import building, check_paths, ingest_sources
-    from netlift.cli.run_view import exit_status
+    from netlift.cli.building import check_paths, exit_status, ingest_sources, run_lock
     from netlift.cli.status_view import pending_lines
     from netlift.core.formatting import count_of
     from netlift.queries.status import Status
 
     options.period(args)
     home = options.open_home(args)
-    check_paths(home, [])
-    with building(home):
+    check_paths(home)
+    with run_lock(home):
         ingest_sources(home)
         days = {day for day in Status(home).plan.days if args.first <= day <= args.last}
         if days:

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("model", "task_mix", "environment"),
         help="only alerts with this cause; may be repeated",
     )
-    parser.add_argument("--day", type=options.day, metavar="DAY", help="as of this UTC day")
+    options.add_day(parser, "--day", "as of this UTC day")
     options.add_format(parser)
 
 

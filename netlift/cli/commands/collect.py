@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.core.extras import require_extra
 
     require_extra("collect", "netlift collect")
@@ -34,4 +34,3 @@ def run(args: argparse.Namespace) -> int:
     home = options.open_home(args)
     owner = collector_owner(home, args.user, args.namespace)
     collect(home, (args.host, args.port), args.queue, owner, say)
-    return 0

@@ -2,9 +2,8 @@
 
 import argparse
 
-from netlift.cli.options import day, open_home
+from netlift.cli import options
 from netlift.cli.output import say, show_frame
-from netlift.cli.ranking_options import add_estimator, add_scope, estimator_scope, load_segments
 from netlift.core.errors import InputError
 from netlift.core.formatting import Figures
 
@@ -12,14 +11,12 @@ from netlift.core.formatting import Figures
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("a", metavar="A", help="a model, or a value of what --by names")
     parser.add_argument("b", metavar="B", nargs="?", help="another; leave it out with --split")
-    parser.add_argument(
-        "--split", type=day, metavar="DAY", help="compare A from this day on with A before it"
-    )
-    add_scope(parser)
-    add_estimator(parser)
+    options.add_day(parser, "--split", "compare A from this day on with A before it")
+    options.add_scope(parser)
+    options.add_estimator(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.cli.compare_view import BEFORE_AND_AFTER, show_comparison
     from netlift.cli.leaderboard_view import show_experiment
     from netlift.queries.comparison import model_comparison, period_comparison
@@ -27,7 +24,8 @@ def run(args: argparse.Namespace) -> int:
 
     if (args.b is None) == (args.split is None):
         raise InputError("Name two models, or one model and --split DAY to compare two periods.")
-    stored, scope = load_segments(open_home(args), args), estimator_scope(args)
+    stored = options.segments_in_scope(options.open_home(args), args)
+    scope = options.estimator_scope(args)
     if args.split:
         subject, rows = period_comparison(stored, args.a, args.split, **scope)
     else:
@@ -36,8 +34,7 @@ def run(args: argparse.Namespace) -> int:
         if args.split:
             say(BEFORE_AND_AFTER)
         show_frame(rows.drop("notes"), args.format)
-        return 0
+        return
     show_comparison(rows, stored.home.config, subject)
     if rows["difference"][0] is None and not args.split:
         show_experiment(suggest_experiment(stored, rows.select("a", "b").row(0)), Figures())
-    return 0

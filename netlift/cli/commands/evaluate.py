@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("table", "json"), default="table")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     import msgspec
 
     from netlift.core.errors import InputError
@@ -43,11 +43,10 @@ def run(args: argparse.Namespace) -> int:
     reports = evaluate(Classifier(settings), examples)
     if args.format == "json":
         show(msgspec.json.encode({"classifier_version": version, **reports}).decode())
-        return 0
+        return
     show(f"Classifier {version} on {len(examples):,} rows")
     for head, report in reports.items():
         _show_report(head, report)
-    return 0
 
 
 def _show_report(head: str, report: "HeadReport") -> None:

@@ -9,7 +9,6 @@ from typing import Any
 
 from netlift.cli import options
 from netlift.cli.output import say, show, show_frame, show_table
-from netlift.cli.ranking_options import segments_in_period
 from netlift.core.errors import InputError
 from netlift.core.metrics import EXCELLENT_STEERABILITY, Metric
 from netlift.settings.metrics import metrics_for
@@ -37,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_format(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     if args.session is None:
         _list_segments(args)
     elif any(
@@ -46,7 +45,6 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--model, --task-type, --limit, --from, --to and --format need --metric")
     else:
         _explain_session(args)
-    return 0
 
 
 def _list_segments(args: argparse.Namespace) -> None:
@@ -54,7 +52,7 @@ def _list_segments(args: argparse.Namespace) -> None:
 
     home = options.open_home(args)
     metric = find_metric(args.metric, home.config)
-    stored = segments_in_period(home, args)
+    stored = options.segments_in_period(home, args)
     segments = segments_with(stored, model=args.model, task_type=args.task_type)
     behind = segments_behind(metric, segments)
     shown = behind.head(args.limit or (_LISTED if args.format == "table" else behind.height))

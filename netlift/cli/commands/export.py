@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.cli.files import replacing
     from netlift.failures.export import WITHHELD, export_lines
     from netlift.queries.segments import stored_days, stored_model
@@ -40,4 +40,3 @@ def run(args: argparse.Namespace) -> int:
     say(f"Exported corrections: {counts['correction']:,}. Recoveries: {counts['recovery']:,}.")
     if counts[WITHHELD]:
         say(f"Withheld for holding what looks like a secret: {counts[WITHHELD]:,}.")
-    return 0

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_format(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.cli.failures_view import show_failures
     from netlift.failures.groups import KINDS, Limits, find_failures
     from netlift.queries.segments import stored_days, stored_model
@@ -36,4 +36,3 @@ def run(args: argparse.Namespace) -> int:
         model=args.model and stored_model(home, args.model),
     )
     show_failures(failures, args.format, args.limit)
-    return 0

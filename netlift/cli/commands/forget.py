@@ -17,8 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.building import build_stale, building, check_paths, ingest_sources
-    from netlift.cli.run_view import exit_status
+    from netlift.cli.building import build_stale, check_paths, exit_status, ingest_sources, run_lock
     from netlift.core.errors import InputError
     from netlift.core.formatting import count_of
     from netlift.intake.revision import add_tombstones, find_sessions, has_id_collision
@@ -27,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
     if not args.user and not args.session:
         raise InputError("say what to forget, with --user NAME or --session ID")
     home = options.open_home(args)
-    check_paths(home, [])
-    with building(home):
+    check_paths(home)
+    with run_lock(home):
         ingest_sources(home)
         found = find_sessions(home, args.user, args.session)
         sessions = found["session_id"].unique().to_list()

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from netlift.cli import options
 from netlift.cli.output import say, show_frame, write_csv
-from netlift.cli.ranking_options import segments_in_period
 from netlift.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,21 +40,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.labelling.sample import draw_turns, label_counts
 
     home = options.open_home(args)
     if args.sheet:
         _import(home, args.sheet)
     else:
-        stored = segments_in_period(home, args)
+        stored = options.segments_in_period(home, args)
         turns = draw_turns(home, stored.frame, args.sessions, args.seed)
         if args.export:
             _export(turns, args.export)
         else:
             _ask(home, turns)
     show_frame(label_counts(home), "table")
-    return 0
 
 
 def _export(turns: pl.DataFrame, path: Path) -> None:

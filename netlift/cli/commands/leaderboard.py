@@ -2,42 +2,38 @@
 
 import argparse
 
-from netlift.cli.options import day, open_home
+from netlift.cli import options
 from netlift.cli.output import say, show_frame
-from netlift.cli.ranking_options import add_estimator, add_scope, estimator_scope, load_segments
 from netlift.core.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--metric", default="overall", metavar="M", help="default: overall")
-    add_scope(parser)
-    add_estimator(parser)
+    options.add_scope(parser)
+    options.add_estimator(parser)
     parser.add_argument("--open-weights", action="store_true", help="open-weight models only")
     parser.add_argument("--family", metavar="NAME", help="the releases of one family only")
-    parser.add_argument(
-        "--released-since", type=day, metavar="DAY", help="models released on or after this day"
-    )
+    options.add_day(parser, "--released-since", "models released on or after this day")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.cli.leaderboard_view import show_leaderboard, show_profiles
-    from netlift.queries.leaderboard import default_leaderboard, leaderboard, rank
-    from netlift.queries.model_scope import narrowed
+    from netlift.queries.leaderboard import default_leaderboard, filter_models, leaderboard, rank
 
     if args.profile and args.metric != "overall":
         raise InputError("--profile sets the weights of overall, so it cannot go with --metric.")
-    home, warnings = open_home(args), list[str]()
+    home, warnings = options.open_home(args), list[str]()
     if _is_default(args):
         board, warnings = default_leaderboard(home)
     else:
-        stored, among = narrowed(
-            load_segments(home, args),
+        stored, among = filter_models(
+            options.segments_in_scope(home, args),
             args.by,
             open_weights=args.open_weights,
             family=args.family,
             released_since=args.released_since,
         )
-        scope = estimator_scope(args, among=among)
+        scope = options.estimator_scope(args) | {"among": among}
         board = leaderboard(stored, args.metric, **scope)
     if args.format != "table":
         show_frame(board.public_frame(), args.format)
@@ -53,7 +49,6 @@ def run(args: argparse.Namespace) -> int:
                 by_profile, rank(stored, ["cost_to_success"], **scope), home.config, args.by
             )
     say(*warnings)
-    return 0
 
 
 def _is_default(args: argparse.Namespace) -> bool:

@@ -5,7 +5,6 @@ import math
 
 from netlift.cli import options
 from netlift.cli.output import show_frame
-from netlift.cli.ranking_options import add_scope, load_segments
 from netlift.core.errors import InputError
 
 _USUAL_GAINS = (1.0, 2.0, 5.0, 10.0, 20.0)
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PERCENT",
         help="the chance of detecting the gap (default: 80)",
     )
-    add_scope(parser)
+    options.add_scope(parser)
 
 
 def _percentage(text: str) -> float:
@@ -40,7 +39,7 @@ def _percentage(text: str) -> float:
     return value
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.cli.power_view import show_plans
     from netlift.queries.experiments import experiment_plans
 
@@ -48,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--models must be 2 or more.")
     if args.power < 50:
         raise InputError("--power is a percentage from 50 up, such as 80.")
-    stored = load_segments(options.open_home(args), args)
+    stored = options.segments_in_scope(options.open_home(args), args)
     plans = experiment_plans(
         stored,
         args.metric,
@@ -62,4 +61,3 @@ def run(args: argparse.Namespace) -> int:
         show_plans(plans, stored.home.config)
     else:
         show_frame(plans, args.format)
-    return 0

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_period(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.cli.files import replacing
     from netlift.queries.segments import stored_days
     from netlift.report.page import REPORT_KEY, render_report
@@ -32,4 +32,3 @@ def run(args: argparse.Namespace) -> int:
     else:
         home.store.write(REPORT_KEY, page)
     show(str(args.out or home.store.path(REPORT_KEY)))
-    return 0

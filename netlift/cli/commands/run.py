@@ -20,17 +20,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli.building import build_stale, building, check_paths, ingest_sources
-    from netlift.cli.run_view import exit_status, show_intake, show_stored_leaderboard
+    from netlift.cli import building
     from netlift.core.errors import InputError
 
     if (args.user or args.namespace) and not args.paths:
         raise InputError("--user and --namespace describe a source: name its PATH too")
     home = options.open_home(args)
-    check_paths(home, args.paths)
-    with building(home):
-        ingest_sources(home, args.paths, args.user, args.namespace)
-        build_stale(home)
-        show_intake(home)
-        show_stored_leaderboard(home)
-        return exit_status(home)
+    building.check_paths(home, args.paths)
+    with building.run_lock(home):
+        building.ingest_sources(home, args.paths, args.user, args.namespace)
+        building.build_stale(home)
+        building.show_intake(home)
+        building.show_stored_leaderboard(home)
+        return building.exit_status(home)

@@ -14,8 +14,6 @@ The task comes on standard input. In a command, {model}, {task_id}, {turn}, {fol
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    from netlift.cli.main import add_home_option
-
     actions = parser.add_subparsers(title="actions", dest="action", required=True)
     export = actions.add_parser("export", help="draw tasks, balanced by type and difficulty")
     options.add_count(export, "--count", 60)
@@ -38,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_count(replay, "--repeats", 1)
     replay.add_argument("--name", metavar="NAME", help="of the batch; default: that of TASKS")
     for action in (export, replay):
-        add_home_option(action)
+        options.add_home(action)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,14 +6,13 @@ Removing a source keeps what was read from it, unless --erase is given.
 import argparse
 
 from netlift.cli import options
-from netlift.cli.main import add_home_option
 from netlift.cli.output import show, show_frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_format(parser)
     remove = parser.add_subparsers(dest="action").add_parser("remove", help="stop reading sources")
-    add_home_option(remove)
+    options.add_home(remove)
     remove.add_argument("paths", nargs="+", metavar="PATH")
     remove.add_argument(
         "--erase",
@@ -37,15 +36,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _remove_and_erase(args: argparse.Namespace) -> int:
-    from netlift.cli.building import build_stale, building, ingest_sources
-    from netlift.cli.run_view import exit_status
+    from netlift.cli.building import build_stale, exit_status, ingest_sources, run_lock
     from netlift.core.formatting import count_of
     from netlift.intake.revision import request_revision
     from netlift.intake.sources import Source, absolute_source, source_files, unregister
 
     home = options.open_home(args)
     unwanted = [Source(absolute_source(path)) for path in args.paths]
-    with building(home):
+    with run_lock(home):
         files = [f for f in source_files(home) if any(s.contains(f.file.path) for s in unwanted)]
         unregister(home, args.paths)
         request_revision(home, dropped_files=[file.file_id for file in files])

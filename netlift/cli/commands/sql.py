@@ -11,11 +11,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_format(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.core.errors import InputError
     from netlift.queries.sql import run_query
 
     if not args.home.exists():
         raise InputError(f"nothing is stored in {args.home} yet. Run: netlift run PATH")
     show_frame(run_query(options.open_home(args), args.query), args.format)
-    return 0

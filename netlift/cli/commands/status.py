@@ -6,9 +6,8 @@ from netlift.cli import options
 from netlift.cli.output import show
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.cli.status_view import status_lines
     from netlift.queries.status import Status
 
     show("\n".join(status_lines(Status(options.open_home(args)))))
-    return 0

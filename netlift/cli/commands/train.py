@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     from netlift.bert.encoder import load_encoder
     from netlift.cli.bars import progress_bar
     from netlift.finetune.examples import read_examples
@@ -72,4 +72,3 @@ def run(args: argparse.Namespace) -> int:
         file.write(adapter.to_bytes())
     show(f"Wrote {target}. To use it, put this in netlift.toml:\n")
     show(f"[intent]\nmodel = {json.dumps(str(target.parent), ensure_ascii=False)}")
-    return 0
