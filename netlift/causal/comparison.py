@@ -60,7 +60,7 @@ class Comparison:
     @cached_property
     def learners(self) -> Learners:
         known = [each for each in (self.units.guides, self.units.effort) if each is not None]
-        guides = np.vstack([np.empty((0, len(self.rows))), *(each[:, self.rows] for each in known)])
+        guides = np.vstack([each[:, self.rows] for each in known], dtype=np.float64)
         fold_clusters = dense(self._fold_clusters[self.rows])
         basis = build_basis(self.covariates, self.arm, guides, fold_clusters, self._fold)
         return Learners(basis, self.arm, self._fold, len(self.arms))

@@ -138,9 +138,7 @@ def _check_sample_ratio(group: Comparison) -> bool:
     """Tests that each arm's inverse propensities add up to all units; False if arms differ."""
     shares = group.target / group.target.sum()
     weights = sums_by(group.block, shares / group.own_propensity)
-    excess = (group.spread(weights) - np.bincount(group.cluster, shares)[:, None])[
-        :, group.is_member
-    ]
+    excess = group.spread(weights)[:, group.is_member] - np.bincount(group.cluster, shares)[:, None]
     common = excess.mean(1, keepdims=True)
     p_own, p_uneven, p_common = (
         _p_of_sums(each, group.max_degrees) for each in (excess, excess - common, common)
@@ -166,7 +164,7 @@ def _users_confound(group: Comparison) -> bool:
     """Whether users who favour an arm fare differently under any arm (Mundlak's test)."""
     units = group.units
     guides = units.effort if units.guides is None else units.guides
-    if not units.is_clustered_by_user or units.is_adjusted_for_cluster or guides is None:
+    if not units.is_clustered_by_user or units.is_adjusted_for_cluster:
         return False
     others = np.bincount(group.cluster)[group.cluster] - 1
     values = guides[0, group.rows].astype(np.float64)

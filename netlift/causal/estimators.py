@@ -37,21 +37,12 @@ class _Recipe:
     predictions: list[Floats] | None = None
 
 
-@dataclass(frozen=True)
-class _Labels:
-    """The outcome by a person's labels, and the units that were sampled for labelling."""
-
-    values: Floats
-    is_observed: Mask
-    is_sampled: Mask
-
-
 def estimate(comparison: Comparison, outcome: Outcome, ranked: Mask, options: Options) -> Levels:
     values, observed = outcome.columns(comparison.rows), outcome.is_observed[comparison.rows]
     recipe = _recipe(comparison, values, observed, ranked, options)
-    labels = _labels(comparison, outcome, ranked)
+    labelled = outcome.labelled if can_correct(comparison, outcome, ranked) else None
     parts = [
-        _levels(comparison, recipe, values, observed, labels, index, options)
+        _levels(comparison, recipe, values, observed, labelled, index, options)
         for index in range(len(values))
     ]
     return parts[0] if len(parts) == 1 else ratio(*parts)
@@ -64,14 +55,6 @@ def can_correct(comparison: Comparison, outcome: Outcome, ranked: Mask) -> bool:
     rows = comparison.kept_rows
     counts = comparison.units.sessions_by_arm(rows[outcome.labelled.is_observed[rows]])
     return bool(counts[comparison.arms[ranked]].min() >= MIN_LABELLED)
-
-
-def _labels(comparison: Comparison, outcome: Outcome, ranked: Mask) -> _Labels | None:
-    sampled, rows = comparison.units.is_labelled, comparison.rows
-    if outcome.labelled is None or sampled is None or not can_correct(comparison, outcome, ranked):
-        return None
-    labelled = outcome.labelled
-    return _Labels(labelled.columns(rows), labelled.is_observed[rows], sampled[rows])
 
 
 def _recipe(
@@ -115,19 +98,12 @@ def _times_matched(comparison: Comparison, target: Floats, ranked: Mask) -> Floa
         scores = comparison.propensities[:, arm]
         donors = np.flatnonzero((comparison.arm == arm) & (target > 0))
         donors = donors[np.argsort(scores[donors], kind="stable")]
-        sorted_scores = scores[donors]
-        start, stop = (
-            np.searchsorted(sorted_scores, scores),
-            np.searchsorted(sorted_scores, scores, "right"),
-        )
+        ordered = scores[donors]
+        start, stop = ordered.searchsorted(scores), ordered.searchsorted(scores, "right")
         reach = np.where(stop - start < _MATCHES, _MATCHES // 2, 0)
         # Ties are all matches, so that their order does not matter.
-        start = np.searchsorted(
-            sorted_scores, sorted_scores[np.clip(start - reach, 0, len(sorted_scores) - 1)]
-        )
-        stop = np.searchsorted(
-            sorted_scores, sorted_scores[np.minimum(stop + reach, len(sorted_scores)) - 1], "right"
-        )
+        start = ordered.searchsorted(ordered.take(start - reach, mode="clip"))
+        stop = ordered.searchsorted(ordered.take(stop + reach - 1, mode="clip"), "right")
         held = np.concatenate([[0], np.cumsum(target[donors])])
         each = target / (held[stop] - held[start])
         steps = np.bincount(start, each, len(held)) - np.bincount(stop, each, len(held))
@@ -140,7 +116,7 @@ def _levels(
     recipe: _Recipe,
     columns: Floats,
     observed: Mask,
-    labels: _Labels | None,
+    labelled: Outcome | None,
     index: int,
     options: Options,
 ) -> Levels:
@@ -149,10 +125,13 @@ def _levels(
     own = np.zeros(len(values)) if predicted is None else comparison.own(predicted)
     missed = comparison.weighted_mean(values - own, weights)
     uncorrected, effective_n = missed.values, missed.effective_n
-    if labels is not None:
-        missed = _corrected(
-            comparison, missed, values - own, labels.values[index] - own, observed, labels, recipe
-        )
+    if labelled is not None:
+        rows, is_sampled = comparison.rows, comparison.units.is_labelled
+        assert is_sampled is not None
+        true = labelled.columns(rows)[index] - own
+        by_person = comparison.weighted_mean(true, recipe.weights * labelled.is_observed[rows])
+        by_classifier = comparison.weighted_mean(values - own, weights * is_sampled[rows])
+        missed = _corrected(missed, by_person, by_classifier)
     influence = comparison.spread(missed.scores)
     plug_in = np.zeros(len(comparison.arms))
     if predicted is not None:
@@ -182,18 +161,9 @@ def _levels(
 
 
 def _corrected(
-    comparison: Comparison,
-    everyone: WeightedMean,
-    classified: Floats,
-    true: Floats,
-    observed: Mask,
-    labels: _Labels,
-    recipe: _Recipe,
+    everyone: WeightedMean, by_person: WeightedMean, by_classifier: WeightedMean
 ) -> WeightedMean:
     """Prediction-powered inference (PPI++): the labelled mean, with less variance."""
-    by_person = comparison.weighted_mean(true, recipe.weights * labels.is_observed)
-    both = observed & labels.is_sampled
-    by_classifier = comparison.weighted_mean(classified, recipe.weights * both)
     spread = float(by_classifier.scores @ by_classifier.scores)
     tuning = float(np.clip(by_person.scores @ by_classifier.scores / max(spread, 1e-300), 0, 1))
     values = by_person.values + tuning * (everyone.values - by_classifier.values)

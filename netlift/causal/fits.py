@@ -1,6 +1,5 @@
 """One outcome, or a weighted mean of outcomes, estimated in one group."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -152,21 +151,15 @@ def fit_blend(group: Comparison | Pairing, fits: dict[str, Fit], weights: dict[s
     offset = sum(shares[name] * value for name, value in constants.items())
     offset -= sum(min(share, 0) for share in shares.values())
     parts = [levels for name in kept if (levels := fits[name].levels) is not None]
-    caveats = list(
-        {(*note.values(),): note for name in kept for note in fits[name].caveats}.values()
-    )
+    coverages = [each for name in kept if (each := fits[name].coverage) is not None]
+    caveats = [*{(*note.values(),): note for name in kept for note in fits[name].caveats}.values()]
     if dropped := [name for name in weights if name not in shares]:
         caveats.append(NoteCode.PARTS_DROPPED.note(", ".join(dropped)))
     return Fit(
         ranked,
         reasons,
         weighted_sum(parts, [shares[name] for name in kept], offset),
-        _least_even([fits[name].coverage for name in kept]),
+        min(coverages, key=lambda each: each.p_values.min(), default=None),
         tuple(caveats),
         frozenset(dropped),
     )
-
-
-def _least_even(coverages: Sequence[Coverage | None]) -> Coverage | None:
-    known = [each for each in coverages if each is not None]
-    return min(known, key=lambda each: each.p_values.min(), default=None)

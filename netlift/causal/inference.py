@@ -38,11 +38,11 @@ def _across_arms(p: Floats) -> Floats:
 class Contrasts:
     """Weighted sums of the levels, one a row, with errors and Welch's degrees of freedom."""
 
-    def __init__(self, levels: Levels, covariance: Floats, weights: Floats) -> None:
+    def __init__(self, levels: Levels, weights: Floats) -> None:
         self.levels, self.weights = levels, weights
         self.values = weights @ levels.values
-        self.errors = np.sqrt(np.maximum(((weights @ covariance) * weights).sum(1), 1e-300))
-        parts = weights**2 * np.diag(covariance)
+        self.errors = np.sqrt(np.maximum(((weights @ levels.covariance) * weights).sum(1), 1e-300))
+        parts = weights**2 * np.diag(levels.covariance)
         parts /= np.maximum(parts.sum(1, keepdims=True), 1e-300)
         welch = 1 / np.maximum((parts**2 / levels.degrees).sum(1), 1e-12)
         self.degrees = np.minimum(welch, levels.max_degrees)
@@ -71,15 +71,15 @@ def _tail_share(draws: Floats, observed: Floats) -> Floats:
 
 def gain_p_values(levels: Levels) -> Floats:
     arms = len(levels.values)
-    gains = Contrasts(levels, levels.covariance(), np.eye(arms) - 1 / arms)
+    gains = Contrasts(levels, np.eye(arms) - 1 / arms)
     return _across_arms(gains.p(Options()))
 
 
 def infer(levels: Levels, higher_is_better: bool, options: Options) -> dict[str, Floats | Ints]:
     """Result columns for the arms of one group. NaN stands for null."""
-    arms, covariance = len(levels.values), levels.covariance()
-    own = Contrasts(levels, covariance, np.eye(arms))
-    gain = Contrasts(levels, covariance, np.eye(arms) - 1 / arms)
+    arms = len(levels.values)
+    own = Contrasts(levels, np.eye(arms))
+    gain = Contrasts(levels, np.eye(arms) - 1 / arms)
     own_margin, gain_margin = own.margins(options), gain.margins(options)
     anytime = gain.errors * _anytime_factor(levels.effective_n.sum(), gain.degrees)
     by_estimator = np.vstack([levels.values, levels.alternatives])
@@ -102,18 +102,17 @@ def infer(levels: Levels, higher_is_better: bool, options: Options) -> dict[str,
     if levels.if_missing is not None:
         low, high = levels.if_missing @ gain.weights
         columns |= {"gain_if_missing_low": low, "gain_if_missing_high": high}
-    ranks = _ranks(levels, covariance, higher_is_better)
-    return columns | _rates(levels, covariance, options) | ranks
+    return columns | _rates(levels, options) | _ranks(levels, higher_is_better)
 
 
-def _rates(levels: Levels, covariance: Floats, options: Options) -> dict[str, Floats]:
+def _rates(levels: Levels, options: Options) -> dict[str, Floats]:
     arms = len(levels.values)
-    baseline = Contrasts(levels, covariance, np.full((1, arms), 1 / arms))
+    baseline = Contrasts(levels, np.full((1, arms), 1 / arms))
     if baseline.values[0] <= baseline.margins(Options())[0]:
         return {}
     relative = levels.values / baseline.values
     gradient = (np.eye(arms) - relative[:, None] / arms) / baseline.values
-    margin = Contrasts(levels, covariance, gradient).margins(options)
+    margin = Contrasts(levels, gradient).margins(options)
     rate = relative - 1
     return {"net_rate": rate, "net_rate_low": rate - margin, "net_rate_high": rate + margin}
 
@@ -122,12 +121,12 @@ def ordinal_ranks(values: Floats, higher_is_better: bool) -> Ints:
     return np.argsort(np.argsort(-values if higher_is_better else values, kind="stable")) + 1
 
 
-def _ranks(levels: Levels, covariance: Floats, higher_is_better: bool) -> dict[str, Ints]:
+def _ranks(levels: Levels, higher_is_better: bool) -> dict[str, Ints]:
     """Each arm's rank, and the range that Holm-corrected tests of all pairs leave open."""
     arms = len(levels.values)
     rank = ordinal_ranks(levels.values, higher_is_better)
     ahead, behind = np.nonzero(rank[:, None] < rank)
-    pairs = Contrasts(levels, covariance, np.eye(arms)[ahead] - np.eye(arms)[behind])
+    pairs = Contrasts(levels, np.eye(arms)[ahead] - np.eye(arms)[behind])
     differ = holm(pairs.p(Options())) < ALPHA
     return {
         "rank": rank,

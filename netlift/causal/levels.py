@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -55,6 +56,7 @@ class Levels:
             blocks=blocks,
         )
 
+    @cached_property
     def covariance(self) -> Floats:
         influence = self.influence.astype(np.float64, copy=False)
         return influence.T @ influence + np.diag(self.extra_variance)

@@ -87,10 +87,8 @@ def _absent_ranges(codes: Ints, is_own: Mask) -> Mask:
 
 
 def has_enough(units: Units, rows: Ints | Mask, min_sessions: int) -> Mask:
-    enough: Mask = (units.sessions_by_arm(rows) >= min_sessions) & (
-        units.clusters_by_arm(rows) >= MIN_CLUSTERS
-    )
-    return enough
+    sessions, clusters = units.sessions_by_arm(rows), units.clusters_by_arm(rows)
+    return (sessions >= min_sessions) & (clusters >= MIN_CLUSTERS)
 
 
 def best_group(

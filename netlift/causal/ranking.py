@@ -101,9 +101,6 @@ def _metric_names(config: Config, metrics: Sequence[str] | None) -> list[str]:
 def _rows_by_metric(
     study: Study, data: SegmentData, config: Config, wanted: list[str], weights: dict[str, float]
 ) -> Iterator[tuple[str, list[Row]]]:
-    def named(name: str, higher_is_better: bool, rows: list[Row]) -> tuple[str, list[Row]]:
-        return name, [row | {"metric": name, "higher_is_better": higher_is_better} for row in rows]
-
     blended = weights if OVERALL in wanted else {}
     parts = []
     # The parts of overall come first, so that their memory is free again for the rest.
@@ -113,11 +110,11 @@ def _rows_by_metric(
         outcome = data.outcome(metric)
         fits = study.fit(outcome)
         if metric.name in wanted:
-            yield named(metric.name, metric.higher_is_better, study.rows(outcome, fits))
+            yield metric.name, study.rows(outcome, fits)
         if metric.name in blended:
             parts.append((outcome, fits))
             if len(parts) == len(blended):
-                yield named(OVERALL, True, study.overall_rows(parts, blended))
+                yield OVERALL, study.overall_rows(parts, blended)
                 parts.clear()
 
 

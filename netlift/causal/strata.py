@@ -34,7 +34,7 @@ def strata_of(comparison: Comparison, observed: Mask | None = None) -> Ints:
 def _expected_difficulty(comparison: Comparison) -> Floats:
     """The effort that other folds spent on such a request, averaged over the arms."""
     difficulty = np.zeros(len(comparison.rows))
-    for effort in () if comparison.units.effort is None else comparison.units.effort:
+    for effort in comparison.units.effort:
         values = effort[comparison.rows].astype(np.float64)
         known = np.isfinite(values)
         if known.any():

@@ -68,9 +68,10 @@ class Study:
         self, outcome: Outcome, observed: Observed, fits: Sequence[Fit], remarks: dict[int, Note]
     ) -> list[Row]:
         units = self._units
+        metric = {"metric": outcome.name, "higher_is_better": outcome.higher_is_better}
         plain = _records(observed_columns(units, observed, outcome.is_rate))
         rows = {
-            arm: {"model": units.names[arm], **plain[arm]}
+            arm: {"model": units.names[arm], **metric, **plain[arm]}
             for arm in np.flatnonzero(self._wanted).tolist()
         }
         reasons = dict(self._design.reasons)

@@ -76,11 +76,11 @@ class Units:
     # What errors are clustered by: the user, or else the session.
     cluster: Ints
     weight: Floats
-    covariates: tuple[Covariate, ...] = ()
+    covariates: tuple[Covariate, ...]
+    # Effort spent, from which the difficulty of other units is learned.
+    effort: Floats
     # Outcomes, one a row, that steer which terms the nuisance models get. NaN is unobserved.
     guides: Floats | None = None
-    # Effort spent, from which the difficulty of other units is learned.
-    effort: Floats | None = None
     # NaN unless the unit was randomized.
     propensity: Floats | None = None
     # Negative where the unit names no task.

@@ -36,7 +36,7 @@ def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def build_user_turns(events: pl.DataFrame, classifier: Classifier, config: Config) -> pl.DataFrame:
+def build_user_turns(events: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     if "user" not in events["role"]:
         return USER_TURNS.empty()
     with Timeline(events) as timeline:

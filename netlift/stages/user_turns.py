@@ -17,7 +17,7 @@ def build(context: DayContext, output: StagedWrite) -> None:
         prompts = events.select("role", is_answered=is_answered).filter(role="user")
         output.rows_in += prompts.height
         output.dropped["opening request"] += prompts.filter(is_answered=False).height
-        output.write(build_user_turns(events, classifier, context.config))
+        output.write(build_user_turns(events, classifier))
 
 
 STAGE = Stage(

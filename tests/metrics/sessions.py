@@ -102,7 +102,7 @@ def events_of(*scripts):
 
 def build_from(events, config=None, classifier=None):
     config, classifier = config or Config(), classifier or LabelReader()
-    user_turns = build_user_turns(events, classifier, config)
+    user_turns = build_user_turns(events, classifier)
     shell_calls = build_shell_calls(events, config)
     tasks = build_tasks(events, user_turns, config)
     segments = build_segments(events, user_turns, shell_calls, tasks, classifier, config)
