@@ -1,1 +1,1 @@
-"""Finding that a model has got worse, saying why, and telling someone."""
+"""Detects that a model has got worse, and finds the cause."""

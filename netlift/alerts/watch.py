@@ -11,6 +11,7 @@ from netlift.alerts import contrasts, table
 from netlift.alerts.alert import Alert
 from netlift.alerts.episodes import Episode, Scan, Series
 from netlift.alerts.panel import Panel, Split, cells_of
+from netlift.core.metrics import Metric
 from netlift.settings.alerts import STEERABILITY, AlertSettings
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for
@@ -26,20 +27,18 @@ class Watch:
     """Finds the alerts of every metric. The first window of days is only a baseline."""
 
     def __init__(self, tallies: pl.DataFrame, config: Config, first: date, last: date) -> None:
-        directions = {each.name: each.higher_is_better for each in metrics_for(config.metrics)}
+        metrics = {each.name: each for each in metrics_for(config.metrics)}
         models = sorted(tallies["model"].unique())
         self._first, self._settings = first, config.alerts
         self._metrics = []
-        for metric in config.alerts.tallied_metrics:
-            cells = cells_of(tallies, metric, first, models)
+        for name in config.alerts.tallied_metrics:
+            cells = cells_of(tallies, name, first, models)
             if cells.count.sum() < 2 * config.alerts.min_sessions:
                 continue
-            if not directions[metric]:
+            if not metrics[name].higher_is_better:
                 cells = replace(cells, total=cells.count - cells.total)
             panel = Panel(cells, (last - first).days + 1, len(models), config.alerts.min_sessions)
-            self._metrics.append(
-                _MetricWatch(panel, config.alerts, first, models, metric, directions[metric])
-            )
+            self._metrics.append(_MetricWatch(panel, config.alerts, first, models, metrics[name]))
 
     def rows_on(self, day: date) -> list[dict[str, object]]:
         """The alerts as they stood on a day; no later day bears on them."""
@@ -52,16 +51,10 @@ class _MetricWatch:
     """Finds one metric's alerts. In its panel higher is better, whatever the metric."""
 
     def __init__(
-        self,
-        panel: Panel,
-        settings: AlertSettings,
-        first: date,
-        models: list[str],
-        metric: str,
-        higher_is_better: bool,
+        self, panel: Panel, settings: AlertSettings, first: date, models: list[str], metric: Metric
     ) -> None:
         self._panel, self._settings, self._first, self._models = panel, settings, first, models
-        self._metric, self._higher_is_better = metric, higher_is_better
+        self._metric, self._higher_is_better = metric.name, metric.higher_is_better
         self._traffic = panel.of_all_traffic(at_fixed_mix=False)
         self._like_tasks = panel.of_all_traffic(at_fixed_mix=True)
         scan = Scan(panel, settings)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 from scipy.special import ndtri
@@ -25,24 +26,19 @@ class Spread:
 
 
 def session_spread(
-    segments: pl.DataFrame,
-    config: Config,
-    metric: str,
-    *,
-    task_type: str = ALL_TYPES,
-    profile: str | None = None,
-    by_user: bool = False,
+    segments: pl.DataFrame, config: Config, metric: str, *, by_user: bool = False, **scope: Any
 ) -> Spread | None:
     """The metric's mean and variance, or None if too little is observed.
 
-    `by_user` is for an experiment in which each user keeps one model.
+    `by_user` is for an experiment in which each user keeps one model. `scope` is as for
+    `rank_segments`.
     """
     pooled = segments.with_columns(
         model=pl.lit("any"),
         user_id=pl.col("user_id") if by_user else pl.lit(None, pl.String),
         attributes=pl.lit(None, pl.String),
     )
-    rows = rank_segments(pooled, config, metrics=[metric], task_type=task_type, profile=profile)
+    rows = rank_segments(pooled, config, metrics=[metric], **scope)
     if rows.is_empty() or rows["n"][0] < 2 or rows["observed_low"][0] is None:
         return None
     row, sessions = rows.row(0, named=True), segments["session_id"].n_unique()

@@ -61,12 +61,11 @@ class SegmentData:
     ) -> None:
         self._segments = segments
         self._rows = rows[segments["segment_id"].gather(rows).arg_sort().to_numpy()]
-        self._labelled = None
+        self._labelled, self._is_labelled = None, np.zeros(len(rows), bool)
         if labelled is not None and not labelled.is_empty():
-            marked = labelled.unique("segment_id").with_columns(is_labelled=True)
-            joined = self.column("segment_id").to_frame()
-            joined = joined.join(marked, on="segment_id", how="left", maintain_order="left")
-            self._labelled = joined if joined["is_labelled"].any() else None
+            ids, once = self.column("segment_id"), labelled.unique("segment_id")
+            self._labelled = ids.to_frame().join(once, "segment_id", "left", maintain_order="left")
+            self._is_labelled = ids.is_in(once["segment_id"].implode()).to_numpy()
 
     def column(self, name: str) -> pl.Series:
         return self._segments[name].gather(self._rows)
@@ -99,9 +98,7 @@ class SegmentData:
             propensity=self._propensities() if by == "model" else None,
             task=task_codes(self.column("task_id")),
             age_days=days.max() - days,
-            is_labelled=None
-            if self._labelled is None
-            else self._labelled["is_labelled"].is_not_null().to_numpy(),
+            is_labelled=self._is_labelled,
         )
         users = self.column("user_id")
         if users.is_null().all():
@@ -129,11 +126,9 @@ class SegmentData:
         outcome = _outcome(metric, [self.column(name) for name in names])
         if self._labelled is None or not set(names) <= set(self._labelled.columns):
             return outcome
-        is_labelled = self._labelled["is_labelled"].is_not_null()
+        is_same = (self._labelled[name].eq_missing(self.column(name)) for name in names)
         # The labels may change nothing, as for a metric that no classifier feeds.
-        if all(
-            self._labelled[n].eq_missing(self.column(n)).filter(is_labelled).all() for n in names
-        ):
+        if all(each.filter(self._is_labelled).all() for each in is_same):
             return outcome
         return replace(outcome, labelled=_outcome(metric, [self._labelled[n] for n in names]))
 

@@ -115,6 +115,6 @@ def segments_in_period(home: "Home", args: argparse.Namespace) -> "StoredSegment
     return stored
 
 
-def estimator_scope(args: argparse.Namespace) -> dict[str, Any]:
+def estimator_scope(args: argparse.Namespace, **more: Any) -> dict[str, Any]:
     names = ("task_type", "profile", "method", "uncertainty", "by")
-    return {name: getattr(args, name) for name in names}
+    return {name: getattr(args, name) for name in names} | more

@@ -194,7 +194,7 @@ RESERVED_NAMES = {
     *SEGMENT_FACTS,
     *(metric.name for metric in BUILT_IN_METRICS),
     # Columns that estimation and alerts put beside those of segments.
-    *("period", "is_labelled", "stratum", "user_group", "session_group"),
+    *("period", "stratum", "user_group", "session_group"),
 }
 
 _METRIC_SOURCES = {

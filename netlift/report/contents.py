@@ -1,7 +1,6 @@
 """Gathers all that the page shows. No per-session data is part of it."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -22,17 +21,11 @@ from netlift.report.heat_map import HeatMap
 from netlift.report.view import View
 from netlift.report.wording import next_step
 from netlift.settings.config import Config
+from netlift.settings.report import Change
 from netlift.warehouse.home import Home
 
 _FAILURE_LIMITS = Limits(events=200_000, embedded=200)
 _FAILURES_OF_A_KIND = 5
-
-
-@dataclass(frozen=True)
-class Mark:
-    day: date
-    note: str
-    model: str | None
 
 
 def gather(
@@ -79,25 +72,19 @@ def _views(estimates: Estimates) -> tuple[dict[str, View], dict[str, tuple[HeatM
     return views, heat_maps
 
 
-def _marks(config: Config, models: Collection[str], first: date, last: date) -> list[Mark]:
+def _marks(config: Config, models: Collection[str], first: date, last: date) -> list[Change]:
     """The releases and change notes that fall within the period."""
     releases = (
-        Mark(model.released, "Released", name)
+        Change(model.released, "Released", name)
         for name, model in config.models.items()
         if model.released
     )
     changes = (
-        Mark(change.day, change.note, change.model and canonical_model(change.model, config.models))
-        for change in config.report.changes
+        Change(each.day, each.note, each.model and canonical_model(each.model, config.models))
+        for each in config.report.changes
     )
-    return sorted(
-        (
-            mark
-            for mark in (*releases, *changes)
-            if first <= mark.day <= last and (mark.model is None or mark.model in models)
-        ),
-        key=lambda mark: mark.day,
-    )
+    marks = sorted((*releases, *changes), key=lambda mark: mark.day)
+    return [mark for mark in marks if first <= mark.day <= last and mark.model in (None, *models)]
 
 
 def _failures(home: Home, days: list[date], with_examples: bool) -> dict[str, Any]:

@@ -24,12 +24,10 @@ def render_report(
     home: Home, first: date | None = None, last: date | None = None, *, with_examples: bool = True
 ) -> bytes:
     if not has_segments(home):
-        page = _template("empty.html").render(scripts=[], pending=Status(home).pending)
-    else:
-        with_examples &= home.config.report.examples
-        contents = gather(home, first, last, with_examples=with_examples)
-        page = _template("report.html").render(scripts=_scripts(), **contents)
-    return page.encode()
+        return _template("empty.html").render(scripts=[], pending=Status(home).pending).encode()
+    with_examples &= home.config.report.examples
+    contents = gather(home, first, last, with_examples=with_examples)
+    return _template("report.html").render(scripts=_scripts(), **contents).encode()
 
 
 def _scripts() -> list[str]:
@@ -47,6 +45,7 @@ def _template(name: str) -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_replace_unprintable,
     )
     environment.policies["json.dumps_function"] = lambda value, **_: msgspec.json.encode(
         value
@@ -65,11 +64,10 @@ def _template(name: str) -> jinja2.Template:
         EVIDENCE=EVIDENCE,
         KINDS=KIND_NAMES,
     )
-    environment.finalize = _visible
     return environment.get_template(name)
 
 
-def _visible(value: object) -> object:
+def _replace_unprintable(value: object) -> object:
     """Replaces unprintable characters in text. Markup, a subclass of str, is ours and stays."""
     return UNPRINTABLE.sub("\ufffd", value) if type(value) is str else value
 

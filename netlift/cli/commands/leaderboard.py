@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
             family=args.family,
             released_since=args.released_since,
         )
-        scope = options.estimator_scope(args) | {"among": among}
+        scope = options.estimator_scope(args, among=among)
         board = leaderboard(stored, args.metric, **scope)
     if args.format != "table":
         show_frame(board.public_frame(), args.format)
