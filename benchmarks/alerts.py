@@ -19,8 +19,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from netlift.alerts.detector import Detector
 from netlift.alerts.tallies import tally
-from netlift.alerts.watch import Watch
 from netlift.core.intents import PUSHBACK
 from netlift.settings.alerts import AlertSettings
 from netlift.settings.config import Config
@@ -91,8 +91,8 @@ def open_alerts(world: World, seed: int) -> list[Row]:
     days = [CHANGE_DAY + timedelta(n) for n in range(world.days)]
     first = CHANGE_DAY - timedelta(_BASELINE_DAYS - 1)
     segments = simulate(world, seed).filter(pl.col("day") >= first)
-    watch = Watch(tally(segments, ONE_METRIC.alerts), ONE_METRIC, first, days[-1])
-    return [row for day in days for row in watch.rows_on(day) if row["state"] == "open"]
+    detector = Detector(tally(segments, ONE_METRIC.alerts), ONE_METRIC, first, days[-1])
+    return [row for day in days for row in detector.rows_on(day) if row["state"] == "open"]
 
 
 def catches_drop(row: Row) -> bool:
@@ -168,7 +168,7 @@ def _show_cost(sessions: int = 100_000, models: int = 30) -> None:
         tallies.append(tally(segments, config.alerts))
         seconds += time.process_time() - began
     began = time.process_time()
-    rows = Watch(pl.concat(tallies), config, days[0], days[-1]).rows_on(days[-1])
+    rows = Detector(pl.concat(tallies), config, days[0], days[-1]).rows_on(days[-1])
     print(
         f"{len(days)} days of {sessions:,} sessions on {models} models: {seconds:.1f} CPU s to "
         f"tally, {time.process_time() - began:.1f} to find {len(rows)} alerts, "

@@ -98,7 +98,7 @@ class Comparison:
         sums: Floats = weighted @ values
         return sums
 
-    def spread(self, scores: Floats) -> Floats:
+    def influence(self, scores: Floats) -> Floats:
         """Block scores laid out as clusters by arms."""
         influence = np.zeros((self.clusters, len(self.arms)))
         influence[self.cluster[self.block_row], self.block_arm] = scores

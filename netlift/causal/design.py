@@ -30,7 +30,8 @@ class Design:
         self._min_sessions, self._seed = options.min_sessions, options.seed
         self.groups: list[Comparison | Pairing] = []
         self.reasons: dict[int, Note] = {}
-        short = shortages(units, np.arange(len(units)), options.min_sessions, NoteCode.FEW_SESSIONS)
+        rows = np.arange(len(units))
+        short = undersized_arms(units, rows, options.min_sessions, NoteCode.FEW_SESSIONS)
         for arm in np.flatnonzero(wanted).tolist():
             reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note())
             self.reasons[arm] = NoteCode.ONLY_MODEL.note() if wanted.sum() == 1 else reason
@@ -96,7 +97,7 @@ class Design:
             # An arm with no obstacle of its own gets that of the first arm that has one.
             for usual in list(available.obstacles.values())[:1]:
                 for arm in np.flatnonzero(candidates).tolist():
-                    self.reasons[arm] = _apart(available.obstacles.get(arm, usual))
+                    self.reasons[arm] = _overlap_note(available.obstacles.get(arm, usual))
             if found is None:
                 return None
             members, shared = found
@@ -112,7 +113,7 @@ class Design:
                 group.caveats += _assumptions(units, rows)
                 return group
             for arm, name in zip(group.arms.tolist(), group.imbalance[2], strict=True):
-                self.reasons[arm] = _apart(name)
+                self.reasons[arm] = _overlap_note(name)
             candidates[outsider] = False
         return None
 
@@ -121,11 +122,11 @@ class Design:
         if (~is_imbalanced).sum() < 2:
             is_imbalanced[:] = True
         for index in np.flatnonzero(is_imbalanced):
-            self.reasons[int(group.arms[index])] = _apart(group.imbalance[2][index])
+            self.reasons[int(group.arms[index])] = _overlap_note(group.imbalance[2][index])
         group.is_member &= ~is_imbalanced
 
 
-def shortages(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int, Note]:
+def undersized_arms(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int, Note]:
     """The arms that have too few sessions or users in these rows, each with the reason."""
     has_sessions = units.sessions_by_arm(rows) >= needed
     return {
@@ -138,7 +139,8 @@ def _check_sample_ratio(group: Comparison) -> bool:
     """Tests that each arm's inverse propensities add up to all units; False if arms differ."""
     shares = group.target / group.target.sum()
     weights = sums_by(group.block, shares / group.own_propensity)
-    excess = group.spread(weights)[:, group.is_member] - np.bincount(group.cluster, shares)[:, None]
+    expected = np.bincount(group.cluster, shares)[:, None]
+    excess = group.influence(weights)[:, group.is_member] - expected
     common = excess.mean(1, keepdims=True)
     p_own, p_uneven, p_common = (
         _p_of_sums(each, group.max_degrees) for each in (excess, excess - common, common)
@@ -205,5 +207,5 @@ def _trim(group: Comparison, min_sessions: int) -> int | None:
     return None
 
 
-def _apart(covariate: str) -> Note:
+def _overlap_note(covariate: str) -> Note:
     return NoteCode.APART_IN_TIME.note() if covariate == TIME else NoteCode.APART.note(covariate)

@@ -29,7 +29,7 @@ _LARGE = 2_000_000
 
 @dataclass(frozen=True)
 class _Recipe:
-    """What sets an estimator apart: its target population, weights and predictions."""
+    """An estimator's target population, weights and predictions."""
 
     target: Floats
     weights: Floats
@@ -132,7 +132,7 @@ def _levels(
         by_person = comparison.weighted_mean(true, recipe.weights * labelled.is_observed[rows])
         by_classifier = comparison.weighted_mean(values - own, weights * is_sampled[rows])
         missed = _corrected(missed, by_person, by_classifier)
-    influence = comparison.spread(missed.scores)
+    influence = comparison.influence(missed.scores)
     plug_in = np.zeros(len(comparison.arms))
     if predicted is not None:
         shares = recipe.target / max(recipe.target.sum(), 1e-300)
@@ -177,7 +177,7 @@ def coverage(comparison: Comparison, outcome: Outcome, method: str) -> Levels:
     mean = comparison.weighted_mean(outcome.is_observed[comparison.rows] * 1.0, weights)
     return Levels(
         values=mean.values,
-        influence=comparison.spread(mean.scores),
+        influence=comparison.influence(mean.scores),
         extra_variance=1 / np.maximum(mean.effective_n, 1) ** 2,
         degrees=mean.degrees,
         max_degrees=comparison.max_degrees,

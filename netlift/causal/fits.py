@@ -6,7 +6,7 @@ import numpy as np
 
 from netlift.causal import estimators
 from netlift.causal.comparison import Comparison
-from netlift.causal.design import shortages
+from netlift.causal.design import undersized_arms
 from netlift.causal.inference import gain_p_values
 from netlift.causal.levels import Levels, weighted_sum
 from netlift.causal.notes import Note, NoteCode
@@ -101,7 +101,7 @@ def _rankable(
     group: Comparison | Pairing, outcome: Outcome, rows: Ints, needed: int
 ) -> tuple[Mask, dict[int, Note]]:
     """The members that have enough of this outcome, and why each other one has not."""
-    units, short = group.units, shortages(group.units, rows, needed, NoteCode.FEW_OUTCOMES)
+    units, short = group.units, undersized_arms(group.units, rows, needed, NoteCode.FEW_OUTCOMES)
     ranked = group.is_member & ~np.isin(group.arms, list(short))
     reasons = {
         at: short[group.arms[at]] for at in np.flatnonzero(group.is_member & ~ranked).tolist()

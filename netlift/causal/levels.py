@@ -1,4 +1,4 @@
-"""Each arm's estimated mean, with what is needed to tell how sure it is."""
+"""Each arm's estimated mean, with its influence values and degrees of freedom."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

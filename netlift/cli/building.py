@@ -1,4 +1,4 @@
-"""What the commands that build have in common. Dagster is imported only if there is work."""
+"""The steps of the commands that build. Dagster is imported only if there is work."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -12,7 +12,7 @@ from netlift.core.errors import InputError
 
 
 @contextmanager
-def replacing(path: Path | None) -> Iterator[BinaryIO]:
+def atomic_write(path: Path | None) -> Iterator[BinaryIO]:
     """Opens a file that replaces `path` once whole, in the same mode; for None, standard output."""
     if path is None:
         yield sys.stdout.buffer

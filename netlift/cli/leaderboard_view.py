@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from netlift.cli.output import paragraph, show, show_table
-from netlift.core.formatting import Figures, about, p_text
+from netlift.core.formatting import Figures, p_text, rough_count
 from netlift.core.metrics import EXCELLENT_STEERABILITY
 from netlift.queries.experiments import Experiment
 from netlift.queries.leaderboard import Leaderboard
@@ -151,7 +151,7 @@ def show_experiment(experiment: Experiment, figures: Figures) -> None:
     plan = f"at least {experiment.sessions} sessions"
     if experiment.gap:
         gap = f"{100 * experiment.gap:.0f}{' points' if figures.unit == 'rate' else '%'}"
-        plan = f"about {about(experiment.sessions)} sessions in all, to find a gap of {gap}"
+        plan = f"about {rough_count(experiment.sessions)} sessions in all, to find a gap of {gap}"
     show()
     paragraph(
         f"For a real answer, alternate {first} and {second} session by session, with all else the "

@@ -3,7 +3,7 @@
 import polars as pl
 
 from netlift.cli.output import paragraph, show, show_table
-from netlift.core.formatting import about
+from netlift.core.formatting import rough_count
 from netlift.queries.standings import figures_of
 from netlift.settings.config import Config
 
@@ -28,9 +28,9 @@ def show_plans(plans: pl.DataFrame, config: Config) -> None:
         (
             (
                 f"{100 * row['gain']:g}",
-                about(row["sessions"]),
-                about(max(row["days"], 1)),
-                "-" if row["sessions_by_user"] is None else about(row["sessions_by_user"]),
+                rough_count(row["sessions"]),
+                rough_count(max(row["days"], 1)),
+                "-" if row["sessions_by_user"] is None else rough_count(row["sessions_by_user"]),
             )
             for row in rows
         ),

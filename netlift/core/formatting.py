@@ -43,7 +43,7 @@ def p_text(p: float | None) -> str:
     return "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def about(count: float) -> str:
+def rough_count(count: float) -> str:
     """The count to two significant digits."""
     return f"{float(f'{count:.2g}'):,.0f}"
 

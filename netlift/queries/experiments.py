@@ -16,7 +16,7 @@ _RATE_GAP, _SPENDING_GAP = 0.1, 0.2
 
 
 class Experiment(msgspec.Struct):
-    """The way to a rank: alternate the models for so many sessions in all."""
+    """A suggested experiment: alternate the models for this many sessions in all."""
 
     models: Sequence[str]
     sessions: int

@@ -32,7 +32,7 @@ _MAX_SESSIONS_RANKED = 200_000
 
 class Leaderboard(msgspec.Struct):
     rows: list[Row]
-    # If any model is unranked: each one's first and last day, and the way to a rank.
+    # If any model is unranked: each one's first and last day, and an experiment to run.
     periods: dict[str, tuple[date, date]] = {}
     experiment: Experiment | None = None
 

@@ -41,7 +41,7 @@ class Estimates:
         self.last = max(stored)
         window_start = self.last - timedelta(days=self.config.pipeline.window_days - 1)
         size = cache(partial(published_rows, home.store, "segments"))
-        start = first or _widened(window_start, stored, size)
+        start = first or _first_day(window_start, stored, size)
         self.days = [day for day in stored if day >= start]
         self._is_window = start == window_start
         self.one_in = max(math.ceil(sum(map(size, self.days)) / MAX_SEGMENTS), 1)
@@ -111,7 +111,7 @@ class Estimates:
         return Results(rows, is_sampled=self.one_in > 1)
 
 
-def _widened(start: date, stored: list[date], size: Callable[[date], int]) -> date:
+def _first_day(start: date, stored: list[date], size: Callable[[date], int]) -> date:
     """The window's first day, or an earlier one if the window is thin."""
     total = sum(size(day) for day in stored if day >= start)
     if total < _THIN_WINDOW:

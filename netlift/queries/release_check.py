@@ -22,8 +22,8 @@ class ReleaseCheck:
     day: date
     open: pl.DataFrame
     remarks: list[str]
-    # Why it cannot be said that all is well.
-    obstacles: list[str]
+    # Why the check cannot pass, even with no open alert.
+    blockers: list[str]
 
 
 def release_check(
@@ -36,7 +36,7 @@ def release_check(
         raise InputError(f"no day{period} is stored in {home.path}. Run: netlift run PATH")
     day = days[-1]
     window = [each for each in days if (day - each).days < settings.window_days]
-    obstacles = [
+    blockers = [
         f"Cannot tell. {failure.message}"
         for failure in failed_gates(home, plan)
         if failure.day is None or failure.day in window
@@ -52,11 +52,11 @@ def release_check(
         built = [each for each in window if plan.is_current("segments", each)]
         remarks += _too_little_data(home, built, model, is_typo_possible=alerts.is_empty())
     else:
-        obstacles.append(f"Cannot tell. The alerts of {day} are not up to date; run netlift run.")
+        blockers.append(f"Cannot tell. The alerts of {day} are not up to date; run netlift run.")
     remarks += alerts.filter(pl.col("state").is_in([EXPIRED, IDLE]))["message"].to_list()
     if last is None and day < datetime.now(UTC).date() - timedelta(settings.recent_days):
         remarks.append(f"No sitting has started since {day}.")
-    return ReleaseCheck(day, alerts.filter(state=OPEN), remarks, obstacles)
+    return ReleaseCheck(day, alerts.filter(state=OPEN), remarks, blockers)
 
 
 def _is_up_to_date(home: Home, plan: Plan, day: date) -> bool:

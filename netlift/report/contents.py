@@ -28,7 +28,7 @@ _FAILURE_LIMITS = Limits(events=200_000, embedded=200)
 _FAILURES_OF_A_KIND = 5
 
 
-def gather(
+def page_context(
     home: Home, first: date | None, last: date | None, *, with_examples: bool
 ) -> dict[str, Any]:
     estimates = Estimates(home, first, last)

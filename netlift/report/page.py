@@ -13,7 +13,7 @@ from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
 from netlift.queries.standings import figures_of
 from netlift.queries.status import Status
-from netlift.report.contents import gather
+from netlift.report.contents import page_context
 from netlift.report.wording import EVIDENCE, diagnostics
 from netlift.warehouse.home import Home
 
@@ -26,7 +26,7 @@ def render_report(
     if not has_segments(home):
         return _template("empty.html").render(scripts=[], pending=Status(home).pending).encode()
     with_examples &= home.config.report.examples
-    contents = gather(home, first, last, with_examples=with_examples)
+    contents = page_context(home, first, last, with_examples=with_examples)
     return _template("report.html").render(scripts=_scripts(), **contents).encode()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from netlift.core.formatting import Figures, about
+from netlift.core.formatting import Figures, rough_count
 from netlift.queries.experiments import Experiment
 from netlift.queries.standings import Group, Lead, Row, Standings
 
@@ -106,5 +106,5 @@ def next_step(experiment: Experiment) -> str:
     size = f"at least {experiment.sessions} sessions in all"
     if experiment.gap:
         gap = f"{100 * experiment.gap:.0f} points"
-        size = f"about {about(experiment.sessions)} sessions in all to find a gap of {gap}"
+        size = f"about {rough_count(experiment.sessions)} sessions in all to find a gap of {gap}"
     return f"Alternate two models session by session, in one harness. It takes {size}."

@@ -25,7 +25,7 @@ def _tallies(segments: Partition, _file_token: str, settings: AlertSettings) -> 
 
 
 def build(context: DayContext, output: StagedWrite) -> None:
-    from netlift.alerts.watch import Watch
+    from netlift.alerts.detector import Detector
 
     window = context.window
     assert window is not None
@@ -34,7 +34,7 @@ def build(context: DayContext, output: StagedWrite) -> None:
         _tallies(context.partition("segments", day), tokens.get(day, ""), context.config.alerts)
         for day in sorted(window.days)
     )
-    rows = Watch(tallies, context.config, window.start, context.day).rows_on(context.day)
+    rows = Detector(tallies, context.config, window.start, context.day).rows_on(context.day)
     window_columns = {"days_missing": list(window.missing), "is_provisional": window.is_provisional}
     output.rows_in = len(rows)
     output.write(pl.DataFrame([row | window_columns for row in rows], schema=ALERTS.schema))

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from benchmarks.alerts import CHANGE_DAY, ONE_METRIC, World, catches_drop, open_alerts, simulate
+from netlift.alerts.detector import Detector
 from netlift.alerts.tallies import tally
-from netlift.alerts.watch import Watch
 from netlift.core.errors import InputError
 from netlift.settings.config import parse_config
 
@@ -21,7 +21,7 @@ def as_of(segments, days, config=ONE_METRIC):
     last = CHANGE_DAY + timedelta(days)
     first = last - timedelta(config.alerts.history_days - 1)
     seen = segments.filter(pl.col("day").is_between(first, last))
-    return Watch(tally(seen, config.alerts), config, first, last).rows_on(last)
+    return Detector(tally(seen, config.alerts), config, first, last).rows_on(last)
 
 
 def summary(rows, kind="drop"):

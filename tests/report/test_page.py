@@ -8,7 +8,7 @@ from netlift.alerts.table import ALERTS
 from netlift.causal.head_to_head import compare
 from netlift.queries import period
 from netlift.queries.segments import stored_segments
-from netlift.report.contents import gather
+from netlift.report.contents import page_context
 from netlift.report.page import render_report
 from netlift.warehouse.partitions import partition_key
 from tests.homes import day_of_sessions, write_log
@@ -33,7 +33,7 @@ def text_of(cli, *options):
 
 @pytest.fixture(scope="module")
 def contents(team):
-    return gather(team.home, None, None, with_examples=False)
+    return page_context(team.home, None, None, with_examples=False)
 
 
 def test_a_run_ends_by_writing_the_report(cli, logs):
@@ -79,7 +79,7 @@ def test_a_missing_last_day_is_named(own_team):
 
 def test_a_large_window_keeps_its_stored_results_and_samples_the_rest(team, contents, monkeypatch):
     monkeypatch.setattr(period, "MAX_SEGMENTS", 300)
-    large = gather(team.home, None, None, with_examples=False)
+    large = page_context(team.home, None, None, with_examples=False)
     stored, other = large["views"]["0-0-0"], large["views"]["0-0-1"]
     assert [g.rows for g in stored.groups] == [g.rows for g in contents["views"]["0-0-0"].groups]
     assert (stored.is_sampled, other.is_sampled) == (False, True)
@@ -117,7 +117,8 @@ def test_a_shift_in_task_mix_does_not_move_a_models_level(tmp_path):
             task_type, thumb = ("hard", "down") if n < hard_count else ("easy", "up")
             steps = [said("go"), replied("Done."), {"role": "feedback", "feedback": thumb}]
             events += logged(f"{day}-{n}", steps, FIRST_DAY + timedelta(day), task_type=task_type)
-    trends = gather(built_home(tmp_path, events).home, None, None, with_examples=False)["trends"]
+    home = built_home(tmp_path, events).home
+    trends = page_context(home, None, None, with_examples=False)["trends"]
     assert trends["task_success"][0]["level"] == [50, 50]
 
 

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         show(f"Alerts open on {found.day}:")
         for alert_id, message in found.open.select("alert_id", "message").iter_rows():
             show(f"  {alert_id}  {message}")
-    elif not found.obstacles:
+    elif not found.blockers:
         show(f"No alert is open on {found.day}.")
-    say(*found.remarks, *found.obstacles)
-    return 1 if found.open.height or found.obstacles else 0
+    say(*found.remarks, *found.blockers)
+    return 1 if found.open.height or found.blockers else 0

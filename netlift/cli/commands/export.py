@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from netlift.cli.files import replacing
+    from netlift.cli.files import atomic_write
     from netlift.failures.export import WITHHELD, export_lines
     from netlift.queries.segments import stored_days, stored_model
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     model = args.model and stored_model(home, args.model)
     counts: Counter[str] = Counter()
     lines = export_lines(home, days, args.format, counts, kind=args.kind, model=model)
-    with replacing(args.out) as file:
+    with atomic_write(args.out) as file:
         file.writelines(lines)
     say(f"Exported corrections: {counts['correction']:,}. Recoveries: {counts['recovery']:,}.")
     if counts[WITHHELD]:

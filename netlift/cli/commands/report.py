@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from netlift.cli.files import replacing
+    from netlift.cli.files import atomic_write
     from netlift.queries.segments import stored_days
     from netlift.report.page import REPORT_KEY, render_report
 
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     stored_days(home, first, last)
     page = render_report(home, first, last, with_examples=not args.no_examples)
     if args.out:
-        with replacing(args.out) as file:
+        with atomic_write(args.out) as file:
             file.write(page)
     else:
         home.store.write(REPORT_KEY, page)

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
 def _export(args: argparse.Namespace) -> int:
     import msgspec
 
-    from netlift.cli.files import replacing
+    from netlift.cli.files import atomic_write
     from netlift.queries.segments import stored_days
     from netlift.shadow.sampling import DIFFICULTIES, draw_tasks
 
@@ -54,7 +54,7 @@ def _export(args: argparse.Namespace) -> int:
     tasks = draw_tasks(home, stored_days(home, *options.period(args)), args.count, args.seed)
     if not tasks:
         raise InputError("no session of that period opens with a request that can stand alone")
-    with replacing(args.out) as file:
+    with atomic_write(args.out) as file:
         file.write(msgspec.json.Encoder().encode_lines(tasks))
     cells = Counter((task.task_type or "no type", task.difficulty) for task in tasks)
     say(f"Drew {len(tasks):,} of {args.count:,} tasks. Read them before you give them to an agent.")

@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from netlift.cli.files import replacing
+from netlift.cli.files import atomic_write
 from netlift.cli.output import say, show
 from netlift.core.errors import InputError
 from netlift.core.extras import require_extra
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
         adapter, found = trainer.train(make_training_rows(real, written, encoder.tokenize))
     before = "" if found.accuracy_before is None else f", from {found.accuracy_before:.1%} before"
     show(f"Intent accuracy on {found.turns:,} held-out turns: {found.accuracy:.1%}{before}.")
-    with replacing(target) as file:
+    with atomic_write(target) as file:
         file.write(adapter.to_bytes())
     show(f"Wrote {target}. To use it, put this in netlift.toml:\n")
     show(f"[intent]\nmodel = {json.dumps(str(target.parent), ensure_ascii=False)}")

@@ -1,4 +1,4 @@
-"""From daily tallies to alerts: which series are followed, and what is to blame for each."""
+"""From daily tallies to alerts: the series that are tested, and each alert's cause."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,7 +23,7 @@ _SIGN_Z = 2.0
 _TRAFFIC = -1
 
 
-class Watch:
+class Detector:
     """Finds the alerts of every metric. The first window of days is only a baseline."""
 
     def __init__(self, tallies: pl.DataFrame, config: Config, first: date, last: date) -> None:
@@ -38,7 +38,8 @@ class Watch:
             if not metrics[name].higher_is_better:
                 cells = replace(cells, total=cells.count - cells.total)
             panel = Panel(cells, (last - first).days + 1, len(models), config.alerts.min_sessions)
-            self._metrics.append(_MetricWatch(panel, config.alerts, first, models, metrics[name]))
+            detector = _MetricDetector(panel, config.alerts, first, models, metrics[name])
+            self._metrics.append(detector)
 
     def rows_on(self, day: date) -> list[dict[str, object]]:
         """The alerts as they stood on a day; no later day bears on them."""
@@ -47,7 +48,7 @@ class Watch:
         return [alert.row(day, self._settings.min_steerability) for alert in alerts]
 
 
-class _MetricWatch:
+class _MetricDetector:
     """Finds one metric's alerts. In its panel higher is better, whatever the metric."""
 
     def __init__(
