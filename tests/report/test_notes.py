@@ -58,7 +58,8 @@ def test_results_stored_before_notes_had_codes_are_still_read(own_team):
 
 
 def test_sql_hides_the_codes_of_notes_but_not_a_signal_of_that_name(tmp_path):
-    signal = '[metrics.signals.notes]\non = "shell_calls"\nmatch.pattern = "old/"'
+    signal = '[metrics.signals.notes]\non = "shell_calls"\nmatch.pattern = "old/"\n'
+    signal += "higher_is_better = false"
     cli = built_home(tmp_path, traffic({"solo": {"coding": 0.7}}, sessions=20, days=2), signal)
     assert cli.column("select count(notes) from segments") == [20]
     first, second = (cli.path / "warehouse" / "net_improvement").glob("*.parquet")
