@@ -10,13 +10,11 @@ from netlift.settings.config import Config
 
 
 def alerts_asset(config: Config) -> dg.AssetsDefinition:
-    days = specs.daily_partitions(config)
-
     @dg.asset(
         group_name="results",
         deps=[specs.trailing_window("segments", config.alerts.history_days)],
-        partitions_def=days,
-        check_specs=[specs.quality_gate("alerts", days)],
+        partitions_def=specs.daily_partitions(config),
+        check_specs=[specs.quality_gate("alerts", specs.daily_partitions(config))],
         **specs.stage_options("alerts", config),
     )
     def alerts(

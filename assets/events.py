@@ -8,13 +8,11 @@ from netlift.settings.config import Config
 
 
 def events_asset(config: Config) -> dg.AssetsDefinition:
-    days = specs.daily_partitions(config)
-
     @dg.asset(
         group_name="signals",
         deps=[specs.asset_key("session_index"), specs.asset_key("desensitized_events")],
-        partitions_def=days,
-        check_specs=[specs.quality_gate("events", days)],
+        partitions_def=specs.daily_partitions(config),
+        check_specs=[specs.quality_gate("events", specs.daily_partitions(config))],
         **specs.stage_options("events", config),
     )
     def events(

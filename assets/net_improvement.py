@@ -14,13 +14,11 @@ from netlift.warehouse.home import Home
 
 
 def net_improvement_asset(config: Config) -> dg.AssetsDefinition:
-    days = specs.daily_partitions(config)
-
     @dg.asset(
         group_name="results",
         deps=[specs.trailing_window("segments", config.pipeline.window_days)],
-        partitions_def=days,
-        check_specs=[specs.quality_gate("net_improvement", days)],
+        partitions_def=specs.daily_partitions(config),
+        check_specs=[specs.quality_gate("net_improvement", specs.daily_partitions(config))],
         **specs.stage_options("net_improvement", config),
     )
     def net_improvement(

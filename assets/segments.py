@@ -8,13 +8,11 @@ from netlift.settings.config import Config
 
 
 def segments_asset(config: Config) -> dg.AssetsDefinition:
-    days = specs.daily_partitions(config)
-
     @dg.asset(
         group_name="metrics",
         deps=[specs.asset_key(name) for name in ("events", "user_turns", "shell_calls", "tasks")],
-        partitions_def=days,
-        check_specs=[specs.quality_gate("segments", days)],
+        partitions_def=specs.daily_partitions(config),
+        check_specs=[specs.quality_gate("segments", specs.daily_partitions(config))],
         **specs.stage_options("segments", config),
     )
     def segments(

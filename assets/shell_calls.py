@@ -8,13 +8,11 @@ from netlift.settings.config import Config
 
 
 def shell_calls_asset(config: Config) -> dg.AssetsDefinition:
-    days = specs.daily_partitions(config)
-
     @dg.asset(
         group_name="signals",
         deps=[specs.asset_key("events")],
-        partitions_def=days,
-        check_specs=[specs.quality_gate("shell_calls", days)],
+        partitions_def=specs.daily_partitions(config),
+        check_specs=[specs.quality_gate("shell_calls", specs.daily_partitions(config))],
         **specs.stage_options("shell_calls", config),
     )
     def shell_calls(

@@ -8,13 +8,11 @@ from netlift.settings.config import Config
 
 
 def tasks_asset(config: Config) -> dg.AssetsDefinition:
-    days = specs.daily_partitions(config)
-
     @dg.asset(
         group_name="metrics",
         deps=[specs.asset_key("events"), specs.asset_key("user_turns")],
-        partitions_def=days,
-        check_specs=[specs.quality_gate("tasks", days)],
+        partitions_def=specs.daily_partitions(config),
+        check_specs=[specs.quality_gate("tasks", specs.daily_partitions(config))],
         **specs.stage_options("tasks", config),
     )
     def tasks(

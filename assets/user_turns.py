@@ -8,13 +8,11 @@ from netlift.settings.config import Config
 
 
 def user_turns_asset(config: Config) -> dg.AssetsDefinition:
-    days = specs.daily_partitions(config)
-
     @dg.asset(
         group_name="signals",
         deps=[specs.asset_key("events")],
-        partitions_def=days,
-        check_specs=[specs.quality_gate("user_turns", days)],
+        partitions_def=specs.daily_partitions(config),
+        check_specs=[specs.quality_gate("user_turns", specs.daily_partitions(config))],
         **specs.stage_options("user_turns", config),
     )
     def user_turns(

@@ -17,21 +17,8 @@ from pipelines.run_status import fail_killed_commands, failure_message, is_day_f
 _INTERRUPTS = (dg.DagsterExecutionInterruptedError.__name__, KeyboardInterrupt.__name__)
 
 
-def read_sources(home: Home) -> None:
-    _launch(home, read_logs=True)
-
-
-def build_stale_days(home: Home) -> None:
-    """Also tries each blocked day once more."""
-    _launch(home)
-
-
-def rebuild_days(home: Home, period: Period) -> None:
-    """Also builds the stale days that the period's windows reach back to."""
-    _launch(home, backfill=period)
-
-
-def _launch(home: Home, *, read_logs: bool = False, backfill: Period | None = None) -> None:
+def launch(home: Home, *, read_logs: bool = False, backfill: Period | None = None) -> None:
+    """Reads new logs, or else builds a backfill's days, or else the stale and blocked ones."""
     definitions = build_definitions(home)
     crashes: Sequence[dg.DagsterEvent] = ()
     with open_instance(home) as instance:
@@ -44,13 +31,14 @@ def _launch(home: Home, *, read_logs: bool = False, backfill: Period | None = No
             retry_blocked=True,
             backfill=backfill,
         ):
+            job = definitions.resolve_job_def(batch[0].job_name or "")
             # Logs are read where the command is typed, since a worker may not see them.
-            if home.config.cluster.workers and batch[0].job_name != jobs.INTAKE.name:
+            if home.config.cluster.workers and job.name != jobs.INTAKE.name:
                 from pipelines.cluster.dispatch import Dispatcher
 
-                Dispatcher(home, definitions, instance).run(batch)
+                Dispatcher(home, job, instance).run(batch)
                 continue
-            crashes = _crashes(definitions, instance, batch[0])
+            crashes = _crashes(job, instance, batch[0])
             # The report may fail on a damaged day that the next run builds again.
             if any(step_name(crash) != "report" for crash in crashes):
                 break
@@ -62,11 +50,11 @@ def _launch(home: Home, *, read_logs: bool = False, backfill: Period | None = No
 
 
 def _crashes(
-    definitions: dg.Definitions, instance: dg.DagsterInstance, request: dg.RunRequest
+    job: dg.JobDefinition, instance: dg.DagsterInstance, request: dg.RunRequest
 ) -> list[dg.DagsterEvent]:
     """Executes a run, and returns the failures of which the warehouse has no record."""
     try:
-        failures = execute_here(definitions, instance, request).get_step_failure_events()
+        failures = execute_here(job, instance, request).get_step_failure_events()
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
     errors = (failure.step_failure_data.error for failure in failures)

@@ -23,9 +23,8 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def execute_here(
-    definitions: dg.Definitions, instance: dg.DagsterInstance, request: dg.RunRequest
+    job: dg.JobDefinition, instance: dg.DagsterInstance, request: dg.RunRequest
 ) -> dg.JobExecutionResult:
-    job = definitions.resolve_job_def(request.job_name or "")
     run = instance.create_run_for_job(
         job,
         run_config={**request.run_config, **_QUIET},
@@ -36,10 +35,9 @@ def execute_here(
 
 
 def send_to_worker(
-    definitions: dg.Definitions, instance: dg.DagsterInstance, request: dg.RunRequest
+    job: dg.JobDefinition, instance: dg.DagsterInstance, request: dg.RunRequest
 ) -> str:
     """Returns the id of the run."""
-    job = definitions.resolve_job_def(request.job_name or "")
     code = ReconstructableRepository.for_module(CODE_LOCATION, "defs")
     run = instance.create_run_for_job(
         job,

@@ -9,12 +9,12 @@ import sysconfig
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from netlift.core.errors import InputError, NetliftError
 from netlift.settings.config import CONFIG_FILE
 from netlift.warehouse.home import Home
 from netlift.warehouse.location import HOME_VARIABLE
+from netlift.warehouse.store import LocalStore, Store
 from pipelines import CODE_LOCATION
 from pipelines.instance import dagster_home
 
@@ -52,7 +52,7 @@ def serve(home: Home, port: int, on_ready: Callable[[str], None]) -> int:
             time.sleep(0.25)
         if server.poll() is None:
             on_ready(f"http://{_HOST}:{port}")
-        _reload_when_settings_change(server, home.path / CONFIG_FILE, port)
+        _reload_when_settings_change(server, LocalStore(home.path), port)
     except KeyboardInterrupt:
         return 0
     finally:
@@ -60,25 +60,17 @@ def serve(home: Home, port: int, on_ready: Callable[[str], None]) -> int:
     raise NetliftError(f"Dagster stopped by itself; see {log_path}")
 
 
-def _reload_when_settings_change(
-    server: subprocess.Popen[bytes], settings: Path, port: int
-) -> None:
+def _reload_when_settings_change(server: subprocess.Popen[bytes], home: Store, port: int) -> None:
     """Until the server ends. Else the UI would judge each day by the old code versions."""
     from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
 
-    loaded = _content(settings)
+    loaded = home.read(CONFIG_FILE)
     while server.poll() is None:
         time.sleep(1)
-        if (content := _content(settings)) != loaded:
+        if (content := home.read(CONFIG_FILE)) != loaded:
             with suppress(DagsterGraphQLClientError):
                 DagsterGraphQLClient(_HOST, port).reload_repository_location(CODE_LOCATION)
                 loaded = content
-
-
-def _content(path: Path) -> bytes | None:
-    with suppress(OSError):
-        return path.read_bytes()
-    return None
 
 
 def _is_listening(port: int) -> bool:

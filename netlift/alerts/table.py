@@ -2,17 +2,12 @@
 
 import polars as pl
 
-from netlift.core.contract import Column, Table
+from netlift.core.contract import WINDOW_COLUMNS, Column, Table
 
 DROP, NEGATIVE_GAIN, LOW_STEERABILITY = KINDS = ("drop", "negative_gain", "low_steerability")
 MODEL, TASK_MIX, ENVIRONMENT = CAUSES = ("model", "task_mix", "environment")
-OPEN, RECOVERED, EXPIRED, IDLE, SUPERSEDED = STATES = (
-    "open",
-    "recovered",
-    "expired",
-    "idle",
-    "superseded",
-)
+STATES = ("open", "recovered", "expired", "idle", "superseded")
+OPEN, RECOVERED, EXPIRED, IDLE, SUPERSEDED = STATES
 
 _DAYS = ("segments.day",)
 _LEVELS = tuple(f"segments.{name}" for name in ("model", "task_type", "task_success", "user_id"))
@@ -41,11 +36,6 @@ ALERTS = Table(
         "after": _level("The same since the onset."),
         "p_value": Column(pl.Float64, "Of the one test that opened it.", minimum=0, maximum=1),
         "message": Column(pl.String, "All of this, for a person.", derived_from=_LEVELS),
-        "days_missing": Column(
-            pl.List(pl.Date),
-            "Days that have sittings, but were blocked or not yet built.",
-            derived_from=_DAYS,
-        ),
-        "is_provisional": Column(pl.Boolean, "Whether a sitting behind it may still be open."),
+        **WINDOW_COLUMNS,
     },
 )

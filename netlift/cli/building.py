@@ -23,7 +23,7 @@ from netlift.intake.sources import (
     unregister,
 )
 from netlift.intake.summary import why_unusable
-from netlift.logs.s3_files import check_s3_source
+from netlift.logs.s3_files import require_s3_files
 from netlift.notify.delivery import deliver
 from netlift.queries.alerts import latest_alerts
 from netlift.queries.leaderboard import Leaderboard, default_leaderboard, window_if_large
@@ -62,7 +62,7 @@ def check_paths(home: Home, paths: Sequence[str] = ()) -> None:
         if found != found.encode(errors="replace").decode():
             raise InputError(f"{path!a} is not valid UTF-8; name a folder above it")
         if "://" in found and found not in registered:
-            check_s3_source(found)
+            require_s3_files(found)
 
 
 def ingest_sources(
@@ -75,9 +75,9 @@ def ingest_sources(
         if not source_exists(source.path):
             say(f"{source.path} is gone. What was read from it is kept.")
     if is_intake_due(home):
-        from pipelines.launch import read_sources
+        from pipelines.launch import launch
 
-        read_sources(home)
+        launch(home, read_logs=True)
     new = [path for path in dict.fromkeys(map(absolute_source, paths)) if path not in known]
     if unusable := why_unusable(home, new):
         unregister(home, list(unusable))
@@ -86,9 +86,9 @@ def ingest_sources(
 
 def build_stale(home: Home) -> None:
     if Status(home).pending:
-        from pipelines.launch import build_stale_days
+        from pipelines.launch import launch
 
-        build_stale_days(home)
+        launch(home)
 
 
 def show_intake(home: Home) -> None:

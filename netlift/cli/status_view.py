@@ -32,8 +32,8 @@ def _unread_lines(status: Status) -> Iterator[str]:
         yield f"New or changed: {count_of(unread, 'file')}. To read them, run netlift run."
     if batches := status.waiting_batches():
         yield f"Collected and waiting: {count_of(batches, 'file')}. To read them, run netlift run."
-    if status.is_intake_unfinished():
-        yield "An intake or an erasure did not finish. To finish it, run netlift run."
+    if status.is_index_due():
+        yield "The index is behind, after an upgrade or a run that stopped. Run netlift run."
 
 
 def _breakdown(counts: Counter[str], form: str = "{count:,} {name}") -> str:
@@ -72,7 +72,7 @@ def warning_lines(status: Status) -> Iterator[str]:
         yield f"Could not read {entry.source}: {entry.reason}"
     if len(unreadable) > _MAX_LISTED:
         yield f"Could not read {count_of(len(unreadable) - _MAX_LISTED, 'more file')}."
-    if lost := status.files_with_lost_events():
+    if lost := status.intake.files_with_lost_events:
         yield (
             f"Stored events of {count_of(lost, 'file')} are missing from "
             "warehouse/desensitized_events. Restore them from a backup, or run netlift run while "

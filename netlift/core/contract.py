@@ -1,7 +1,8 @@
 """Table contracts. One yields the Polars schema, the gate's suite and the lineage in Dagster."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import polars as pl
 
@@ -20,6 +21,9 @@ class Column:
     is_log_text: bool = False
     # Upstream columns, each as "table.column".
     derived_from: tuple[str, ...] = ()
+
+    def made_from(self, table: str, *columns: str) -> Self:
+        return replace(self, derived_from=tuple(f"{table}.{column}" for column in columns))
 
 
 @dataclass(frozen=True)
@@ -41,3 +45,11 @@ class Table:
 
 
 DAY = Column(pl.Date, "The UTC day on which the sitting started.", derived_from=("events.day",))
+
+# Of the tables that are built over a trailing window of segments.
+WINDOW_COLUMNS = {
+    "days_missing": Column(
+        pl.List(pl.Date), "Days of the window that have sittings, but are blocked or not built."
+    ).made_from("segments", "day"),
+    "is_provisional": Column(pl.Boolean, "Whether a sitting in the window may still be open."),
+}

@@ -24,7 +24,7 @@ _TOKENS = ("events.input_tokens", "events.output_tokens")
 
 def _copied(*names: str) -> dict[str, Column]:
     return {
-        name: replace(EVENT_COLUMNS[name], is_log_text=False, derived_from=(f"events.{name}",))
+        name: replace(EVENT_COLUMNS[name], is_log_text=False).made_from("events", name)
         for name in names
     }
 
@@ -169,12 +169,8 @@ SEGMENT_FACTS = {
     "opener_paths": _count("File paths in the opening request.", _TEXT, nullable=True),
     "opener_list_items": _count("List items in the opening request.", _TEXT, nullable=True),
     "opener_has_code": _flag("Whether the opening request holds code.", _TEXT, nullable=True),
-    "opener_has_error": _flag(
-        "Whether the opening request holds a pasted error.", _TEXT, nullable=True
-    ),
-    "opener_has_question": _flag(
-        "Whether the opening request asks a question.", _TEXT, nullable=True
-    ),
+    "opener_has_error": _flag("Whether that request holds a pasted error.", _TEXT, nullable=True),
+    "opener_has_question": _flag("Whether that request asks a question.", _TEXT, nullable=True),
     "steps": _count("Its own messages and calls. Never a covariate.", ("events.role",)),
     "tool_depth": _count("The most calls in one reply. Never a covariate.", ("events.role",)),
     "tasks": _count("The tasks that it began.", ("tasks.task_key",)),

@@ -1,8 +1,8 @@
 """The simulator's words and commands, read from the TOML files beside this one."""
 
-from importlib.resources import files
-
 import msgspec
+
+from netlift.core.package_data import load_toml
 
 Pools = dict[str, tuple[str, ...]]
 
@@ -24,14 +24,6 @@ class Call(msgspec.Struct, frozen=True):
     fix: str = ""
 
 
-def load_phrases() -> Phrases:
-    return msgspec.toml.decode(_read("phrases.toml"), type=Phrases)
-
-
-def load_calls() -> dict[str, tuple[Call, ...]]:
-    """Shell calls by their true verdict."""
-    return msgspec.toml.decode(_read("calls.toml"), type=dict[str, tuple[Call, ...]])
-
-
-def _read(name: str) -> bytes:
-    return files("netlift.demo").joinpath(name).read_bytes()
+PHRASES = load_toml("demo/phrases.toml", Phrases)
+# Shell calls by their true verdict.
+CALLS = load_toml("demo/calls.toml", dict[str, tuple[Call, ...]])

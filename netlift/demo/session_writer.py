@@ -7,7 +7,7 @@ from random import Random
 
 from netlift.demo import world
 from netlift.demo.leaks import draw_leak
-from netlift.demo.phrases import Call, load_calls, load_phrases
+from netlift.demo.phrases import CALLS, PHRASES, Call
 from netlift.demo.scenarios import Ending, Scenarios
 from netlift.demo.transcript import Event, Transcript
 from netlift.demo.world import Ints, Situations, Users
@@ -32,8 +32,6 @@ class SessionWriter:
         self._users = users
         self._distinct_follow_ups = distinct_follow_ups
         self._follow_ups = 0
-        self._phrases = load_phrases()
-        self._calls = load_calls()
 
     def sessions(
         self, day: date, situations: Situations, models: Ints, scenarios: Scenarios
@@ -60,8 +58,8 @@ class SessionWriter:
         attempts = self._deal_calls(
             scenarios, row, sum(1 + len(task.corrections) for task in tasks)
         )
-        details = rng.sample(self._phrases.details, 2 * size + rng.randrange(2))
-        opening = [rng.choice(self._phrases.openers[task_type]), *details]
+        details = rng.sample(PHRASES.details, 2 * size + rng.randrange(2))
+        opening = [rng.choice(PHRASES.openers[task_type]), *details]
         if rng.random() < LEAK_RATE:
             opening += self._plant_leak(attempts[0])
         log.user(("\n- " if len(details) > 3 else " ").join(opening))
@@ -69,7 +67,7 @@ class SessionWriter:
         aside_tasks = rng.choices(range(len(tasks)), k=scenarios.asides[row])
         for number, task in enumerate(tasks):
             if number:
-                self._follow_up(log, self._phrases.next_requests[task_type])
+                self._follow_up(log, PHRASES.next_requests[task_type])
             for _ in range(aside_tasks.count(number)):
                 self._aside(log)
             self._task(log, task, size, attempts)
@@ -79,7 +77,7 @@ class SessionWriter:
         secret, call = draw_leak(self._rng)
         self.secrets.append(secret)
         # The leak takes the place of a call that worked, so the counts of the scenario still hold.
-        if calls and calls[0] in self._calls["ok"]:
+        if calls and calls[0] in CALLS["ok"]:
             calls[0] = call
             return []
         return [f"From my own setup, if it helps: {call.stdout}"]
@@ -89,8 +87,8 @@ class SessionWriter:
         rng = self._rng
         verdicts = rng.choices(SOUND_VERDICTS, k=scenarios.sound_calls[row])
         verdicts += ["environment"] * int(scenarios.environment_errors[row])
-        runs = [[rng.choice(self._calls[verdict])] for verdict in verdicts]
-        errors = rng.choices(self._calls["model_error"], k=scenarios.model_errors[row])
+        runs = [[rng.choice(CALLS[verdict])] for verdict in verdicts]
+        errors = rng.choices(CALLS["model_error"], k=scenarios.model_errors[row])
         for number, error in enumerate(errors):
             is_fixed = number < scenarios.fixed_errors[row]
             runs.append([error, Call(error.fix)] if is_fixed else [error])
@@ -103,7 +101,7 @@ class SessionWriter:
     def _aside(self, log: Transcript) -> None:
         prompt, reaction = self._rng.choice([("plan", "proceed"), ("survey", "question")])
         self._say(log, prompt)
-        self._follow_up(log, self._phrases.reactions[reaction])
+        self._follow_up(log, PHRASES.reactions[reaction])
 
     def _task(self, log: Transcript, task: Task, size: int, attempts: list[list[Call]]) -> None:
         """Writes a task, each of whose attempts takes its shell calls off `attempts`."""
@@ -116,7 +114,7 @@ class SessionWriter:
             log.feedback("up")
         elif task.ending == Ending.CONFIRMED:
             pool = "praise" if self._rng.random() < 0.3 else "confirm"
-            self._follow_up(log, self._phrases.reactions[pool])
+            self._follow_up(log, PHRASES.reactions[pool])
             self._say(log, "sign_off")
 
     def _attempt(self, log: Transcript, size: int, calls: list[Call]) -> None:
@@ -137,10 +135,10 @@ class SessionWriter:
             pool = "reminder" if is_correction else "complaint"
         else:
             pool = "correction" if is_correction else "failure"
-        self._follow_up(log, self._phrases.reactions[pool])
+        self._follow_up(log, PHRASES.reactions[pool])
 
     def _say(self, log: Transcript, pool: str) -> None:
-        log.assistant(self._rng.choice(self._phrases.agent[pool]))
+        log.assistant(self._rng.choice(PHRASES.agent[pool]))
 
     def _follow_up(self, log: Transcript, pool: tuple[str, ...]) -> None:
         text = self._rng.choice(pool)

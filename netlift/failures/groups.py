@@ -59,26 +59,21 @@ class Failures:
     limited_to: int | None
 
 
-@dataclass(frozen=True)
-class Limits:
-    events: int = 2_000_000
-    embedded: int = 2_000
-
-
 def find_failures(
     home: Home,
     days: list[date],
-    limits: Limits,
     *,
     kinds: Sequence[str] = KINDS,
     model: str | None = None,
+    max_events: int = 2_000_000,
+    max_embedded: int = 2_000,
 ) -> Failures:
     """Groups of failures, those that recur in the most sessions first."""
     calls: list[tuple[Event, str | None]] = []
     corrections: list[Example] = []
     events, limited_to = 0, None
     for count, sitting in enumerate(sittings_with_failures(home, days)):
-        if events >= limits.events:
+        if events >= max_events:
             limited_to = count
             break
         events += len(sitting)
@@ -91,7 +86,7 @@ def find_failures(
                 calls.append((event, fix))
             elif event.intent in PUSHBACK and CORRECTION in kinds:
                 corrections.append(_example(event, " ".join(event.text.split())))
-    groups = [*_shell_groups(calls, home), *_correction_groups(corrections, home, limits.embedded)]
+    groups = [*_shell_groups(calls, home), *_correction_groups(corrections, home, max_embedded)]
     groups.sort(key=lambda group: (-group.sessions, -group.count, group.kind, group.pattern))
     return Failures(groups, limited_to)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from netlift.core.errors import InputError
+from netlift.core.user_files import read_text
 from netlift.intent.heads import HEADS
 
 _SUFFIXES = (".jsonl", ".csv")
@@ -50,18 +51,13 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, object]]:
-    try:
-        content = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; give JSON Lines or CSV") from None
+    content = io.StringIO(read_text(path), newline=None)
     if path.suffix.lower() == ".csv":
         csv.field_size_limit(_MAX_CELL_CHARACTERS)
-        reader = csv.DictReader(io.StringIO(content))
+        reader = csv.DictReader(content)
         yield from ((reader.line_num, row) for row in reader)
         return
-    for number, line in enumerate(content.split("\n"), 1):
+    for number, line in enumerate(content, 1):
         if line.strip():
             try:
                 yield number, json.loads(line)

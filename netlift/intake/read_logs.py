@@ -22,7 +22,7 @@ from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
 from netlift.logs.parsing import read_events
-from netlift.logs.s3_files import list_s3_files
+from netlift.logs.s3_files import require_s3_files
 from netlift.settings.config import Config, load_config
 from netlift.settings.logs import LogSettings
 
@@ -76,7 +76,9 @@ class _PathReader:
         """Every copy of an event, with the path of its file as `source`."""
         unrelated: _Causes = Counter()
         records, unreadable = 0, []
-        for file in _files_at(path):
+        # Unlike Path's, this leaves a name such as ~draft.csv as it is.
+        local = os.path.expanduser(path)  # noqa: PTH111
+        for file in require_s3_files(path) if "://" in path else list_files(local):
             try:
                 records += self._read_file(file)
             except NotALog as problem:
@@ -167,19 +169,6 @@ def _fill_session_gaps(events: pl.DataFrame) -> pl.DataFrame:
     """Gives an event that lacks a time or a session fact that of its neighbour in the session."""
     names = [n for n in (*SESSION_FACTS, "timestamp") if 0 < events[n].null_count() < events.height]
     return events.with_columns(pl.col(names).forward_fill().backward_fill().over("session_key"))
-
-
-def _files_at(path: str) -> list[LogFile]:
-    if "://" not in path:
-        # Unlike Path's, this leaves a name such as ~draft.csv as it is.
-        return list_files(os.path.expanduser(path))  # noqa: PTH111
-    try:
-        files = list_s3_files(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be listed ({error.strerror})") from None
-    if not files:
-        raise InputError(f"{path}: no such object or prefix")
-    return files
 
 
 def _summary(causes: _Causes) -> str:

@@ -2,48 +2,32 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
 
 import polars as pl
 
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ledger import FileState, LedgerEntry, load_ledger
-from netlift.intake.manifest import Manifest, load_manifest
+from netlift.intake.manifest import load_manifest
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
 from netlift.intake.sources import Source, load_sources, source_exists, source_files
 from netlift.warehouse.home import Home
 
 
-@dataclass(frozen=True)
 class IntakeSummary:
-    entries: Sequence[LedgerEntry]
-    manifest: Manifest
-    masked: Counter[str]
-    rejected: Counter[str]
-
-    @property
-    def last_read_at(self) -> datetime | None:
-        return max((entry.read_at for entry in self.entries), default=None)
-
-    @property
-    def duplicates(self) -> int:
-        return self.manifest.total("copies") - self.manifest.total("events")
+    def __init__(self, home: Home) -> None:
+        ledger, parts = load_ledger(home), set(stored_part_files(home))
+        reasons = stored_rejects(home).drop_nulls("line")["reason"].value_counts(sort=True)
+        self.entries = list(ledger.files.values())
+        self.manifest = load_manifest(home)
+        self.masked = Counter(ledger.masked)
+        self.rejected = Counter[str](dict(reasons.iter_rows()))
+        self.duplicates = self.manifest.total("copies") - self.manifest.total("events")
+        self.last_read_at = max((entry.read_at for entry in self.entries), default=None)
+        self.files_with_lost_events = sum(not parts.issuperset(e.part_files) for e in self.entries)
 
     def files(self, state: FileState) -> list[LedgerEntry]:
         return [entry for entry in self.entries if entry.state == state]
-
-
-def summarize_intake(home: Home) -> IntakeSummary:
-    ledger = load_ledger(home)
-    reasons = stored_rejects(home).drop_nulls("line")["reason"].value_counts(sort=True)
-    return IntakeSummary(
-        entries=list(ledger.files.values()),
-        manifest=load_manifest(home),
-        masked=Counter(ledger.masked),
-        rejected=Counter(dict(reasons.iter_rows())),
-    )
 
 
 def describe_sources(home: Home) -> pl.DataFrame:
@@ -55,11 +39,6 @@ def describe_sources(home: Home) -> pl.DataFrame:
         events = sum(entries[file_id].events for file_id in ids if file_id in entries)
         rows.append((source.path, source_exists(source.path), len(ids), events, source.user_id))
     return pl.DataFrame(rows, ["source", "exists", "files", "events", "user_id"], orient="row")
-
-
-def files_with_lost_part_files(home: Home, summary: IntakeSummary) -> int:
-    parts = set(stored_part_files(home))
-    return sum(not parts.issuperset(entry.part_files) for entry in summary.entries)
 
 
 def files_in_state(home: Home, state: FileState) -> list[LedgerEntry]:

@@ -33,10 +33,7 @@ DESENSITIZED_EVENTS = Table(
     columns={
         **EVENT_COLUMNS,
         **COPY_COLUMNS,
-        **{
-            name: replace(column, derived_from=(f"raw_logs.{name}",))
-            for name, column in _FILE_COLUMNS.items()
-        },
+        **{name: column.made_from("raw_logs", name) for name, column in _FILE_COLUMNS.items()},
         "has_unique_id": Column(
             pl.Boolean, "Whether the session id is unique by its form, and needs no namespace."
         ),
@@ -47,11 +44,7 @@ DESENSITIZED_EVENTS = Table(
 
 def _indexed(column: Column, *origins: str) -> Column:
     # The text was scanned for secrets when its part file was written.
-    return replace(
-        column,
-        is_log_text=False,
-        derived_from=tuple(f"desensitized_events.{origin}" for origin in origins),
-    )
+    return replace(column, is_log_text=False).made_from("desensitized_events", *origins)
 
 
 SITTING_COLUMNS = {

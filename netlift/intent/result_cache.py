@@ -9,7 +9,6 @@ from pathlib import Path
 from netlift.core.errors import NetliftError
 
 _WAIT_SECONDS = 120
-_KEYS_PER_QUERY = 500
 
 
 def result_key(version: str, text: str) -> bytes:
@@ -23,16 +22,11 @@ class ResultCache:
         self._path = folder / "results.sqlite" if folder else None
 
     def get_many(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        found: dict[bytes, bytes] = {}
         if self._path is None or not self._path.exists():
-            return found
+            return {}
+        query = "select key, result from results where key = ?"
         with _connected(self._path) as database:
-            for start in range(0, len(keys), _KEYS_PER_QUERY):
-                wanted = keys[start : start + _KEYS_PER_QUERY]
-                marks = ",".join("?" * len(wanted))
-                query = f"select key, result from results where key in ({marks})"
-                found.update(database.execute(query, wanted))
-        return found
+            return dict(row for key in keys for row in database.execute(query, [key]))
 
     def put_many(self, results: Mapping[bytes, bytes]) -> None:
         if self._path is None:

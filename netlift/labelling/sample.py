@@ -8,7 +8,7 @@ import polars as pl
 from netlift.core.errors import InputError
 from netlift.metrics.sampling import random_keys
 from netlift.stages.labels import edit_labels, read_labels
-from netlift.stages.session_rows import read_rows, read_session_ids
+from netlift.stages.session_rows import distinct_values, read_rows
 from netlift.warehouse.home import Home
 
 _SHOWN_CHARACTERS = 1500
@@ -46,7 +46,8 @@ def draw_sessions(
 
 def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) -> pl.DataFrame:
     """The follow-ups of the drawn sessions, in order, with neither the model nor any guess."""
-    drawn = draw_sessions(segments, read_session_ids(home, "user_turns"), per_model, seed)
+    answered = distinct_values(home, "user_turns", "session_id")
+    drawn = draw_sessions(segments, answered, per_model, seed)
     if not drawn:
         raise InputError("no stored session has both a model and a typed follow-up to label")
     with edit_labels(home) as stored:

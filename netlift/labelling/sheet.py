@@ -6,10 +6,9 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from charset_normalizer import from_path
-
 from netlift.core.errors import InputError
 from netlift.core.intents import INTENTS
+from netlift.core.user_files import read_text
 
 SHEET_COLUMNS = ("turn", "earlier_prompt", "agent_said", "user_said", "label")
 _SEPARATORS = ",;\t|"
@@ -50,10 +49,7 @@ def read_sheet(path: Path, known_turns: Collection[str]) -> dict[str, str]:
 
 def _answers(path: Path) -> Iterator[tuple[int, str, str]]:
     """The row number, turn and label of each row below the header that has a label."""
-    try:
-        text = str(from_path(path, threshold=1.0).best() or "").removeprefix("\ufeff")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    text = read_text(path, encodings=())
     for separator in _SEPARATORS:
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True

@@ -13,6 +13,7 @@ from netlift.logs.files import LogFile
 from netlift.logs.formats import native
 from netlift.logs.json_text import CUT, TOO_DEEP, TOO_LONG
 from netlift.logs.log_input import LogInput, Record
+from netlift.logs.streams import CUT_STREAM
 from netlift.settings.logs import LogSettings
 
 ENTRY_POINT_GROUP = "netlift.log_formats"
@@ -89,8 +90,8 @@ def _first_match(log: LogInput, settings: LogSettings) -> LogFormat:
     if not log.rejects:
         raise NotALog("it holds no records")
     line, reason = log.rejects[0]
-    problem = UnreadableLog if reason in (CUT, TOO_LONG, TOO_DEEP) else NotALog
-    raise problem(f"no record in it can be read (line {line}: {reason})")
+    problem = UnreadableLog if reason in (CUT, CUT_STREAM, TOO_LONG, TOO_DEEP) else NotALog
+    raise problem(f"no record in it can be read ({f'line {line}: ' if line else ''}{reason})")
 
 
 def _matches(candidate: LogFormat, record: Record) -> bool:

@@ -23,15 +23,15 @@ class S3File(LogFile):
         return io.BufferedReader(ObjectReader(self.bucket, self.stored), buffer_size)
 
 
-def check_s3_source(url: str) -> None:
-    """Raises `InputError` unless the address can be listed and holds an object."""
-    bucket, key = Bucket.from_url(url)
+def require_s3_files(url: str) -> list[LogFile]:
+    """As `list_s3_files`, but raises InputError if the address cannot be listed or is empty."""
     try:
-        first = next(bucket.list(key, recursive=True), None)
+        files = list_s3_files(url)
     except OSError as error:
         raise InputError(f"{url}: cannot be listed ({error.strerror})") from None
-    if first is None:
+    if not files:
         raise InputError(f"{url}: no such object or prefix")
+    return files
 
 
 def list_s3_files(url: str) -> list[LogFile]:

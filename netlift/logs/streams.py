@@ -22,6 +22,7 @@ MEGABYTE = 1 << 20
 HEAD_BYTES = 1 << 16
 # A compressed file may always expand to this, whatever its own size.
 FREE_EXPANSION = 256 * MEGABYTE
+CUT_STREAM = "compressed data is cut short or damaged"
 
 _GZIP = b"\x1f\x8b"
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
@@ -110,4 +111,4 @@ def _decompress(
     except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError):
         if not size:
             raise UnreadableLog("its compressed data is damaged; copy it again") from None
-        on_damage("compressed data is cut short or damaged")
+        on_damage(CUT_STREAM)

@@ -12,8 +12,8 @@ from netlift.core.formatting import list_days
 from netlift.core.model_names import canonical_model
 from netlift.settings.config import Config
 from netlift.stages.plan import Plan
-from netlift.stages.reading import stored_tables
 from netlift.stages.registry import STAGES
+from netlift.stages.session_rows import distinct_values
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
 
@@ -104,6 +104,4 @@ def stored_name(typed: str, values: pl.Series, config: Config) -> str:
 
 
 def stored_model(home: Home, typed: str) -> str:
-    with stored_tables(home, ["events"]) as database:
-        models = database.view("events").select("model").distinct().pl()["model"]
-    return stored_name(typed, models, home.config)
+    return stored_name(typed, distinct_values(home, "events", "model"), home.config)

@@ -8,7 +8,7 @@ from netlift.queries.segments import StoredSegments, stored_name
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for
 from netlift.stages.plan import Plan
-from netlift.stages.session_rows import SessionTables, read_session_ids, read_sessions
+from netlift.stages.session_rows import SessionTables, distinct_values, read_sessions
 from netlift.warehouse.home import Home
 
 _SUGGESTIONS = 5
@@ -16,7 +16,7 @@ _SUGGESTIONS = 5
 
 def find_session(home: Home, wanted: str) -> str:
     """The session with this id, or the only one whose id holds it."""
-    stored = read_session_ids(home, "events")
+    stored = distinct_values(home, "events", "session_id")
     matches = stored.filter(stored.str.contains(wanted, literal=True)).sort().to_list()
     if wanted in matches:
         return wanted

@@ -8,12 +8,7 @@ from netlift.intake.ingest import is_index_due, unread_files
 from netlift.intake.ledger import FileState, LedgerEntry, load_ledger
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.sources import load_sources, source_exists
-from netlift.intake.summary import (
-    IntakeSummary,
-    files_in_state,
-    files_with_lost_part_files,
-    summarize_intake,
-)
+from netlift.intake.summary import IntakeSummary, files_in_state
 from netlift.stages.plan import PendingDay, Plan
 from netlift.warehouse.home import Home
 
@@ -26,7 +21,7 @@ class Status:
 
     @cached_property
     def intake(self) -> IntakeSummary:
-        return summarize_intake(self.home)
+        return IntakeSummary(self.home)
 
     @cached_property
     def plan(self) -> Plan:
@@ -47,9 +42,6 @@ class Status:
     def files(self, state: FileState) -> list[LedgerEntry]:
         return files_in_state(self.home, state)
 
-    def files_with_lost_events(self) -> int:
-        return files_with_lost_part_files(self.home, self.intake)
-
     def unread_files(self) -> int:
         """Counts the new or changed files, apart from those that are held back."""
         ledger = load_ledger(self.home)
@@ -59,5 +51,5 @@ class Status:
     def waiting_batches(self) -> int:
         return len(waiting_batches(self.home))
 
-    def is_intake_unfinished(self) -> bool:
+    def is_index_due(self) -> bool:
         return is_index_due(self.home)

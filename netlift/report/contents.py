@@ -9,7 +9,7 @@ import polars as pl
 from netlift.core.errors import NetliftError
 from netlift.core.model_names import canonical_model
 from netlift.failures.episodes import CORRECTION
-from netlift.failures.groups import KINDS, FailureGroup, Limits, find_failures
+from netlift.failures.groups import KINDS, FailureGroup, find_failures
 from netlift.failures.sittings import FAILED
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.queries.alerts import unresolved_alerts
@@ -24,7 +24,6 @@ from netlift.settings.config import Config
 from netlift.settings.report import Change
 from netlift.warehouse.home import Home
 
-_FAILURE_LIMITS = Limits(events=200_000, embedded=200)
 _FAILURES_OF_A_KIND = 5
 
 
@@ -90,7 +89,7 @@ def _marks(config: Config, models: Collection[str], first: date, last: date) -> 
 def _failures(home: Home, days: list[date], with_examples: bool) -> dict[str, Any]:
     # A group of corrections has no name but a person's words.
     kinds = KINDS if with_examples else FAILED
-    found = find_failures(home, days, _FAILURE_LIMITS, kinds=kinds)
+    found = find_failures(home, days, kinds=kinds, max_events=200_000, max_embedded=200)
     shell = [group for group in found.groups if group.kind != CORRECTION][:_FAILURES_OF_A_KIND]
     said = [group for group in found.groups if group.kind == CORRECTION][:_FAILURES_OF_A_KIND]
     is_withheld = with_examples and _holds_secret(home, list(_log_texts([*shell, *said])))

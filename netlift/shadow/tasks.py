@@ -1,14 +1,13 @@
 """A task set: JSON Lines of requests. Nothing in one is ever run as a command."""
 
-import math
 from collections import Counter
 from pathlib import Path, PurePath
 from typing import Annotated
 
 import msgspec
-from charset_normalizer import from_path
 
 from netlift.core.errors import InputError
+from netlift.core.user_files import read_text
 
 _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _Id = Annotated[str, msgspec.Meta(pattern=r"^\w[\w./:-]*\Z", max_length=200)]
@@ -31,15 +30,8 @@ class Task(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
 
 
 def read_tasks(path: Path) -> list[Task]:
-    try:
-        # Windows PowerShell's > writes UTF-16. No text is refused for looking garbled.
-        text = from_path(path, threshold=math.inf, cp_isolation=["utf_8", "utf_16"]).best()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if text is None:
-        raise InputError(f"{path} is neither utf-8 nor utf-16 text")
     tasks = []
-    for number, line in enumerate(str(text).removeprefix("\ufeff").split("\n"), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             tasks += [msgspec.json.decode(line, type=Task)] if line.strip() else []
         except msgspec.DecodeError as error:

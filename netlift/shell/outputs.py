@@ -4,9 +4,9 @@ import re
 
 import polars as pl
 
+from netlift.core.package_data import load_toml
 from netlift.settings.section import Section
 from netlift.shell.commands import Command, Trait
-from netlift.shell.datafiles import load_data
 from netlift.shell.rules import any_of, in_ascii
 from netlift.shell.steps import base_name
 
@@ -17,7 +17,7 @@ class _OutputsFile(Section, frozen=True):
     noise: tuple[str, ...]
 
 
-_FILE = load_data("outputs", _OutputsFile)
+_FILE = load_toml("shell/data/outputs.toml", _OutputsFile)
 _HEAD_CHARS, _TAIL_CHARS = 8_000, 16_000
 _TERMINAL_CODES = r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B|[\r\x0f]"
 # A harness's label in front of an error line, as in "Error: cat: ...".

@@ -5,8 +5,8 @@ import re
 import shlex
 from collections.abc import Collection, Iterator
 
+from netlift.core.package_data import load_toml
 from netlift.settings.section import Section
-from netlift.shell.datafiles import load_data
 from netlift.shell.steps import INTERPRETERS, SHELLS, Step, base_name, read_steps
 from netlift.shell.syntax import SUBSTITUTION
 
@@ -23,7 +23,7 @@ class _RisksFile(Section, frozen=True):
     commands: tuple[_RiskyCommand, ...]
 
 
-_FILE = load_data("risks", _RisksFile)
+_FILE = load_toml("shell/data/risks.toml", _RisksFile)
 _DISPOSABLE = re.compile(_FILE.disposable)
 _DESTRUCTIVE_SQL = re.compile(_FILE.destructive_sql)
 _SQL_STRING = re.compile(r"'[^']*+'")

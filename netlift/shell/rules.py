@@ -5,12 +5,12 @@ from typing import Literal
 
 import msgspec
 
+from netlift.core.package_data import load_toml
 from netlift.core.patterns import with_ascii_classes
 from netlift.core.verdicts import Verdict
 from netlift.settings.section import Section
 from netlift.settings.shell import Rule, ShellSettings
 from netlift.shell.commands import Trait
-from netlift.shell.datafiles import load_data
 
 # In the order in which they are tried.
 _RULE_FILES = ("1_harness", "2_shell", "3_checks", "4_environment", "5_mistakes", "6_last_resort")
@@ -84,5 +84,5 @@ def _package_rules() -> tuple[FullRule, ...]:
             complaint=in_ascii(rule.complaint),
         )
         for name in _RULE_FILES
-        for rule in load_data(name, _RuleFile).rules
+        for rule in load_toml(f"shell/data/{name}.toml", _RuleFile).rules
     )

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from netlift.core.package_data import load_toml
 from netlift.settings.section import Section
-from netlift.shell.datafiles import load_data
 from netlift.shell.syntax import SUBSTITUTION, SimpleCommand, split_commands
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+\+?=")
@@ -37,7 +37,7 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(name.replace("/", " ") for name in text.split())
 
 
-_FILE = load_data("programs", _ProgramsFile)
+_FILE = load_toml("shell/data/programs.toml", _ProgramsFile)
 _WRAPPERS = _names(_FILE.wrappers)
 _VALUED_OPTIONS = _names(_FILE.valued_options)
 _WITH_SUBCOMMANDS = _names(_FILE.with_subcommands) | _names(_FILE.nested)

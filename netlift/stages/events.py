@@ -1,12 +1,11 @@
 """The events stage: a day's events, read from the part files, with one copy of each."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import polars as pl
 import pyarrow as pa
 
-from netlift.core.contract import Column, Table
+from netlift.core.contract import DAY, Table
 from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.core.model_names import canonical_model
 from netlift.intake.deduplication import fullest_copies
@@ -23,22 +22,14 @@ _PART_FILE_COLUMNS = (
     *("is_replayed", "source", "first_seen_at", "position"),
 )
 
-
-def _with_lineage(name: str, column: Column) -> Column:
-    if name in SITTING_COLUMNS:
-        return replace(SITTING_COLUMNS[name], derived_from=(f"session_index.{name}",))
-    origin = "model_raw" if name == "model" else name
-    return replace(column, derived_from=(f"desensitized_events.{origin}",))
-
-
 EVENTS = Table(
     name="events",
     key=("event_id",),
     columns={
-        name: _with_lineage(name, column)
-        for name, column in (
-            {"day": SITTING_COLUMNS["day"]} | EVENT_COLUMNS | SITTING_COLUMNS
-        ).items()
+        "day": DAY,
+        **{name: c.made_from("desensitized_events", name) for name, c in EVENT_COLUMNS.items()},
+        "model": EVENT_COLUMNS["model"].made_from("desensitized_events", "model_raw"),
+        **{name: c.made_from("session_index", name) for name, c in SITTING_COLUMNS.items()},
     },
 )
 

@@ -1,7 +1,6 @@
 """The net_improvement stage: every model's gain over the window that ends on a day."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 
 import polars as pl
@@ -11,7 +10,7 @@ import pyarrow as pa
 from netlift.causal.columns import RESULT_COLUMNS
 from netlift.causal.ranking import rank_all_scopes
 from netlift.causal.segment_units import columns_read
-from netlift.core.contract import Column, Table
+from netlift.core.contract import WINDOW_COLUMNS, Column, Table
 from netlift.core.metrics import Metric
 from netlift.settings.metrics import metrics_for
 from netlift.stages.stage import DayContext, Stage
@@ -22,40 +21,24 @@ _IDS = ("session_id", "segment_id")
 # With so many segments, memory matters and the rounding is far below any standard error.
 _SINGLE_PRECISION_FROM = 1_000_000
 _DAYS = ("segments.day",)
-_OUTCOMES = tuple(
-    f"segments.{name}"
-    for name in ("model", "first_pass", "task_success", "steerability", "shell_reliability")
-)
+_OUTCOMES = ("model", "first_pass", "task_success", "steerability", "shell_reliability")
 
 NET_IMPROVEMENT = Table(
     name="net_improvement",
     key=("day", "task_type", "metric", "model"),
     columns={
         "day": Column(pl.Date, "The window's last day.", derived_from=_DAYS),
-        "task_type": Column(
-            pl.String, "A task type, or `all`.", derived_from=("segments.task_type",)
-        ),
+        "task_type": Column(pl.String, "A task type, or `all`.").made_from("segments", "task_type"),
         "metric": Column(pl.String, "A metric column of segments, or `overall`."),
         "higher_is_better": Column(pl.Boolean, "The metric's direction."),
         "window_start": Column(pl.Date, "The window's first day.", derived_from=_DAYS),
         "window_end": Column(pl.Date, "The window's last day.", derived_from=_DAYS),
-        "days_missing": Column(
-            pl.List(pl.Date),
-            "Days of the window that have sittings, but were blocked or not yet built.",
-            derived_from=_DAYS,
-        ),
-        "is_provisional": Column(pl.Boolean, "Whether a sitting in the window may still be open."),
+        **WINDOW_COLUMNS,
         "classifier_version": Column(
-            pl.String,
-            "The classifier behind every label in the window.",
-            derived_from=("segments.classifier_version",),
-        ),
-        **{
-            name: replace(
-                column, derived_from=("segments.model",) if name == "model" else _OUTCOMES
-            )
-            for name, column in RESULT_COLUMNS.items()
-        },
+            pl.String, "The classifier behind every label in the window."
+        ).made_from("segments", "classifier_version"),
+        **{name: each.made_from("segments", *_OUTCOMES) for name, each in RESULT_COLUMNS.items()},
+        "model": RESULT_COLUMNS["model"].made_from("segments", "model"),
     },
 )
 

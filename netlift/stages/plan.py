@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 
 from netlift.core.fingerprints import digest
 from netlift.intake.manifest import SITTING_GAP, load_manifest
@@ -34,8 +35,8 @@ class Plan:
         self.versions = stage_versions(home.config)
         self._published = published_fingerprints(home, STAGES)
         self._blocks = {name: blocks(home, name) for name in STAGES}
-        self._expected: dict[tuple[str, date], str | None] = {}
-        self._is_current: dict[tuple[str, date], bool] = {}
+        # Each window asks these of all its days.
+        self.expected, self.is_current = cache(self._expected), cache(self._is_current)
 
     @property
     def days(self) -> list[date]:
@@ -47,20 +48,20 @@ class Plan:
     def days_out_of_range(self) -> list[date]:
         return [day for day in self.manifest.days if not self.is_in_range(day)]
 
-    def expected(self, name: str, day: date) -> str | None:
+    def _expected(self, name: str, day: date) -> str | None:
         """The fingerprint of an up-to-date partition; None if the day should hold no rows."""
-        if (name, day) not in self._expected:
-            self._expected[name, day] = self._fingerprint(STAGES[name], day)
-        return self._expected[name, day]
+        if day not in self.manifest.days:
+            return None
+        inputs = [self.expected(upstream, day) for upstream in STAGES[name].upstream]
+        source = digest(inputs or self.manifest.days[day].digest, self.window(STAGES[name], day))
+        return f"{self.versions[name]}-{source}"
 
-    def is_current(self, name: str, day: date) -> bool:
-        if (name, day) not in self._is_current:
-            self._is_current[name, day] = (
-                self._published[name].get(day, "") == (self.expected(name, day) or "")
-                and day not in self._blocks[name]
-                and self.waits_for(name, day) is None
-            )
-        return self._is_current[name, day]
+    def _is_current(self, name: str, day: date) -> bool:
+        return (
+            self._published[name].get(day, "") == (self.expected(name, day) or "")
+            and day not in self._blocks[name]
+            and self.waits_for(name, day) is None
+        )
 
     def stale_days(self, name: str, *, with_blocked: bool) -> list[date]:
         """The days that are not up to date at a stage, those that wait for another included."""
@@ -124,13 +125,6 @@ class Plan:
         if not published.startswith(self.versions[name]):
             return "the code, configuration or classifier changed"
         return "its input changed"
-
-    def _fingerprint(self, stage: Stage, day: date) -> str | None:
-        if day not in self.manifest.days:
-            return None
-        inputs = [self.expected(name, day) for name in stage.upstream]
-        source = digest(inputs or self.manifest.days[day].digest, self.window(stage, day))
-        return f"{self.versions[stage.name]}-{source}"
 
     def is_in_range(self, day: date) -> bool:
         return self.config.pipeline.first_day <= day <= self._now.date()

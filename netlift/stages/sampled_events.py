@@ -12,10 +12,8 @@ from netlift.stages.stage import DayContext
 
 def sampling_settings(config: Config) -> tuple[str, ...]:
     """The settings that `sampled_chunks` reads."""
-    cap = "metrics.max_sessions_per_day"
-    return (
-        (cap, "metrics.sampling_seed", "intent") if config.metrics.max_sessions_per_day else (cap,)
-    )
+    if_capped = ("metrics.sampling_seed", "intent") if config.metrics.max_sessions_per_day else ()
+    return ("metrics.max_sessions_per_day", *if_capped)
 
 
 def sampled_chunks(context: DayContext, *tables: str) -> Iterator[list[pl.DataFrame]]:

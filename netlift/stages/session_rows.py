@@ -31,7 +31,7 @@ def read_rows(home: Home, table: str, session_ids: Collection[str]) -> pl.DataFr
     return rows
 
 
-def read_session_ids(home: Home, table: str) -> pl.Series:
+def distinct_values(home: Home, table: str, column: str) -> pl.Series:
     with stored_tables(home, [table]) as database:
-        ids: pl.Series = database.view(table).select("session_id").distinct().pl().to_series()
-    return ids
+        values: pl.Series = database.view(table).select(column).distinct().pl().to_series()
+    return values

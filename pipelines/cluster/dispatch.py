@@ -1,6 +1,7 @@
 """Hands runs to the workers and waits for them, for the command line. It needs no daemon."""
 
 import time
+from functools import partial
 
 import dagster as dg
 
@@ -17,10 +18,8 @@ _POLL_SECONDS = 0.5
 
 
 class Dispatcher:
-    def __init__(
-        self, home: Home, definitions: dg.Definitions, instance: dg.DagsterInstance
-    ) -> None:
-        self._definitions, self._instance = definitions, instance
+    def __init__(self, home: Home, job: dg.JobDefinition, instance: dg.DagsterInstance) -> None:
+        self._launch, self._instance = partial(send_to_worker, job, instance), instance
         self._broker = Broker(home.config.storage.lease_seconds)
         self._worker_seen_at = time.monotonic()
 
@@ -38,9 +37,6 @@ class Dispatcher:
                     running[self._launch(request)] = request, attempts + 1
                 else:
                     raise NetliftError(f"{run.job_name} failed {attempts} times: {crash}")
-
-    def _launch(self, request: dg.RunRequest) -> str:
-        return send_to_worker(self._definitions, self._instance, request)
 
     def _next_to_end(self, run_ids: list[str]) -> dg.DagsterRun:
         while True:

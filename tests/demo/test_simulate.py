@@ -11,14 +11,13 @@ import pytest
 
 from netlift.core.errors import InputError
 from netlift.demo import world
-from netlift.demo.phrases import load_calls, load_phrases
+from netlift.demo.phrases import CALLS, PHRASES
 from netlift.demo.simulate import simulate
 from netlift.demo.truth import true_gains
 
 LAST_DAY = date(2026, 3, 14)
-PHRASES = load_phrases()
 POOL_OF = {text: pool for pool, texts in PHRASES.reactions.items() for text in texts}
-VERDICT_OF = {call.command: name for name, calls in load_calls().items() for call in calls}
+VERDICT_OF = {call.command: name for name, calls in CALLS.items() for call in calls}
 CORRECTIONS = {"correction", "reminder"}
 PUSHBACK = CORRECTIONS | {"failure", "complaint", "down", "interrupt"}
 CONFIRMS = {"confirm", "praise", "up"}

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from netlift.failures import sittings
-from netlift.failures.groups import Limits, find_failures
+from netlift.failures.groups import find_failures
 from tests.report.building import FIRST_DAY, built_home, logged, ran, replied, said
 
 SECRET = "ghp_" + "a1B2" * 9
@@ -77,7 +77,7 @@ def test_filters_that_match_nothing_or_are_mistaken(home):
 
 
 def test_a_limit_that_is_reached_is_reported(home):
-    found = find_failures(home.home, [FIRST_DAY], Limits(events=1))
+    found = find_failures(home.home, [FIRST_DAY], max_events=1)
     assert found.limited_to == 1
     assert {group.sessions for group in found.groups} == {1}
 

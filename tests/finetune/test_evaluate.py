@@ -16,8 +16,8 @@ ROWS = [
 
 @pytest.fixture
 def evaluate(tmp_path, capsys):
-    def run(content, *options, name="labels.jsonl"):
-        (tmp_path / name).write_text(content, encoding="utf-8")
+    def run(content, *options, name="labels.jsonl", encoding="utf-8"):
+        (tmp_path / name).write_text(content, encoding=encoding)
         status = main(["evaluate", str(tmp_path / name), "--home", str(tmp_path), *options])
         return status, *capsys.readouterr()
 
@@ -47,9 +47,10 @@ def test_a_perfect_score_on_few_rows_has_a_wide_interval(evaluate):
     assert accuracy["low"] <= 0.5 < accuracy["value"] == 1
 
 
-def test_a_spreadsheet_export_is_scored_for_the_labels_it_has(evaluate):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_spreadsheet_export_is_scored_for_the_labels_it_has(evaluate, encoding):
     content = '\ufefftext,intent,reminder,tone\n"I told you,\nno mocks",Correction,TRUE,\n'
-    status, out, _ = evaluate(content, name="labels.csv")
+    status, out, _ = evaluate(content, name="labels.csv", encoding=encoding)
     assert status == 0
     assert "reminder" in out
     assert "label \\ predicted" in out

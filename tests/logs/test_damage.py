@@ -74,6 +74,12 @@ def test_cut_gzip_keeps_what_came_before(save):
     assert "compressed data is cut short or damaged" in parsed.reasons
 
 
+def test_gzip_cut_within_its_first_record_is_unreadable_not_unrelated(save):
+    packed = gzip.compress(jsonl([prompt(" ".join(map(str, range(5000))))]))
+    with pytest.raises(UnreadableLog, match=r"can be read \(compressed data is cut short"):
+        parse(save(packed[: len(packed) // 2]))
+
+
 def test_overlong_line_is_skipped(save):
     parsed = parse(save(ONE + jsonl([prompt("x" * 3_000_000)]) + TWO), max_record_mb=1)
     assert (parsed.column("text"), parsed.rejects) == (["one", "two"], [(2, TOO_LONG)])

@@ -17,7 +17,7 @@ from netlift.stages.registry import STAGES
 from netlift.warehouse.partitions import Block, block_key
 from pipelines.assembly import build_definitions
 from pipelines.instance import open_instance
-from pipelines.launch import read_sources
+from pipelines.launch import launch as launch_command
 from pipelines.planner import plan_runs
 from pipelines.run_status import COMMAND_LINE_TAGS, holding_run_lock, is_building
 from tests.homes import DAILY_TABLES, Cli, day_of_sessions, session, write_log
@@ -105,7 +105,7 @@ def test_the_schedule_builds_yesterday_and_every_earlier_stale_day(registered, d
 
 
 def test_the_sensor_builds_what_is_stale_and_then_rests(registered, defs, instance):
-    read_sources(registered.home)
+    launch_command(registered.home, read_logs=True)
     with registered.home.run_lock():
         assert not sensor_tick(defs, instance)
     [request] = sensor_tick(defs, instance)
@@ -198,7 +198,7 @@ def test_a_later_run_of_a_downstream_asset_refuses_a_blocked_day(registered, def
 
 
 def test_days_built_at_once_by_separate_processes_do_not_collide(registered, logs, tmp_path):
-    read_sources(registered.home)
+    launch_command(registered.home, read_logs=True)
     code = (
         "import sys; from pipelines.definitions import defs;"
         "defs.resolve_job_def('build_days').execute_in_process(partition_key=sys.argv[1])"

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from netlift.cli.files import atomic_write
+from netlift.core.user_files import atomic_write
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")

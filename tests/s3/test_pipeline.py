@@ -39,7 +39,9 @@ def clustered(cli, uploaded):
 
 
 def execute(cli, instance, request):
-    return execute_here(build_definitions(cli.home), instance, request)
+    return execute_here(
+        build_definitions(cli.home).resolve_job_def(request.job_name), instance, request
+    )
 
 
 def selection(request):

@@ -23,9 +23,9 @@ def run(args: argparse.Namespace) -> int:
         ingest_sources(home)
         days = {day for day in Status(home).plan.days if args.first <= day <= args.last}
         if days:
-            from pipelines.launch import rebuild_days
+            from pipelines.launch import launch
 
-            rebuild_days(home, (args.first, args.last))
+            launch(home, backfill=(args.first, args.last))
         status = Status(home)
         rebuilt = days - {day.day for day in status.pending}
         show(f"Rebuilt {count_of(len(rebuilt), 'day')} with sittings, {args.first} to {args.last}.")

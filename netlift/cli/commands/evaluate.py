@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from netlift.cli.output import show, show_table
+from netlift.core.formatting import Figures
 
 if TYPE_CHECKING:
-    from netlift.finetune.evaluation import Figure, HeadReport
+    from netlift.finetune.evaluation import HeadReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,40 +51,21 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _show_report(head: str, report: "HeadReport") -> None:
-    show()
-    show_table(
-        [head, "rows", "value", "95% interval"],
-        (
-            [name.replace("_", " "), f"{figure.n:,}", _share(figure.value), _interval(figure)]
-            for name, figure in report.figures.items()
-        ),
-        right=(1, 2),
+    share, span = Figures().level, Figures().levels
+    figures = (
+        [name.replace("_", " "), f"{f.n:,}", share(f.value), span(f.low, f.high)]
+        for name, f in report.figures.items()
     )
-    show()
-    show_table(
-        ["label", "rows", "precision", "recall", "F1", "95% interval"],
-        (
-            [
-                name,
-                f"{c.f1.n:,}",
-                *map(_share, (c.precision, c.recall, c.f1.value)),
-                _interval(c.f1),
-            ]
-            for name, c in report.classes.items()
-        ),
-        right=range(1, 5),
+    classes = (
+        [name, f"{f.n:,}", *map(share, (c.precision, c.recall, f.value)), span(f.low, f.high)]
+        for name, c in report.classes.items()
+        for f in [c.f1]
     )
-    show()
-    show_table(
-        ["label \\ predicted", *report.confusion],
-        ([name, *map(str, row.values())] for name, row in report.confusion.items()),
-        right=range(1, len(report.confusion) + 1),
-    )
-
-
-def _share(value: float | None) -> str:
-    return "" if value is None else f"{value:.1%}"
-
-
-def _interval(figure: "Figure") -> str:
-    return "" if figure.low is None else f"{_share(figure.low)} to {_share(figure.high)}"
+    confusion = ([name, *map(str, row.values())] for name, row in report.confusion.items())
+    for header, rows in (
+        ([head, "rows", "value", "95% interval"], figures),
+        (["label", "rows", "precision", "recall", "F1", "95% interval"], classes),
+        (["label \\ predicted", *report.confusion], confusion),
+    ):
+        show()
+        show_table(header, rows, right=range(1, len(header)))

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from netlift.cli.files import atomic_write
+    from netlift.core.user_files import atomic_write
     from netlift.failures.export import WITHHELD, export_lines
     from netlift.queries.segments import stored_days, stored_model
 

@@ -24,15 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from netlift.cli.failures_view import show_failures
-    from netlift.failures.groups import KINDS, Limits, find_failures
+    from netlift.failures.groups import KINDS, find_failures
     from netlift.queries.segments import stored_days, stored_model
 
     home = options.open_home(args)
-    failures = find_failures(
-        home,
-        stored_days(home, *options.period(args)),
-        Limits(),
-        kinds=[args.kind] if args.kind else KINDS,
-        model=args.model and stored_model(home, args.model),
-    )
+    days = stored_days(home, *options.period(args))
+    model = args.model and stored_model(home, args.model)
+    failures = find_failures(home, days, kinds=[args.kind] if args.kind else KINDS, model=model)
     show_failures(failures, args.format, args.limit)

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from netlift.cli.files import atomic_write
+    from netlift.core.user_files import atomic_write
     from netlift.queries.segments import stored_days
     from netlift.report.page import REPORT_KEY, render_report
 

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
 def _export(args: argparse.Namespace) -> int:
     import msgspec
 
-    from netlift.cli.files import atomic_write
+    from netlift.core.user_files import atomic_write
     from netlift.queries.segments import stored_days
     from netlift.shadow.sampling import DIFFICULTIES, draw_tasks
 

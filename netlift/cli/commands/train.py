@@ -9,11 +9,11 @@ import argparse
 import json
 from pathlib import Path
 
-from netlift.cli.files import atomic_write
 from netlift.cli.output import say, show
 from netlift.core.errors import InputError
 from netlift.core.extras import require_extra
 from netlift.core.progress import shown_by
+from netlift.core.user_files import atomic_write
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -40,16 +40,8 @@ FEEDBACK_CODES = {code: code for code in FEEDBACK} | {
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _COUNTS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
 _NAMES = (
-    "session_id",
-    "model",
-    "tool_name",
-    "action_type",
-    "agent_id",
-    "harness",
-    "user_id",
-    "project",
-    "task_type",
-    "task_id",
+    *("session_id", "model", "tool_name", "action_type", "agent_id", "harness"),
+    *("user_id", "project", "task_type", "task_id"),
 )
 _LARGEST = 2**53
 

@@ -1,14 +1,29 @@
-"""Writing to a file that the user named."""
+"""Reading and writing a file that the user named."""
 
+import math
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from netlift.core.errors import InputError
+
+
+def read_text(path: Path, encodings: Sequence[str] = ("utf_8", "utf_16")) -> str:
+    """The text, in one of the encodings, or in any if none is given."""
+    from charset_normalizer import from_path
+
+    try:
+        # No text is refused for looking garbled.
+        text = from_path(path, threshold=math.inf, cp_isolation=list(encodings)).best()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if text is None:
+        raise InputError(f"{path} is neither utf-8 nor utf-16 text")
+    return str(text).removeprefix("\ufeff")
 
 
 @contextmanager
