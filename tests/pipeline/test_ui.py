@@ -169,9 +169,11 @@ def test_a_backfill_keeps_the_tables_the_preview_and_later_days_synced(ui, team)
     assert ui.backfill(DAILY_TABLES, [FIRST, MIDDLE, EMPTY]) == "COMPLETED_SUCCESS"
     assert min(stamps()) > max(before)
     assert team.tables() == tables
-    preview = ui.latest_metadata("net_improvement")
-    assert (preview["window"], preview["days missing"]) == (f"2026-02-03 to {MIDDLE}", "none")
-    assert len(preview["leaderboard"]["records"]) == 2
+    # Dagster extends the backfill to every window over those days.
+    for day, window in ((None, f"2026-02-06 to {LAST}"), (EMPTY, f"2026-02-03 to {MIDDLE}")):
+        preview = ui.latest_metadata("net_improvement", day)
+        assert (preview["window"], preview["days missing"]) == (window, "none")
+        assert len(preview["leaderboard"]["records"]) == 2
     assert_all_is_well(ui, team)
 
 

@@ -57,8 +57,9 @@ class Webserver:
             f"{{ assetNodeOrError(assetKey: {key}) {{ ... on AssetNode {{ {fields} }} }} }}"
         )
 
-    def latest_metadata(self, name):
-        found = self.asset(name, f"assetMaterializations(limit: 1) {{ {METADATA} }}")
+    def latest_metadata(self, name, day=None):
+        wanted = f'limit: 1, partitions: ["{day}"]' if day else "limit: 1"
+        found = self.asset(name, f"assetMaterializations({wanted}) {{ {METADATA} }}")
         return metadata_of(found["assetMaterializations"][0])
 
     def sync_statuses(self, name, days):
