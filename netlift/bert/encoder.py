@@ -47,8 +47,7 @@ class Encoder:
 
     def word_vectors(self, ids: NDArray[np.int64]) -> Floats:
         words, scales = self._words
-        vectors: Floats = words[ids] * scales[ids]
-        return vectors
+        return words[ids] * scales[ids]
 
     def layers(self) -> Weights:
         """Every weight but the word vectors."""

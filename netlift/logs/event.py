@@ -1,6 +1,6 @@
 """The event that readers build, and the interface of a log format."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -56,3 +56,16 @@ class LogFormat:
     detect: Callable[[Record], bool]
     # Gives the events in the log's order, each only once it is complete.
     read: Callable[[LogInput], Iterable[Event]]
+
+
+def one_run_per_record(
+    read_run: Callable[[LogInput, Record], list[Event]],
+) -> Callable[[LogInput], Iterator[Event]]:
+    """The reader of a format in which each record holds a whole session."""
+
+    def read(log: LogInput) -> Iterator[Event]:
+        for record in log.records():
+            with log.rejecting_on_error():
+                yield from read_run(log, record)
+
+    return read

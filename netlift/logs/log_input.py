@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO, TypeVar, overload
 
 import msgspec
@@ -60,6 +61,26 @@ class LogInput:
                 if file is self.file:
                     raise
                 self._add_reject("a file of the log's folder is empty or not JSON")
+
+    def nested_records(self, items: Any) -> Iterator[Record]:
+        """The objects of a list within a record. Each item counts as a record, good or rejected."""
+        if not isinstance(items, list):
+            self.reject(json_text.WRONG_SHAPE)
+            return
+        for item in items:
+            self.count_record()
+            if isinstance(item, dict):
+                yield item
+            else:
+                self.reject(json_text.NOT_AN_OBJECT)
+
+    @contextmanager
+    def rejecting_on_error(self) -> Iterator[None]:
+        """Rejects the current record, not its file, if it is too deep or its numbers too large."""
+        try:
+            yield
+        except (RecursionError, OverflowError, ValueError):
+            self.reject(json_text.WRONG_SHAPE)
 
     def count_record(self) -> None:
         self.good_records += 1

@@ -2,7 +2,7 @@
 
 import re
 
-from netlift.logs.event import Event, LogFormat
+from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
 from netlift.logs.formats.common.json_values import (
     as_integer,
@@ -13,9 +13,7 @@ from netlift.logs.formats.common.json_values import (
     decoded,
     first,
     is_random_id,
-    nested_records,
     objects,
-    one_run_per_record,
 )
 from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
@@ -68,7 +66,7 @@ def _add_steps(log: LogInput, run: Conversation, record: Record) -> list[Message
     model = as_name(at(record, "agent", "model_name"))
     messages: list[Message] = []
     task = None
-    for number, step in enumerate(nested_records(log, record.get("steps"))):
+    for number, step in enumerate(log.nested_records(record.get("steps"))):
         message = _message(step, model)
         if message is None:
             log.reject("step has no known source")

@@ -17,9 +17,7 @@ from netlift.logs.formats.common.json_values import (
     decoded,
     first,
     from_seconds,
-    nested_records,
     objects,
-    rejecting_on_error,
 )
 from netlift.logs.formats.common.messages import (
     Message,
@@ -103,7 +101,7 @@ def _order(request: Request) -> tuple[datetime, int]:
 
 def _conversations(log: LogInput) -> Iterator[_ReadItem]:
     for record, items in _records(log):
-        with rejecting_on_error(log):
+        with log.rejecting_on_error():
             if mini_swe_agent.is_text_run(items):
                 yield mini_swe_agent.run_events(record, items)
             else:
@@ -117,7 +115,7 @@ def _records(log: LogInput) -> Iterator[tuple[Record, list[Record]]]:
     for record in log.records():
         body = _body(record)
         if (items := _listed(body)) is not None and "role" not in record:
-            yield record, list(nested_records(log, items))
+            yield record, list(log.nested_records(items))
         elif isinstance(body.get("input"), str) and "response" in record:
             yield record, [{"role": "user", "content": body["input"]}]
         elif "role" in record or role_of(record):

@@ -7,13 +7,7 @@ from typing import Any
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.claude_code_text import is_slash_command
 from netlift.logs.formats.common.conversation import Conversation
-from netlift.logs.formats.common.json_values import (
-    as_name,
-    at,
-    nested_records,
-    objects,
-    rejecting_on_error,
-)
+from netlift.logs.formats.common.json_values import as_name, at, objects
 from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import tokens, usage_including_cache
@@ -51,7 +45,7 @@ def _read(log: LogInput) -> Iterator[Event]:
                 messages = {}
             header = record
         listed = record.get("messages") or at(record, "$set", "messages")
-        for item in nested_records(log, listed) if listed else [record]:
+        for item in log.nested_records(listed) if listed else [record]:
             if "type" in item:
                 key = as_name(item.get("id")) or stable_id(item.get("timestamp"), len(messages))
                 messages[key] = messages.get(key, {}) | item
@@ -62,7 +56,7 @@ def _session_events(log: LogInput, header: Record, messages: dict[str, Record]) 
     session_id = as_name(header.get("sessionId")) or ""
     session = Conversation(_NAME, session_id if header.get("kind") == "subagent" else None)
     for key, item in messages.items():
-        with rejecting_on_error(log):
+        with log.rejecting_on_error():
             _add(session, key, item)
     return session.finish(session_id, project=as_name(header.get("projectHash")))
 

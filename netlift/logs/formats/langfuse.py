@@ -14,9 +14,7 @@ from netlift.logs.formats.common.json_values import (
     at,
     decoded,
     first,
-    nested_records,
     objects,
-    rejecting_on_error,
 )
 from netlift.logs.formats.common.messages import (
     Call,
@@ -73,7 +71,7 @@ def _spans(log: LogInput) -> Iterator[tuple[Span, int]]:
     """Each span, and about how much memory it takes."""
     for record in log.records():
         for row in _rows(log, record):
-            with rejecting_on_error(log):
+            with log.rejecting_on_error():
                 size = 1000 + len(as_text(row.get("input"))) + len(as_text(row.get("output")))
                 if _is_observation(row):
                     yield _observation(row), size
@@ -84,14 +82,14 @@ def _spans(log: LogInput) -> Iterator[tuple[Span, int]]:
 
 
 def _rows(log: LogInput, record: Record) -> Iterator[Record]:
-    for row in nested_records(log, record["data"]) if "data" in record else [record]:
+    for row in log.nested_records(record["data"]) if "data" in record else [record]:
         trace = as_object(row.get("trace")) or row
         if "id" in trace or "observations" not in row:
             yield {"scores": row.get("scores")} | trace
         listed = row.get("observations") or trace.get("observations")
         # A page of traces lists only the ids of their observations.
         if objects(listed):
-            yield from nested_records(log, listed)
+            yield from log.nested_records(listed)
 
 
 def _trace(row: Record, trace_id: str) -> Span:

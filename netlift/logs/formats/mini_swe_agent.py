@@ -2,16 +2,9 @@
 
 import re
 
-from netlift.logs.event import Event, LogFormat
+from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
-from netlift.logs.formats.common.json_values import (
-    as_integer,
-    as_name,
-    at,
-    nested_records,
-    objects,
-    one_run_per_record,
-)
+from netlift.logs.formats.common.json_values import as_integer, as_name, at, objects
 from netlift.logs.formats.common.messages import Call, Message, read_message, read_output
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
 from netlift.logs.formats.common.results import Result
@@ -40,7 +33,7 @@ def is_text_run(items: list[Record]) -> bool:
 
 
 def _read_run(log: LogInput, record: Record) -> list[Event]:
-    return run_events(record, list(nested_records(log, record.get("messages"))))
+    return run_events(record, list(log.nested_records(record.get("messages"))))
 
 
 def run_events(record: Record, items: list[Record]) -> list[Event]:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from netlift.logs.event import Event, LogFormat
+from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation
 from netlift.logs.formats.common.json_values import (
     as_integer,
@@ -12,9 +12,7 @@ from netlift.logs.formats.common.json_values import (
     at,
     first,
     milliseconds,
-    nested_records,
     objects,
-    one_run_per_record,
 )
 from netlift.logs.formats.common.messages import Call, Message
 from netlift.logs.formats.common.results import Result
@@ -37,7 +35,7 @@ def _session_events(log: LogInput, record: Record) -> list[Event]:
     session_id, parent_id = (as_name(at(record, "info", key)) for key in ("id", "parentID"))
     session = Conversation(_NAME, session_id if parent_id else None)
     prompt = ""
-    for number, item in enumerate(nested_records(log, record.get("messages"))):
+    for number, item in enumerate(log.nested_records(record.get("messages"))):
         info, parts = item.get("info"), objects(item.get("parts"))
         time = parse_time(at(info, "time", "created"))
         prompt = _text(parts) if at(info, "role") == "user" else prompt

@@ -14,9 +14,7 @@ from netlift.logs.formats.common.json_values import (
     as_text,
     at,
     first,
-    nested_records,
     objects,
-    rejecting_on_error,
 )
 from netlift.logs.formats.common.messages import Call, Message, read_output
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
@@ -61,7 +59,7 @@ def _read(log: LogInput) -> Iterator[Event]:
     stored = _STORED_EVENT.search(PurePath(log.file.path).as_posix())
     run = Run(stored[1] if stored else None)
     for record in log.records():
-        with rejecting_on_error(log):
+        with log.rejecting_on_error():
             if (items := _history(record)) is not None:
                 yield from _whole_run(log, record, items)
                 continue
@@ -84,7 +82,7 @@ def _whole_run(log: LogInput, record: Record, items: list[Any]) -> list[Event]:
     metadata = record.get("metadata")
     run.model = as_name(at(metadata, "llm_config", "model") or at(metadata, "llm", "model"))
     openhands_sdk.add_metrics(run, record.get("metrics"))
-    for item in nested_records(log, items):
+    for item in log.nested_records(items):
         _add(log, run, item)
     result = record.get("test_result")
     run.add_outcome(outcome_of(record.get("report"), at(result, "report"), result, record))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of
-from netlift.logs.formats.common.json_values import as_name, at, first, rejecting_on_error
+from netlift.logs.formats.common.json_values import as_name, at, first
 from netlift.logs.formats.common.messages import Message, read_message
 from netlift.logs.formats.common.usage import usage_excluding_cache
 from netlift.logs.ids import stable_id
@@ -75,7 +75,7 @@ class _Session(Conversation):
 def _read(log: LogInput) -> Iterator[Event]:
     session = _Session({})
     for row in log.records():
-        with rejecting_on_error(log):
+        with log.rejecting_on_error():
             if row.get("type") == "session" and row.get("id") != session.header.get("id"):
                 yield from session.complete()
                 session = _Session(row)

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from netlift.logs.event import Event, LogFormat
+from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
 from netlift.logs.formats.common.json_values import (
     as_name,
@@ -12,9 +12,7 @@ from netlift.logs.formats.common.json_values import (
     decoded,
     first,
     from_seconds,
-    nested_records,
     objects,
-    one_run_per_record,
 )
 from netlift.logs.formats.common.messages import Call, Message, read_message
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
@@ -54,7 +52,7 @@ def _run_events(log: LogInput, record: Record) -> list[Event]:
     messages = _opening(record)
     for message in messages:
         run.add_prompt(message, stable_id(content_of(message)), may_be_typed=False)
-    for number, step in enumerate(nested_records(log, record.get("trajectory"))):
+    for number, step in enumerate(log.nested_records(record.get("trajectory"))):
         messages.append(_add_step(run, step, number, model))
     stats = at(record, "info", "model_stats")
     # Only the run's totals are known. On the last event, they are not taken for a context's size.

@@ -1,14 +1,11 @@
 """Accessors for JSON whose shape cannot be trusted."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from netlift.logs.event import Event
-from netlift.logs.json_text import NOT_AN_OBJECT, WRONG_SHAPE, from_json, to_json
-from netlift.logs.log_input import LogInput, Record
+from netlift.logs.json_text import from_json, to_json
+from netlift.logs.log_input import Record
 from netlift.logs.values import count
 
 _INTEGER = re.compile(r"-?\d{1,10}")
@@ -95,38 +92,3 @@ def milliseconds(start: datetime | None, end: datetime | None) -> int | None:
 
 def from_seconds(value: Any) -> int | None:
     return count(value * 1000) if isinstance(value, int | float) else None
-
-
-def nested_records(log: LogInput, items: Any) -> Iterator[Record]:
-    """The objects of a list within a record. Each item counts as a record, good or rejected."""
-    if not isinstance(items, list):
-        log.reject(WRONG_SHAPE)
-        return
-    for item in items:
-        log.count_record()
-        if isinstance(item, dict):
-            yield item
-        else:
-            log.reject(NOT_AN_OBJECT)
-
-
-@contextmanager
-def rejecting_on_error(log: LogInput) -> Iterator[None]:
-    """Rejects the current record, not its file, if it is too deep or its numbers too large."""
-    try:
-        yield
-    except (RecursionError, OverflowError, ValueError):
-        log.reject(WRONG_SHAPE)
-
-
-def one_run_per_record(
-    read_run: Callable[[LogInput, Record], list[Event]],
-) -> Callable[[LogInput], Iterator[Event]]:
-    """The reader of a format in which each record holds a whole session."""
-
-    def read(log: LogInput) -> Iterator[Event]:
-        for record in log.records():
-            with rejecting_on_error(log):
-                yield from read_run(log, record)
-
-    return read
