@@ -2,7 +2,7 @@ import dagster as dg
 
 from assets.shared import specs
 from assets.shared.days import materialize_days
-from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.resources import Context, DaySelection, Warehouse
 from assets.shared.results import Events, as_table
 from netlift.alerts.table import OPEN
 from netlift.queries.alerts import latest_alerts, latest_day
@@ -17,9 +17,7 @@ def alerts_asset(config: Config) -> dg.AssetsDefinition:
         check_specs=[specs.quality_gate("alerts", specs.daily_partitions(config))],
         **specs.stage_options("alerts", config),
     )
-    def alerts(
-        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
-    ) -> Events:
+    def alerts(context: Context, warehouse: Warehouse, selection: DaySelection) -> Events:
         """One row per alert and day: what has got worse, and since when.
 
         Built by `netlift/stages/alerts.py` with `netlift/alerts`. The gate checks `ALERTS` in

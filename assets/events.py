@@ -2,7 +2,7 @@ import dagster as dg
 
 from assets.shared import specs
 from assets.shared.days import materialize_days
-from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.resources import Context, DaySelection, Warehouse
 from assets.shared.results import Events
 from netlift.settings.config import Config
 
@@ -15,9 +15,7 @@ def events_asset(config: Config) -> dg.AssetsDefinition:
         check_specs=[specs.quality_gate("events", specs.daily_partitions(config))],
         **specs.stage_options("events", config),
     )
-    def events(
-        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
-    ) -> Events:
+    def events(context: Context, warehouse: Warehouse, selection: DaySelection) -> Events:
         """One row per desensitized, deduplicated event.
 
         Built by `netlift/stages/events.py` with `sql/events.sql`. The gate checks `EVENTS` in the

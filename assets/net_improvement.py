@@ -6,7 +6,7 @@ import polars as pl
 
 from assets.shared import specs
 from assets.shared.days import materialize_days
-from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.resources import Context, DaySelection, Warehouse
 from assets.shared.results import Events, as_table
 from netlift.queries.leaderboard import window_leaderboard
 from netlift.settings.config import Config
@@ -21,9 +21,7 @@ def net_improvement_asset(config: Config) -> dg.AssetsDefinition:
         check_specs=[specs.quality_gate("net_improvement", specs.daily_partitions(config))],
         **specs.stage_options("net_improvement", config),
     )
-    def net_improvement(
-        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
-    ) -> Events:
+    def net_improvement(context: Context, warehouse: Warehouse, selection: DaySelection) -> Events:
         """One row per day, task type, metric and model, over the window ending that day.
 
         Built by `netlift/stages/net_improvement.py` with `netlift/causal`. The gate checks

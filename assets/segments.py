@@ -2,7 +2,7 @@ import dagster as dg
 
 from assets.shared import specs
 from assets.shared.days import materialize_days
-from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.resources import Context, DaySelection, Warehouse
 from assets.shared.results import Events
 from netlift.settings.config import Config
 
@@ -15,9 +15,7 @@ def segments_asset(config: Config) -> dg.AssetsDefinition:
         check_specs=[specs.quality_gate("segments", specs.daily_partitions(config))],
         **specs.stage_options("segments", config),
     )
-    def segments(
-        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
-    ) -> Events:
+    def segments(context: Context, warehouse: Warehouse, selection: DaySelection) -> Events:
         """One row per stretch of a sitting that one main model served, with every metric.
 
         Built by `netlift/stages/segments.py` with `sql/segments.sql` and `sql/measures_of_*.sql`.

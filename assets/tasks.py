@@ -2,7 +2,7 @@ import dagster as dg
 
 from assets.shared import specs
 from assets.shared.days import materialize_days
-from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.resources import Context, DaySelection, Warehouse
 from assets.shared.results import Events
 from netlift.settings.config import Config
 
@@ -15,9 +15,7 @@ def tasks_asset(config: Config) -> dg.AssetsDefinition:
         check_specs=[specs.quality_gate("tasks", specs.daily_partitions(config))],
         **specs.stage_options("tasks", config),
     )
-    def tasks(
-        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
-    ) -> Events:
+    def tasks(context: Context, warehouse: Warehouse, selection: DaySelection) -> Events:
         """One row per task, with how it ended and what it cost.
 
         Built by `netlift/stages/tasks.py` with `sql/tasks.sql`. The gate checks `TASKS` in

@@ -2,7 +2,7 @@ import dagster as dg
 
 from assets.shared import specs
 from assets.shared.days import materialize_days
-from assets.shared.resources import DaySelection, Warehouse
+from assets.shared.resources import Context, DaySelection, Warehouse
 from assets.shared.results import Events
 from netlift.settings.config import Config
 
@@ -15,9 +15,7 @@ def user_turns_asset(config: Config) -> dg.AssetsDefinition:
         check_specs=[specs.quality_gate("user_turns", specs.daily_partitions(config))],
         **specs.stage_options("user_turns", config),
     )
-    def user_turns(
-        context: dg.AssetExecutionContext, warehouse: Warehouse, selection: DaySelection
-    ) -> Events:
+    def user_turns(context: Context, warehouse: Warehouse, selection: DaySelection) -> Events:
         """One row per human follow-up, with the intent that the classifier gives it.
 
         Built by `netlift/stages/user_turns.py` with `sql/user_turns.sql`. The gate checks

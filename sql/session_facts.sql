@@ -1,14 +1,7 @@
 -- One row per session. A fact may stand on any event; the earliest statement of it wins.
 with ordered as (
     select
-        session_id,
-        user_id,
-        source_user_id,
-        project,
-        task_type,
-        task_id,
-        propensity,
-        attributes,
+        *,
         (coalesce(timestamp, first_seen_at), source, position) as place
     from session_copies
 ),
@@ -53,12 +46,7 @@ facts as (
 )
 
 select
-    facts.session_id,
-    facts.user_id,
-    facts.project,
-    facts.task_type,
-    facts.task_id,
-    facts.propensity,
+    facts.*,
     merged.attributes
 from facts
 left join merged on facts.session_id = merged.session_id

@@ -20,6 +20,7 @@ class HomeFolder:
         return Home.open(self.path)
 
 
+Context = dg.AssetExecutionContext
 Warehouse = dg.ResourceParam[HomeFolder]
 
 
