@@ -13,12 +13,7 @@ from netlift.core.errors import NetliftError
 from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.intake.deduplication import is_unique_id
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
-from netlift.intake.part_files import (
-    PART_FILE_BYTES,
-    PART_FILE_ROWS,
-    part_file_key,
-    write_part_file,
-)
+from netlift.intake.part_files import fills_part_file, part_file_key, write_part_file
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
@@ -137,7 +132,7 @@ class _GroupReader:
         self.group.output.rows_in += batch.events.height
         self._held_rows += batch.events.height
         self._held_bytes += int(batch.events.estimated_size())
-        if self._held_rows >= PART_FILE_ROWS or self._held_bytes >= PART_FILE_BYTES:
+        if fills_part_file(self._held_rows, self._held_bytes):
             self.flush()
 
     def flush(self) -> None:

@@ -10,12 +10,7 @@ import polars as pl
 
 from netlift.core.fingerprints import digest
 from netlift.intake.ledger import Ledger, LedgerEntry, save_ledger
-from netlift.intake.part_files import (
-    PART_FILE_BYTES,
-    PART_FILE_ROWS,
-    publish_part_files,
-    write_part_file,
-)
+from netlift.intake.part_files import fills_part_file, publish_part_files, write_part_file
 from netlift.intake.rejects import replace_rejects
 from netlift.intake.revision import extend_tombstones
 from netlift.intake.sources import Owner
@@ -97,7 +92,7 @@ class _InboxLoader:
                 continue
             rows += batches[-1].rows.height
             size += int(batches[-1].rows.estimated_size())
-            if rows >= PART_FILE_ROWS or size >= PART_FILE_BYTES:
+            if fills_part_file(rows, size):
                 yield batches
                 batches, rows, size = [], 0, 0
         if batches:

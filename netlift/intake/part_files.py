@@ -11,11 +11,14 @@ from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet, row_count
 from netlift.warehouse.staged_write import Audit, StagedWrite
 
-PART_FILE_ROWS = 50_000
-PART_FILE_BYTES = 64 * 2**20
-
+_MAX_ROWS = 50_000
+_MAX_BYTES = 64 * 2**20
 _FOLDER = "warehouse/desensitized_events"
 _ROW_GROUP_BYTES = 2**20
+
+
+def fills_part_file(rows: int, size: int) -> bool:
+    return rows >= _MAX_ROWS or size >= _MAX_BYTES
 
 
 def part_file_key(part: str) -> str:

@@ -67,7 +67,7 @@ def tangled(logs):
 @pytest.fixture
 def small_parts(monkeypatch):
     def shrink():
-        monkeypatch.setattr(file_groups, "PART_FILE_ROWS", 20)
+        monkeypatch.setattr(part_files, "_MAX_ROWS", 20)
         monkeypatch.setattr(part_files, "_ROW_GROUP_BYTES", 2_000)
         monkeypatch.setattr(indexing, "_BATCH_ROWS", 30)
         monkeypatch.setattr(index, "_CHUNK_ROWS", 20)

@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 import polars as pl
 import pytest
 
-from netlift.intake import file_groups, index
+from netlift.intake import file_groups, index, part_files
 from netlift.intake.index import update_index
 from netlift.intake.ingest import ingest
 from netlift.intake.ledger import load_ledger
@@ -225,7 +225,7 @@ def test_small_chunks_and_part_files_give_the_same_events(tmp_path, logs, monkey
         write_log(logs / f"{name}.jsonl", day_of_sessions("2026-03-01", count=9))
     whole = take(tmp_path / "whole", logs)
     monkeypatch.setattr(index, "_CHUNK_ROWS", 25)
-    monkeypatch.setattr(file_groups, "PART_FILE_ROWS", 5)
+    monkeypatch.setattr(part_files, "_MAX_ROWS", 5)
     assert take(tmp_path / "chunked", logs).equals(whole)
     assert whole.height == 36
 

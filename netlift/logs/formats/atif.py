@@ -4,7 +4,12 @@ import re
 
 from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
-from netlift.logs.formats.common.json_values import (
+from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
+from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
+from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.usage import read_usage
+from netlift.logs.ids import stable_id
+from netlift.logs.json_values import (
     as_integer,
     as_name,
     as_object,
@@ -15,11 +20,6 @@ from netlift.logs.formats.common.json_values import (
     is_random_id,
     objects,
 )
-from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
-from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.usage import read_usage
-from netlift.logs.ids import stable_id
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 

@@ -9,16 +9,6 @@ from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import mini_swe_agent
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of
 from netlift.logs.formats.common.history import History, Request, characters, in_batches
-from netlift.logs.formats.common.json_values import (
-    as_name,
-    as_object,
-    as_session_id,
-    at,
-    decoded,
-    first,
-    from_seconds,
-    objects,
-)
 from netlift.logs.formats.common.messages import (
     Message,
     join_items,
@@ -30,6 +20,16 @@ from netlift.logs.formats.common.messages import (
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of, thumbs_rating
 from netlift.logs.formats.common.usage import read_usage
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import (
+    as_name,
+    as_object,
+    as_session_id,
+    at,
+    decoded,
+    first,
+    from_seconds,
+    objects,
+)
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import UNDATED, parse_time
 

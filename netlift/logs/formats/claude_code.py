@@ -7,9 +7,9 @@ from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import claude_code_text as phrases
 from netlift.logs.formats.claude_code_queue import Queue
 from netlift.logs.formats.claude_code_rows import Block, CallDetails, Message, Row, Usage
-from netlift.logs.formats.common.json_values import at
 from netlift.logs.ids import stable_id
 from netlift.logs.json_text import to_json
+from netlift.logs.json_values import at
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import count, parse_time, shell_command, text_of
 

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from netlift.logs.formats.common.json_values import at, from_seconds
 from netlift.logs.json_text import from_json
+from netlift.logs.json_values import at, from_seconds
 
 # Anchored at the header's own lines, since a command and its output can say anything.
 _EXEC_HEADER = re.compile(

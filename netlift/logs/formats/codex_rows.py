@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from netlift.logs.formats.common.json_values import as_object, at
+from netlift.logs.json_values import as_object, at
 from netlift.logs.values import parse_time, text_of
 
 _SPAWN_NOTICE = "You are the newly spawned agent"

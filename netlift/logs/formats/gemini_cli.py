@@ -7,11 +7,11 @@ from typing import Any
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.claude_code_text import is_slash_command
 from netlift.logs.formats.common.conversation import Conversation
-from netlift.logs.formats.common.json_values import as_name, at, objects
 from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import tokens, usage_including_cache
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import as_name, at, objects
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 

@@ -6,16 +6,6 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.history import in_batches
-from netlift.logs.formats.common.json_values import (
-    as_name,
-    as_object,
-    as_session_id,
-    as_text,
-    at,
-    decoded,
-    first,
-    objects,
-)
 from netlift.logs.formats.common.messages import (
     Call,
     read_input,
@@ -28,6 +18,16 @@ from netlift.logs.formats.common.traces import Score, Span, trace_events
 from netlift.logs.formats.common.usage import Usage, tokens, usage_including_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.json_text import WRONG_SHAPE
+from netlift.logs.json_values import (
+    as_name,
+    as_object,
+    as_session_id,
+    as_text,
+    at,
+    decoded,
+    first,
+    objects,
+)
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 

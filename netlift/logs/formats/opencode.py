@@ -5,19 +5,11 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation
-from netlift.logs.formats.common.json_values import (
-    as_integer,
-    as_name,
-    as_text,
-    at,
-    first,
-    milliseconds,
-    objects,
-)
 from netlift.logs.formats.common.messages import Call, Message
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage, tokens, usage_excluding_cache
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import as_integer, as_name, as_text, at, first, milliseconds, objects
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time, text_of
 

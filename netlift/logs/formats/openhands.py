@@ -7,15 +7,6 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import openhands_sdk
-from netlift.logs.formats.common.json_values import (
-    as_integer,
-    as_name,
-    as_object,
-    as_text,
-    at,
-    first,
-    objects,
-)
 from netlift.logs.formats.common.messages import Call, Message, read_output
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
 from netlift.logs.formats.common.results import Result
@@ -23,6 +14,7 @@ from netlift.logs.formats.common.usage import Usage
 from netlift.logs.formats.openhands_run import NAME, Run
 from netlift.logs.ids import derived_session_id
 from netlift.logs.json_text import WRONG_SHAPE
+from netlift.logs.json_values import as_integer, as_name, as_object, as_text, at, first, objects
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 

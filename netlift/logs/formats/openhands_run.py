@@ -4,10 +4,10 @@ from typing import Any
 
 from netlift.logs.event import Event
 from netlift.logs.formats.common.conversation import Conversation
-from netlift.logs.formats.common.json_values import as_name, first
 from netlift.logs.formats.common.messages import Message
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage
+from netlift.logs.json_values import as_name, first
 from netlift.logs.values import is_shell_tool
 
 NAME = "openhands"

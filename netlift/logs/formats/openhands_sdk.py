@@ -3,7 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from netlift.logs.formats.common.json_values import (
+from netlift.logs.formats.common.messages import Call, Message, read_message
+from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.usage import Usage, read_usage
+from netlift.logs.formats.openhands_run import Run
+from netlift.logs.json_values import (
     as_integer,
     as_name,
     as_object,
@@ -13,10 +17,6 @@ from netlift.logs.formats.common.json_values import (
     first,
     objects,
 )
-from netlift.logs.formats.common.messages import Call, Message, read_message
-from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.usage import Usage, read_usage
-from netlift.logs.formats.openhands_run import Run
 from netlift.logs.log_input import Record
 from netlift.logs.values import parse_time, text_of
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.history import in_batches
-from netlift.logs.formats.common.json_values import as_name, at, first, objects
 from netlift.logs.formats.common.traces import Span, trace_events
 from netlift.logs.formats.otlp_spans import AI_PREFIXES, SpanEvent, read_span
 from netlift.logs.json_text import WRONG_SHAPE
+from netlift.logs.json_values import as_name, at, first, objects
 from netlift.logs.log_input import LogInput, Record
 
 _NAME = "otlp"

@@ -2,16 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from netlift.logs.formats.common.json_values import (
-    as_integer,
-    as_name,
-    as_object,
-    as_session_id,
-    at,
-    decoded,
-    first,
-    objects,
-)
 from netlift.logs.formats.common.messages import (
     Call,
     Message,
@@ -26,6 +16,16 @@ from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.traces import Score, Span, SpanKind
 from netlift.logs.formats.common.usage import Usage, usage_including_cache
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import (
+    as_integer,
+    as_name,
+    as_object,
+    as_session_id,
+    at,
+    decoded,
+    first,
+    objects,
+)
 from netlift.logs.log_input import Record
 from netlift.logs.values import parse_time
 

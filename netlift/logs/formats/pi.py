@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of
-from netlift.logs.formats.common.json_values import as_name, at, first
 from netlift.logs.formats.common.messages import Message, read_message
 from netlift.logs.formats.common.usage import usage_excluding_cache
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import as_name, at, first
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 

@@ -5,20 +5,12 @@ from pathlib import PurePath
 
 from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
-from netlift.logs.formats.common.json_values import (
-    as_name,
-    as_text,
-    at,
-    decoded,
-    first,
-    from_seconds,
-    objects,
-)
 from netlift.logs.formats.common.messages import Call, Message, read_message
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import usage_including_cache
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import as_name, as_text, at, decoded, first, from_seconds, objects
 from netlift.logs.log_input import LogInput, Record
 
 _NAME = "swe-agent"

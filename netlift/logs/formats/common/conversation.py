@@ -5,12 +5,12 @@ from datetime import datetime
 
 from netlift.logs.event import Event
 from netlift.logs.formats.claude_code_text import INTERRUPT, rejection_words
-from netlift.logs.formats.common.json_values import as_name, as_text, at, is_random_id
 from netlift.logs.formats.common.messages import Call, Message
 from netlift.logs.formats.common.prompts import is_greeting, typed_text
 from netlift.logs.formats.common.results import Result, record_result
 from netlift.logs.formats.common.usage import Usage
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import as_name, as_text, at, is_random_id
 from netlift.logs.values import is_shell_tool, shell_command
 
 # Characters of reply that two unrelated conversations are not expected to share.

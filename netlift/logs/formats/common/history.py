@@ -19,10 +19,10 @@ from netlift.logs.formats.common.conversation import (
     random_call_id,
     record_usage,
 )
-from netlift.logs.formats.common.json_values import is_random_id, milliseconds
 from netlift.logs.formats.common.messages import Call, Message
 from netlift.logs.formats.common.results import Result
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import is_random_id, milliseconds
 
 _Item = TypeVar("_Item")
 # Calls are matched up within this many characters of a file, which bounds the memory.

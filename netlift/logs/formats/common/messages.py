@@ -5,17 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from netlift.logs.formats.common.json_values import (
-    as_name,
-    as_object,
-    as_text,
-    at,
-    decoded,
-    first,
-    objects,
-)
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage, read_usage
+from netlift.logs.json_values import as_name, as_object, as_text, at, decoded, first, objects
 from netlift.logs.log_input import Record
 from netlift.logs.values import text_of
 

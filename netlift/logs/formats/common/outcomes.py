@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from netlift.logs.formats.common.json_values import as_name, first
+from netlift.logs.json_values import as_name, first
 
 _OUTCOME_NAMES = ("outcome", "resolved", "success", "task_success", "passed", "reward")
 _RATING_NAME = re.compile(r"(?:user.?)?(?:feedback|rating|thumbs?(?:.?up)?(?:.?down)?)", re.I)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from netlift.logs.event import Event
 from netlift.logs.formats.claude_code_text import record_failure
 from netlift.logs.formats.codex_output import read_result
-from netlift.logs.formats.common.json_values import as_integer, as_name, decoded, first
+from netlift.logs.json_values import as_integer, as_name, decoded, first
 
 # Only the edges of a result are the harness's. Between them a command can print anything.
 _EDGE = 600

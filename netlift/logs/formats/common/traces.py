@@ -8,12 +8,12 @@ from typing import Any, Literal
 from netlift.logs.event import Event
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of, random_call_id
 from netlift.logs.formats.common.history import History, Request, Thread
-from netlift.logs.formats.common.json_values import milliseconds
 from netlift.logs.formats.common.messages import ANSWER_TOOL, Call, Message
 from netlift.logs.formats.common.outcomes import outcome_of, thumbs_rating
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import Usage
 from netlift.logs.ids import stable_id
+from netlift.logs.json_values import milliseconds
 from netlift.logs.values import UNDATED
 
 SpanKind = Literal["model", "tool", "agent", "other"]

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from netlift.logs.formats.common.json_values import as_integer, as_object, first
+from netlift.logs.json_values import as_integer, as_object, first
 from netlift.logs.values import count
 
 _INPUT = ("prompt_tokens", "input_tokens", "promptTokenCount", "prompt_token_count")
