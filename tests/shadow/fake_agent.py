@@ -21,9 +21,11 @@ if model == "slow":
     time.sleep(60)
 if (notes / f"{model}-is-down").exists():
     sys.exit(75)
-if (notes / f"{model}-interrupts").exists():
-    (notes / f"{model}-interrupts").unlink()
-    os.kill(os.getppid(), signal.SIGTERM)
+if (interrupts := notes / f"{model}-interrupts").exists():
+    # Not the parent's id: an orphan's parent is init.
+    test_process = int(interrupts.read_text())
+    interrupts.unlink()
+    os.kill(test_process, signal.SIGTERM)
     time.sleep(60)
 
 files = [each.name for each in Path().iterdir()]

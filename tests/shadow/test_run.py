@@ -102,7 +102,7 @@ def test_the_time_limit_fails_the_run_and_ends_its_children(cli, replay, unranke
 
 def test_an_outage_and_an_interrupt_are_not_scored_and_are_resumed(cli, replay, unranked, tmp_path):
     tasks = tasks_of("one", "two")
-    (tmp_path / "weak-interrupts").touch()
+    (tmp_path / "weak-interrupts").write_text(str(os.getpid()))
     replay(tasks, "good", "weak", expect=130)
     assert outcomes(cli) == [("good", 1)]
     (tmp_path / "weak-is-down").touch()
