@@ -51,15 +51,17 @@ def readings(home):
     return json.loads((home / "warehouse" / "ledger.json").read_text())["files"]
 
 
+def about(value):
+    # The learners fit in float32, whose last digits differ between processors.
+    return pytest.approx(value, rel=1e-5, abs=1e-6) if type(value) is float else value
+
+
 def assert_same_rows(rows, expected):
     """Columns may be added, and the classifier's version may change."""
     assert len(rows) == len(expected)
     for row, wanted in zip(rows, expected, strict=True):
         names = wanted.keys() - {"classifier_version"}
-        assert {name: row[name] for name in names} == {
-            name: pytest.approx(wanted[name]) if type(wanted[name]) is float else wanted[name]
-            for name in names
-        }
+        assert {name: row[name] for name in names} == {name: about(wanted[name]) for name in names}
 
 
 @pytest.mark.parametrize("name", QUERIES)
@@ -110,5 +112,5 @@ def test_the_labels_still_correct_the_ranking(upgraded, tmp_path):
     unlabelled = Cli(tmp_path / "home")
     shutil.copytree(upgraded.path, unlabelled.path, ignore=shutil.ignore_patterns("labels"))
     gains = [[row["net_gain"] for row in answer(c, "leaderboard")] for c in (upgraded, unlabelled)]
-    assert gains[0] == pytest.approx([row["net_gain"] for row in ANSWERS["leaderboard"]])
-    assert gains[0] != pytest.approx(gains[1])
+    assert gains[0] == [about(row["net_gain"]) for row in ANSWERS["leaderboard"]]
+    assert gains[0] != list(map(about, gains[1]))
