@@ -56,11 +56,11 @@ def _show_report(head: str, report: "HeadReport") -> None:
         [name.replace("_", " "), f"{f.n:,}", share(f.value), span(f.low, f.high)]
         for name, f in report.figures.items()
     )
-    classes = (
-        [name, f"{f.n:,}", *map(share, (c.precision, c.recall, f.value)), span(f.low, f.high)]
-        for name, c in report.classes.items()
-        for f in [c.f1]
-    )
+    classes = []
+    for name, scores in report.classes.items():
+        f1 = scores.f1
+        shares = map(share, (scores.precision, scores.recall, f1.value))
+        classes.append([name, f"{f1.n:,}", *shares, span(f1.low, f1.high)])
     confusion = ([name, *map(str, row.values())] for name, row in report.confusion.items())
     for header, rows in (
         ([head, "rows", "value", "95% interval"], figures),
