@@ -1,7 +1,15 @@
 -- One row per event: the copy that is kept. The fullest wins, since a file read while the agent
 -- was at work holds a call without its result, or a reply without its final token count.
+-- Copies differ in role where a later reader, or a longer file, knows better who spoke.
+with readings as (
+    select
+        *,
+        max(first_seen_at) over (partition by event_id, role) as role_read_at
+    from copies
+)
+
 select copy_number
-from copies
+from readings
 qualify
     row_number() over (
         partition by event_id
@@ -12,6 +20,8 @@ qualify
             outcome is null asc,
             output_tokens desc nulls last,
             input_tokens is null asc,
+            role_read_at desc,
+            role = 'system' desc,
             characters desc,
             source asc,
             first_seen_at desc,

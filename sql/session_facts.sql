@@ -30,7 +30,17 @@ merged as (
         session_id,
         '{' || string_agg(concat(to_json(name), ':', value), ',' order by name) || '}' as attributes
     from statements
+    where name != 'netlift.home_user'
     group by session_id
+),
+
+-- The user in whose home folder the session ran. It counts only where no other is known.
+home_users as (
+    select
+        session_id,
+        value ->> '$' as user_id
+    from statements
+    where name = 'netlift.home_user'
 ),
 
 facts as (
@@ -46,7 +56,13 @@ facts as (
 )
 
 select
-    facts.*,
-    merged.attributes
+    facts.session_id,
+    facts.project,
+    facts.task_type,
+    facts.task_id,
+    facts.propensity,
+    merged.attributes,
+    coalesce(facts.user_id, home_users.user_id) as user_id
 from facts
 left join merged on facts.session_id = merged.session_id
+left join home_users on facts.session_id = home_users.session_id

@@ -25,7 +25,7 @@ _INDEX_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql", "sess
 _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
-    *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file"),
+    *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file", "role"),
 )
 
 

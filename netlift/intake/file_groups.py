@@ -12,6 +12,7 @@ import polars as pl
 from netlift.core.errors import NetliftError
 from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.intake.deduplication import is_unique_id
+from netlift.intake.home_users import note_home_users
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
 from netlift.intake.part_files import fills_part_file, part_file_key, write_part_file
 from netlift.intake.sources import SourceFile
@@ -138,7 +139,7 @@ class _GroupReader:
     def flush(self) -> None:
         if not self._held_rows:
             return
-        raw = with_origins(self._held, self._held_origins)
+        raw = note_home_users(with_origins(self._held, self._held_origins), self._home.key)
         self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
         new = allowed = self._tombstones.drop_forgotten(safe)

@@ -17,6 +17,8 @@ from netlift.intake.deduplication import (
     index_copies,
     is_unique_id,
 )
+from netlift.intake.home_users import fill_home_users
+from netlift.intake.speakers import link_subagents
 from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
@@ -56,6 +58,7 @@ def read_logs(
             warnings.warn(f"{path}: left out {_summary(reader.losses)}", stacklevel=2)
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
     events = _fill_session_gaps(_deduplicate(pl.concat(sources, rechunk=True)))
+    events = link_subagents(fill_home_users(events))
     logged = events["model_raw"].drop_nulls().unique()
     canonical = {name: canonical_model(name, config.models) for name in logged}
     model = pl.col("model_raw").replace(canonical)

@@ -7,6 +7,7 @@ from functools import partial
 import msgspec
 import polars as pl
 
+from netlift.intake.home_users import noted_home_user
 from netlift.intake.tables import UUID_PATTERN
 from netlift.privacy.hashing import keyed_hash
 from netlift.warehouse.home import Home
@@ -61,7 +62,7 @@ class Tombstones:
             return rows
         is_user = partial(self._has, "user")
         is_copy = self._matching(rows.select(_event_key()), partial(self._has, "event"))
-        is_theirs = self._matching(rows.select(_USER), is_user)
+        is_theirs = self._matching(rows.select(_USER.fill_null(noted_home_user())), is_user)
         is_moved = is_copy & ~rows["is_portable"]
         self.add_session_tombstones(rows.with_columns(_USER).filter(is_theirs | is_moved))
         is_forgotten = (

@@ -11,6 +11,7 @@ import polars as pl
 from netlift.logs.errors import Reject, SkippedFile, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile
+from netlift.logs.formats.common.speakers import attribute
 from netlift.logs.frames import to_frame
 from netlift.logs.ids import Occurrences, derived_session_id
 from netlift.logs.log_input import LogInput
@@ -19,7 +20,7 @@ from netlift.logs.streams import MEGABYTE
 from netlift.settings.logs import LogSettings
 
 # Raise it whenever a reader gives other events for the same file.
-READER_VERSION = 2
+READER_VERSION = 3
 BATCH_ROWS = 50_000
 BATCH_CHARACTERS = 48 * MEGABYTE
 
@@ -55,6 +56,7 @@ def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Eve
     log = LogInput(file, settings)
     try:
         for events in _dated_batches(_with_session(log_format.read(log))):
+            _attribute_prompts(events)
             yield Batch(events, log.rejects, max(0, log.good_records), log_format.name)
             log.rejects, log.good_records = [], 0
     except (SkippedFile, MemoryError):
@@ -65,6 +67,19 @@ def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Eve
             f"the {log_format.name} reader failed near line {log.line} "
             f"({type(error).__name__}); please report this"
         ) from None
+
+
+def _attribute_prompts(events: list[Event]) -> None:
+    """Corrects who spoke, in place. Ids must be set by now, since some come from role and text."""
+    for event in events:
+        # A team's own export that names no harness is taken at its word.
+        if event.harness is None or event.role in ("assistant", "tool"):
+            continue
+        if event.text and isinstance(event.text, str):
+            is_subagent = event.agent_id is not None
+            role, event.text = attribute(event.role, event.text, is_subagent=is_subagent)
+            if role != event.role:
+                event.role, event.feedback = role, None
 
 
 def _with_session(events: Iterable[Event]) -> Iterator[Event]:

@@ -10,6 +10,7 @@ from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.core.model_names import canonical_model
 from netlift.intake.deduplication import fullest_copies
 from netlift.intake.part_files import part_file_key
+from netlift.intake.speakers import link_subagents, reattribute
 from netlift.intake.tables import SITTING_COLUMNS
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.partitions import read_row_groups, read_rows_at
@@ -40,7 +41,7 @@ def build(context: DayContext, output: StagedWrite) -> None:
     output.rows_in = indexed.copies
     output.dropped["duplicate"] = indexed.copies - indexed.events
     for index in read_row_groups(store, manifest.day_key(context.day)):
-        events = fullest_copies(_read_copies(store, index))
+        events = link_subagents(fullest_copies(reattribute(_read_copies(store, index))))
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.models) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))

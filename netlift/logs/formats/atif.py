@@ -24,6 +24,9 @@ from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "atif"
+# Only the trajectory that delegates shows that another file is a subagent's. Until the two meet,
+# in `link_subagents`, the events of a named trajectory carry its name behind this prefix.
+UNLINKED_AGENT = "unlinked-"
 _SOURCES = {"system": "system", "user": "user", "agent": "assistant"}
 # Converters write these where the model said nothing.
 _NO_TEXT = ("[tool call]", "(no assistant text)", "(tool use)")
@@ -49,7 +52,9 @@ def _trajectory_events(log: LogInput, record: Record) -> list[Event]:
     session_id = parent_id or base_id
     if not is_random_id(session_id):
         session_id = _derived_id(record, messages, session_id, task_id)
-    return run.finish(session_id, task_id=task_id)
+    name = as_name(record.get("trajectory_id"))
+    agent_id = UNLINKED_AGENT + stable_id(name) if name else None
+    return run.finish(session_id, task_id=task_id, agent_id=agent_id)
 
 
 def _derived_id(record: Record, messages: list[Message], *facts: str | None) -> str:
@@ -84,6 +89,7 @@ def _add_steps(log: LogInput, run: Conversation, record: Record) -> list[Message
         else:
             run.add_prompt(message, key, may_be_typed=not at(step, "extra", "is_sidechain"))
         _add_results(run, step)
+        _add_delegations(run, step, key, message)
     outer = run.agent_id
     for number, inner in enumerate(objects(record.get("subagent_trajectories"))):
         run.agent_id = as_name(inner.get("trajectory_id")) or f"{outer or 'subagent'}-{number}"
@@ -118,6 +124,15 @@ def _written_calls(message: Message) -> list[Call]:
     commands = objects(at(decoded(message.text), "commands"))
     typed = [Call(None, "bash_command", command) for command in commands if "keystrokes" in command]
     return typed or message.calls
+
+
+def _add_delegations(run: Conversation, step: Record, key: str, message: Message) -> None:
+    """Adds an event in the name of each subagent whose trajectory is in a file of its own."""
+    for result in objects(at(step, "observation", "results")):
+        for reference in objects(result.get("subagent_trajectory_ref")):
+            name = as_name(reference.get("trajectory_id"))
+            if name and reference.get("trajectory_path"):
+                run.add("system", stable_id(key, name), message.time).agent_id = stable_id(name)
 
 
 def _add_results(run: Conversation, step: Record) -> None:

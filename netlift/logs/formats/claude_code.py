@@ -7,6 +7,8 @@ from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import claude_code_text as phrases
 from netlift.logs.formats.claude_code_queue import Queue
 from netlift.logs.formats.claude_code_rows import Block, CallDetails, Message, Row, Usage
+from netlift.logs.formats.common.speakers import is_command, mark_automatic, persons_words
+from netlift.logs.formats.common.wrappers import channel_words
 from netlift.logs.ids import stable_id
 from netlift.logs.json_text import to_json
 from netlift.logs.json_values import at
@@ -16,6 +18,7 @@ from netlift.logs.values import count, parse_time, shell_command, text_of
 _NAME = "claude-code"
 _SHELL_TOOLS = ("Bash", "PowerShell")
 _PLAN_TOOL = "ExitPlanMode"
+_COMMAND_TOOLS = ("Skill", "SlashCommand")
 _POLL_TOOLS = ("BashOutput", "TaskOutput")
 # Shorter ids are counters, which other sessions use too.
 _UNIQUE_ID_LENGTH = 24
@@ -57,6 +60,10 @@ class _Transcript:
         self._projects: dict[str | None, str | None] = {}
         self._queue = Queue(self.events)
         self._has_just_stopped = False
+        self._has_just_denied = False
+        # The rows that a timer's prompt, and a command that the model invoked, follow.
+        self._timer_row: str | None = None
+        self._skill_row: str | None = None
         # Approving a plan with a cleared context is logged as a rejection too. It was a real one
         # only if the person types something before the model goes on.
         self._declined_plan: tuple[Row, Block] | None = None
@@ -81,7 +88,9 @@ class _Transcript:
         elif row.attachment and row.attachment.type == "queued_command":
             queued = row.attachment
             is_typed = queued.command_mode in ("prompt", None) and not queued.is_meta
-            self._add_prompt(row, text_of(queued.prompt), is_typed and _is_human(queued.origin))
+            self._add_prompt(row, text_of(queued.prompt), queued.origin, may_be_typed=is_typed)
+        elif row.subtype == "scheduled_task_fire":
+            self._timer_row = row.uuid
 
     def finish(self) -> list[Event]:
         for reply in self._replies.values():
@@ -120,7 +129,8 @@ class _Transcript:
         for block in _blocks(message, "tool_use"):
             self._add_call(row, message, reply, block, is_same_call)
         if row.agent_id is None:
-            self._has_just_stopped, self._declined_plan = False, None
+            self._has_just_stopped = self._has_just_denied = False
+            self._declined_plan = None
             self._queue.on_reply(is_last=message.stop_reason == "end_turn")
 
     def _add_reply_text(self, row: Row, message: Message, reply: _Reply, text: str) -> None:
@@ -170,35 +180,61 @@ class _Transcript:
             self._add_interrupt(row)
         elif not results:
             is_typed = not (row.is_meta or row.is_compact_summary or row.prompt_source == "system")
-            self._add_prompt(row, text, is_typed and _is_human(row.origin))
+            self._add_prompt(row, text, row.origin, may_be_typed=is_typed)
 
-    def _add_prompt(self, row: Row, text: str, may_be_typed: bool) -> None:
+    def _add_prompt(self, row: Row, text: str, origin: object, *, may_be_typed: bool) -> None:
+        kind = at(origin, "kind") or "human"
         may_be_typed = may_be_typed and not row.agent_id
-        typed = phrases.typed_part(text) if may_be_typed else ""
+        is_fired = self._is_fired(row, text)
+        typed = phrases.typed_part(text) if may_be_typed and kind == "human" else ""
         # A picture with no words is a prompt too.
-        if typed or (may_be_typed and not text and _blocks(row.message, "image", "document")):
-            self._close_reply(None)
+        is_picture = not text and _blocks(row.message, "image", "document")
+        if typed or (may_be_typed and kind == "human" and is_picture):
             self._queue.on_prompt(typed)
-            if self._declined_plan:
-                self._add_rejection(*self._declined_plan, "")
-                self._declined_plan = None
-            self._emit(row, "user").text = typed
-            self._has_just_stopped = False
+            self._add_turn(row, text, None if is_fired else persons_words(typed))
         elif text:
-            self._emit(row, "system").text = text
+            self._queue.on_injected(text.strip())
+            if kind == "channel" and not row.agent_id and (sent := channel_words(text)) is not None:
+                self._add_turn(row, text, sent)
+                return
+            # An "auto-continuation" carries out what the person has just chosen in a dialog.
+            is_chosen = may_be_typed and not is_fired and kind in ("human", "auto-continuation")
+            self._emit(row, "system").text = text if is_chosen else mark_automatic(text)
             if call := self._background.get(phrases.notified_task(text)):
                 phrases.record_background_exit(call, text)
+
+    def _is_fired(self, row: Row, text: str) -> bool:
+        """Whether a timer or the model sent a prompt, going by the row that it follows."""
+        if row.source_tool_use_id:
+            return True
+        if row.parent_uuid is None or row.prompt_source in ("typed", "queued"):
+            return False
+        is_invoked = row.parent_uuid == self._skill_row and is_command(text)
+        return is_invoked or row.parent_uuid == self._timer_row
+
+    def _add_turn(self, row: Row, text: str, words: str | None) -> None:
+        """Adds a prompt that starts a turn. `words` are the person's; None if a machine sent it."""
+        self._close_reply(None)
+        if self._declined_plan:
+            self._add_rejection(*self._declined_plan, "", is_meant=words is not None)
+            self._declined_plan = None
+        if words is None:
+            self._emit(row, "system").text = text
+        else:
+            self._emit(row, "user").text = words
+        self._has_just_stopped = self._has_just_denied = False
 
     def _add_interrupt(self, row: Row) -> None:
         # One key press is written as a rejection or a result, then a marker, in each subagent too.
         if not self._has_just_stopped and not row.agent_id:
-            self._emit(row, "feedback", "interrupt").feedback = "interrupt"
+            self._add_feedback(row, "interrupt", "interrupt", is_meant=not self._has_just_denied)
             self._has_just_stopped = True
 
     def _add_result(self, row: Row, block: Block) -> None:
         output = text_of(block.content)
+        call = self._calls.get(block.tool_use_id)
+        is_denied = row.tool_denial_kind not in (None, "interrupted")
         if block.is_error and (words := phrases.rejection_words(output)) is not None:
-            call = self._calls.get(block.tool_use_id)
             if call and call.tool_name == _PLAN_TOOL and not words:
                 self._declined_plan = row, block
             else:
@@ -206,18 +242,34 @@ class _Transcript:
             self._has_just_stopped = True
         elif output.startswith(phrases.INTERRUPT):
             self._add_interrupt(row)
-        if call := self._calls.get(block.tool_use_id):
+        elif block.is_error and (
+            (words := phrases.denial_words(output, row.tool_denial_kind)) is not None
+        ):
+            self._add_rejection(row, block, words)
+            is_denied = self._has_just_denied = True
+        if call:
             call.stdout = output
             if block.is_error:
                 phrases.record_failure(call, output)
+                if is_denied and call.tool_status == "error":
+                    call.tool_status = "not_run"
             else:
                 self._record_success(call, row.tool_use_result)
+                if call.tool_name in _COMMAND_TOOLS:
+                    self._skill_row = row.uuid
         if polled := self._background.get(str(self._polled_tasks.get(block.tool_use_id))):
             phrases.record_background_exit(polled, output)
 
-    def _add_rejection(self, row: Row, block: Block, words: str) -> None:
-        rejection = self._emit(row, "feedback", f"reject {block.tool_use_id}")
-        rejection.feedback, rejection.text = "reject", words or None
+    def _add_rejection(self, row: Row, block: Block, words: str, *, is_meant: bool = True) -> None:
+        part = f"reject {block.tool_use_id}"
+        self._add_feedback(row, "reject", part, is_meant=is_meant).text = words or None
+
+    def _add_feedback(self, row: Row, feedback: str, part: str, *, is_meant: bool) -> Event:
+        """Adds a reaction. One that nobody meant is `system`, and replaces any stored copy."""
+        event = self._emit(row, "system", part)
+        if is_meant and not row.interrupted_by_shutdown:
+            event.role, event.feedback = "feedback", feedback
+        return event
 
     def _record_success(self, call: Event, details: object) -> None:
         call.tool_status = "ok"
@@ -293,10 +345,6 @@ def _blocks(message: object, *types: str) -> list[Block]:
     if not isinstance(message, Message) or not isinstance(message.content, list):
         return []
     return [block for block in message.content if isinstance(block, Block) and block.type in types]
-
-
-def _is_human(origin: object) -> bool:
-    return not isinstance(origin, dict) or origin.get("kind", "human") == "human"
 
 
 def _read(log: LogInput) -> list[Event]:

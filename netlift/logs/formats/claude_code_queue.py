@@ -35,6 +35,13 @@ class Queue:
         else:
             self._waiting, self._delivered, self._removed = [], 0, 0
 
+    def on_injected(self, text: str) -> None:
+        """Withdraws the queued copy of a text that proves not to have been typed here."""
+        for prompt in reversed(self._waiting):
+            if prompt.text == text:
+                prompt.role, prompt.text = "system", None
+                return
+
     def finish(self) -> None:
         # The rest may yet be written as rows of their own, under other ids.
         self._drop(self._waiting[self._delivered :])

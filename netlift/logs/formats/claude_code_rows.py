@@ -59,6 +59,10 @@ class Row(msgspec.Struct, gc=False, rename="camel"):
     is_compact_summary: bool | None = None
     prompt_source: Any = None
     origin: Any = None
+    subtype: Any = None
+    source_tool_use_id: Any = msgspec.field(default=None, name="sourceToolUseID")
+    interrupted_by_shutdown: Any = None
+    tool_denial_kind: Any = None
     forked_from: Any = None
     message: Message | str | None = None
     tool_use_result: CallDetails | str | list[Any] | float | bool | None = None

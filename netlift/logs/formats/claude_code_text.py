@@ -6,6 +6,7 @@ from netlift.logs.event import Event
 
 INTERRUPT = "[Request interrupted by user"
 _REJECTION = "The user doesn't want to proceed"
+# The ids of queued prompts depend on these, so further markers belong in common/speakers.py.
 _INJECTED = (
     *("<command-name>", "<command-message>", "<command-args>", "<local-command-"),
     *("<bash-input>", "<bash-stdout>", "<bash-stderr>", "<bash-notification>"),
@@ -25,6 +26,16 @@ _REFUSED = re.compile(
     r"|\w+ operation blocked by hook|Blocked by hook|Tool permission request failed"
     r'|Working directory ".*" was deleted|User rejected'
 )
+# Front ends built on the SDK word their Deny button themselves.
+_DENIED = re.compile(
+    r"(?:(?:the )?user (?:has )?(?:denied|declined|rejected)(?: the| this)?"
+    r"(?: (?:tool|permission|request|action|command|operation)\b|\W*$)"
+    r"|(?:(?:tool|permission|request) (?:\w+ ){0,2})?(?:denied|declined|rejected) by (?:the )?user"
+    r"\b)",
+    re.IGNORECASE,
+)
+_UNATTENDED = re.compile(r"requested permissions|requires? (?:\w+ )?approval|was blocked")
+_DENIED_IN_SUBAGENT = "Permission for this tool use was denied."
 _BACKGROUND_EXIT = re.compile(r"<exit_code>(-?\d{1,10})<|<summary>.*exit code (-?\d{1,10})\)?</")
 _NOTIFIED_TASK = re.compile(r"<task-id>([^<]*)<")
 
@@ -51,6 +62,15 @@ def rejection_words(output: str) -> str | None:
     if not output.startswith(_REJECTION):
         return None
     return typed_part(output.partition("the user said:")[2])
+
+
+def denial_words(output: str, denial_kind: object) -> str | None:
+    """As `rejection_words`, for a call denied in a front end or at a subagent's prompt."""
+    if output.startswith(_DENIED_IN_SUBAGENT):
+        return typed_part(output.partition("The user said:")[2]) or None
+    # With nobody to ask, a call that needs approval is logged as rejected by the user too.
+    is_marked = denial_kind == "user-rejected" and not _UNATTENDED.search(output[:500])
+    return "" if is_marked or _DENIED.match(output) else None
 
 
 def record_failure(call: Event, output: str) -> None:

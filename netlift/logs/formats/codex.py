@@ -29,6 +29,7 @@ _OUTPUTS = frozenset(
     {"function_call_output", "custom_tool_call_output", "local_shell_call_output"}
     | {"tool_search_output"}
 )
+# Ids depend on these and on _TYPED_PART, so further markers belong in common/speakers.py.
 _INJECTED = (
     *("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>"),
     *("<subagent_notification>", "<skill>", "<user_shell_command>", "<user_action>"),

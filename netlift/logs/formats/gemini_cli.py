@@ -71,7 +71,9 @@ def _add(session: Conversation, key: str, item: Record) -> None:
     elif role == "system" and message.text == "Request cancelled.":
         session.add_feedback("interrupt", key, message.time)
     elif not message.results:
-        session.add_prompt(message, key, may_be_typed=not is_slash_command(message.text))
+        # A custom command is shown as typed, and sent as its body. Built-in ones have no body.
+        is_built_in = is_slash_command(message.text) and not item.get("displayContent")
+        session.add_prompt(message, key, may_be_typed=not is_built_in)
 
 
 def _add_reply(session: Conversation, key: str, item: Record, message: Message) -> None:

@@ -55,6 +55,9 @@ def _add_prompt(
     session: Conversation, parts: list[Record], key: str, time: datetime | None
 ) -> None:
     typed = _text([part for part in parts if not part.get("synthetic")])
+    # A command that runs in a subagent leaves only its name and its body.
+    commands = (as_name(part.get("command")) for part in parts if part.get("type") == "subtask")
+    typed = typed or next((f"/{command}" for command in commands if command), "")
     has_file = any(part.get("type") == "file" for part in parts)
     if typed or has_file:
         session.add_prompt(Message("user", typed, has_media=has_file, time=time), key)

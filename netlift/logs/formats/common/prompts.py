@@ -4,6 +4,7 @@ import re
 
 from netlift.logs.formats import claude_code_text
 
+# Derived session ids depend on these lists, so further markers belong in speakers.py.
 _INJECTED = (
     *("<environment_context>", "<environment_details>", "<user_instructions>", "<turn_aborted>"),
     *("# AGENTS.md instructions", "<subagent_notification>", "<session_context>", "<hook_context>"),

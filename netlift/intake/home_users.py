@@ -1,0 +1,73 @@
+"""The user that a working folder names, for sessions that have no other."""
+
+import re
+
+import polars as pl
+
+from netlift.logs.json_text import from_json, to_json
+from netlift.privacy.hashing import keyed_hash
+
+# Stored among the attributes, since a `user_id` would outrank --user, tell sessions of one name
+# apart and change the keys of tombstones. sql/session_facts.sql takes it out again.
+_ATTRIBUTE = "netlift.home_user"
+_HOME = re.compile(
+    r"(?:file://)?(?:/?[a-z]:|(?:/mnt|/cygdrive)?/[a-z]|//\?/[a-z]:|//wsl[^/]*/[^/]+"
+    r"|/(?:var|usr|export|data|nfs|mnt|System/Volumes/Data))?"
+    r"/+(?:users|home)/+(\w[\w.@ '-]*)(?:/|$)",
+    re.IGNORECASE,
+)
+_NOBODY = re.compile(
+    # Accounts that machines, images and whole teams share
+    r"root|admin(?:istrator)?|runner(?:admin)?|ubuntu|debian|centos|fedora|ec2-user|azureuser"
+    r"|vscode|codespaces?|coder|gitpod|node|jovyan|vagrant|docker|jenkins|circleci|travis|ci"
+    r"|(?:gitlab|github)-runner|buildkite-agent|build(?:er)?|deploy|www-data|linuxbrew|pi|sandbox"
+    r"|app(?:user)?|agent|claude|codex|openhands|daytona|dev(?:eloper)?|workspaces?"
+    r"|shared|public|default|guest|all users"
+    # What masking leaves in place of a name
+    r"|user(?:[_-]?name)?|me|anon(?:ymous)?|example|test(?:[_-]?user)?|[x_]+"
+    r"|.*(?:redacted|masked|anonymi[sz]ed).*",
+    re.IGNORECASE,
+)
+
+
+def home_user(folder: str) -> str | None:
+    """The person in whose home a folder lies, on Linux, macOS or Windows."""
+    found = _HOME.match(folder.replace("\\", "/"))
+    return found[1] if found and not _NOBODY.fullmatch(found[1]) else None
+
+
+def fill_home_users(events: pl.DataFrame) -> pl.DataFrame:
+    """Gives raw events that have no user the one that their project names."""
+    if not (users := _users_by_project(events)):
+        return events
+    named = pl.col("project").replace_strict(users, default=None)
+    return events.with_columns(pl.col("user_id").fill_null(named))
+
+
+def note_home_users(raw: pl.DataFrame, key: bytes) -> pl.DataFrame:
+    """Adds the hash of its home's user to the attributes of each session's first event there."""
+    if not (users := _users_by_project(raw)):
+        return raw
+    firsts = (
+        raw.select("file_id", "session_id", "project", "attributes")
+        .with_row_index("row")
+        .filter(pl.col("project").is_in(list(users)))
+        .unique(["file_id", "session_id"], keep="first", maintain_order=True)
+    )
+    noted = []
+    for project, attributes in firsts.select("project", "attributes").iter_rows():
+        facts = from_json(attributes or "{}")
+        note = {_ATTRIBUTE: keyed_hash(key, "user", users[project])}
+        noted.append(to_json(facts | note) if isinstance(facts, dict) else attributes)
+    return raw.with_columns(raw["attributes"].clone().scatter(firsts["row"], noted))
+
+
+def noted_home_user() -> pl.Expr:
+    """The hash that `note_home_users` left on a row's session, in the row's file."""
+    noted = pl.col("attributes").str.extract(rf'"{re.escape(_ATTRIBUTE)}":\s*"(\w+)"')
+    return noted.drop_nulls().first().over("file_id", "session_id")
+
+
+def _users_by_project(events: pl.DataFrame) -> dict[str, str]:
+    projects = events["project"].drop_nulls().unique()
+    return {project: user for project in projects if (user := home_user(project))}

@@ -1,0 +1,47 @@
+"""Corrects who spoke in events that are already read."""
+
+import polars as pl
+
+from netlift.logs.formats.atif import UNLINKED_AGENT
+from netlift.logs.formats.common.speakers import attribute
+
+
+def reattribute(events: pl.DataFrame) -> pl.DataFrame:
+    """Applies today's markers to stored copies, which an earlier reader may have written."""
+    role, is_subagent = pl.col("role"), pl.col("agent_id").is_not_null()
+    prompts = (
+        events.select("role", "text", "harness", "agent_id")
+        .with_row_index("row")
+        .filter(role.is_in(["user", "feedback"]) | ((role == "system") & is_subagent))
+        .filter(pl.col("harness").is_not_null(), pl.col("text") != "")
+        .select("row", "role", "text", is_subagent)
+    )
+    changes = [
+        (row, *new)
+        for row, old_role, text, in_subagent in prompts.iter_rows()
+        if (new := attribute(old_role, text, is_subagent=in_subagent)) != (old_role, text)
+    ]
+    if not changes:
+        return events
+    rows, roles, texts = map(list, zip(*changes, strict=True))
+    events = events.with_columns(
+        events["role"].clone().scatter(rows, roles),
+        events["text"].clone().scatter(rows, pl.Series(texts, dtype=pl.String)),
+    )
+    is_withdrawn = (role == "system") & pl.int_range(pl.len()).is_in(rows)
+    return events.with_columns(feedback=pl.when(~is_withdrawn).then("feedback"))
+
+
+def link_subagents(events: pl.DataFrame) -> pl.DataFrame:
+    """Makes a trajectory a subagent's if another of its session delegates to it."""
+    agent = pl.col("agent_id")
+    is_unlinked = agent.str.starts_with(UNLINKED_AGENT).fill_null(value=False)
+    if not events.select(is_unlinked.any()).item():
+        return events
+    name = agent.str.strip_prefix(UNLINKED_AGENT)
+    is_delegated = (~is_unlinked).any().over("session_id", name)
+    is_prompt = is_unlinked & is_delegated & (pl.col("role") == "user")
+    return events.with_columns(
+        role=pl.when(is_prompt).then(pl.lit("system")).otherwise("role"),
+        agent_id=pl.when(is_delegated).then(name),
+    )
