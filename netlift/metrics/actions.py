@@ -29,6 +29,18 @@ def command_of_call() -> pl.Expr:
     return pl.when(is_python).then(script).otherwise(code)
 
 
+def is_edit() -> pl.Expr:
+    """Whether a call writes to a file, by its tool's name or its command."""
+    arguments = pl.col("tool_input")
+    is_view = arguments.str.contains(r'"command":\s*"view"').fill_null(False)
+    return (
+        pl.when("is_shell")
+        .then(arguments.str.contains(_EDITING_COMMAND))
+        .otherwise(pl.col("tool_name").str.contains(_EDIT_TOOL) & ~is_view)
+        .fill_null(False)
+    )
+
+
 def describe_actions(events: pl.DataFrame) -> pl.DataFrame:
     """One row per call that failed or edited a file."""
     status = pl.col("tool_status").fill_null("ok")
@@ -38,13 +50,7 @@ def describe_actions(events: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("role") == "tool", ~status.is_in(("not_run", "interrupted", "pending")))
         .with_columns(
             has_failed=(status != "ok") | (pl.col("exit_code").fill_null(0) != 0),
-            is_edit=pl.when("is_shell")
-            .then(arguments.str.contains(_EDITING_COMMAND))
-            .otherwise(
-                pl.col("tool_name").str.contains(_EDIT_TOOL)
-                & ~arguments.str.contains(r'"command":\s*"view"').fill_null(False)
-            )
-            .fill_null(False),
+            is_edit=is_edit(),
         )
         # Calls whose input was not logged cannot be told apart.
         .filter(pl.col("is_edit") | (pl.col("has_failed") & arguments.is_not_null()))
