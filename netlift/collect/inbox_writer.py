@@ -12,6 +12,7 @@ from netlift.collect.batches import Batch
 from netlift.core.errors import NetliftError
 from netlift.core.fingerprints import digest
 from netlift.intake.file_groups import with_origins
+from netlift.intake.home_users import note_home_users
 from netlift.intake.inbox import BatchMetadata, Channel, publish_batch
 from netlift.intake.sources import Owner
 from netlift.intake.tables import DESENSITIZED_EVENTS
@@ -73,7 +74,9 @@ class InboxWriter:
             "first_seen_at": datetime.now(UTC),
             **msgspec.structs.asdict(self._channel.owner),
         }
-        return with_origins([events], [origin]), list(faults.values())
+        return note_home_users(with_origins([events], [origin]), self._home.key), list(
+            faults.values()
+        )
 
     def _rejects(self, batches: Sequence[Batch], faults: list[str]) -> list[tuple[int, str, str]]:
         found = [

@@ -22,7 +22,7 @@ INDEX_INPUT_COLUMNS = (
     *("attributes", "role", "text", "tool_input", "model_raw"),
 )
 _INDEX_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql", "session_facts.sql")
-_TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw")
+_TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw", "agent_id")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
     *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file", "role"),

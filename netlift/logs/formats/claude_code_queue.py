@@ -38,8 +38,8 @@ class Queue:
     def on_injected(self, text: str) -> None:
         """Withdraws the queued copy of a text that proves not to have been typed here."""
         for prompt in reversed(self._waiting):
-            if prompt.text == text:
-                prompt.role, prompt.text = "system", None
+            if prompt.text == text and prompt.role == "user":
+                prompt.role = "system"
                 return
 
     def finish(self) -> None:

@@ -29,6 +29,8 @@ _MACHINE_OPENINGS = (
     r'\{"task_id":"[^"]*",.{0,2000}"task_type":"\w+"\}$',
     r'Background agent ".{0,500}" was stopped by the user\.$',
     r"\d+ background agents were stopped by the user",
+    r"Unknown (?:skill|slash command): [\w:-]+$",
+    r"Commands are in the form `/command \[args\]`$",
     r"Base directory for this skill: ",
     r"This session is being continued from a previous conversation",
     # Codex
