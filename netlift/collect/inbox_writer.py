@@ -74,9 +74,8 @@ class InboxWriter:
             "first_seen_at": datetime.now(UTC),
             **msgspec.structs.asdict(self._channel.owner),
         }
-        return note_home_users(with_origins([events], [origin]), self._home.key), list(
-            faults.values()
-        )
+        rows = note_home_users(with_origins([events], [origin]), self._home.key)
+        return rows, list(faults.values())
 
     def _rejects(self, batches: Sequence[Batch], faults: list[str]) -> list[tuple[int, str, str]]:
         found = [

@@ -52,14 +52,15 @@ def turns(rows):
     return {(row["event_id"], row["text"]) for row in rows if row["role"] == "user"}
 
 
-def test_markers_correct_what_was_stored_and_a_grown_log_corrects_the_rest(earlier, logs, fresh):
+def test_markers_correct_what_was_stored_and_the_logs_correct_the_rest(earlier, logs, fresh):
     # These two need their logs: one is named in its parent's file, and the other has a flag.
     assert sorted(text for _, text in turns(earlier.sql(EVENTS)) ^ turns(fresh)) == [
         "The earlier count is wrong. Count again.",
         "no, the export is missing the totals",
     ]
     shutil.rmtree(logs / "first")
-    for path in logs.rglob("*.json*"):
+    # The .json logs stay as they are, and are read again for the reader's version alone.
+    for path in logs.rglob("*.jsonl"):
         path.write_bytes(path.read_bytes() + b"\n")
     earlier("run")
     assert earlier.sql(EVENTS) == fresh
