@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntFlag, auto
 
 from netlift.shell.steps import Step, misspellings, read_steps
+from netlift.shell.trials import tried_programs
 
 
 class Trait(IntFlag):
@@ -15,7 +16,9 @@ class Trait(IntFlag):
     RUNS_WORK = auto()  # a check, a script, or a commit or push with its hooks
     RUNS_INLINE = auto()
     HAS_PROBE = auto()  # some step may well fail
-    HAS_FALLBACK = auto()
+    HAS_FALLBACK = auto()  # `||` leads to another way, or answers a probe
+    SILENCES = auto()
+    TRIES_PROGRAM = auto()  # the program under work is run to see how it takes bad input
     ENDS_IN_SEARCH = auto()
     ENDS_IN_PROBE = auto()
     ENDS_IN_BUILTIN = auto()  # the exit code is that of a plain utility
@@ -58,6 +61,8 @@ def read_command(text: str) -> Command:
         traits |= Trait.MASKS_ACTION.value
     if _shows_contents(outer):
         traits |= Trait.SHOWS_CONTENTS.value
+    if tried_programs(steps):
+        traits |= Trait.TRIES_PROGRAM.value
     for step in steps:
         traits |= _step_traits(step)
     return Command(steps, traits)
@@ -75,8 +80,10 @@ def _step_traits(step: Step) -> int:
         traits |= Trait.RUNS_INLINE.value
     if _ending(step) & _QUESTIONS or step.is_guarded:
         traits |= Trait.HAS_PROBE.value
-    if step.source.then == "||":
+    if step.has_alternative or (step.source.then == "||" and step.kind == "probe"):
         traits |= Trait.HAS_FALLBACK.value
+    if step.is_silenced:
+        traits |= Trait.SILENCES.value
     if "timeout" in step.wrappers or "gtimeout" in step.wrappers:
         traits |= Trait.TIME_LIMITED.value
     if step.source.has_quoted_backticks:
@@ -99,12 +106,18 @@ def _shows_contents(steps: list[Step]) -> bool:
     is_plain = True
     for step in steps:
         is_plain &= step.kind in ("viewer", "search") or step.name in _FETCHERS
+        is_plain &= not _lists_names(step)
         if step.source.then != "|":
-            is_saved = any(operator in (">", ">>") for operator, _ in step.source.redirects)
-            if is_plain and not is_saved and step.program not in _LISTERS:
+            if is_plain and not step.is_saved:
                 return True
             is_plain = True
     return False
+
+
+def _lists_names(step: Step) -> bool:
+    if step.program == "git diff":
+        return not {"--stat", "--name-only", "--name-status"}.isdisjoint(step.arguments)
+    return step.program in _LISTERS
 
 
 def _ending(step: Step) -> int:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from netlift.shell.commands import Command, Trait
 from netlift.shell.outputs import own_complaints, prefixed_lines
 from netlift.shell.rules import FullRule, any_of, trait_bits
+from netlift.shell.translation import translated
+from netlift.shell.wrong_paths import has_silenced_failure
 
 Mask = NDArray[np.bool_]
 
@@ -20,7 +22,8 @@ class CallBatch:
     def __init__(self, calls: pl.DataFrame, commands: list[Command]) -> None:
         self.commands = commands
         self.texts = calls["command"]
-        self.outputs = calls["output"]
+        self.logged_outputs = calls["output"]
+        self.outputs = translated(calls["output"])
         self.statuses = calls["tool_status"]
         self.exit_codes = calls["exit_code"].cast(pl.Float64).to_numpy()
         self.traits = np.array([command.traits for command in commands], dtype=np.int64)
@@ -62,6 +65,12 @@ class CallBatch:
             if lines:
                 own = own_complaints(lines, self.commands[row], self.texts[row], self.failed[row])
                 found[row] = "\n".join(own)
+        # With no sign of how a call ended, an empty output may just be missing from the log.
+        silences = self._has_traits(Trait.SILENCES.value) & (self.failed | self.masked)
+        for row in np.flatnonzero(silences).tolist():
+            steps = self.commands[row].steps
+            if has_silenced_failure(steps, self.exit_codes[row], self.outputs[row]):
+                found[row] += "\nsilenced:"
         return pl.Series(found, dtype=pl.String)
 
     def _in_scope(self, rule: FullRule) -> Mask:
@@ -88,18 +97,24 @@ class CallBatch:
         if rule.statuses:
             mask &= self._has_status(*rule.statuses)
         if rule.programs:
-            runs_one = np.zeros_like(mask)
-            for program in rule.programs:
-                runs_one[self._rows_by_name[program]] = True
-            mask &= runs_one
+            mask &= self._runs_any(rule.programs)
+        if rule.unless_programs:
+            mask &= ~self._runs_any(rule.unless_programs)
         return mask
 
+    def _runs_any(self, programs: tuple[str, ...]) -> Mask:
+        runs_one = np.zeros_like(self.failed)
+        for program in programs:
+            runs_one[self._rows_by_name[program]] = True
+        return runs_one
+
     def _matching_text(self, rule: FullRule, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        outputs = self.outputs if rule.reads_translation else self.logged_outputs
         for texts, patterns, is_wanted in (
             (self.complaints, rule.complaint, True),
-            (self.outputs, rule.output, True),
+            (outputs, rule.output, True),
             (self.texts, rule.command, True),
-            (self.outputs, rule.unless_output, False),
+            (outputs, rule.unless_output, False),
         ):
             if patterns and len(rows):
                 rows = rows[texts[rows].str.contains(any_of(patterns)).to_numpy() == is_wanted]

@@ -8,7 +8,9 @@ from netlift.core.package_data import load_toml
 from netlift.settings.section import Section
 from netlift.shell.commands import Command, Trait
 from netlift.shell.rules import any_of, in_ascii
-from netlift.shell.steps import base_name
+from netlift.shell.steps import Step, base_name
+from netlift.shell.trials import tried_programs
+from netlift.shell.wrong_paths import is_excused
 
 
 class _OutputsFile(Section, frozen=True):
@@ -31,6 +33,8 @@ _SHELL_PREFIX = re.compile(
 _OTHER_NAMES = {"ugrep": "grep", "bfs": "find", "gawk": "awk", "ggrep": "grep", "gsed": "sed"}
 _MISSING = re.compile(r"No such file|cannot access|does not exist")
 _NO_PATH = re.compile(r"no such file|can't cd", re.I)
+_UNMATCHED_GLOB = re.compile(r"no matches found: ([^-][^\[?(]*)")
+_ABSENT = "absent:"
 _MAX_COMPLAINTS = 40
 _MAX_LINE_CHARS = 600
 # PowerShell names the cmdlet, even when the command used an alias.
@@ -68,22 +72,48 @@ def prefixed_lines(outputs: pl.Series) -> list[list[str]]:
 
 
 def own_complaints(lines: list[str], command: Command, text: str, has_failed: bool) -> list[str]:
-    """The "name: message" lines of the command's own programs. Any shell is named "shell"."""
-    steps = {step.name: step for step in command.steps}
+    """The "name: message" lines of the command's own programs. Any shell is named "shell".
+
+    A missing path that is not held against the model becomes the line "absent:".
+    """
+    tried = tried_programs(command.steps) if command.traits & Trait.TRIES_PROGRAM.value else ()
     complaints = []
     for line in (line[:_MAX_LINE_CHARS] for line in lines):
         if shell := _SHELL_PREFIX.match(line):
             message = (f"{shell[1]}: " if shell[1] else "") + line[shell.end() :]
-            if _is_about(message, command, text, has_failed):
+            if _is_excused_by_shell(message, command.steps):
+                complaints.append(_ABSENT)
+            elif _is_about(message, command, text, has_failed):
                 complaints.append(f"shell: {message}")
         elif prefix := _PREFIX.match(line):
             name = prefix[1].lower()
             name = "python" if name.startswith("python") else _OTHER_NAMES.get(name, name)
-            step = steps.get(name)
-            is_expected = step and step.is_guarded and _MISSING.search(line)
-            if (step or _CMDLET.fullmatch(name)) and not is_expected:
+            step = _author(line, name, command.steps)
+            if step and _MISSING.search(line) and is_excused(command.steps, step):
+                complaints.append(_ABSENT)
+            elif (step or _CMDLET.fullmatch(name)) and name not in tried:
                 complaints.append(f"{name}:{line[prefix.end() :]}")
     return complaints
+
+
+def _author(line: str, name: str, steps: list[Step]) -> Step | None:
+    """Of the steps that run this program, the one with the longest argument that the line names."""
+    return max(
+        (step for step in steps if step.name == name),
+        key=lambda step: max((len(word) for word in step.arguments if word in line), default=0),
+        default=None,
+    )
+
+
+def _is_excused_by_shell(message: str, steps: list[Step]) -> bool:
+    """Whether the shell misses a path that is excused: a pattern's, or the folder of a `cd`."""
+    if glob := _UNMATCHED_GLOB.fullmatch(message):
+        step = next((step for step in steps if glob[1] in step.arguments), None)
+        # A pattern that was meant for `find` or `grep` itself lacks its quotes.
+        is_path = step is not None and (step.name in ("ls", "rm") or "/" in glob[1])
+        return step is not None and is_path and is_excused(steps, step)
+    step = _author(message, "cd", steps) if message.startswith("cd: ") else None
+    return step is not None and is_excused(steps, step)
 
 
 def _is_about(message: str, command: Command, text: str, has_failed: bool) -> bool:

@@ -23,12 +23,14 @@ class FullRule(Section, frozen=True):
     verdict: Verdict
     when: Literal["failed", "masked", "not_failed", "always"] = "failed"
     programs: tuple[str, ...] = ()
+    unless_programs: tuple[str, ...] = ()
     exit_codes: tuple[int, ...] = ()
     command: tuple[str, ...] = ()
     output: tuple[str, ...] = ()
     unless_output: tuple[str, ...] = ()
     has_run: bool = True
     # Matches an error line of the shell or of one of the command's own programs, as "sed: ...".
+    # "absent:" and "silenced:" stand for the two findings of wrong_paths.py.
     complaint: tuple[str, ...] = ()
     statuses: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()  # all of them
@@ -37,6 +39,8 @@ class FullRule(Section, frozen=True):
     shows_failure: bool = True
     # Whether they are so even for a command that only prints files, since no file would say this.
     overrides_printing: bool = False
+    # A team writes its rules for the words that it sees in its logs.
+    reads_translation: bool = True
 
 
 class _RuleFile(Section, frozen=True):
@@ -70,6 +74,7 @@ def _from_team(rule: Rule) -> FullRule:
         output=(rule.output,) if rule.output else (),
         unless_output=(rule.unless_output,) if rule.unless_output else (),
         has_run=rule.has_run,
+        reads_translation=False,
     )
 
 

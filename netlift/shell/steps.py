@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from netlift.core.package_data import load_toml
 from netlift.settings.section import Section
@@ -17,7 +18,10 @@ _SHELL_CODE_OPTION = re.compile(r"-[il]{0,2}e?c|-command|/c", re.I)
 _INLINE_OPTIONS = frozenset({"-c", "-e", "-E", "-p", "-r", "-", "--eval", "-pe", "-ne", "eval"})
 _CONDITIONS = frozenset({"if", "elif", "while", "until", "!"})
 _NOWHERE = frozenset({"/dev/null", "$null", "nul", "NUL"})
+_OUTPUT_REDIRECTS = frozenset({">", ">>", "1>", "&>", "&>>"})
 _SILENCERS = frozenset({"SilentlyContinue", "Ignore"})
+_PACKAGE_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+_INSTALLED = re.compile(r"(?:^[/~$]|env/|node_modules/|vendor/).*bin/")
 _MAX_NESTING = 3
 _MAX_LEADING_WORDS = 40
 
@@ -55,24 +59,30 @@ class Step:
     kind: str  # a kind of programs.toml, "inline" or "tool"
     arguments: list[str]
     wrappers: list[str]
+    # Whether `||` leads to another way of doing the job, and not just to `true` or `echo`.
+    has_alternative: bool = False
 
     @property
     def is_silenced(self) -> bool:
-        """Whether its errors are thrown away, which shows that they were expected."""
+        """Whether its error messages are thrown away."""
         redirects = self.source.redirects
         hidden = {operator for operator, target in redirects if target in _NOWHERE}
         return (
-            bool(hidden & {"2>", "2>>", "&>", "*>"})
+            bool(hidden & {"2>", "2>>", "&>", "&>>", "*>"})
+            or ("2>&-", "") in redirects
             or (bool(hidden & {">", "1>"}) and ("2>&1", "") in redirects)
             or not _SILENCERS.isdisjoint(self.arguments)
         )
 
     @property
+    def is_saved(self) -> bool:
+        """Whether its output goes to a file, and so not to the log."""
+        return any(operator in _OUTPUT_REDIRECTS for operator, _ in self.source.redirects)
+
+    @property
     def is_guarded(self) -> bool:
-        """Whether its failure is handled, as by `||` or `if`."""
-        if self.name == "ls" and self.source.then != "|" and ("2>&1", "") in self.source.redirects:
-            return True
-        return self.source.then == "||" or not _CONDITIONS.isdisjoint(self.wrappers)
+        """Whether its failure is acted on, by `if` or by an alternative."""
+        return self.has_alternative or not _CONDITIONS.isdisjoint(self.wrappers)
 
     def names(self) -> tuple[str, ...]:
         """Every name by which a rule may ask for it: "git", "git stash", "git stash pop"."""
@@ -95,6 +105,9 @@ def read_steps(command: str, depth: int = 0) -> list[Step]:
             inner[-1].source.redirects += source.redirects
             inner[-1].wrappers += [*step.wrappers, step.name]
         steps += inner or [step]
+    outer = [step for step in steps if step.source.parent is None]
+    for step, following in pairwise(outer):
+        step.has_alternative = step.source.then == "||" and following.kind != "trivial"
     return steps
 
 
@@ -133,7 +146,7 @@ def _read_step(source: SimpleCommand, written: set[str]) -> Step:
 def _refine_kind(step: Step, path: str, written: set[str]) -> None:
     """Corrects a step's kind where its arguments say more than its program's name."""
     name, program, arguments = step.name, step.program, step.arguments
-    is_run_by_path = base_name(path) != path and "bin/" not in path
+    is_run_by_path = base_name(path) != path and not _INSTALLED.search(path)
     if name in INTERPRETERS or name in SHELLS:
         _read_interpreter(step, written)
     elif step.kind == "tool" and (is_run_by_path or _SCRIPT_FILE.search(name)):
@@ -167,6 +180,9 @@ def _unwrap(words: list[str]) -> tuple[list[str], list[str]]:
         if f"{name} {following}" in _WRAPPERS or (word.startswith("$") and following == "="):
             wrappers.append(name)
             at += 2
+        elif name in _PACKAGE_RUNNERS and following[:1] == "-" and "exec" in words[at : at + 6]:
+            wrappers.append(name)
+            at = words.index("exec", at) + 1
         elif name in _WRAPPERS and not word.startswith("-"):
             wrappers.append(name)
             at += 1
@@ -202,8 +218,11 @@ def _listed_kind(program: str) -> str:
         return _KINDS[program]
     if len(words) > 1 and words[0] not in ("git", "gh") and _CHECK_NAME.search(words[-1]):
         return "check"
-    if len(words) == 2 and words[0] in ("pnpm", "yarn", "bun") and words[1] in _KINDS:
-        return "check" if _KINDS[words[1]] == "check" else "tool"
+    if len(words) == 2 and words[0] in _PACKAGE_RUNNERS:
+        if words[1] in _KINDS:
+            return "check" if _KINDS[words[1]] == "check" else "tool"
+        if ":" in words[1]:  # Only a project's own scripts have such names.
+            return "script"
     return _listed_kind(" ".join(words[:-1])) if len(words) > 1 else "tool"
 
 

@@ -65,6 +65,13 @@ def test_team_rule_can_name_a_subcommand_of_its_own_tool():
     assert judged["verdict"].to_list() == ["benign", "check_failed"]
 
 
+def test_team_rule_reads_the_words_of_the_log():
+    config = '[[shell.rules]]\nname = "mine"\nverdict = "benign"\noutput = "Keine Berechtigung"'
+    call = ("touch a", 1, "touch: a: Keine Berechtigung", None)
+    assert judge(call)["reason"].item() == "not_permitted"
+    assert judge(call, config=config)["reason"].item() == "mine"
+
+
 def test_team_names_its_disposable_folders():
     call = ("rm -rf web/renders", 0, "", None)
     assert judge(call)["is_risky"].item()
