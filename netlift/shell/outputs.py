@@ -108,10 +108,14 @@ def _author(line: str, name: str, steps: list[Step]) -> Step | None:
 def _is_excused_by_shell(message: str, steps: list[Step]) -> bool:
     """Whether the shell misses a path that is excused: a pattern's, or the folder of a `cd`."""
     if glob := _UNMATCHED_GLOB.fullmatch(message):
-        step = next((step for step in steps if glob[1] in step.arguments), None)
+        # The shell reports the pattern with `~` and variables expanded.
+        ending = glob[1][glob[1].find("*") :]
+        owners = [step for step in steps if any(word.endswith(ending) for word in step.arguments)]
         # A pattern that was meant for `find` or `grep` itself lacks its quotes.
-        is_path = step is not None and (step.name in ("ls", "rm") or "/" in glob[1])
-        return step is not None and is_path and is_excused(steps, step)
+        return any(
+            (step.name in ("ls", "rm") or "/" in glob[1]) and is_excused(steps, step)
+            for step in owners[:1]
+        )
     step = _author(message, "cd", steps) if message.startswith("cd: ") else None
     return step is not None and is_excused(steps, step)
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from netlift.core.package_data import load_toml
@@ -105,9 +105,9 @@ def read_steps(command: str, depth: int = 0) -> list[Step]:
             inner[-1].source.redirects += source.redirects
             inner[-1].wrappers += [*step.wrappers, step.name]
         steps += inner or [step]
-    outer = [step for step in steps if step.source.parent is None]
-    for step, following in pairwise(outer):
-        step.has_alternative = step.source.then == "||" and following.kind != "trivial"
+    if "||" in command:
+        for step, following in pairwise(step for step in steps if step.source.parent is None):
+            step.has_alternative = step.source.then == "||" and following.kind != "trivial"
     return steps
 
 
@@ -159,6 +159,7 @@ def _refine_kind(step: Step, path: str, written: set[str]) -> None:
         step.kind = "probe"
 
 
+@lru_cache(maxsize=1024)
 def _program_name(word: str) -> str:
     name = base_name(word).lower().removesuffix(".exe").removesuffix(".cmd").partition("@")[0]
     if not _NAME.fullmatch(name):
@@ -212,6 +213,7 @@ def _with_subcommands(name: str, arguments: list[str]) -> str:
     return program
 
 
+@lru_cache(maxsize=1024)
 def _listed_kind(program: str) -> str:
     words = program.split()
     if program in _KINDS:

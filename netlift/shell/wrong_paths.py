@@ -9,14 +9,14 @@ from collections.abc import Iterator
 
 from netlift.shell.steps import Step
 
-# These ask whether a path exists, or want it gone, so its absence is an answer.
-_ASKERS = frozenset({"ls", "ll", "eza", "tree", "find", "fd", "stat", "file", "du", "rm", "rmdir"})
+_ASKERS = frozenset({"ls", "ll", "eza", "tree", "find", "fd", "stat", "file", "du"})
+_REMOVERS = frozenset({"rm", "rmdir"})
 # These print something for any input that is not empty.
 _PRINTERS = frozenset({"cat", "bat", "head", "tail", "nl", "wc", "sort", "uniq", "git show"})
 _FIRST_LINES = re.compile(r"1(?:,[\d$]+)?p")
 # The exit codes with which a program says that a path or revision is wrong.
 _EXIT_CODES = {
-    **dict.fromkeys(("cat", "bat", "head", "tail", "nl", "wc", "cp", "mv", "chmod"), (1,)),
+    **dict.fromkeys(("cat", "bat", "head", "tail", "nl", "wc", "cp", "mv", "rm", "chmod"), (1,)),
     **dict.fromkeys(("cd", "pushd", "source", ".", "sed"), (1, 2)),
     **dict.fromkeys(("grep", "egrep", "rg", "diff", "awk", "jq", "sort"), (2,)),
     "git": (128,),
@@ -35,7 +35,7 @@ _MAX_STEPS = 200
 
 def is_excused(steps: list[Step], step: Step) -> bool:
     """Whether a wrong path that this step reports is not held against the model."""
-    if step.name in _ASKERS or step.is_guarded:
+    if _allows_absence(step):
         return True
     is_edit = step.name == "sed" and any(word.startswith("-i") for word in step.arguments)
     if is_edit or step.kind not in ("viewer", "search") or step.name not in _EXIT_CODES:
@@ -64,13 +64,19 @@ def has_silenced_failure(steps: list[Step], exit_code: float, output: str) -> bo
     )
 
 
+def _allows_absence(step: Step) -> bool:
+    """Whether it asks if the path exists, has another plan, or only wants the path gone."""
+    is_cleanup = step.name in _REMOVERS and step.source.then != "&&"
+    return step.name in _ASKERS or step.is_guarded or is_cleanup
+
+
 def _may_fail_unheard(step: Step) -> bool:
     return (
         step.is_silenced
         and step.name in _EXIT_CODES
         and step.kind != "probe"
         and step.program not in _FAIL_OTHERWISE
-        and not step.is_guarded
+        and not _allows_absence(step)
     )
 
 

@@ -30,6 +30,7 @@ SEARCHES = ["grep -n true PATH QUIET", "diff PATH a.sh QUIET"]
 IN_LONGER_LINES = [
     "cat PATH QUIET | head",
     "cat PATH QUIET && echo read",
+    "cp a.sh a.sh.old; rm PATH.old QUIET && echo removed",
     "echo '== one'; cat PATH QUIET; echo '== two'; cat a.sh",
     "cat a.sh; echo ---; head PATH QUIET | tail",
 ]
@@ -116,7 +117,8 @@ def test_nothing_printed_for_another_cause_is_not_blamed(verdicts, command):
 
 
 @pytest.mark.parametrize(
-    ("command", "is_blamed"), [("ls docs/*.md", False), ("cat docs/*.md", True)]
+    ("command", "is_blamed"),
+    [("ls docs/*.md", False), ("ls $DOCS/*.md", False), ("cat docs/*.md", True)],
 )
 def test_pattern_that_zsh_cannot_match_is_judged_like_a_path(command, is_blamed):
     output = "zsh: no matches found: docs/*.md"
