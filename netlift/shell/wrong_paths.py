@@ -7,7 +7,7 @@ silence would leave no trace of a look at a file, the loud twin is not blamed ei
 import re
 from collections.abc import Iterator
 
-from netlift.shell.steps import Step
+from netlift.shell.steps import SHELLS, Step
 
 _ASKERS = frozenset({"ls", "ll", "eza", "tree", "find", "fd", "stat", "file", "du"})
 _REMOVERS = frozenset({"rm", "rmdir"})
@@ -16,10 +16,12 @@ _PRINTERS = frozenset({"cat", "bat", "head", "tail", "nl", "wc", "sort", "uniq",
 _FIRST_LINES = re.compile(r"1(?:,[\d$]+)?p")
 # The exit codes with which a program says that a path or revision is wrong.
 _EXIT_CODES = {
-    **dict.fromkeys(("cat", "bat", "head", "tail", "nl", "wc", "cp", "mv", "rm", "chmod"), (1,)),
-    **dict.fromkeys(("cd", "pushd", "source", ".", "sed"), (1, 2)),
+    **dict.fromkeys(("cat", "bat", "head", "tail", "nl", "wc", "cut", "od", "realpath"), (1,)),
+    **dict.fromkeys(("cp", "mv", "rm", "chmod", "mkdir", "touch", "ln"), (1,)),
+    **dict.fromkeys(("cd", "pushd", "source", ".", "sed", "tar", "xxd"), (1, 2)),
     **dict.fromkeys(("grep", "egrep", "rg", "diff", "awk", "jq", "sort"), (2,)),
     "git": (128,),
+    "git checkout": (1, 128),
     "pytest": (4,),
     "python": (2,),
 }
@@ -53,7 +55,7 @@ def is_excused(steps: list[Step], step: Step) -> bool:
 def has_silenced_failure(steps: list[Step], exit_code: float, output: str) -> bool:
     """Whether a silenced step had a wrong path, by the exit code or by what was printed."""
     pipelines = _pipelines(steps)
-    if _exit_code_shows_it(pipelines[_closing_chain_start(pipelines) :], exit_code):
+    if _exit_code_shows_it(pipelines[_closing_chain_start(pipelines) :], exit_code, output):
         return True
     lines = "\n".join(("\0", *filter(None, map(str.strip, output.split("\n"))), "\0"))
     return any(
@@ -98,15 +100,19 @@ def _closing_chain_start(pipelines: list[list[Step]]) -> int:
     return max(at, 0)
 
 
-def _exit_code_shows_it(chain: list[list[Step]], exit_code: float) -> bool:
+def _exit_code_shows_it(chain: list[list[Step]], exit_code: float, output: str) -> bool:
     is_shown = False
-    for *_, step in chain:
-        if _may_fail_unheard(step) and exit_code in _EXIT_CODES[step.name]:
+    for *earlier, step in chain:
+        is_heard = not (earlier or step.is_silenced or step.is_saved)
+        codes = _EXIT_CODES.get(step.program) or _EXIT_CODES.get(step.name, ())
+        if _may_fail_unheard(step) and exit_code in codes:
             is_shown = True
+        elif is_shown and not output and is_heard and step.kind in ("check", "script"):
+            break  # It would have said why it failed, so it never started.
         elif _may_answer_no(step, exit_code):
             return False
         elif step.is_silenced and step.kind == "script" and exit_code == 127:
-            is_shown |= "/" in step.source.words[0]
+            is_shown |= "/" in step.source.words[0] or (step.name in SHELLS and not output)
     return is_shown
 
 

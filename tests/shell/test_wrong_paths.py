@@ -86,6 +86,23 @@ def test_wrong_path_is_blamed_loud_or_silenced(verdicts, command, silencers):
     assert verdicts(command, "b.sh", silencers) == dict.fromkeys(silencers, "model_error")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd PATH QUIET && python3 main.py",
+        "cd PATH QUIET && make",
+        "bash PATH QUIET",
+        "git checkout PATH QUIET",
+        "mkdir PATH/a QUIET",
+        "touch PATH/a QUIET",
+        "cut -f1 PATH QUIET",
+        "tar xf PATH QUIET",
+    ],
+)
+def test_exit_code_shows_the_silenced_path(verdicts, command):
+    assert set(verdicts(command, "b.sh", ["", *REDIRECTS]).values()) == {"model_error"}
+
+
 @pytest.mark.parametrize(("command", "silencers"), EXCUSED)
 def test_wrong_path_is_excused_loud_or_silenced(verdicts, command, silencers):
     # The metrics count these two verdicts alike.
