@@ -1,32 +1,25 @@
 """Scores the shell judge on labelled real calls, beside a naive baseline.
 
-python -m benchmarks.shell_accuracy [--split held-out|development] [LABELS]
+python -m benchmarks.shell_accuracy [--held-out TEAMS]
+
+Without TEAMS, which `shell_sample` describes, it scores the calls that the rules were tuned on.
 """
 
 import argparse
-import hashlib
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from benchmarks.shell_sample import TUNING_LABELS, read_labelled
 from netlift import judge_shell
 from netlift.core.verdicts import VERDICTS
+from netlift.settings.shell import ShellSettings
+from netlift.shell.judge import judge_calls
 
-LABELS = Path("../shared/labels/shell.jsonl")
 RESAMPLES = 4000
 Verdicts = NDArray[np.str_]
-
-
-def is_held_out(repository: str) -> bool:
-    """Three eighths of all names. No rule may be written from these repositories' calls."""
-    return hashlib.sha256(repository.encode()).digest()[0] < 96
-
-
-def read_split(path: Path, held_out: bool) -> pl.DataFrame:
-    calls = pl.read_ndjson(path, infer_schema_length=None)
-    return calls.filter(pl.Series([is_held_out(name) == held_out for name in calls["repo"]]))
 
 
 def naive_verdicts(calls: pl.DataFrame) -> Verdicts:
@@ -64,12 +57,13 @@ def intervals(truth: Verdicts, judged: Verdicts, groups: NDArray[np.int64]) -> l
     return [f"{low:.2f} to {high:.2f}" for low, high in np.quantile(values, [0.025, 0.975], 0).T]
 
 
-def print_scores(title: str, truth: Verdicts, judged: Verdicts, repositories: Verdicts) -> None:
+def print_scores(title: str, calls: pl.DataFrame, judged: Verdicts, cluster: str) -> None:
+    truth = calls["verdict"].to_numpy().astype(str)
     by_call = intervals(truth, judged, np.arange(len(truth)))
-    by_repository = intervals(truth, judged, np.unique(repositories, return_inverse=True)[1])
-    print(f"\n{title:<24}score  by call       by repository")
+    by_cluster = intervals(truth, judged, calls[cluster].rank("dense").to_numpy())
+    print(f"\n{title:<24}score  by call       by {cluster}")
     for at, (name, value) in enumerate(scores(truth, judged).items()):
-        print(f"{name:<24}{value:.3f}  {by_call[at]}  {by_repository[at]}")
+        print(f"{name:<24}{value:.3f}  {by_call[at]}  {by_cluster[at]}")
 
 
 def print_confusion(truth: Verdicts, judged: Verdicts) -> None:
@@ -81,16 +75,28 @@ def print_confusion(truth: Verdicts, judged: Verdicts) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labels", nargs="?", type=Path, default=LABELS)
-    parser.add_argument("--split", choices=("held-out", "development"), default="held-out")
-    args = parser.parse_args()
-    calls = read_split(args.labels, held_out=args.split == "held-out")
-    truth, repositories = (np.array(calls[name].to_list()) for name in ("verdict", "repo"))
-    judged = np.array(judge_shell(calls)["verdict"].to_list())
-    print(f"{args.split}: {len(calls)} calls from {len(set(repositories))} repositories")
-    print_scores("netlift", truth, judged, repositories)
-    print_scores("naive baseline", truth, naive_verdicts(calls), repositories)
-    print_confusion(truth, judged)
+    parser.add_argument("--held-out", type=Path, metavar="TEAMS")
+    teams = parser.parse_args().held_out
+    if teams:
+        # Three repositories are too few to resample, so their transcripts are the clusters.
+        calls, cluster = read_labelled(teams).rename({"path": "transcript"}), "transcript"
+        judgments = judge_calls(calls, ShellSettings())
+    else:
+        calls, cluster = pl.read_ndjson(TUNING_LABELS, infer_schema_length=None), "repo"
+        judgments = judge_shell(calls)
+    judged = judgments["verdict"].to_numpy().astype(str)
+    print(f"{'held out' if teams else 'tuned on'}: {len(calls)} calls", end=", ")
+    print(f"{calls[cluster].n_unique()} clusters")
+    print_scores("netlift", calls, judged, cluster)
+    print_scores("naive baseline", calls, naive_verdicts(calls), cluster)
+    if teams:
+        clear = calls.filter("is_clear")
+        print_scores(f"{len(clear)} clear calls", clear, judged[calls["is_clear"]], cluster)
+        print()
+        rights = calls.select("repo", is_right=calls["verdict"] == judgments["verdict"])
+        for (repo,), own in rights.group_by("repo", maintain_order=True):
+            print(f"{repo}: {own['is_right'].sum()} of {len(own)} right")
+    print_confusion(calls["verdict"].to_numpy().astype(str), judged)
 
 
 if __name__ == "__main__":
