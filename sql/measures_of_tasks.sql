@@ -15,6 +15,8 @@ select
     segment_id,
     count(*) as tasks,
     count(*) - count(success) as unjudged_tasks,
+    count(*) filter (where state = 'moved_on') as moved_on_tasks,
+    count(*) filter (where state = 'unconfirmed') as unconfirmed_tasks,
     sum(credit) filter (where pushbacks = 0) as first_pass_numerator,
     count(success) as first_pass_denominator,
     sum(credit) as task_success_numerator,

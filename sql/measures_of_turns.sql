@@ -5,7 +5,7 @@ with opening as (
         count(*) as prompts
     from timeline
     inner join events on timeline.event_number = events.event_number
-    where timeline.reply_number = 0 and events.role = 'user'
+    where timeline.reply_number = 0 and events.is_prompt
     group by timeline.segment_id
 ),
 

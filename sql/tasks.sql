@@ -6,7 +6,18 @@ with judged as (
         min(replies.segment_id) filter (where replies.is_task_owner) as segment_id,
         count(*) filter (where replies.is_pushback and not replies.is_rescue) as pushbacks,
         bool_or(replies.is_rescue) as is_rescued,
-        count(*) filter (where reactions.is_confirm and not replies.is_rescue) > 0 as is_confirmed,
+        min(replies.requested_at) as requested_at,
+        max(replies.reply_number) as last_reply,
+        max(replies.reply_number) filter (where replies.is_pushback) as last_pushback,
+        max(replies.reply_number)
+        filter (where reactions.acceptance is not null and not replies.is_rescue) as last_accepted,
+        arg_max(reactions.acceptance, replies.reply_number) as acceptance,
+        -- Giving up stands unless the person takes the work up again.
+        last(reactions.abandonment order by replies.reply_number) filter (
+            where reactions.abandonment is not null or not reactions.is_closing
+        ) as abandonment,
+        arg_max(reactions.is_rated_down, replies.reply_number)
+        filter (where replies.is_pushback) as is_last_rated_down,
         count(*) filter (where reactions.is_request) > 0 as has_next_request,
         count(*) filter (where reactions.is_request and reactions.is_rated_down)
         > 0 as is_left_rated_down,
@@ -51,16 +62,19 @@ ended as (
         case
             when outcomes.outcome is not null then 'outcome'
             when judged.is_rescued then 'model_change'
-            when judged.is_confirmed then 'confirm'
+            when judged.abandonment is not null then judged.abandonment
+            when judged.last_accepted >= coalesce(judged.last_pushback, 0) then judged.acceptance
             when judged.has_next_request then 'request'
+            when judged.last_pushback = judged.last_reply then 'unanswered_pushback'
             else 'sitting_end'
         end as ended_by,
         case
             when outcomes.outcome < 0.5 then 'abandoned'
             when judged.pushbacks = 0 and ended_by = 'sitting_end' then 'unjudged'
             when judged.pushbacks = 0 then 'clean'
-            when ended_by in ('outcome', 'confirm') then 'recovered'
+            when ended_by in ('outcome', 'confirm', 'wrap_up') then 'recovered'
             when ended_by = 'request' then 'moved_on'
+            when ended_by = 'sitting_end' and not judged.is_last_rated_down then 'unconfirmed'
             else 'abandoned'
         end as state
     from judged
@@ -86,7 +100,7 @@ select
     owners.sitting_id,
     ended.segment_id,
     owners.segment_model as model,
-    spending.started_at,
+    coalesce(ended.requested_at, spending.started_at) as started_at,
     spending.ended_at,
     ended.state,
     ended.ended_by,
@@ -95,14 +109,14 @@ select
     case
         when ended.outcome is not null then ended.outcome
         when ended.state in ('clean', 'recovered') then 1
-        when ended.state = 'moved_on' then $moved_on_credit -- noqa: RF02
+        when ended.state in ('moved_on', 'unconfirmed') then $moved_on_credit -- noqa: RF02
         when ended.state = 'abandoned' then 0
     end as success,
     case
-        when ended.ended_by != 'request' then success
+        when ended.ended_by != 'request' and ended.state != 'unconfirmed' then success
         when ended.is_left_rated_down then 0
     end as explicit_success,
-    case when ended.is_confirmed then not ended.is_failure_next end as is_lasting,
+    case when ended.last_accepted is not null then not ended.is_failure_next end as is_lasting,
     ended.is_looping,
     spending.turns,
     spending.seconds,

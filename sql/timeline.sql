@@ -11,9 +11,8 @@ with kinds as (
             and lag(feedback) over (partition by sitting order by event_number) = 'interrupt',
             false
         ) as is_work,
-        role = 'user' or (agent_id is null and feedback is not null) as is_human,
-        case when is_human then 'human' when is_work then 'work' end as side,
-        case when agent_id is null then model end as main_model
+        is_prompt or (agent_id is null and feedback is not null) as is_human,
+        case when is_human then 'human' when is_work then 'work' end as side
     from events
 ),
 
@@ -40,7 +39,7 @@ neighbours as (
 exchanges as (
     select
         *,
-        case when is_work then model end as work_model,
+        case when is_work then main_model end as work_model,
         count(*) filter (where is_answer)
             over (partition by sitting order by event_number rows unbounded preceding) as exchange
     from neighbours
@@ -87,11 +86,18 @@ select
     1 + count(*) filter (where is_switch) over sitting as segment_number,
     sitting_id || '/s' || segment_number as segment_id,
     segment_model,
-    case when agent_id is null then segment_model else subagent_model end as model,
+    case
+        when agent_id is not null then subagent_model
+        when switches.model != main_model then switches.model
+        else segment_model
+    end as model,
     is_work,
     is_human,
-    -- A subagent's work on another model is not the main model's.
-    agent_id is null or coalesce(subagent_model, '') = coalesce(segment_model, '') as is_own,
+    -- The work of a skill or a subagent on another model is not the main model's.
+    case
+        when agent_id is null then switches.model is not distinct from main_model
+        else subagent_model is not distinct from segment_model
+    end as is_own,
     context_tokens,
     -- A longer gap is the agent waiting for a person.
     case

@@ -10,8 +10,11 @@ from netlift.core.intents import INTENTS, TONES
 from netlift.core.metrics import BUILT_IN_METRICS, Metric
 from netlift.core.verdicts import VERDICTS
 
-STATES = ("clean", "recovered", "moved_on", "abandoned", "unjudged")
-ENDINGS = ("outcome", "model_change", "confirm", "request", "sitting_end")
+STATES = ("clean", "recovered", "moved_on", "unconfirmed", "abandoned", "unjudged")
+ENDINGS = (
+    *("outcome", "model_change", "give_up", "revert", "confirm", "wrap_up", "request"),
+    *("unanswered_pushback", "sitting_end"),
+)
 RECOVERIES = ("first_try", "second_try", "later", "abandoned")
 
 _TEXT = ("events.text",)
@@ -118,7 +121,7 @@ TASKS = Table(
         "task_key": _string("The sitting, and the task's number within it.", _REACTIONS),
         **_PLACE,
         "model": _string("The model that began it.", _MODEL, nullable=True),
-        "started_at": _time("Its first event."),
+        "started_at": _time("Its opening request, or else its first event."),
         "ended_at": _time("Its last event, the closing reaction included."),
         "state": _string("How it ended.", _VERDICTS, *STATES),
         "ended_by": _string("What settled the state.", _VERDICTS, *ENDINGS),
@@ -129,7 +132,7 @@ TASKS = Table(
             "Its credit towards confirmed_success; null with no explicit verdict.", _VERDICTS, 1
         ),
         "is_lasting": _flag(
-            "For a confirmed task, whether no failure was reported right after.",
+            "For an accepted task, whether no failure was reported right after.",
             _REACTIONS,
             nullable=True,
         ),
@@ -175,6 +178,8 @@ SEGMENT_FACTS = {
     "tool_depth": _count("The most calls in one reply. Never a covariate.", ("events.role",)),
     "tasks": _count("The tasks that it began.", ("tasks.task_key",)),
     "unjudged_tasks": _count("Those of its tasks that met no reaction.", ("tasks.state",)),
+    "moved_on_tasks": _count("Those left for a next request after pushback.", ("tasks.state",)),
+    "unconfirmed_tasks": _count("Those whose last fix met no reaction.", ("tasks.state",)),
     **{
         f"shell_errors_{recovery}": _count(
             f"Model errors whose recovery is {recovery}.", ("shell_calls.recovery",)

@@ -135,9 +135,9 @@ def _with_openers(
     openers = (
         segments.select("segment_id", event_number="opener_events")
         .explode("event_number")
-        .join(events.select("event_number", "text"), on="event_number", maintain_order="left")
+        .join(events.select("event_number", "prompt"), on="event_number", maintain_order="left")
         .group_by("segment_id")
-        .agg(opener=pl.col("text").str.join("\n"))
+        .agg(opener=pl.col("prompt").str.join("\n"))
     )
     segments = segments.join(openers, on="segment_id", how="left", maintain_order="left")
     untyped = segments.filter(pl.col("task_type").is_null(), pl.col("opener") != "")

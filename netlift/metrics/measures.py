@@ -9,7 +9,10 @@ from netlift.metrics.signals import measure_signal, ranked_events
 from netlift.metrics.timeline import Timeline, placed_events
 from netlift.settings.metrics import MetricSettings, metrics_for
 
-_COUNTS = ("tasks", "unjudged_tasks", *(f"shell_errors_{recovery}" for recovery in RECOVERIES))
+_COUNTS = (
+    *("tasks", "unjudged_tasks", "moved_on_tasks", "unconfirmed_tasks"),
+    *(f"shell_errors_{recovery}" for recovery in RECOVERIES),
+)
 
 
 def with_measures(

@@ -6,13 +6,16 @@ from pathlib import Path
 import polars as pl
 
 from netlift.core.sql import connect_temporary, sql_text
+from netlift.metrics.prompts import with_prompts
+from netlift.metrics.skills import with_delegation
+from netlift.metrics.turn_effects import turn_effects
 
 _TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
 _QUERIED_COLUMNS = (
     *("event_number", "sitting", "day", "event_id", "session_id", "sitting_id", "timestamp"),
     *("is_undated", "role", "model", "agent_id", "feedback", "outcome", "tool_status"),
     *("exit_code", "input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens"),
-    *("duration_ms", "is_shell"),
+    *("duration_ms", "is_shell", "is_prompt", "is_handoff", "main_model"),
 )
 _NO_SUCH_TOOL = (
     r"(?i)\A\W*(?:\w*error\W+)?(?:(?:no such|unknown) (?:tool|function)\b|"
@@ -30,6 +33,8 @@ class Timeline(AbstractContextManager["Timeline"]):
             .with_row_index("event_number")
             .with_columns(sitting=pl.col("sitting_id").rle_id())
             .with_columns(agent_id=_subagent(), tool_status=_tool_status())
+            .pipe(with_prompts)
+            .pipe(with_delegation)
         )
         characters = pl.sum_horizontal(pl.col(_TEXT_COLUMNS).str.len_chars().cast(pl.Int64))
         self._database = connect_temporary(
@@ -64,7 +69,7 @@ def timeline_with_reactions(events: pl.DataFrame, user_turns: pl.DataFrame) -> T
     As a method, it would put these queries in the version of every stage that uses `Timeline`.
     """
     timeline = Timeline(events)
-    timeline.add(user_turns=user_turns)
+    timeline.add(user_turns=user_turns, effects=turn_effects(timeline.events, user_turns))
     timeline.derive("human_events.sql", "reactions.sql", "replies.sql")
     return timeline
 

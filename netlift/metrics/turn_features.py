@@ -13,6 +13,7 @@ _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}--\p{Han}\p{Hiragana}\p{Kataka
 _MIN_TOPIC_LETTERS = 5
 _PUBLISHING = r"\bgit (?:commit|push|merge)\b|\bgh pr (?:create|merge)\b"
 _PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode", "plan_exit")
+_CODING_TOOLS = (*_PLAN_TOOLS, "Glob", "Grep", "glob", "grep")
 _QUESTION_TOOLS = ("AskUserQuestion", "request_user_input", "ask_user", "question")
 _STOPS = ("interrupt", "reject")
 
@@ -45,12 +46,15 @@ def turns_with_context(events: pl.DataFrame) -> pl.DataFrame:
         f"all_{name}": flag.fill_null(False).cum_sum().cast(pl.Int64).over("sitting")
         for name, flag in counted.items()
     }
-    has_words = pl.col("is_prompt") | (pl.col("prompt").fill_null("") != "")
+    has_words = pl.col("has_words")
+    is_coding = pl.col("is_shell") | counted["edits"] | pl.col("tool_name").is_in(_CODING_TOOLS)
     return (
         events.select(
             *("event_number", "event_id", "sitting", "role", "feedback"),
             *("prompt", "command", "is_handoff", "is_prompt"),
             is_turn=is_turn,
+            has_words=pl.col("is_prompt") | (pl.col("prompt").fill_null("") != ""),
+            is_coding=is_coding.any().over("sitting"),
             last_step=last_step.forward_fill().over("sitting"),
             pause=(pl.col("timestamp") - last_step_at.over("sitting")).dt.total_seconds(),
             **totals,

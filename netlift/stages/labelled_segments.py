@@ -36,7 +36,7 @@ def remeasure(
     stored: SessionTables, labelled_turns: pl.DataFrame, classifier: Classifier, config: Config
 ) -> pl.DataFrame:
     """The stored segments, measured with each turn's `label` in place of its intent."""
-    turns = labelled_turns.with_columns(intent="label", is_uncertain=False)
+    turns = labelled_turns.with_columns(intent="label", confidence=1.0, is_uncertain=False)
     tasks = build_tasks(stored.events, turns, config)
     with timeline_with_reactions(stored.events, turns) as timeline:
         return with_measures(

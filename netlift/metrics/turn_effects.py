@@ -1,0 +1,155 @@
+"""What each prompt, command and stop does to the tasks of its sitting.
+
+Fixed phrases decide first. The rest is for the task model in a coding session, which is what it
+learned from, and for the turn's intent elsewhere.
+"""
+
+import numpy as np
+import polars as pl
+
+from netlift.core.intents import PUSHBACK
+from netlift.metrics import prompts
+from netlift.metrics.task_model import EFFECTS, shipped_model
+from netlift.metrics.turn_features import features_of, turns_with_context
+
+_LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
+# A stored label has confidence 1. An intent this sure limits what the task model may say.
+_CERTAIN = 0.99
+_EFFECTS_OF_INTENT = {
+    "request": ("opens", "continues"),
+    "correction": ("pushback",),
+    "failure": ("pushback",),
+    "confirm": ("accepts",),
+    "proceed": ("continues",),
+    "other": ("continues",),
+}
+_VERDICTS = {
+    "pushback": "pushback",
+    "accepts": "confirm",
+    "accepts_and_opens": "confirm",
+    "wrap_up": "wrap_up",
+    "give_up": "give_up",
+    "revert": "revert",
+}
+
+_EFFECT = pl.col("effect")
+_INTENT = pl.when(~pl.col("is_uncertain")).then("intent")
+
+
+def turn_effects(events: pl.DataFrame, user_turns: pl.DataFrame) -> pl.DataFrame:
+    """One row per prompt or stop among a timeline's events, with its `verdict` and `opens_task`."""
+    turns = labelled_turns(events, user_turns)
+    worded = _with_effects(turns.filter("has_words"))
+    turns = turns.join(
+        worded.select("event_number", "effect", "is_settled"),
+        on="event_number",
+        how="left",
+        maintain_order="left",
+    ).with_columns(reaction=pl.struct("sitting", "all_steps").rle_id())
+    turns = _with_stops(turns)
+    return turns.select(
+        "event_number",
+        "is_stop",
+        "is_coding",
+        pl.col("is_settled").fill_null(False),
+        verdict=_EFFECT.replace_strict(_VERDICTS, default=None, return_dtype=pl.String),
+        opens_task=_opens_task(),
+        is_go_ahead=_EFFECT.eq_missing("go_ahead"),
+    )
+
+
+def labelled_turns(events: pl.DataFrame, user_turns: pl.DataFrame) -> pl.DataFrame:
+    labels = user_turns.select("event_id", *_LABELS)
+    return turns_with_context(events).join(labels, on="event_id", how="left", maintain_order="left")
+
+
+def effect_by_rule() -> pl.Expr:
+    """The effect that fixed phrases settle; null where they do not."""
+    is_coding, is_typed = pl.col("is_coding"), pl.col("is_prompt")
+    is_pushback = _INTENT.is_in(PUSHBACK)
+    is_certain = pl.col("confidence").fill_null(0) >= _CERTAIN
+    rules = (
+        (prompts.is_housekeeping(), "nothing"),
+        (prompts.is_command_to_wrap_up(), "wrap_up"),
+        (prompts.is_go_ahead_for_plan(), "go_ahead"),
+        (pl.col("command").is_not_null(), "opens"),
+        (prompts.is_giving_up(), "give_up"),
+        (is_coding & prompts.is_revert(), "revert"),
+        (is_typed & is_coding & prompts.is_wrap_up(), "wrap_up"),
+        (is_typed & prompts.is_next_request() & (_INTENT == "confirm"), "accepts_and_opens"),
+        (is_typed & prompts.is_next_request() & ~is_pushback, "opens"),
+        (is_typed & is_coding & prompts.is_greeting(), "nothing"),
+        (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
+    )
+    return pl.coalesce(pl.when(applies).then(pl.lit(effect)) for applies, effect in rules)
+
+
+def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
+    """Adds `effect` to the turns that have words, and `is_settled` where a rule gave it."""
+    by_intent = _INTENT.replace_strict(
+        {intent: effects[0] for intent, effects in _EFFECTS_OF_INTENT.items()}, default="continues"
+    )
+    coding = turns.filter("is_coding")
+    predicted = coding.select("event_number").with_columns(predicted=_predictions(coding))
+    return (
+        turns.join(predicted, on="event_number", how="left", maintain_order="left")
+        .with_columns(by_rule=effect_by_rule())
+        .with_columns(
+            is_settled=pl.col("by_rule").is_not_null(),
+            effect=pl.coalesce(
+                "by_rule",
+                pl.when(pl.col("all_steps") == 0).then(pl.lit("continues")),
+                pl.when(pl.col("prompt").fill_null("") == "").then(pl.lit("continues")),
+                "predicted",
+                pl.when(~pl.col("is_prompt")).then(pl.lit("pushback")),
+                by_intent,
+            ),
+        )
+    )
+
+
+def _predictions(turns: pl.DataFrame) -> pl.Series:
+    if turns.is_empty():
+        return pl.Series(dtype=pl.String)
+    certain = pl.when(pl.col("confidence") >= _CERTAIN).then("intent")
+    is_allowed = turns.select(
+        certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
+        .fill_null(True)
+        .alias(effect)
+        for effect in EFFECTS
+    )
+    scores = np.where(is_allowed.to_numpy(), shipped_model().scores(features_of(turns)), -np.inf)
+    return pl.Series(EFFECTS)[scores.argmax(axis=1)]
+
+
+def _with_stops(turns: pl.DataFrame) -> pl.DataFrame:
+    """Adds `is_stop`, and gives an effect to the interrupts and rejections that have no words.
+
+    Claude Code logs the approval of a plan for a fresh context as a rejection. People also
+    interrupt a coding agent to add or ask something, so there the words that follow decide.
+    """
+    is_stop = ~pl.col("is_prompt")
+    is_followed = pl.col("has_words").any().over("reaction")
+    is_approval = pl.col("is_handoff").any().over("reaction")
+    is_approval |= (pl.col("last_step") == "plan").fill_null(False) & ~is_followed
+    is_explained = pl.col("is_coding") & (pl.col("feedback") == "interrupt") & is_followed
+    return turns.with_columns(
+        is_stop=is_stop & ~is_approval,
+        effect=pl.coalesce(
+            _EFFECT, pl.when(is_stop, ~is_approval, ~is_explained).then(pl.lit("pushback"))
+        ),
+    )
+
+
+def _opens_task() -> pl.Expr:
+    """New work does, and so does the first prompt that asks for anything at all."""
+    opens = _EFFECT.is_in(("opens", "accepts_and_opens")).fill_null(False)
+    is_prompt = pl.col("is_prompt")
+    asks = is_prompt & _EFFECT.is_in(("continues", "go_ahead"))
+    asks &= ~pl.col("intent").is_in(("proceed", "confirm")).fill_null(False)
+    # A log that begins with the agent's work has lost its first request.
+    has_start = pl.col("all_steps").first() == 0
+    is_first = (asks & has_start & ((asks | opens).cum_sum() == 1)).over("sitting")
+    # One that is stopped before any work is sent again, perhaps in other words.
+    is_resent = is_prompt & (pl.col("stops") > 0) & (pl.col("all_steps") == 0) & asks
+    return opens | is_first | is_resent
