@@ -4,6 +4,8 @@ with own as (
         replies.sitting,
         replies.task_number,
         timeline.seconds,
+        events.event_number,
+        events.session_id,
         events.timestamp,
         case when timeline.is_work then timeline.exchange end as exchange,
         case when timeline.is_work then events.duration_ms / 1000 end as logged_seconds,
@@ -31,6 +33,7 @@ with own as (
 select
     sitting,
     task_number,
+    arg_min(session_id, event_number) as session_id,
     min(timestamp) as started_at,
     max(timestamp) as ended_at,
     count(distinct exchange) as turns,

@@ -87,7 +87,6 @@ owners as (
         timeline.segment_id,
         timeline.segment_model,
         events.day,
-        events.session_id,
         events.sitting_id
     from timeline
     inner join events on timeline.event_number = events.event_number
@@ -96,7 +95,7 @@ owners as (
 select
     owners.day,
     owners.sitting_id || '/t' || ended.task_number as task_key,
-    owners.session_id,
+    spending.session_id,
     owners.sitting_id,
     ended.segment_id,
     owners.segment_model as model,

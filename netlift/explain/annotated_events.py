@@ -30,5 +30,5 @@ def annotated_events(stored: SessionTables, classifier: Classifier, config: Conf
     ):
         placed = placed.join(labels, on="event_id", how="left")
     return placed.with_columns(signals=pl.concat_list(signals).list.drop_nulls()).sort(
-        "sitting_number", "position"
+        "event_number"
     )

@@ -10,7 +10,7 @@ from netlift.core.intents import PUSHBACK
 from netlift.core.metric_tables import SHELL_CALLS, USER_TURNS
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
-    RowsBySession,
+    RowsBySitting,
     partition_key,
     published_days,
     read_parquet,
@@ -63,7 +63,7 @@ def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]
         failed = [_failures(home, name, day) for name in tables]
         if not any(map(len, failed)):
             continue
-        judged = {name: RowsBySession(home.store, name, day) for name in tables}
+        judged = {name: RowsBySitting(home.store, name, day) for name in tables}
         for chunk in read_row_groups(home.store, partition_key("events", day)):
             events = chunk.join(pl.concat(failed), on="sitting_id", how="semi")
             calls, turns = (

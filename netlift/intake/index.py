@@ -120,12 +120,12 @@ def _write_day(
 
 
 def _chunks(connection: duckdb.DuckDBPyConnection) -> Iterator[pl.DataFrame]:
-    sessions = connection.sql(sql_text("day_chunks.sql"), params={"chunk_rows": _CHUNK_ROWS}).pl()
-    for chunk in sessions.sort("chunk").partition_by("chunk"):
-        ids = connection.from_arrow(chunk.select("session_id").to_arrow())
+    sittings = connection.sql(sql_text("day_chunks.sql"), params={"chunk_rows": _CHUNK_ROWS}).pl()
+    for chunk in sittings.sort("chunk").partition_by("chunk"):
+        ids = connection.from_arrow(chunk.select("sitting_id").to_arrow())
         # The bounds change nothing, but let most of a large day be skipped.
         bounds = map(duckdb.ConstantExpression, (chunk["first_at"].min(), chunk["last_at"].max()))
         near = connection.view("index_day").filter(
             duckdb.ColumnExpression("timestamp").between(*bounds)
         )
-        yield near.join(ids, "session_id", how="semi").pl()
+        yield near.join(ids, "sitting_id", how="semi").pl()

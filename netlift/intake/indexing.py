@@ -11,6 +11,7 @@ from netlift.core.progress import progress
 from netlift.core.sql import sql_text
 from netlift.intake.deduplication import INDEX_INPUT_COLUMNS, index_copies
 from netlift.intake.part_files import part_file_key
+from netlift.intake.plan_handoffs import find_handoffs, join_sittings
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_rows_at
 
@@ -34,23 +35,26 @@ def index_affected(
             rows = locations.filter(f"batch = {batch:d}").pl()
             index_copies(connection, _read_batch(home, rows), rows["session_id"], append=number > 0)
             advance(1)
+    join_sittings(connection)
     return sum(copies for _, copies in sizes)
 
 
 def _find_affected(
     home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
 ) -> None:
-    """Make `affected`: the sessions of new part files, and all linked to them by shared events."""
+    """Make `affected`: the sessions of new part files, and all that share an event or plan."""
     paths = {part: str(home.store.path(part_file_key(part))) for part in parts}
     stored = connection.read_parquet([*paths.values()], filename=True, file_row_number=True)
     places = "parse_filename(filename, true) as piece, file_row_number as piece_row"
     stored.select(f"*, {places}").create_view("desensitized_events")
     arrived = connection.read_parquet([paths[part] for part in new])
     arrived.select("session_id").distinct().create("affected")
+    find_handoffs(connection)
     while len(new) < len(parts):
         added = connection.execute(f"insert into affected {sql_text('related_sessions.sql')}")
         if added.fetchall() == [(0,)]:
             break
+        find_handoffs(connection)
 
 
 def _families(links: pl.DataFrame) -> pa.Table:

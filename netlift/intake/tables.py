@@ -61,7 +61,12 @@ SITTING_COLUMNS = {
         "first_seen_at",
     ),
     "sitting_id": _indexed(
-        Column(pl.String, "A session's activity up to 12 idle hours."), "session_id", "timestamp"
+        Column(
+            pl.String,
+            "A session's activity up to 12 idle hours, and any session that carries out its plan.",
+        ),
+        "session_id",
+        "timestamp",
     ),
     "sitting_number": _indexed(
         Column(pl.Int64, "1 for a session's first sitting.", minimum=1), "timestamp"

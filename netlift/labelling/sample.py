@@ -8,7 +8,7 @@ import polars as pl
 from netlift.core.errors import InputError
 from netlift.metrics.sampling import random_keys
 from netlift.stages.labels import edit_labels, read_labels
-from netlift.stages.session_rows import distinct_values, read_rows
+from netlift.stages.session_rows import first_sessions, read_rows
 from netlift.warehouse.home import Home
 
 _SHOWN_CHARACTERS = 1500
@@ -46,7 +46,7 @@ def draw_sessions(
 
 def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) -> pl.DataFrame:
     """The follow-ups of the drawn sessions, in order, with neither the model nor any guess."""
-    answered = distinct_values(home, "user_turns", "session_id")
+    answered = first_sessions(home, "user_turns")
     drawn = draw_sessions(segments, answered, per_model, seed)
     if not drawn:
         raise InputError("no stored session has both a model and a typed follow-up to label")
@@ -57,7 +57,7 @@ def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) ->
     prompt = pl.when(is_prompt).then(_shortened(pl.col("text")))
     turns = (
         read_rows(home, "events", drawn)
-        .sort(pl.col("session_id").cast(pl.Enum(list(drawn))), "sitting_number", "position")
+        .sort(pl.col("session_id").cast(pl.Enum(list(drawn))), "day", "sitting_id", "position")
         .with_columns(prompts=is_prompt.cum_sum() - is_prompt)
         .select(
             "event_id",

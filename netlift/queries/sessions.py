@@ -8,7 +8,12 @@ from netlift.queries.segments import StoredSegments, stored_name
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for
 from netlift.stages.plan import Plan
-from netlift.stages.session_rows import SessionTables, distinct_values, read_sessions
+from netlift.stages.session_rows import (
+    SessionTables,
+    distinct_values,
+    first_sessions,
+    read_sessions,
+)
 from netlift.warehouse.home import Home
 
 _SUGGESTIONS = 5
@@ -32,8 +37,8 @@ def find_session(home: Home, wanted: str) -> str:
 
 
 def session_tables(home: Home, session_id: str) -> tuple[SessionTables, bool]:
-    """The session's rows of each table, and whether they are up to date."""
-    tables, plan = read_sessions(home, [session_id]), Plan(home)
+    """The rows of the session's sittings, and whether they are up to date."""
+    tables, plan = read_sessions(home, first_sessions(home, "events", session_id)), Plan(home)
     if tables.segments.is_empty():
         raise InputError(
             f"{session_id} is stored but not measured: its day is unbuilt or blocked "

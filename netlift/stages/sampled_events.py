@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from netlift.core.handoffs import first_session
 from netlift.intent.classifier import Classifier
 from netlift.metrics.sampling import sample_sessions
 from netlift.settings.config import Config
@@ -17,12 +18,16 @@ def sampling_settings(config: Config) -> tuple[str, ...]:
 
 
 def sampled_chunks(context: DayContext, *tables: str) -> Iterator[list[pl.DataFrame]]:
-    """Each chunk of sampled events, followed by the same sessions' rows of the named tables."""
-    others = [context.rows_by_session(table) for table in tables]
+    """Each chunk of sampled events, followed by the same sittings' rows of the named tables."""
+    others = [context.rows_by_sitting(table) for table in tables]
     sample = _sample(context) if context.config.metrics.max_sessions_per_day else None
     for events in context.partition("events").chunks():
         if sample is not None:
-            events = events.join(sample, on="session_id", maintain_order="left")
+            events = (
+                events.with_columns(first_session=first_session())
+                .join(sample, left_on="first_session", right_on="session_id", maintain_order="left")
+                .drop("first_session")
+            )
         yield [events, *(other.of(events) for other in others)]
 
 
@@ -32,7 +37,9 @@ def _sample(context: DayContext) -> pl.DataFrame:
     opener = pl.col("text").filter(pl.col("role") == "user").first()
     typed = []
     for events in context.partition("events").chunks():
-        sessions = events.group_by("session_id").agg(pl.first("task_type"), opener=opener)
+        sessions = events.group_by(session_id=first_session()).agg(
+            pl.first("task_type"), opener=opener
+        )
         untyped = sessions.filter(pl.col("task_type").is_null(), pl.col("opener") != "")
         types = classifier.classify_openers(untyped["opener"].to_list())
         classified = untyped.with_columns(task_type=pl.Series(types, dtype=pl.String))

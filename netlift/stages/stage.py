@@ -19,7 +19,7 @@ from netlift.settings.config import Config
 from netlift.settings.section import Section
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
-    RowsBySession,
+    RowsBySitting,
     partition_key,
     published_days,
     read_parquet,
@@ -118,9 +118,9 @@ class DayContext:
             raise LookupError(f"{self._stage.name} does not declare {table} of {day} as an input")
         return Partition(self._store, partition_key(table, day))
 
-    def rows_by_session(self, table: str) -> RowsBySession:
+    def rows_by_sitting(self, table: str) -> RowsBySitting:
         self.partition(table)
-        return RowsBySession(self._store, table, self.day)
+        return RowsBySitting(self._store, table, self.day)
 
     def file_tokens(self, table: str) -> dict[date, str]:
         """For each stored day of a table, a token that changes when its file is replaced."""

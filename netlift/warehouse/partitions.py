@@ -73,16 +73,16 @@ def read_rows_at(
         return rows.take(numbers.to_numpy() - rows_skipped[groups])
 
 
-class RowsBySession:
-    """A published day, from which the rows of a few sessions are read at a time."""
+class RowsBySitting:
+    """A published day, from which the rows of a few sittings are read at a time."""
 
     def __init__(self, store: Store, table: str, day: date) -> None:
         self._store, self._key = store, partition_key(table, day)
-        self._owners = read_parquet(store, self._key, ["session_id"]).to_series().rle().struct
+        self._owners = read_parquet(store, self._key, ["sitting_id"]).to_series().rle().struct
 
     def of(self, events: pl.DataFrame) -> pl.DataFrame:
-        """The rows of the sessions that these events belong to."""
-        is_wanted = self._owners["value"].is_in(events["session_id"].unique().implode())
+        """The rows of the sittings that these events belong to."""
+        is_wanted = self._owners["value"].is_in(events["sitting_id"].unique().implode())
         numbers = np.flatnonzero(np.repeat(is_wanted.to_numpy(), self._owners["len"].to_numpy()))
         return pl.DataFrame(read_rows_at(self._store, self._key, pl.Series(numbers)))
 
