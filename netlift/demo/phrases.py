@@ -12,7 +12,11 @@ class Phrases(msgspec.Struct, frozen=True):
     details: tuple[str, ...]
     next_requests: Pools
     reactions: Pools
+    # In coding sessions these take the place of the reactions of the same names.
+    coding_reactions: Pools
     agent: Pools
+    # What the user types to wrap up, and the command that the agent then runs.
+    wrap_ups: dict[str, str]
 
 
 class Call(msgspec.Struct, frozen=True):

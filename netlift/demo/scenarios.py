@@ -12,32 +12,39 @@ from scipy.special import expit
 from netlift.demo import world
 from netlift.demo.world import Flags, Floats, Ints, Situations, Users
 
-# The chance that a user means to react to 0, 1, 2 or 3 tasks. It is the same for every model
-# and outcome, so silence hides nothing.
-PATIENCE = (0.10, 0.35, 0.35, 0.20)
-MAX_TASKS = len(PATIENCE) - 1
+# The chance that a user brings 1, 2, 3, 4 or 5 tasks. It is the same for every model.
+TASK_COUNTS = (0.52, 0.24, 0.12, 0.07, 0.05)
+MAX_TASKS = len(TASK_COUNTS)
 MAX_PUSHBACKS = 3
+# Of the tasks that the model never gets right.
+GIVE_UP_RATE = 0.08
 ENVIRONMENT_ERROR_RATE = 0.06
 
 
 class Ending(IntEnum):
     NOT_REACHED = 0
-    CONFIRMED = 1
-    NEXT_REQUEST = 2
-    GAVE_UP = 3
+    NEXT_REQUEST = 1
+    SILENCE = 2
+    WRAP_UP = 3  # The user asks for a commit, a push or a pull request.
+    THANKS = 4
+    THUMBS_UP = 5
+    GAVE_UP = 6  # The user says so.
+    WALKED_OUT = 7  # The user's pushback is the last word.
+
+
+ACCEPTANCES = (Ending.WRAP_UP, Ending.THANKS, Ending.THUMBS_UP)
+ABANDONMENTS = (Ending.GAVE_UP, Ending.WALKED_OUT)
 
 
 @dataclass(frozen=True)
 class Scenarios:
-    """Arrays by session, then judged task, then round of pushback, where they have those."""
+    """Arrays by session, then task, then round of pushback, where they have those."""
 
     ending: Ints
     pushbacks: Ints
     is_correction: Flags  # Other pushback is a failure report.
-    is_thumbs_up: Flags  # Other confirmations are typed.
-    has_silent_task: Flags  # A last task that gets no verdict.
     asides: Ints  # Questions and go-aheads.
-    sound_calls: Ints
+    sound_calls: Ints  # Each wrap-up adds one more.
     environment_errors: Ints
     model_errors: Ints
     fixed_errors: Ints  # Each adds one more call, which works.
@@ -49,17 +56,12 @@ def draw_scenarios(
     user, size, task_type = situations.user, situations.size, situations.task_type
     ease = world.SIZE_EASE[size] + world.TYPE_EASE[task_type] + users.leniency[user]
     odds = ease + world.SKILL[model]
-    ending, pushbacks = _draw_tasks(rng, odds[:, None], users.confirm_rate[user, None])
+    ending, pushbacks = _draw_tasks(rng, odds[:, None], _draw_acceptances(rng, users, situations))
     is_round = np.arange(MAX_PUSHBACKS) < pushbacks[..., None]
     is_correction = is_round & (rng.random(is_round.shape) < 0.6)
-    prefers_thumb = rng.random(ending.shape) < users.thumb_rate[user, None]
     asides = rng.poisson(aside_rate, size=len(model))
 
-    judged = (ending != Ending.NOT_REACHED).sum(axis=1)
-    last_ending = ending[np.arange(len(model)), np.maximum(judged - 1, 0)]
-    has_silent_task = (judged == 0) | (last_ending == Ending.NEXT_REQUEST)
-
-    attempts = judged + has_silent_task + pushbacks.sum(axis=1)
+    attempts = count_attempts(ending, pushbacks).sum(axis=1)
     calls = rng.poisson(attempts * world.TYPE_SHELL_CALLS[task_type] * world.SIZE_STEPS[size])
     environment_errors = rng.binomial(calls, ENVIRONMENT_ERROR_RATE)
     error_rate = world.SHELL_ERROR_RATE[model] * world.SIZE_STEPS[size]
@@ -68,8 +70,6 @@ def draw_scenarios(
         ending=ending,
         pushbacks=pushbacks,
         is_correction=is_correction,
-        is_thumbs_up=prefers_thumb & (ending == Ending.CONFIRMED),
-        has_silent_task=has_silent_task,
         asides=asides,
         sound_calls=calls - environment_errors - model_errors,
         environment_errors=environment_errors,
@@ -78,21 +78,41 @@ def draw_scenarios(
     )
 
 
-def _draw_tasks(rng: np.random.Generator, odds: Floats, confirm_rate: Floats) -> tuple[Ints, Ints]:
-    """How each task ends, and after how many rounds of pushback."""
-    shape = (len(odds), MAX_TASKS)
-    is_right = rng.random(shape) < expit(odds)
-    is_fixed = rng.random(shape) < expit(odds - 0.3)
-    says_so = rng.random(shape)
-    ending = np.select(
-        [is_right & (says_so < confirm_rate), is_right, says_so > 0.85, is_fixed],
-        [Ending.CONFIRMED, Ending.NEXT_REQUEST, Ending.NEXT_REQUEST, Ending.CONFIRMED],
-        default=Ending.GAVE_UP,
+def count_attempts(ending: Ints, pushbacks: Ints) -> Ints:
+    """How often the model works on each task: once, and again for each pushback that it answers."""
+    return np.asarray(pushbacks + ~np.isin(ending, (Ending.NOT_REACHED, Ending.WALKED_OUT)))
+
+
+def _draw_acceptances(rng: np.random.Generator, users: Users, situations: Situations) -> Ints:
+    """How the user would show that each task is done. Silence stands for not showing it."""
+    user = situations.user[:, None]
+    has_commits = world.TYPE_HAS_COMMITS[situations.task_type, None]
+    rates = (
+        users.wrap_up_rate[user] * has_commits,
+        users.thanks_rate[user],
+        users.thumb_rate[user],
     )
-    is_repeated = rng.random((*shape, MAX_PUSHBACKS - 1)) > expit(odds + 1.3)[..., None]
+    shows = [rng.random((len(user), MAX_TASKS)) < rate for rate in rates]
+    return np.select(shows, ACCEPTANCES, default=Ending.SILENCE)
+
+
+def _draw_tasks(rng: np.random.Generator, odds: Floats, acceptance: Ints) -> tuple[Ints, Ints]:
+    """How each task ends, and after how many rounds of pushback.
+
+    Bad work always gets pushback, so a task that ends in silence with none was done well.
+    """
+    shape = acceptance.shape
+    is_right = rng.random(shape) < expit(odds)
+    is_fixed = rng.random(shape) < expit(odds + 0.7)
+    is_repeated = rng.random((*shape, MAX_PUSHBACKS - 1)) > expit(odds + 1.8)[..., None]
     pushbacks = np.where(is_right, 0, 1 + is_repeated.sum(axis=2))
 
-    patience = rng.choice(len(PATIENCE), size=(len(odds), 1), p=PATIENCE)
-    gave_up = ending == Ending.GAVE_UP
-    is_reached = (np.arange(MAX_TASKS) < patience) & (gave_up.cumsum(axis=1) == gave_up)
+    abandonment = rng.choice(ABANDONMENTS, size=shape)
+    failure = np.where(rng.random(shape) < GIVE_UP_RATE, abandonment, Ending.SILENCE)
+    ending = np.where(is_right | is_fixed, acceptance, failure)
+
+    last = rng.choice(MAX_TASKS, size=(len(odds), 1), p=TASK_COUNTS)
+    ending[(ending == Ending.SILENCE) & (np.arange(MAX_TASKS) < last)] = Ending.NEXT_REQUEST
+    gave_up = np.isin(ending, ABANDONMENTS)
+    is_reached = (np.arange(MAX_TASKS) <= last) & (gave_up.cumsum(axis=1) == gave_up)
     return np.where(is_reached, ending, Ending.NOT_REACHED), pushbacks * is_reached

@@ -22,8 +22,8 @@ from netlift.demo.truth import true_gains
 BATCH_SESSIONS = 5_000
 DUPLICATE_RATE = 0.005
 # Questions and go-aheads a session. The second brings a session to about five follow-ups.
-ASIDE_RATE = 0.5
-BENCHMARK_ASIDE_RATE = 2.7
+ASIDE_RATE = 0.8
+BENCHMARK_ASIDE_RATE = 2.6
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,10 @@ class Transcript:
         self._context_tokens += len(text) // 4
         self._add(self._between(8_000, 180_000), {"role": "user", "text": text})
 
+    def pause(self) -> None:
+        """The user looks the work over, or turns to something else for a while."""
+        self._now += timedelta(milliseconds=self._between(0, 480_000))
+
     def feedback(self, kind: str) -> None:
         self._add(self._between(2_000, 30_000), {"role": "feedback", "feedback": kind})
 

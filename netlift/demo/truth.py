@@ -6,7 +6,14 @@ This shares no code with netlift.metrics, so that each checks the other.
 import numpy as np
 
 from netlift.demo import world
-from netlift.demo.scenarios import MAX_PUSHBACKS, Ending, Scenarios, draw_scenarios
+from netlift.demo.scenarios import (
+    ABANDONMENTS,
+    ACCEPTANCES,
+    MAX_PUSHBACKS,
+    Ending,
+    Scenarios,
+    draw_scenarios,
+)
 from netlift.demo.world import Floats, Ints, Users
 
 DRAWS = 200_000
@@ -18,6 +25,9 @@ OVERALL_WEIGHTS = {
     "shell_reliability": 0.2,
 }
 METRICS = (*OVERALL_WEIGHTS, "correction_uptake")
+# The others are means of the sessions' own rates.
+RATIOS_OF_TOTALS = ("steerability",)
+MOVED_ON_CREDIT = 0.5
 STRATA = len(world.TASK_TYPES) * len(world.SIZES)
 
 
@@ -31,40 +41,45 @@ def true_gains(users: Users, aside_rate: float, seed: int) -> dict[str, dict[str
     }
 
 
-def segment_values(scenarios: Scenarios) -> dict[str, Floats]:
-    """Each session's value of each metric; NaN where the session says nothing about it."""
-    is_judged = scenarios.ending != Ending.NOT_REACHED
-    is_confirmed = scenarios.ending == Ending.CONFIRMED
-    had_pushback = scenarios.pushbacks > 0
-    judged = is_judged.sum(axis=1)
-    clean = (is_judged & ~had_pushback).sum(axis=1)
-    recovered = (is_confirmed & had_pushback).sum(axis=1)
-    moved_on = ((scenarios.ending == Ending.NEXT_REQUEST) & had_pushback).sum(axis=1)
+def segment_parts(scenarios: Scenarios) -> dict[str, tuple[Floats | Ints, Ints]]:
+    """Each session's numerator and denominator of each metric.
+
+    A task that ends in silence with no pushback counts as accepted.
+    """
+    ending, pushbacks = scenarios.ending, scenarios.pushbacks
+    is_task = ending != Ending.NOT_REACHED
+    is_first_pass = is_task & (pushbacks == 0)
+    # Moved on from, or unconfirmed.
+    is_left_open = np.isin(ending, (Ending.NEXT_REQUEST, Ending.SILENCE))
+    credit = np.select(
+        [is_first_pass | np.isin(ending, ACCEPTANCES), is_left_open], [1.0, MOVED_ON_CREDIT]
+    )
 
     corrections = scenarios.is_correction.sum(axis=(1, 2))
-    typed_verdicts = (scenarios.pushbacks + (is_confirmed & ~scenarios.is_thumbs_up)).sum(axis=1)
-    human_turns = judged + scenarios.has_silent_task + typed_verdicts + scenarios.asides
+    is_typed = np.isin(ending, (Ending.WRAP_UP, Ending.THANKS, Ending.GAVE_UP))
+    human_turns = (pushbacks + is_task + is_typed).sum(axis=1) + scenarios.asides
 
-    is_last_round = np.arange(1, MAX_PUSHBACKS + 1) == scenarios.pushbacks[..., None]
+    is_last_round = np.arange(1, MAX_PUSHBACKS + 1) == pushbacks[..., None]
     ends_on_correction = (scenarios.is_correction & is_last_round).any(axis=2)
-    unanswered = (ends_on_correction & (scenarios.ending == Ending.GAVE_UP)).sum(axis=1)
-    taken_up = ends_on_correction.sum(axis=1) - unanswered
+    is_unanswered = ends_on_correction & np.isin(ending, (Ending.SILENCE, Ending.WALKED_OUT))
+    is_taken_up = ends_on_correction & ~np.isin(ending, (Ending.SILENCE, *ABANDONMENTS))
 
-    calls = scenarios.sound_calls + scenarios.model_errors + scenarios.fixed_errors
+    commits = (ending == Ending.WRAP_UP).sum(axis=1)
+    good_calls = scenarios.sound_calls + scenarios.fixed_errors + commits
     return {
-        "first_pass": _ratio(clean, judged),
-        "task_success": _ratio(clean + recovered + moved_on / 2, judged),
-        "steerability": 1 - _ratio(corrections, human_turns),
-        "shell_reliability": 1 - _ratio(scenarios.model_errors, calls),
-        "correction_uptake": _ratio(taken_up, corrections - unanswered),
+        "first_pass": (is_first_pass.sum(axis=1), is_task.sum(axis=1)),
+        "task_success": (credit.sum(axis=1), is_task.sum(axis=1)),
+        "steerability": (human_turns - corrections, human_turns),
+        "shell_reliability": (good_calls, good_calls + scenarios.model_errors),
+        "correction_uptake": (is_taken_up.sum(axis=1), corrections - is_unanswered.sum(axis=1)),
     }
 
 
 def _true_levels(users: Users, aside_rate: float, seed: int) -> Floats:
-    """Metric by model: the mean had the model served everyone.
+    """Metric by model: the value had the model served everyone.
 
-    A value may be missing more often on some kinds of work, so means are taken within task type
-    and size, then weighted by the mix of all sessions.
+    A session's rate may be missing more often on some kinds of work, so means are taken within
+    task type and size, then weighted by the mix of all sessions.
     """
     totals = np.zeros((len(METRICS), len(world.MODELS), STRATA))
     counts = np.zeros_like(totals)
@@ -79,13 +94,13 @@ def _true_levels(users: Users, aside_rate: float, seed: int) -> Floats:
         for model in range(len(world.MODELS)):
             served_by = np.full(BATCH, model)
             draws = np.random.default_rng(common_seed)
-            values = segment_values(draw_scenarios(draws, users, situations, served_by, aside_rate))
+            parts = segment_parts(draw_scenarios(draws, users, situations, served_by, aside_rate))
             for row, metric in enumerate(METRICS):
-                seen = ~np.isnan(values[metric])
-                totals[row, model] += np.bincount(stratum[seen], values[metric][seen], STRATA)
-                counts[row, model] += np.bincount(stratum[seen], minlength=STRATA)
+                part, whole = parts[metric]
+                if metric in RATIOS_OF_TOTALS:
+                    totals[row, model] += part.sum()
+                    counts[row, model] += whole.sum()
+                else:
+                    totals[row, model] += np.bincount(stratum, part / np.maximum(whole, 1), STRATA)
+                    counts[row, model] += np.bincount(stratum, whole > 0, STRATA)
     return np.asarray((totals / counts) @ mix)
-
-
-def _ratio(part: Floats | Ints, whole: Ints) -> Floats:
-    return np.asarray(part / np.where(whole > 0, whole, np.nan))

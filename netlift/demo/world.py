@@ -11,15 +11,16 @@ Flags = NDArray[np.bool_]
 
 # Worst to best. Skill and ease are log-odds.
 MODELS = ("dune-mini", "cinder-fast", "birch-medium", "atlas-large")
-SKILL = np.array([-0.525, -0.175, 0.18, 0.54])
+SKILL = np.array([-0.8, -0.3, 0.25, 0.85])
 SHELL_ERROR_RATE = np.array([0.15, 0.07, 0.11, 0.04])
 
 TASK_TYPES = ("work", "coding", "chat")
 TYPE_EASE = np.array([0.0, -0.15, 0.15])
 TYPE_SHELL_CALLS = np.array([2.2, 3.2, 0.5])
+TYPE_HAS_COMMITS = np.array([False, True, False])
 
 SIZES = ("small", "medium", "large")
-SIZE_EASE = np.array([1.5, 0.1, -1.3])
+SIZE_EASE = np.array([3.2, 1.3, -0.5])
 SIZE_STEPS = np.array([0.7, 1.0, 1.5])
 SIZE_GIVEN_TYPE = np.array([[0.42, 0.20, 0.38], [0.32, 0.20, 0.48], [0.58, 0.20, 0.22]])
 
@@ -38,7 +39,8 @@ class Users:
     share: Floats
     type_mix: Floats
     leniency: Floats
-    confirm_rate: Floats
+    wrap_up_rate: Floats
+    thanks_rate: Floats
     thumb_rate: Floats
     start_hour: Floats
 
@@ -56,10 +58,11 @@ def draw_users(rng: np.random.Generator) -> Users:
     activity = rng.gamma(4.0, size=USER_COUNT)
     return Users(
         share=activity / activity.sum(),
-        type_mix=rng.dirichlet([3.0, 4.5, 1.5], size=USER_COUNT),
+        type_mix=rng.dirichlet([2.0, 6.0, 1.0], size=USER_COUNT),
         leniency=rng.normal(0.0, 0.2, size=USER_COUNT),
-        confirm_rate=rng.beta(6.0, 4.0, size=USER_COUNT),
-        thumb_rate=rng.beta(1.0, 3.0, size=USER_COUNT),
+        wrap_up_rate=rng.beta(6.0, 5.0, size=USER_COUNT),
+        thanks_rate=rng.beta(1.5, 13.0, size=USER_COUNT),
+        thumb_rate=rng.beta(1.0, 20.0, size=USER_COUNT),
         start_hour=rng.uniform(1.0, 12.0, size=USER_COUNT),
     )
 
