@@ -33,7 +33,7 @@ UP, DOWN = feedback("up"), feedback("down")
 # The script after the opener when all goes well, and the script with the fault.
 WORLDS = {
     "first_pass": ([A, ASIDE, A, UP], [A, FAIL, A, UP]),
-    "task_success": ([A, FAIL, A, ASK], [A, FAIL, A, ASIDE]),
+    "task_success": ([A, FAIL, A, ASK], [A, ASIDE, A, FAIL]),
     "confirmed_success": (
         [A, UP, ASK, A, DOWN],
         [A, ASK, A, DOWN],
@@ -51,8 +51,8 @@ WORLDS = {
     ),
     "context_memory": ([LONG, ASK], [LONG, user("reminder")]),
     "feedback_sensitivity": (
-        [A, user("failure complaint"), A, ASIDE, A, FAIL],
-        [A, user("failure complaint"), A, FAIL, A, ASIDE],
+        [A, user("failure complaint"), A, ASIDE, A, FAIL, A],
+        [A, user("failure complaint"), A, FAIL, A, ASIDE, A],
     ),
     "turns_to_success": ([A, ASK], [A, ASIDE, A, ASK]),
     "seconds_to_success": ([reply(duration_ms=2000), UP], [reply(duration_ms=9000), UP]),
