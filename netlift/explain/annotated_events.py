@@ -23,7 +23,7 @@ def annotated_events(stored: SessionTables, classifier: Classifier, config: Conf
         stored.user_turns.select(
             "event_id", "intent", "tone", "reminder", "confidence", "is_uncertain"
         ),
-        human_events.select("event_id", effective_intent="intent"),
+        human_events.select("event_id", "thumb", "opens_task", effect="verdict"),
         stored.shell_calls.select(
             "event_id", "verdict", "reason", "has_run", "is_risky", "is_dictated", "recovery"
         ),

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from netlift.core.intents import PUSHBACK
 from netlift.stages.session_rows import SessionTables
 
 _Row = dict[str, Any]
@@ -14,9 +15,21 @@ _SHORT_CHARACTERS = 110
 _ENDINGS = {
     "outcome": "by the logged outcome",
     "model_change": "the model was changed after pushback",
+    "give_up": "the person gave up",
+    "revert": "the person had it undone",
     "confirm": "confirmed",
+    "wrap_up": "the person asked to wrap it up",
     "request": "a next request followed",
+    "unanswered_pushback": "pushback was the last word",
     "sitting_end": "the sitting ended",
+}
+_OUTRANKED = {"up": PUSHBACK, "down": ("confirm",)}
+_EFFECTS = {
+    "pushback": "pushback",
+    "confirm": "accepts",
+    "wrap_up": "wraps up",
+    "give_up": "gives up",
+    "revert": "reverts",
 }
 
 
@@ -25,7 +38,7 @@ def segment_lines(
 ) -> Iterator[str]:
     """A segment's events under their tasks. A reaction goes with the task that it judges."""
     tasks = {task["task_key"]: task for task in stored.tasks.to_dicts()}
-    own = events.filter(segment_id=segment["segment_id"]).to_dicts()
+    own = _with_requests_first(events.filter(segment_id=segment["segment_id"])).to_dicts()
     yield (
         f"Segment {segment['segment_id']}: {segment['model'] or 'no model named'}, "
         f"{segment['task_type'] or 'no task type'}, {segment['started_at']:%Y-%m-%d %H:%M} UTC"
@@ -37,6 +50,14 @@ def segment_lines(
         yield _heading(tasks.get(key), is_rescue, segment)
         for event in group:
             yield from _event_lines(event, is_full)
+
+
+def _with_requests_first(events: pl.DataFrame) -> pl.DataFrame:
+    """Moves each request from the task that it closes to the one that it opens."""
+    is_opening = pl.col("opens_task").fill_null(False).cum_max().over("reply_number")
+    is_opening &= pl.col("reply_number") < pl.col("reply_number").max()
+    source = pl.when(~is_opening).then(pl.int_range(pl.len())).backward_fill()
+    return events.with_columns(pl.col("task_key", "is_rescue").gather(source))
 
 
 def _heading(task: _Row | None, is_rescue: bool, segment: _Row) -> str:
@@ -57,13 +78,14 @@ def _heading(task: _Row | None, is_rescue: bool, segment: _Row) -> str:
 
 
 def _event_lines(event: _Row, is_full: bool) -> Iterator[str]:
-    notes = [*_turn_notes(event), *_call_notes(event), *_other_notes(event)]
-    words = (event["tool_input"] if event["role"] == "tool" else event["text"]) or ""
-    if not is_full and not notes and (event["role"] == "system" or not words):
+    notes = [*_turn_notes(event), *_effect_notes(event), *_call_notes(event), *_other_notes(event)]
+    speaker, words = event["role"], event["prompt"] or event["text"] or ""
+    if speaker == "tool":
+        speaker, words = event["tool_name"] or speaker, event["tool_input"] or ""
+    elif speaker == "system" and event["is_prompt"]:
+        speaker = "hand-off" if event["is_handoff"] else "command"
+    if not is_full and not notes and (speaker == "system" or not words):
         return
-    speaker = (
-        event["tool_name"] if event["role"] == "tool" and event["tool_name"] else event["role"]
-    )
     bracket = f"[{', '.join(notes)}] " if notes else ""
     yield f"  {event['timestamp']:%H:%M:%S} {speaker:<9} {bracket}{_shown(words, is_full)}".rstrip()
     output = "\n".join(filter(None, (event["stdout"], event["stderr"])))
@@ -80,12 +102,23 @@ def _turn_notes(event: _Row) -> Iterator[str]:
     yield f"{event['intent']} {event['confidence']:.0%}"
     if event["is_uncertain"]:
         yield "too unsure to count"
-    elif event["effective_intent"] not in (None, event["intent"]):
+    elif event["intent"] in _OUTRANKED.get(event["thumb"], ()):
         yield "outranked by the thumb"
     if event["tone"] != "neutral":
         yield event["tone"]
     if event["reminder"]:
         yield "reminder"
+
+
+def _effect_notes(event: _Row) -> Iterator[str]:
+    if event["effect"]:
+        yield _EFFECTS[event["effect"]]
+    elif event["intent"] in PUSHBACK:
+        yield "no pushback"
+    if event["opens_task"]:
+        yield "opens a task"
+    elif event["intent"] == "request" and not event["effect"]:
+        yield "same task"
 
 
 def _call_notes(event: _Row) -> Iterator[str]:
@@ -108,6 +141,8 @@ def _other_notes(event: _Row) -> Iterator[str]:
         yield f"outcome {event['outcome']:g}"
     if event["agent_id"] and event["role"] != "system":
         yield "subagent" if event["is_own"] else f"subagent on {event['model']}: not counted"
+    elif event["is_work"] and not event["is_own"]:
+        yield f"skill on {event['model']}: not counted"
     yield from (f"signal {name}" for name in event["signals"])
 
 

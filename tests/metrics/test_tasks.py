@@ -26,7 +26,7 @@ CASES = {
     "confirmed after pushback": ([A, CORRECT, A, CONFIRM], "a:recovered"),
     "next request after pushback": ([A, FAIL, A, ASK, A], "a:moved_on a:unjudged"),
     "left on pushback": ([A, FAIL], "a:abandoned"),
-    "left after the fix": ([A, FAIL, A, user("proceed"), A], "a:abandoned"),
+    "left after the fix": ([A, FAIL, A, user("proceed"), A], "a:unconfirmed"),
     "proceed and other change nothing": ([A, user("proceed"), A, user("other"), A], "a:unjudged"),
     "an uncertain turn is no verdict": ([A, user("failure uncertain"), A], "a:unjudged"),
     "a courtesy opens no task": ([A, CONFIRM, A, CONFIRM, A], "a:clean"),

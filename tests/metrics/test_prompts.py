@@ -1,0 +1,60 @@
+import polars as pl
+import pytest
+
+from netlift.metrics import prompts
+
+PHRASES = {
+    prompts.is_wrap_up: (
+        [
+            "commit",
+            "ok, commit and push",
+            "looks good, ship it",
+            "please open a PR",
+            "merge to main",
+        ],
+        [
+            "add push notifications",
+            "merge the two tables",
+            "don't commit yet",
+            "fix the test, then commit",
+            "why did the commit fail?",
+        ],
+    ),
+    prompts.is_go_ahead_for_plan: (
+        ["Implement the plan.", "ok, execute docs/plans/export.md", "please follow your plan"],
+        ["write a plan", "implement the planner", "do not implement the plan"],
+    ),
+    prompts.is_next_request: (
+        ["perfect, now add a changelog", "Next: write the docs"],
+        ["now it crashes", "add a test for that"],
+    ),
+    prompts.is_giving_up: (
+        ["forget it", "I give up", "I’ll just do it myself"],
+        ["never mind the docs, fix the test", "don't forget it needs a lock"],
+    ),
+    prompts.is_revert: (
+        ["revert that", "no, undo all of your changes"],
+        ["revert that and use a map", "add an undo button"],
+    ),
+    prompts.is_plain_question: (
+        ["what happens if the cache is empty?", "ok, does it need a migration?"],
+        ["why is it still failing?", "did you even run it?", "is it fixed? It isn't."],
+    ),
+}
+
+
+@pytest.mark.parametrize("rule", PHRASES, ids=lambda rule: rule.__name__)
+def test_phrases(rule):
+    matching, others = PHRASES[rule]
+    turns = pl.DataFrame({"prompt": matching + others}).with_columns(
+        command=pl.lit(None, pl.String), is_handoff=False
+    )
+    assert turns.filter(rule())["prompt"].to_list() == matching
+
+
+def test_commands_that_wrap_up():
+    wrapping = ["commit", "commit-push-pr", "create-pr", "ship", "finishing-a-development-branch"]
+    names = pl.DataFrame(
+        {"command": [*wrapping, "review-pr", "fix-merge-conflict", "pre-commit-hook"]}
+    )
+    assert names.filter(prompts.is_command_to_wrap_up())["command"].to_list() == wrapping
