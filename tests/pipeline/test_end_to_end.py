@@ -4,6 +4,7 @@ import json
 from datetime import date
 
 import polars as pl
+import pytest
 
 from netlift.demo.simulate import simulate
 
@@ -20,8 +21,13 @@ def test_true_gains_are_recovered_when_the_best_model_gets_the_hard_tasks(cli, l
     )
     gains = truth.gains["task_success"]
     assert [row["model"] for row in rows] == sorted(gains, key=gains.get, reverse=True)
-    assert max(abs(row["net_gain"] - gains[row["model"]]) for row in rows) < 0.025
+    assert max(abs(row["net_gain"] - gains[row["model"]]) for row in rows) < 0.015
     assert rows[0]["observed"] < rows[-1]["observed"]
+
+    endings = cli.sql("select ended_by, count(*) as tasks from tasks group by ended_by")
+    shares = {row["ended_by"]: row["tasks"] / sum(r["tasks"] for r in endings) for row in endings}
+    simulated = {"wrap_up": 0.31, "sitting_end": 0.31, "request": 0.28, "confirm": 0.09}
+    assert {name: shares[name] for name in simulated} == pytest.approx(simulated, abs=0.04)
 
     stored = pl.read_parquet(cli.path / "warehouse" / "desensitized_events" / "*.parquet")
     text = pl.concat([stored[name] for name in ("text", "tool_input", "stdout", "stderr")])
