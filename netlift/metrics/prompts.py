@@ -42,7 +42,7 @@ _WRAP_UP = (
     r"(?:open|create|make|raise|prep|prepare|submit|put up|get|send|file) (?:up )?(?:\w+ ){0,2}"
     r"(?:pr|mr|pull request|merge request|commit)s?"
     r"(?:\s*(?:\z|[.,;!?&\n])|\s+(?:and|then|for|to|with|against|on|in|from|up|now|please|ready)\b)"
-    r")|\A\W*(?:\w+\W+){0,3}merged\W*\z|"
+    r")|\A\W*(?:\w+\W+){0,3}merged\W*\z|\s/commit\b|"
     r"コミット|プッシュ|マージし|提交(?:代码|一下|吧|并|\W*\z)|推送(?:到|\W*\z)|закоммить|запушь|커밋|푸시해"
 )
 _OTHER_WORK = (

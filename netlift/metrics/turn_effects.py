@@ -15,6 +15,7 @@ from netlift.metrics.turn_features import features_of, turns_with_context
 _LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
 # A stored label has confidence 1. An intent this sure limits what the task model may say.
 _CERTAIN = 0.99
+_MAX_MENU_STEPS = 6
 _EFFECTS_OF_INTENT = {
     "request": ("opens", "continues"),
     "correction": ("pushback",),
@@ -59,8 +60,14 @@ def turn_effects(events: pl.DataFrame, user_turns: pl.DataFrame) -> pl.DataFrame
 
 
 def labelled_turns(events: pl.DataFrame, user_turns: pl.DataFrame) -> pl.DataFrame:
+    """The prompts and stops, with all that the rules and the task model read."""
     labels = user_turns.select("event_id", *_LABELS)
-    return turns_with_context(events).join(labels, on="event_id", how="left", maintain_order="left")
+    return (
+        turns_with_context(events)
+        .join(labels, on="event_id", how="left", maintain_order="left")
+        .with_columns(is_menu=_is_menu())
+        .with_columns(follows_menu=pl.col("is_menu").shift().over("sitting"))
+    )
 
 
 def effect_by_rule() -> pl.Expr:
@@ -72,16 +79,29 @@ def effect_by_rule() -> pl.Expr:
         (prompts.is_housekeeping(), "nothing"),
         (prompts.is_command_to_wrap_up(), "wrap_up"),
         (prompts.is_go_ahead_for_plan(), "go_ahead"),
+        (pl.col("is_menu"), "nothing"),
         (pl.col("command").is_not_null(), "opens"),
         (prompts.is_giving_up(), "give_up"),
         (is_coding & prompts.is_revert(), "revert"),
         (is_typed & is_coding & prompts.is_wrap_up(), "wrap_up"),
+        (is_typed & pl.col("follows_menu"), "opens"),
         (is_typed & prompts.is_next_request() & (_INTENT == "confirm"), "accepts_and_opens"),
         (is_typed & prompts.is_next_request() & ~is_pushback, "opens"),
         (is_typed & is_coding & prompts.is_greeting(), "nothing"),
         (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
     )
     return pl.coalesce(pl.when(applies).then(pl.lit(effect)) for applies, effect in rules)
+
+
+def _is_menu() -> pl.Expr:
+    """Whether a bare command only had the agent look around and ask what to do."""
+    steps, edits, commits = (
+        pl.col(name).shift(-1).over("sitting") for name in ("steps", "edits", "commits")
+    )
+    is_bare = pl.col("command").is_not_null() & ~pl.col("prompt").str.contains(r"\s")
+    is_bare &= pl.col("is_prompt").shift(-1).over("sitting")
+    is_bare &= ~(prompts.is_housekeeping() | prompts.is_command_to_wrap_up())
+    return is_bare & (steps <= _MAX_MENU_STEPS) & (edits + commits == 0)
 
 
 def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
@@ -100,6 +120,9 @@ def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
                 "by_rule",
                 pl.when(pl.col("all_steps") == 0).then(pl.lit("continues")),
                 pl.when(pl.col("prompt").fill_null("") == "").then(pl.lit("continues")),
+                pl.when(pl.col("predicted") == "accepts", prompts.mentions_wrap_up()).then(
+                    pl.lit("wrap_up")
+                ),
                 "predicted",
                 pl.when(~pl.col("is_prompt")).then(pl.lit("pushback")),
                 by_intent,
