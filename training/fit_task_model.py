@@ -1,27 +1,29 @@
 """Fits netlift/metrics/task_model.toml to the model-labelled turns of task_turns.jsonl.
 
-python training/fit_task_model.py CLONES WORK
+python training/fit_task_model.py CLONES
 
-CLONES holds a bare clone of each repository, as OWNER/NAME. WORK is a folder outside the project
-for the transcripts and their home. Needs the `bench` extra.
+CLONES holds a clone of each repository that the labels point at, as OWNER/NAME. Needs the `bench`
+extra.
 """
 
 import argparse
 import json
 import subprocess
-import sys
+import tempfile
 from pathlib import Path
 
 import polars as pl
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from netlift import read_logs
+from netlift.intent.classifier import Classifier
+from netlift.metrics.build import build_user_turns
 from netlift.metrics.task_model import EFFECTS, TaskModel
 from netlift.metrics.timeline import Timeline
 from netlift.metrics.turn_effects import effect_by_rule, labelled_turns
 from netlift.metrics.turn_features import features_of
-from netlift.stages.reading import stored_tables
-from netlift.warehouse.home import Home
+from netlift.settings.intent import IntentSettings
 
 LABELS = Path(__file__).with_name("task_turns.jsonl")
 WEIGHTS = Path(__file__).parents[1] / "netlift/metrics/task_model.toml"
@@ -35,18 +37,28 @@ EFFECT_OF_LABEL = {
     "housekeeping": "continues",
 }
 # These were chosen on the seven repositories of ../shared/teams that are not set aside.
-REGULARIZATION = 0.2
-OFFSETS = {"opens": 0.0, "pushback": 0.0, "accepts": 0.0, "continues": 0.0}
+REGULARIZATION = 0.03
+OFFSETS = {"opens": 1.6, "pushback": 0.7, "accepts": 1.5, "continues": 0.0}
 # A feature must be common to several teams, which also keeps any one person's words out.
 MIN_REPOSITORIES = 4
 
 
-def unpack(clones: Path, logs: Path) -> None:
-    for row in pl.read_ndjson(LABELS).iter_rows(named=True):
-        command = ["git", "-C", clones / row["repo"], "show", f"{row['commit']}:{row['path']}"]
-        path = logs / row["repo"] / row["path"]
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(subprocess.check_output(command))
+def read_transcripts(clones: Path) -> pl.DataFrame:
+    """The events of the labelled sessions, each as one sitting."""
+    sessions = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "transcript.jsonl")
+        for row in pl.read_ndjson(LABELS).iter_rows(named=True):
+            show = ["git", "-C", clones / row["repo"], "show", f"{row['commit']}:{row['path']}"]
+            path.write_bytes(subprocess.check_output(show))
+            events = read_logs(path).sort("timestamp", maintain_order=True)
+            sessions.append(events.with_row_index("position"))
+    return pl.concat(sessions).with_columns(
+        day=pl.col("timestamp").dt.date(),
+        event_id=pl.int_range(pl.len()).cast(pl.String),
+        sitting_id="session_id",
+        is_undated=False,
+    )
 
 
 def examples(events: pl.DataFrame, user_turns: pl.DataFrame) -> pl.DataFrame:
@@ -99,13 +111,8 @@ def as_toml(model: TaskModel) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path)
-    parser.add_argument("work", type=Path)
-    args = parser.parse_args()
-    logs, home = args.work / "logs", args.work / "home"
-    unpack(args.clones, logs)
-    subprocess.run([sys.executable, "-m", "netlift", "run", logs, "--home", home], check=True)
-    with stored_tables(Home(home), ["events", "user_turns"]) as database:
-        rows = examples(database.view("events").pl(), database.view("user_turns").pl())
+    events = read_transcripts(parser.parse_args().clones)
+    rows = examples(events, build_user_turns(events, Classifier(IntentSettings())))
     model = fit(rows)
     WEIGHTS.write_text(as_toml(model), encoding="utf-8")
     print(f"{rows.height} turns, {len(model.weights)} features")

@@ -47,8 +47,9 @@ _WRAP_UP = (
 )
 _OTHER_WORK = (
     r"(?i)\b(?:add|build|change|fix|implement|refactor|remove|rename|write|start|continue|next|"
-    r"work on|move on|address|investigate|not|don'?t|instead|but|why|wrong|fail\w*|before)\b"
+    r"work on|move on|address|investigate|then do)\b"
 )
+_RESERVATION = r"(?i)\b(?:not|don'?t|instead|but|why|wrong|fail\w*|before)\b"
 _MAX_WRAP_UP_WORDS = 20
 
 _NEXT_REQUEST = (
@@ -128,12 +129,17 @@ def mentions_wrap_up() -> pl.Expr:
     return is_command_to_wrap_up() | _matches(_WRAP_UP)
 
 
+def mentions_only_wrap_up() -> pl.Expr:
+    """Whether the prompt asks for that and for no other work."""
+    return _matches(_WRAP_UP) & ~_matches(_OTHER_WORK)
+
+
 def is_wrap_up() -> pl.Expr:
     """Whether the prompt asks for that and little else."""
     is_short = _PROMPT.str.count_matches(r"\S+") <= _MAX_WRAP_UP_WORDS
     is_short &= _PROMPT.str.count_matches(r"[\p{Han}\p{Hiragana}]") <= _MAX_WRAP_UP_WORDS // 2
-    is_typed = _matches(_WRAP_UP) & is_short & ~_matches(_OTHER_WORK) & pl.col("command").is_null()
-    return is_command_to_wrap_up() | is_typed
+    is_typed = mentions_only_wrap_up() & is_short & ~_matches(_RESERVATION)
+    return is_command_to_wrap_up() | (is_typed & pl.col("command").is_null())
 
 
 def is_go_ahead_for_plan() -> pl.Expr:

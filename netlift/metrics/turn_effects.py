@@ -89,6 +89,8 @@ def effect_by_rule() -> pl.Expr:
         (is_typed & prompts.is_next_request() & ~is_pushback, "opens"),
         (is_typed & is_coding & prompts.is_greeting(), "nothing"),
         (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
+        (~is_typed & prompts.is_plain_question(), "continues"),
+        (~is_typed, "pushback"),
     )
     return pl.coalesce(pl.when(applies).then(pl.lit(effect)) for applies, effect in rules)
 
@@ -124,7 +126,6 @@ def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
                     pl.lit("wrap_up")
                 ),
                 "predicted",
-                pl.when(~pl.col("is_prompt")).then(pl.lit("pushback")),
                 by_intent,
             ),
         )
@@ -140,6 +141,9 @@ def _predictions(turns: pl.DataFrame) -> pl.Series:
         .fill_null(True)
         .alias(effect)
         for effect in EFFECTS
+    )
+    is_allowed = is_allowed.with_columns(
+        pl.col("opens") & ~turns.select(prompts.mentions_only_wrap_up()).to_series()
     )
     scores = np.where(is_allowed.to_numpy(), shipped_model().scores(features_of(turns)), -np.inf)
     return pl.Series(EFFECTS)[scores.argmax(axis=1)]
