@@ -136,15 +136,14 @@ def _predictions(turns: pl.DataFrame) -> pl.Series:
     if turns.is_empty():
         return pl.Series(dtype=pl.String)
     certain = pl.when(pl.col("confidence") >= _CERTAIN).then("intent")
-    is_allowed = turns.select(
-        certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
-        .fill_null(True)
-        .alias(effect)
+    allowed = {
+        effect: certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
         for effect in EFFECTS
-    )
-    is_allowed = is_allowed.with_columns(
-        pl.col("opens") & ~turns.select(prompts.mentions_only_wrap_up()).to_series()
-    )
+    }
+    allowed["opens"] &= ~prompts.mentions_only_wrap_up()
+    # A bare go-ahead accepts nothing.
+    allowed["accepts"] &= (pl.col("intent") == "confirm") | prompts.mentions_wrap_up()
+    is_allowed = turns.select(**allowed).fill_null(True)
     scores = np.where(is_allowed.to_numpy(), shipped_model().scores(features_of(turns)), -np.inf)
     return pl.Series(EFFECTS)[scores.argmax(axis=1)]
 
