@@ -37,7 +37,7 @@ BUILT_IN_METRICS = (
     Metric("task_success", "Judged tasks that ended well; one left after pushback counts in part."),
     Metric("confirmed_success", "Successes among the tasks that ended in an explicit verdict."),
     Metric("approval_rate", "Follow-ups that confirm a result or give a go-ahead."),
-    _conditional("lasting_success", "Confirmed tasks with no failure report right after."),
+    _conditional("lasting_success", "Accepted tasks with no failure report right after."),
     _conditional("sentiment", "Praise, as a share of praise and complaints."),
     Metric("steerability", "Human turns that are not corrections."),
     _conditional("correction_uptake", "Corrections whose next reaction is not pushback."),
