@@ -61,6 +61,7 @@ select
     spans.model,
     sittings.user_id,
     sittings.project,
+    sittings.project_name,
     sittings.harness,
     sittings.task_type,
     sittings.task_id,

@@ -30,7 +30,7 @@ merged as (
         session_id,
         '{' || string_agg(concat(to_json(name), ':', value), ',' order by name) || '}' as attributes
     from statements
-    where name != 'netlift.home_user'
+    where name not in ('netlift.home_user', 'netlift.project_name')
     group by session_id
 ),
 
@@ -41,6 +41,14 @@ home_users as (
         value ->> '$' as user_id
     from statements
     where name = 'netlift.home_user'
+),
+
+project_names as (
+    select
+        session_id,
+        value ->> '$' as project_name
+    from statements
+    where name = 'netlift.project_name'
 ),
 
 facts as (
@@ -58,6 +66,7 @@ facts as (
 select
     facts.session_id,
     facts.project,
+    project_names.project_name,
     facts.task_type,
     facts.task_id,
     facts.propensity,
@@ -66,3 +75,4 @@ select
 from facts
 left join merged on facts.session_id = merged.session_id
 left join home_users on facts.session_id = home_users.session_id
+left join project_names on facts.session_id = project_names.session_id

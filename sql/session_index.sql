@@ -86,6 +86,7 @@ select
     sittings.is_undated,
     session_facts.user_id,
     session_facts.project,
+    session_facts.project_name,
     session_facts.task_type,
     session_facts.task_id,
     session_facts.propensity,

@@ -41,6 +41,9 @@ SESSION_FACTS = {
     "attributes": _text("Further facts known before the model answered, as a JSON object."),
 }
 
+# Found when a log is stored, so no reader yields it.
+PROJECT_NAME = Column(pl.String, "The last part of the working folder, masked.", nullable=True)
+
 EVENT_COLUMNS = {
     "event_id": Column(pl.String, "The same in every copy of an event."),
     "session_id": Column(pl.String, "The session that owns the event.", is_log_text=True),

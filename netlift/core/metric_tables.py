@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from netlift.core.contract import DAY, UTC_TIME, Column, Table
-from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.core.event_columns import EVENT_COLUMNS, PROJECT_NAME
 from netlift.core.intents import INTENTS, TONES
 from netlift.core.metrics import BUILT_IN_METRICS, Metric
 from netlift.core.verdicts import VERDICTS
@@ -152,6 +152,7 @@ SEGMENT_FACTS = {
     "ended_at": _time("Its last event."),
     "model": _string("The main model; null where the log names none.", _MODEL, nullable=True),
     **_copied("user_id", "project", "harness"),
+    "project_name": PROJECT_NAME.made_from("events", "project_name"),
     "task_type": _string(
         "As logged, else classified from the opening request.",
         ("events.task_type", *_TEXT),

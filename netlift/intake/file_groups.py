@@ -15,6 +15,7 @@ from netlift.intake.deduplication import is_unique_id
 from netlift.intake.home_users import note_home_users
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
 from netlift.intake.part_files import fills_part_file, part_file_key, write_part_file
+from netlift.intake.project_names import note_project_names
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
@@ -140,6 +141,7 @@ class _GroupReader:
         if not self._held_rows:
             return
         raw = note_home_users(with_origins(self._held, self._held_origins), self._home.key)
+        raw = note_project_names(raw, self._home.config.privacy)
         self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
         safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
         new = allowed = self._tombstones.drop_forgotten(safe)

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from netlift.logs.json_text import from_json, to_json
+from netlift.intake.session_notes import with_session_note
 from netlift.privacy.hashing import keyed_hash
 
 # Stored among the attributes, since a `user_id` would outrank --user, tell sessions of one name
@@ -46,20 +46,8 @@ def fill_home_users(events: pl.DataFrame) -> pl.DataFrame:
 
 def note_home_users(raw: pl.DataFrame, key: bytes) -> pl.DataFrame:
     """Adds the hash of its home's user to the attributes of each session's first event there."""
-    if not (users := _users_by_project(raw)):
-        return raw
-    firsts = (
-        raw.select("file_id", "session_id", "project", "attributes")
-        .with_row_index("row")
-        .filter(pl.col("project").is_in(list(users)))
-        .unique(["file_id", "session_id"], keep="first", maintain_order=True)
-    )
-    noted = []
-    for project, attributes in firsts.select("project", "attributes").iter_rows():
-        facts = from_json(attributes or "{}")
-        note = {_ATTRIBUTE: keyed_hash(key, "user", users[project])}
-        noted.append(to_json(facts | note) if isinstance(facts, dict) else attributes)
-    return raw.with_columns(raw["attributes"].clone().scatter(firsts["row"], noted))
+    users = {project: keyed_hash(key, "user", u) for project, u in _users_by_project(raw).items()}
+    return with_session_note(raw, _ATTRIBUTE, users)
 
 
 def noted_home_user() -> pl.Expr:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from netlift.core.contract import DAY, UTC_TIME, Column, Table
-from netlift.core.event_columns import COPY_COLUMNS, EVENT_COLUMNS, SESSION_FACTS
+from netlift.core.event_columns import COPY_COLUMNS, EVENT_COLUMNS, PROJECT_NAME, SESSION_FACTS
 
 UUID_PATTERN = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
@@ -74,6 +74,7 @@ SITTING_COLUMNS = {
     ),
     "is_undated": _indexed(Column(pl.Boolean, "Whether the log gave no time."), "timestamp"),
     **{name: _indexed(column, name) for name, column in SESSION_FACTS.items()},
+    "project_name": _indexed(PROJECT_NAME, "attributes"),
 }
 
 SESSION_INDEX = Table(

@@ -124,7 +124,12 @@ def _prices(models: Mapping[str, ModelSettings]) -> pl.DataFrame:
 def _sittings(events: pl.DataFrame) -> pl.DataFrame:
     if "sampling_weight" not in events.columns:
         events = events.with_columns(sampling_weight=1.0)
-    facts = ("day", "session_id", "sitting_id", "sitting_number", "harness", "sampling_weight")
+    if "project_name" not in events.columns:
+        events = events.with_columns(project_name=pl.lit(None, pl.String))
+    facts = (
+        *("day", "session_id", "sitting_id", "sitting_number", "harness", "sampling_weight"),
+        "project_name",
+    )
     return events.group_by("sitting").agg(pl.col(*facts, *SESSION_FACTS).drop_nulls().first())
 
 

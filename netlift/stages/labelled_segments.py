@@ -28,8 +28,10 @@ def labelled_segments(home: Home) -> pl.DataFrame | None:
     silent = {other for session in complete for other in labels.drawn.get(session, ())}
     # One that has since been resumed is silent no more.
     silent -= set(read_rows(home, "user_turns", silent)["session_id"])
-    segments = pl.concat([corrected, read_rows(home, "segments", silent)], how="diagonal_relaxed")
-    return segments_table(home.config.metrics).conform(segments).sort("segment_id")
+    table = segments_table(home.config.metrics)
+    # The empty table supplies the columns that an earlier release did not store.
+    parts = [table.empty(), corrected, read_rows(home, "segments", silent)]
+    return table.conform(pl.concat(parts, how="diagonal_relaxed")).sort("segment_id")
 
 
 def remeasure(

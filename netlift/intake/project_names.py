@@ -1,0 +1,46 @@
+"""The readable name of a session's project: the last part of its working folder, masked."""
+
+import re
+
+import polars as pl
+
+from netlift.intake.home_users import home_user
+from netlift.intake.session_notes import with_session_note
+from netlift.privacy.redactor import redact_texts
+from netlift.settings.privacy import PrivacySettings
+
+# Stored among the attributes, so that part files keep their form and `netlift redact` reaches it.
+# sql/session_facts.sql takes it out again.
+_ATTRIBUTE = "netlift.project_name"
+_SEPARATOR = re.compile(r"[/\\]+")
+# No file system allows a longer name.
+_MAX_CHARACTERS = 255
+
+
+def note_project_names(raw: pl.DataFrame, settings: PrivacySettings) -> pl.DataFrame:
+    """Adds its project's name to the attributes of each session's first event that has one."""
+    return with_session_note(raw, _ATTRIBUTE, project_names(raw, settings))
+
+
+def project_names(raw: pl.DataFrame, settings: PrivacySettings) -> dict[str, str]:
+    """The name of each project that is a folder. A bare label has no part that is safe to show."""
+    folders = raw["project"].drop_nulls().unique()
+    folders = folders.filter(folders.str.contains(_SEPARATOR.pattern))
+    if folders.is_empty():
+        return {}
+    # The whole path is masked first, since only its start shows that /home/ann is a person.
+    masked = redact_texts(folders, settings.for_column("project")).texts
+    users = dict(raw.group_by("project").agg(pl.col("user_id").drop_nulls().unique()).iter_rows())
+    names = {}
+    for folder, safe in zip(folders, masked, strict=True):
+        name = _SEPARATOR.split(safe.rstrip("/\\"))[-1]
+        if 0 < len(name) <= _MAX_CHARACTERS:
+            names[folder] = _without_logins(name, [home_user(folder), *users[folder]])
+    return names
+
+
+def _without_logins(name: str, logins: list[str | None]) -> str:
+    """Masks the people whom the name repeats, as in ann.github.io or /srv/work/ann."""
+    for login in sorted(filter(None, logins), key=lambda login: (-len(login), login)):
+        name = re.sub(rf"(?i)(?<![^\W_])(?<!\[){re.escape(login)}(?![^\W_])", "[USER]", name)
+    return name
