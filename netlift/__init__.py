@@ -10,6 +10,7 @@ from netlift.core.errors import InputError, NetliftError
 
 if _TYPE_CHECKING:
     from netlift.causal.api import net_improvement
+    from netlift.causal.before_after_api import before_after
     from netlift.causal.routing import assign
     from netlift.intake.read_logs import read_logs
     from netlift.intent.api import classify_turns
@@ -25,6 +26,7 @@ __all__ = [
     "LogInput",
     "NetliftError",
     "assign",
+    "before_after",
     "classify_turns",
     "judge_shell",
     "net_improvement",
@@ -38,6 +40,7 @@ _LAZY_MODULES = {
     "LogFormat": "netlift.logs.event",
     "LogInput": "netlift.logs.log_input",
     "assign": "netlift.causal.routing",
+    "before_after": "netlift.causal.before_after_api",
     "classify_turns": "netlift.intent.api",
     "judge_shell": "netlift.shell.api",
     "net_improvement": "netlift.causal.api",

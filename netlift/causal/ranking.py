@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.notes import NoteCode
 from netlift.causal.options import Options
+from netlift.causal.refusals import with_true_causes
 from netlift.causal.segment_units import SegmentData, arms_of
 from netlift.causal.study import Row, Study
 from netlift.causal.units import Floats, Units, codes_of
@@ -76,7 +77,9 @@ def rank_segments(
     # One thread adds in one order, on any machine.
     with threadpool_limits(1, "blas"):
         found = dict(_rows_by_metric(Study(units, options), data, config, wanted, weights))
-    return pl.DataFrame([row for name in wanted for row in found[name]], RANKING_SCHEMA)
+    named = segments.with_columns(arm=arms.cast(pl.String))
+    explained = (with_true_causes(name, found[name], named) for name in wanted)
+    return pl.DataFrame([row for rows in explained for row in rows], RANKING_SCHEMA)
 
 
 def rank_all_scopes(segments: pl.DataFrame, config: Config) -> pl.DataFrame:

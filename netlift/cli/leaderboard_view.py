@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from netlift.cli.output import paragraph, show, show_table
+from netlift.cli.switch_view import show_offer
 from netlift.core.formatting import Figures, p_text, rough_count
 from netlift.core.metrics import EXCELLENT_STEERABILITY
 from netlift.queries.experiments import Experiment
@@ -44,6 +45,8 @@ def show_leaderboard(board: Leaderboard, config: Config, by: str = "model") -> N
             for name, (first, last) in board.periods.items()
         }
         _show_unranked(standings.unranked, periods, figures, by)
+    for row in board.switches:
+        show_offer(row)
     if board.experiment:
         show_experiment(board.experiment, figures)
 

@@ -9,15 +9,23 @@ from netlift.causal.head_to_head import compare, compare_periods
 from netlift.causal.segment_units import arms_of
 from netlift.core.errors import InputError
 from netlift.queries.segments import StoredSegments, stored_name
+from netlift.queries.switches import switch_comparison
 
 
 def model_comparison(stored: StoredSegments, a: str, b: str, **scope: Any) -> pl.DataFrame:
-    """One row a metric, `overall` first. `scope` is as for `rank_segments`."""
+    """One row a metric, `overall` first. `scope` is as for `rank_segments`.
+
+    Models that cannot be ranked are compared before and after, if people switched between them.
+    """
     config, arms = stored.home.config, arms_of(stored.frame, scope["by"])
     a, b = (stored_name(name, arms, config) for name in (a, b))
     if a == b:
         raise InputError(f"Both name {a}. For two of its periods, give it once with --split.")
-    return compare(stored.frame, config, a, b, labelled=stored.labelled, **scope)
+    rows = compare(stored.frame, config, a, b, labelled=stored.labelled, **scope)
+    if rows["difference"][0] is not None or scope["method"] == "raw":
+        return rows
+    switch = switch_comparison(stored.frame, config, a, b, **scope)
+    return rows if switch is None or switch["difference"][0] is None else switch
 
 
 def period_comparison(

@@ -11,7 +11,9 @@ import polars as pl
 
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.causal.refusals import is_missing_data
 from netlift.causal.segment_units import arms_of, columns_read
+from netlift.causal.switch_metrics import switch_columns
 from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
 from netlift.core.fingerprints import digest
@@ -19,6 +21,7 @@ from netlift.intake.manifest import load_manifest
 from netlift.queries.experiments import Experiment, suggest_experiment
 from netlift.queries.segments import StoredSegments, stored_segments
 from netlift.queries.standings import Row
+from netlift.queries.switches import offered_switches
 from netlift.settings.metrics import metrics_for, profile_weights
 from netlift.stages.plan import Plan
 from netlift.warehouse.damage import DamagedFile
@@ -35,6 +38,8 @@ class Leaderboard(msgspec.Struct):
     # If any model is unranked: each one's first and last day, and an experiment to run.
     periods: dict[str, tuple[date, date]] = {}
     experiment: Experiment | None = None
+    # On the default leaderboard: `overall` at each switch between models not ranked together.
+    switches: list[Row] = []
 
     def public_frame(self) -> pl.DataFrame:
         return pl.DataFrame(self.rows, RANKING_SCHEMA).drop("notes")
@@ -74,10 +79,12 @@ def leaderboard(
     first = rows[0]["model"]
     beside = set(uses.join(uses.filter(arm=first), on="harness", how="semi")["arm"].unique())
     others = sorted((name for name in unranked if name != first), key=lambda n: n not in beside)
+    # No experiment would supply a missing price.
+    lacks_data = all(is_missing_data(row["notes"]) for row in rows if row["rank"] is None)
     return Leaderboard(
         rows,
         {arm: (start, end) for arm, start, end in periods.iter_rows()},
-        suggest_experiment(stored, [first, *others[:1]], metric),
+        None if lacks_data else suggest_experiment(stored, [first, *others[:1]], metric),
     )
 
 
@@ -96,9 +103,12 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
         if cached and cached[0] == fingerprint:
             return cached[1:]
     settings = home.config.metrics
-    parts = (m for m in metrics_for(settings) if m.name in profile_weights(settings))
-    stored = stored_segments(home, columns=columns_read(parts))
-    answer = leaderboard(stored), stored.warnings
+    parts = [m for m in metrics_for(settings) if m.name in profile_weights(settings)]
+    stored = stored_segments(home, columns=sorted({*columns_read(parts), *switch_columns(parts)}))
+    board = leaderboard(stored)
+    offered = offered_switches(stored.frame, home.config, board.rows)
+    board.switches = [rows.row(0, named=True) for rows in offered]
+    answer = board, stored.warnings
     # Someone who may only read the home still gets the answer.
     with suppress(OSError):
         home.write_record(_CACHE_KEY, (fingerprint, *answer))

@@ -16,11 +16,14 @@ from netlift.queries.alerts import unresolved_alerts
 from netlift.queries.experiments import suggest_experiment
 from netlift.queries.period import Estimates
 from netlift.queries.status import Status
+from netlift.queries.switch_summary import SwitchSummary
+from netlift.queries.switches import offered_switches
 from netlift.queries.totals import Totals
 from netlift.report.heat_map import HeatMap
 from netlift.report.view import View
 from netlift.report.wording import next_step
 from netlift.settings.config import Config
+from netlift.settings.metrics import metrics_for
 from netlift.settings.report import Change
 from netlift.warehouse.home import Home
 
@@ -49,6 +52,7 @@ def page_context(
         "heat_maps": heat_maps,
         "models": models,
         "next_step": None if ranked else next_step(suggest_experiment(estimates.stored)),
+        "switches": _switches(estimates, views["0-0-0"]),
         "trends": totals.trends(models),
         "marks": _marks(home.config, models, start, estimates.last),
         "judged_and_ranked": totals.judged_tasks(ranked),
@@ -69,6 +73,16 @@ def _views(estimates: Estimates) -> tuple[dict[str, View], dict[str, tuple[HeatM
             overall = estimates.overall(scope, profile) if number else every_metric
             views[f"{key}-{number}"] = View(scope, profile, overall, every_metric, config)
     return views, heat_maps
+
+
+def _switches(estimates: Estimates, view: View) -> list[SwitchSummary]:
+    config = estimates.config
+    shown = [
+        m for m in metrics_for(config.metrics) if m.name in view.weights or m.is_ratio_of_totals
+    ]
+    ranked = [row for group in view.groups for row in group.rows]
+    offered = offered_switches(estimates.segments, config, ranked, shown)
+    return [SwitchSummary(rows.to_dicts()) for rows in offered]
 
 
 def _marks(config: Config, models: Collection[str], first: date, last: date) -> list[Change]:

@@ -11,6 +11,8 @@ EVIDENCE = {
     "paired": "The models were given the same tasks, so the gaps are caused by the models.",
     "adjusted": "Models were not assigned by chance. The gaps allow for what the logs show of "
     "each task, and for nothing that they do not.",
+    "before_after": "The same people used one model and then the other. The intervals include how "
+    "days and people vary.",
     "descriptive": "These are plain rates. They make no claim about cause.",
 }
 _POINTS = Figures()

@@ -17,8 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from netlift.causal.before_after import BEFORE_AFTER
     from netlift.cli.compare_view import BEFORE_AND_AFTER, show_comparison
     from netlift.cli.leaderboard_view import show_experiment
+    from netlift.cli.switch_view import show_switch
     from netlift.queries.comparison import model_comparison, period_comparison
     from netlift.queries.experiments import suggest_experiment
 
@@ -35,6 +37,10 @@ def run(args: argparse.Namespace) -> None:
             say(BEFORE_AND_AFTER)
         show_frame(rows.drop("notes"), args.format)
         return
-    show_comparison(rows, stored.home.config, subject)
-    if rows["difference"][0] is None and not args.split:
+    is_switch = rows["evidence"][0] == BEFORE_AFTER
+    if is_switch:
+        show_switch(rows.to_dicts(), stored.home.config)
+    else:
+        show_comparison(rows, stored.home.config, subject)
+    if is_switch or (rows["difference"][0] is None and not args.split):
         show_experiment(suggest_experiment(stored, rows.select("a", "b").row(0)), Figures())
