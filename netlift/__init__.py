@@ -11,6 +11,7 @@ from netlift.core.errors import InputError, NetliftError
 if _TYPE_CHECKING:
     from netlift.causal.api import net_improvement
     from netlift.causal.before_after_api import before_after
+    from netlift.causal.ranking_api import rank_segments
     from netlift.causal.routing import assign
     from netlift.intake.read_logs import read_logs
     from netlift.intent.api import classify_turns
@@ -30,6 +31,7 @@ __all__ = [
     "classify_turns",
     "judge_shell",
     "net_improvement",
+    "rank_segments",
     "read_logs",
     "redact",
 ]
@@ -44,6 +46,7 @@ _LAZY_MODULES = {
     "classify_turns": "netlift.intent.api",
     "judge_shell": "netlift.shell.api",
     "net_improvement": "netlift.causal.api",
+    "rank_segments": "netlift.causal.ranking_api",
     "read_logs": "netlift.intake.read_logs",
     "redact": "netlift.privacy.api",
 }

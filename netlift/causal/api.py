@@ -17,7 +17,6 @@ from netlift.causal.units import (
     Floats,
     Outcome,
     Units,
-    adjusted_for_cluster,
     clustered,
     codes_of,
     task_codes,
@@ -80,13 +79,12 @@ def net_improvement(
         weight=np.ones(len(data)),
         covariates=tuple(Covariate.of(data[name]) for name in names if name != cluster),
         effort=_standardized(values)[None],
+        result=values if higher_is_better else -values,
         propensity=None if propensity is None else _propensities(data[propensity]),
         task=None if task is None else task_codes(data[task]),
     )
     if cluster is not None:
         units = clustered(units, data[cluster])
-    if cluster in names and units.is_clustered_by_user:
-        units = adjusted_for_cluster(units)
     caveats = _input_caveats(frame, data, [name for name in names if name != cluster])
     units = replace(units, caveats=(*units.caveats, *caveats))
     seen = values[np.isfinite(values)]

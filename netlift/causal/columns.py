@@ -17,7 +17,12 @@ def _rank(description: str) -> Column:
 RESULT_COLUMNS: dict[str, Column] = {
     "model": Column(pl.String, "The model."),
     "n": Column(pl.Int64, "The model's units whose outcome is observed.", minimum=0),
-    "coverage": Column(pl.Float64, "Their share of the model's units.", minimum=0, maximum=1),
+    "coverage": Column(
+        pl.Float64,
+        "The share of its units that have a verdict, which silence is not.",
+        minimum=0,
+        maximum=1,
+    ),
     "observed": _number("The plain mean. Null if no outcome is observed."),
     "observed_low": _number("The lower end of its 95% interval."),
     "observed_high": _number("The upper end of its 95% interval."),

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from netlift.causal.basis import build_basis
+from netlift.causal.fixed_effects import FixedEffects
 from netlift.causal.learners import Learners, assign_folds
 from netlift.causal.levels import satterthwaite
 from netlift.causal.notes import Note
@@ -30,8 +31,7 @@ class Comparison:
 
     def __init__(self, units: Units, rows: Ints, members: Ints, evidence: str, seed: int) -> None:
         arm, cluster = dense(units.arm[rows]), dense(units.cluster[rows])
-        self._fold_clusters = units.session if units.is_adjusted_for_cluster else units.cluster
-        fold = assign_folds(dense(self._fold_clusters[rows]), arm, seed)
+        fold = assign_folds(cluster, arm, seed)
         order = np.lexsort((arm, fold))
         self.units, self.evidence = units, evidence
         self.rows, self.arm, self.cluster = rows[order], arm[order], cluster[order]
@@ -48,6 +48,8 @@ class Comparison:
         self.clusters = int(cluster.max()) + 1
         self.caveats: list[Note] = []
         self.sample_ratio_p: Floats | None = None
+        # The groups within which the arms are compared, if any.
+        self.effects: FixedEffects | None = None
 
     @property
     def kept_rows(self) -> Ints:
@@ -61,8 +63,7 @@ class Comparison:
     def learners(self) -> Learners:
         known = [each for each in (self.units.guides, self.units.effort) if each is not None]
         guides = np.vstack([each[:, self.rows] for each in known], dtype=np.float64)
-        fold_clusters = dense(self._fold_clusters[self.rows])
-        basis = build_basis(self.covariates, self.arm, guides, fold_clusters, self._fold)
+        basis = build_basis(self.covariates, self.arm, guides, self.cluster, self._fold)
         return Learners(basis, self.arm, self._fold, len(self.arms))
 
     @cached_property

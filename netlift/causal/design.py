@@ -4,13 +4,18 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from netlift.causal.choice_units import alternated, clustered_by_choice, people_keep_their_arm
 from netlift.causal.comparison import Comparison
-from netlift.causal.inference import two_sided_p
+from netlift.causal.controls import Controls, controls_for_choices, controls_for_draws
+from netlift.causal.draws import disobedience
 from netlift.causal.notes import Note, NoteCode
 from netlift.causal.options import Options
 from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough, partners
 from netlift.causal.paired import Pairing, find_pairing
-from netlift.causal.units import TIME, Floats, Ints, Mask, Units, adjusted_for_cluster, sums_by
+from netlift.causal.replays import objection
+from netlift.causal.retries import retries
+from netlift.causal.treatments import without_treatments
+from netlift.causal.units import TIME, USER, Ints, Mask, Units
 
 # An experiment or a replay is preferred to all the traffic once it is this share of it.
 _MIN_DESIGNED_SHARE = 0.1
@@ -18,9 +23,6 @@ _MIN_DESIGNED_SHARE = 0.1
 _TRIM = 0.04
 _MIN_SHARE_AFTER_TRIM = 0.15
 _MAX_IMBALANCE = 0.25
-_MISMATCH_P = 0.001
-_MISMATCH_SIZE = 0.03
-_USER_CONFOUNDING_P = 0.005
 
 
 class Design:
@@ -30,10 +32,12 @@ class Design:
         self._min_sessions, self._seed = options.min_sessions, options.seed
         self.groups: list[Comparison | Pairing] = []
         self.reasons: dict[int, Note] = {}
+        # For an arm that is in a design by its ids, why the data do not bear that design out.
+        self.objections: dict[int, Note] = {}
         rows = np.arange(len(units))
         short = undersized_arms(units, rows, options.min_sessions, NoteCode.FEW_SESSIONS)
         for arm in np.flatnonzero(wanted).tolist():
-            reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note())
+            reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note(options.min_sessions))
             self.reasons[arm] = NoteCode.ONLY_MODEL.note() if wanted.sum() == 1 else reason
         waiting = wanted.copy()
         waiting[list(short)] = False
@@ -55,67 +59,138 @@ class Design:
         return group
 
     def _paired(self, units: Units, waiting: Mask) -> Pairing | None:
-        return find_pairing(units, waiting, self._min_sessions, _MIN_DESIGNED_SHARE)
-
-    def _randomized(self, units: Units, waiting: Mask) -> Comparison | None:
-        if units.propensity is None:
+        group = find_pairing(units, waiting, self._min_sessions, _MIN_DESIGNED_SHARE)
+        if group is None:
             return None
-        # A unit that was certain of its arm tells nothing about the others.
-        rows = np.flatnonzero(units.propensity < 1)
-        least = _MIN_DESIGNED_SHARE * units.sessions_by_arm(np.arange(len(units)))
-        candidates = waiting & has_enough(units, rows, self._min_sessions)
-        candidates &= units.sessions_by_arm(rows) >= least
+        # A trial's sessions may share tickets by chance, and the trial is the more of the two.
+        drawn = np.isin(units.arm[_drawn_rows(units)], group.arms).sum()
+        if drawn > len(group.kept_rows):
+            return None
+        if why := objection(units, group.kept_rows):
+            self.objections |= dict.fromkeys(group.arms.tolist(), why)
+            return None
+        group.caveats += without_treatments(units, group.kept_rows, is_drawn=False)[1]
+        return group
+
+    def _randomized(self, everyone: Units, waiting: Mask) -> Comparison | None:
+        rows = _drawn_rows(everyone)
+        least = _MIN_DESIGNED_SHARE * everyone.sessions_by_arm(np.arange(len(everyone)))
+        candidates = waiting & has_enough(everyone, rows, self._min_sessions)
+        candidates &= everyone.sessions_by_arm(rows) >= least
         if candidates.sum() < 2:
             return None
+        units, notes = without_treatments(everyone, rows, is_drawn=True)
+        units, rows = alternated(units, rows, is_drawn=True) or (units, rows)
+        units = clustered_by_choice(units, rows)
+        candidates &= has_enough(units, rows, self._min_sessions)
         could_serve = availability(units, rows, np.flatnonzero(candidates)).could_serve
         found = best_group(units, rows, could_serve, self._min_sessions)
         if found is None:
             return None
         group = Comparison(units, rows[found[1]], found[0], "randomized", self._seed)
-        return group if _check_sample_ratio(group) else self._downgraded(group)
+        group.caveats += notes
+        why = disobedience(group)
+        if why is None:
+            group.effects = controls_for_draws(units, group.rows).effects(group.rows)
+            return group
+        self.objections |= dict.fromkeys(found[0].tolist(), why)
+        return self._downgraded(everyone, group)
 
-    def _downgraded(self, logged: Comparison) -> Comparison | None:
+    def _downgraded(self, units: Units, logged: Comparison) -> Comparison | None:
         """The same arms on `adjusted` evidence, for traffic that belies its logged propensities."""
         assert logged.sample_ratio_p is not None
-        members = np.isin(np.arange(len(logged.units.names)), logged.arms[logged.is_member])
+        members = np.isin(np.arange(len(units.names)), logged.arms[logged.is_member])
         # With nothing to estimate propensities from, the logged ones are still the best weights.
-        group = self._adjusted(logged.units, members) if logged.units.covariates else logged
+        group = self._adjusted(units, members, was_drawn=True) if units.covariates else logged
         if group is not None:
             group.evidence = "adjusted"
             group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
-            group.caveats.insert(0, NoteCode.SAMPLE_RATIO.note())
             if group is logged:
+                group.effects = controls_for_choices(units, group.rows).effects(group.rows)
                 group.caveats.append(NoteCode.NEEDS_DATE.note())
         return group
 
-    def _adjusted(self, units: Units, waiting: Mask) -> Comparison | None:
+    def _adjusted(
+        self, units: Units, waiting: Mask, *, was_drawn: bool = False
+    ) -> Comparison | None:
         candidates = waiting.copy()
         while candidates.sum() > 1:
-            rows = np.flatnonzero(candidates[units.arm])
-            available = availability(units, rows, np.flatnonzero(candidates))
-            found = best_group(units, rows, available.could_serve, self._min_sessions)
-            # An arm with no obstacle of its own gets that of the first arm that has one.
-            for usual in list(available.obstacles.values())[:1]:
-                for arm in np.flatnonzero(candidates).tolist():
-                    self.reasons[arm] = _overlap_note(available.obstacles.get(arm, usual))
-            if found is None:
-                return None
-            members, shared = found
-            for arm in np.setdiff1d(np.flatnonzero(candidates), members).tolist():
-                if beside := partners(units, rows, available.could_serve, arm, self._min_sessions):
-                    self.reasons[arm] = NoteCode.PAIRS_ONLY.note(", ".join(beside))
-            rows = rows[shared & np.isin(units.arm[rows], members)]
-            group = Comparison(units, rows, members, "adjusted", self._seed)
-            outsider = _trim(group, self._min_sessions)
-            if outsider is None and _users_confound(group):
-                return self._adjusted(adjusted_for_cluster(units), candidates)
-            if outsider is None:
-                group.caveats += _assumptions(units, rows)
-                return group
+            outcome = self._try_adjusting(units, candidates, was_drawn)
+            if isinstance(outcome, Comparison):
+                return outcome
+            candidates[outcome] = False
+        return None
+
+    def _try_adjusting(self, units: Units, candidates: Mask, was_drawn: bool) -> Comparison | Ints:
+        """A group of the candidates, or those to try without; each of these gets its reason."""
+        arms, rows = np.flatnonzero(candidates), np.flatnonzero(candidates[units.arm])
+        notes = []
+        is_retry = retries(units, rows)
+        if is_retry.any():
+            rows = rows[~is_retry]
+            notes.append(NoteCode.RETRIES_LEFT_OUT.note())
+            if len(short := arms[~has_enough(units, rows, self._min_sessions)[arms]]):
+                names = ", ".join(units.names[arm] for arm in short)
+                self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.ONLY_RETRIES.note(names))
+                return short
+        # Where people keep to their harness, it goes with who they are, not just with the model.
+        # And without times, nothing shows that the harnesses ran side by side.
+        with_tools = was_drawn or not (units.started is None or people_keep_their_arm(units, rows))
+        units, bundled = without_treatments(units, rows, is_drawn=was_drawn, with_tools=with_tools)
+        units, rows = alternated(units, rows, is_drawn=False) or (units, rows)
+        units = clustered_by_choice(units, rows)
+        if len(short := self._too_few_clusters(units, rows, arms)):
+            return short
+        found = self._overlapping(units, rows, arms)
+        if found is None:
+            return arms
+        members, rows = found
+        if len(members) < len(arms):
+            return np.setdiff1d(arms, members)
+        units = clustered_by_choice(units, rows)
+        if len(short := self._too_few_clusters(units, rows, arms)):
+            return short
+        controls = controls_for_choices(units, rows)
+        if controls.unlinked:
+            self.reasons |= dict.fromkeys(controls.unlinked, NoteCode.OWN_USERS.note())
+            return np.array(controls.unlinked)
+        if len(short := arms[~has_enough(units, controls.rows, self._min_sessions)[arms]]):
+            self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.APART_IN_TIME.note())
+            return short
+        group = Comparison(units, controls.rows, members, "adjusted", self._seed)
+        outsider = _trim(group, self._min_sessions)
+        if outsider is not None:
             for arm, name in zip(group.arms.tolist(), group.imbalance[2], strict=True):
                 self.reasons[arm] = _overlap_note(name)
-            candidates[outsider] = False
-        return None
+            return np.array([outsider])
+        group.effects = controls.effects(group.rows)
+        group.caveats += [*bundled, *notes, *_assumptions(units, controls, was_drawn)]
+        return group
+
+    def _too_few_clusters(self, units: Units, rows: Ints, arms: Ints) -> Ints:
+        """The arms that lack sessions or clusters at the unit of choice."""
+        short = arms[~has_enough(units, rows, self._min_sessions)[arms]]
+        if len(short):
+            self.reasons |= dict.fromkeys(arms.tolist(), _few_clusters_note(units))
+            for arm in arms[units.sessions_by_arm(rows)[arms] < self._min_sessions].tolist():
+                self.reasons[arm] = NoteCode.APART_IN_TIME.note()
+        return short
+
+    def _overlapping(self, units: Units, rows: Ints, arms: Ints) -> tuple[Ints, Ints] | None:
+        """The arms that ran side by side, and the rows on which they did."""
+        available = availability(units, rows, arms)
+        found = best_group(units, rows, available.could_serve, self._min_sessions)
+        # An arm with no obstacle of its own gets that of the first arm that has one.
+        for usual in list(available.obstacles.values())[:1]:
+            for arm in arms.tolist():
+                self.reasons[arm] = _overlap_note(available.obstacles.get(arm, usual))
+        if found is None:
+            return None
+        members, shared = found
+        for arm in np.setdiff1d(arms, members).tolist():
+            if beside := partners(units, rows, available.could_serve, arm, self._min_sessions):
+                self.reasons[arm] = NoteCode.PAIRS_ONLY.note(", ".join(beside))
+        return members, rows[shared & np.isin(units.arm[rows], members)]
 
     def _unrank_imbalanced(self, group: Comparison) -> None:
         is_imbalanced = group.unexplained_imbalance() > _MAX_IMBALANCE
@@ -127,71 +202,34 @@ class Design:
 
 
 def undersized_arms(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int, Note]:
-    """The arms that have too few sessions or users in these rows, each with the reason."""
+    """The arms that have too few sessions or clusters in these rows, each with the reason."""
     has_sessions = units.sessions_by_arm(rows) >= needed
     return {
-        arm: NoteCode.FEW_USERS.note(MIN_CLUSTERS) if has_sessions[arm] else code.note(needed)
+        arm: _few_clusters_note(units) if has_sessions[arm] else code.note(needed)
         for arm in np.flatnonzero(~has_enough(units, rows, needed)).tolist()
     }
 
 
-def _check_sample_ratio(group: Comparison) -> bool:
-    """Tests that each arm's inverse propensities add up to all units; False if arms differ."""
-    shares = group.target / group.target.sum()
-    weights = sums_by(group.block, shares / group.own_propensity)
-    expected = np.bincount(group.cluster, shares)[:, None]
-    excess = group.influence(weights)[:, group.is_member] - expected
-    common = excess.mean(1, keepdims=True)
-    p_own, p_uneven, p_common = (
-        _p_of_sums(each, group.max_degrees) for each in (excess, excess - common, common)
-    )
-    group.sample_ratio_p = np.ones(len(group.arms))
-    group.sample_ratio_p[group.is_member] = np.minimum(2 * np.minimum(p_own, p_common), 1)
-    if ((p_uneven < _MISMATCH_P) & (np.abs((excess - common).sum(0)) > _MISMATCH_SIZE)).any():
-        return False
-    if p_common[0] < _MISMATCH_P and abs(common.sum()) > _MISMATCH_SIZE:
-        cause = "a model that was assigned is absent" if common.sum() > 0 else "they are too high"
-        group.caveats.append(NoteCode.PROPENSITY_TOTAL.note(cause))
-    return True
+def _few_clusters_note(units: Units) -> Note:
+    unit = units.choice_unit
+    if unit is None or unit.plural == "users":
+        return NoteCode.FEW_USERS.note(MIN_CLUSTERS)
+    return NoteCode.FEW_CLUSTERS.note(unit.plural, MIN_CLUSTERS)
 
 
-def _p_of_sums(by_cluster: Floats, degrees: float) -> Floats:
-    """The p-value that each column sums to 0, with Bonferroni's correction."""
-    errors = np.sqrt(len(by_cluster) * by_cluster.var(0, ddof=1)) + 1e-9
-    p: Floats = two_sided_p(by_cluster.sum(0) / errors, degrees) * by_cluster.shape[1]
-    return p.clip(max=1)
+def _drawn_rows(units: Units) -> Ints:
+    # A unit that was certain of its arm tells nothing about the others.
+    return np.arange(0) if units.propensity is None else np.flatnonzero(units.propensity < 1)
 
 
-def _users_confound(group: Comparison) -> bool:
-    """Whether users who favour an arm fare differently under any arm (Mundlak's test)."""
-    units = group.units
-    guides = units.effort if units.guides is None else units.guides
-    if not units.is_clustered_by_user or units.is_adjusted_for_cluster:
-        return False
-    others = np.bincount(group.cluster)[group.cluster] - 1
-    values = guides[0, group.rows].astype(np.float64)
-    known = np.isfinite(values)
-    if not (known & (others > 0)).any():
-        return False
-    values[~known] = 0
-    residuals = values - group.own(group.learners.expected(values[None], known)[0])
-    weights = group.target * (known & (others > 0))
-    totals = np.maximum(group.by_arm(weights), 1e-300)
-    scores = np.empty((group.clusters, len(group.arms)))
-    for arm in range(len(group.arms)):
-        is_own = (group.arm == arm) * 1.0
-        habit = (sums_by(group.cluster, is_own)[group.cluster] - is_own) / np.maximum(others, 1)
-        habit -= (group.by_arm(weights * habit) / totals)[group.arm]
-        scores[:, arm] = sums_by(group.cluster, weights * habit * residuals)
-    return bool(_p_of_sums(scores, group.max_degrees).min() < _USER_CONFOUNDING_P)
-
-
-def _assumptions(units: Units, rows: Ints) -> Iterator[Note]:
-    if units.is_adjusted_for_cluster:
-        yield NoteCode.USER_ADJUSTED.note()
-    if units.propensity is not None and np.isfinite(units.propensity[rows]).any():
+def _assumptions(units: Units, controls: Controls, was_drawn: bool) -> Iterator[Note]:
+    if units.choice_unit is not None and units.choice_unit.note is not None:
+        yield units.choice_unit.note
+    yield from controls.notes
+    is_logged = units.propensity is not None and np.isfinite(units.propensity[controls.rows]).any()
+    if is_logged and not was_drawn:
         yield NoteCode.PROPENSITIES_UNUSED.note()
-    if not units.covariates:
+    if not units.covariates and units.started is None:
         yield NoteCode.NO_COVARIATES.note()
 
 
@@ -208,4 +246,10 @@ def _trim(group: Comparison, min_sessions: int) -> int | None:
 
 
 def _overlap_note(covariate: str) -> Note:
-    return NoteCode.APART_IN_TIME.note() if covariate == TIME else NoteCode.APART.note(covariate)
+    if covariate == TIME:
+        return NoteCode.APART_IN_TIME.note()
+    if covariate == USER:
+        return NoteCode.APART_IN_PEOPLE.note()
+    if covariate == "harness" or covariate.startswith("attributes."):
+        return NoteCode.APART_IN_SETUP.note(covariate, covariate.removeprefix("attributes."))
+    return NoteCode.APART.note(covariate)

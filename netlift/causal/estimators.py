@@ -7,13 +7,17 @@
 | stratified | cell means       | the stratum's size / the cell's  |
 | matching   | ridge regression | how often the unit is a match    |
 | raw        | none             | equal                            |
+
+Where the comparison has fixed effects, what the predictions miss is compared within their groups.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from netlift.causal.comparison import Comparison, WeightedMean
+from netlift.causal.fixed_effects import WithinGains, within_gains
 from netlift.causal.levels import Blocks, Levels, ratio, typical_deviation
 from netlift.causal.options import Options
 from netlift.causal.strata import strata_of, stratify
@@ -41,11 +45,26 @@ def estimate(comparison: Comparison, outcome: Outcome, ranked: Mask, options: Op
     values, observed = outcome.columns(comparison.rows), outcome.is_observed[comparison.rows]
     recipe = _recipe(comparison, values, observed, ranked, options)
     labelled = outcome.labelled if can_correct(comparison, outcome, ranked) else None
+    within = _within(comparison, recipe, values, observed & ranked[comparison.arm])
     parts = [
-        _levels(comparison, recipe, values, observed, labelled, index, options)
+        _levels(comparison, recipe, values, observed, labelled, index, within[index], options)
         for index in range(len(values))
     ]
     return parts[0] if len(parts) == 1 else ratio(*parts)
+
+
+def _within(
+    comparison: Comparison, recipe: _Recipe, values: Floats, used: Mask
+) -> Sequence[WithinGains | None]:
+    weights = recipe.weights * used
+    if comparison.effects is None or not weights.any():
+        return [None] * len(values)
+    if recipe.predictions is not None:
+        values = values - np.stack([comparison.own(each) for each in recipe.predictions])
+    # The solver's tolerance is relative, so a large constant would cost it precision.
+    values = values - values[:, used].mean(1, keepdims=True)
+    arm, cluster, arms = comparison.arm, comparison.cluster, len(comparison.arms)
+    return within_gains(comparison.effects, arm, cluster, weights, values, arms)
 
 
 def can_correct(comparison: Comparison, outcome: Outcome, ranked: Mask) -> bool:
@@ -60,11 +79,12 @@ def can_correct(comparison: Comparison, outcome: Outcome, ranked: Mask) -> bool:
 def _recipe(
     comparison: Comparison, values: Floats, observed: Mask, ranked: Mask, options: Options
 ) -> _Recipe:
-    target, age = comparison.target, comparison.units.age_days
+    target, started = comparison.target, comparison.units.started
     if options.method == "raw":
         return _Recipe(target, target)
-    if options.method == "ipw" and options.half_life_days and age is not None:
-        target = target * 0.5 ** np.minimum(age[comparison.rows] / options.half_life_days, 60)
+    if options.method == "ipw" and options.half_life_days and started is not None:
+        age = started.max() - started[comparison.rows]
+        target = target * 0.5 ** np.minimum(age / options.half_life_days, 60)
     target, chance_observed = _observation(comparison, target, observed, ranked)
     if options.method == "stratified":
         means, weights, target = stratify(comparison, values, target, observed, ranked)
@@ -118,13 +138,14 @@ def _levels(
     observed: Mask,
     labelled: Outcome | None,
     index: int,
+    within: WithinGains | None,
     options: Options,
 ) -> Levels:
     values, weights = columns[index], recipe.weights * observed
     predicted = None if recipe.predictions is None else recipe.predictions[index]
     own = np.zeros(len(values)) if predicted is None else comparison.own(predicted)
     missed = comparison.weighted_mean(values - own, weights)
-    uncorrected, effective_n = missed.values, missed.effective_n
+    plain, effective_n, max_degrees = missed, missed.effective_n, comparison.max_degrees
     if labelled is not None:
         rows, is_sampled = comparison.rows, comparison.units.is_labelled
         assert is_sampled is not None
@@ -133,6 +154,18 @@ def _levels(
         by_classifier = comparison.weighted_mean(values - own, weights * is_sampled[rows])
         missed = _corrected(missed, by_person, by_classifier)
     influence = comparison.influence(missed.scores)
+    if within is not None:
+        # The gains within groups replace the plain ones, around the same mean.
+        linked = within.is_linked
+        gains = np.outer(linked, linked) * (np.eye(len(linked)) - 1 / max(linked.sum(), 1))
+        influence += within.influence - comparison.influence(plain.scores) @ gains
+        effective_n = np.minimum(effective_n, within.effective_n)
+        max_degrees = min(max_degrees, within.degrees)
+        missed = replace(
+            missed,
+            values=missed.values + within.values - gains @ plain.values,
+            effective_n=np.minimum(missed.effective_n, effective_n),
+        )
     plug_in = np.zeros(len(comparison.arms))
     if predicted is not None:
         shares = recipe.target / max(recipe.target.sum(), 1e-300)
@@ -146,16 +179,18 @@ def _levels(
     blocks = None
     if options.uncertainty == "permutation":
         stratum = strata_of(comparison)[comparison.block_row]
-        blocks = Blocks(comparison.block_arm, stratum, missed.scores, missed.scales)
+        blocks = Blocks(
+            comparison.block_arm, stratum, missed.scores, missed.scales, within is not None
+        )
     return Levels(
         values=level,
         # With a cluster for each of millions of sessions, this is most of the memory.
         influence=influence.astype(np.float32) if influence.size > _LARGE else influence,
         extra_variance=(typical_deviation(seen) / np.maximum(missed.effective_n, 1)) ** 2,
         degrees=missed.degrees,
-        max_degrees=comparison.max_degrees,
+        max_degrees=max_degrees,
         effective_n=effective_n,
-        alternatives=np.stack(others) + missed.values - uncorrected,
+        alternatives=np.stack(others) + missed.values - plain.values,
         blocks=blocks,
     )
 
@@ -171,10 +206,10 @@ def _corrected(
     return replace(by_person, values=values, scores=disagreement + tuning * everyone.scores)
 
 
-def coverage(comparison: Comparison, outcome: Outcome, method: str) -> Levels:
-    """How often each arm's outcome is observed, on a like mix of units."""
+def weighted_means(comparison: Comparison, values: Floats, method: str) -> Levels:
+    """Each arm's mean of something that every unit has, on a like mix of units."""
     weights = comparison.target / (1 if method == "raw" else comparison.own_propensity)
-    mean = comparison.weighted_mean(outcome.is_observed[comparison.rows] * 1.0, weights)
+    mean = comparison.weighted_mean(values[comparison.rows], weights)
     return Levels(
         values=mean.values,
         influence=comparison.influence(mean.scores),

@@ -1,6 +1,6 @@
 """One outcome, or a weighted mean of outcomes, estimated in one group."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from netlift.causal.levels import Levels, weighted_sum
 from netlift.causal.notes import Note, NoteCode
 from netlift.causal.options import Options
 from netlift.causal.paired import Pairing
-from netlift.causal.units import Floats, Ints, Mask, Outcome
+from netlift.causal.units import Check, Floats, Ints, Mask, Outcome
 
 _MIN_EFFECTIVE_N = 8
 _MIN_SUCCESSES = 10
+# Sessions hold unlike numbers of tasks from this ratio on, if it is beyond chance.
+_UNLIKE_TASKS, _UNLIKE_TASKS_P = 1.1, 0.01
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,22 @@ class Fit:
     dropped: frozenset[str] = frozenset()
     # The one value of an outcome that never varies, and the arms that have enough of it.
     constant: tuple[float, Mask] | None = None
+    # The levels under each other reading; None where it tells the arms apart in nothing.
+    checks: dict[Check, Levels | None] = field(default_factory=dict)
 
 
 def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options) -> Fit:
-    rows = group.kept_rows
+    rows, judged = group.kept_rows, outcome.judged or outcome
+    # Where nobody reacts, silence is no acceptance, so only reactions earn a rank.
+    ranked, reasons = _rankable(group, judged, rows[judged.is_observed[rows]], options.min_sessions)
     rows = rows[outcome.is_observed[rows]]
-    ranked, reasons = _rankable(group, outcome, rows, options.min_sessions)
     if ranked.sum() < 2:
         return _unranked(group, reasons, NoteCode.RIVALS_LACK_OUTCOMES)
     is_complete = len(rows) == len(group.kept_rows)
     rows = rows[np.isin(group.units.arm[rows], group.arms[ranked])]
     seen = outcome.values[rows]
-    below = np.ones(1) if outcome.denominators is None else outcome.denominators[rows]
-    if _is_constant(seen) and (_is_constant(below) or not seen.any()):
-        fit = _unranked(group, reasons, NoteCode.CONSTANT)
-        return replace(fit, constant=(float(seen[0]), ranked))
+    if (value := _only_value(outcome, rows)) is not None:
+        return replace(_unranked(group, reasons, NoteCode.CONSTANT), constant=(value, ranked))
     coverage, caveats = None, []
     if isinstance(group, Pairing):
         levels = group.estimate(outcome, ranked)
@@ -65,28 +68,73 @@ def fit_outcome(group: Comparison | Pairing, outcome: Outcome, options: Options)
         ranked[index] = False
     if ranked.sum() < 2:
         return _unranked(group, reasons, NoteCode.RIVALS_LACK_OVERLAP)
-    if not is_complete:
-        shares = _coverage_levels(group, outcome, options)
-        p_values = np.ones(len(ranked))
-        p_values[ranked] = gain_p_values(shares.of_arms(ranked))
-        coverage = Coverage(outcome.name, shares.values, p_values)
-        if outcome.denominators is None:
-            extremes = np.array([[seen.min()], [seen.max()]])
-            bounds = levels.values * shares.values + extremes * (1 - shares.values)
-            levels = replace(levels, if_missing=bounds)
+    if not is_complete or outcome.silent_share is not None:
+        coverage, bounds = _coverage(group, outcome, levels, ranked, seen, options)
+        levels = replace(levels, if_missing=bounds)
     if outcome.labelled is not None:
         caveats.append(_label_caveat(group, outcome, ranked))
-    return Fit(ranked, reasons, levels, coverage, tuple(caveats))
+    checks = _checks(group, outcome, ranked, options)
+    return Fit(ranked, reasons, levels, coverage, tuple(caveats), checks=checks)
 
 
-def _is_constant(values: Floats) -> bool:
-    return bool(np.ptp(values) <= 1e-13 * np.abs(values).max())
+def _only_value(outcome: Outcome, rows: Ints) -> float | None:
+    """The outcome's value, if it is the same on all these rows."""
+    values = outcome.values[rows]
+    below = np.ones(len(rows)) if outcome.denominators is None else outcome.denominators[rows]
+    value = values.sum() / below.sum()
+    is_constant = np.abs(values - value * below).max() <= 1e-13 * np.abs(values).max()
+    return float(value) if is_constant else None
 
 
-def _coverage_levels(group: Comparison | Pairing, outcome: Outcome, options: Options) -> Levels:
+def _checks(
+    group: Comparison | Pairing, outcome: Outcome, ranked: Mask, options: Options
+) -> dict[Check, Levels | None]:
+    if not outcome.checks:
+        return {}
+    skipped = Check.SILENCE if _hold_unlike_tasks(group, ranked, options) else Check.SESSION_LENGTH
+    checks = {}
+    for check, other in outcome.checks.items():
+        if check is not skipped:
+            fit = other and fit_outcome(group, other, options)
+            checks[check] = fit.levels if fit and fit.is_ranked[ranked].all() else None
+    return checks
+
+
+def _hold_unlike_tasks(group: Comparison | Pairing, ranked: Mask, options: Options) -> bool:
+    if group.units.tasks is None:
+        return False
+    tasks = _means(group, np.nan_to_num(group.units.tasks), options).of_arms(ranked)
+    is_apart = tasks.values.max() > _UNLIKE_TASKS * tasks.values.min()
+    return bool(is_apart and gain_p_values(tasks).min() < _UNLIKE_TASKS_P)
+
+
+def _coverage(
+    group: Comparison | Pairing,
+    outcome: Outcome,
+    levels: Levels,
+    ranked: Mask,
+    seen: Floats,
+    options: Options,
+) -> tuple[Coverage, Floats | None]:
+    """How much of each arm's work got a verdict; and its levels, had the rest gone badly or well."""
+    observed = judged = _means(group, outcome.is_observed * 1.0, options)
+    if outcome.silent_share is not None:
+        judged = _means(group, outcome.is_observed * (1 - outcome.silent_share), options)
+    p_values = np.ones(len(ranked))
+    p_values[ranked] = gain_p_values(judged.of_arms(ranked))
+    coverage = Coverage(outcome.name, judged.values, p_values)
+    if outcome.denominators is not None:
+        return coverage, None
+    extremes = np.array([[seen.min()], [seen.max()]])
+    bounds = levels.values * observed.values + extremes * (1 - observed.values)
+    bounds[0] -= observed.values - judged.values
+    return coverage, bounds
+
+
+def _means(group: Comparison | Pairing, values: Floats, options: Options) -> Levels:
     if isinstance(group, Pairing):
-        return group.estimate(Outcome("coverage", outcome.is_observed * 1.0), group.is_member)
-    return estimators.coverage(group, outcome, options.method)
+        return group.estimate(Outcome("", values), group.is_member)
+    return estimators.weighted_means(group, values, options.method)
 
 
 def _label_caveat(group: Comparison | Pairing, outcome: Outcome, ranked: Mask) -> Note:
@@ -162,4 +210,15 @@ def fit_blend(group: Comparison | Pairing, fits: dict[str, Fit], weights: dict[s
         min(coverages, key=lambda each: each.p_values.min(), default=None),
         tuple(caveats),
         frozenset(dropped),
+        checks=_blended_checks([fits[name] for name in kept], [shares[name] for name in kept]),
     )
+
+
+def _blended_checks(fits: list[Fit], shares: list[float]) -> dict[Check, Levels | None]:
+    """Under each other reading, the sum of the parts; one that it does not touch stays as it is."""
+    checks = {}
+    for check in (each for each in Check if any(each in fit.checks for fit in fits)):
+        read = [(fit.checks.get(check, fit.levels), s) for fit, s in zip(fits, shares, strict=True)]
+        parts = [(levels, share) for levels, share in read if levels is not None]
+        checks[check] = weighted_sum(*zip(*parts, strict=True)) if parts else None
+    return checks

@@ -6,8 +6,9 @@ from scipy.special import ndtr, stdtr, stdtrit
 from netlift.causal.levels import Levels
 from netlift.causal.options import Options
 from netlift.causal.resampling import bootstrap_statistics, permuted_contrasts
-from netlift.causal.units import Floats, Ints
+from netlift.causal.units import Floats, Ints, Mask
 
+Columns = dict[str, Floats | Ints]
 ALPHA = 0.05
 # The always-valid interval is tightest at about this many units.
 _ANYTIME_UNITS = 5000
@@ -16,6 +17,13 @@ _ANYTIME_UNITS = 5000
 def two_sided_p(statistic: Floats, degrees: Floats | float) -> Floats:
     p: Floats = 2 * stdtr(degrees, -np.abs(statistic))
     return p
+
+
+def zero_sum_p(by_cluster: Floats, degrees: float) -> Floats:
+    """The p-value that each column sums to 0, with Bonferroni's correction."""
+    errors = np.sqrt(len(by_cluster) * by_cluster.var(0, ddof=1)) + 1e-9
+    p: Floats = two_sided_p(by_cluster.sum(0) / errors, degrees) * by_cluster.shape[1]
+    return p.clip(max=1)
 
 
 def critical_value(degrees: Floats | float, alpha: Floats | float = ALPHA) -> Floats:
@@ -53,6 +61,8 @@ class Contrasts:
             return _tail_share(draws, self.values / self.errors)
         if options.uncertainty == "permutation" and self.levels.blocks is not None:
             draws = permuted_contrasts(self.levels.blocks, self.weights, options.seed)
+            if self.levels.blocks.is_rescaled:
+                draws *= self.errors / np.maximum(draws.std(0), 1e-300)
             return _tail_share(draws, self.values)
         return two_sided_p(self.values / self.errors, self.degrees)
 
@@ -75,7 +85,7 @@ def gain_p_values(levels: Levels) -> Floats:
     return _across_arms(gains.p(Options()))
 
 
-def infer(levels: Levels, higher_is_better: bool, options: Options) -> dict[str, Floats | Ints]:
+def infer(levels: Levels, higher_is_better: bool, options: Options) -> Columns:
     """Result columns for the arms of one group. NaN stands for null."""
     arms = len(levels.values)
     own = Contrasts(levels, np.eye(arms))
@@ -103,6 +113,38 @@ def infer(levels: Levels, higher_is_better: bool, options: Options) -> dict[str,
         low, high = levels.if_missing @ gain.weights
         columns |= {"gain_if_missing_low": low, "gain_if_missing_high": high}
     return columns | _rates(levels, options) | _ranks(levels, higher_is_better)
+
+
+def surviving(
+    columns: Columns, other: Levels | None, higher_is_better: bool, options: Options
+) -> tuple[Columns, Mask]:
+    """The columns, claiming only what another reading bears out; and the arms that lose by it.
+
+    A gain that the other reading leaves open gets an interval that spans both.
+    """
+    gain, arms = columns["net_gain"], len(columns["net_gain"])
+    p, low, high = np.ones(arms), np.zeros(arms), np.zeros(arms)
+    best, worst = np.ones(arms, np.int64), np.full(arms, arms)
+    if other is not None:
+        theirs = infer(other, higher_is_better, options)
+        p = np.where(theirs["net_gain"] * gain > 0, theirs["p_value"], 1)
+        low, high = theirs["net_gain_low"], theirs["net_gain_high"]
+        best, worst = theirs["rank_best"], theirs["rank_worst"]
+    is_lost = (columns["p_value"] < ALPHA) & (p >= ALPHA)
+    columns = columns | {
+        "p_value": np.maximum(columns["p_value"], p),
+        "rank_best": np.minimum(columns["rank_best"], best),
+        "rank_worst": np.maximum(columns["rank_worst"], worst),
+    }
+    is_open = (low * high <= 0) | (p == 1)
+    is_open &= columns["net_gain_low"] * columns["net_gain_high"] > 0
+    for name, scale in (("net_gain", 1), ("anytime", 1), ("net_rate", columns["baseline"])):
+        for end, widen, bound in (("low", np.minimum, low), ("high", np.maximum, high)):
+            if (own := columns.get(f"{name}_{end}")) is not None:
+                columns[f"{name}_{end}"] = np.where(
+                    is_open, widen(own, widen(bound, 0) / scale), own
+                )
+    return columns, is_lost
 
 
 def _rates(levels: Levels, options: Options) -> dict[str, Floats]:

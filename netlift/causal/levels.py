@@ -18,6 +18,8 @@ class Blocks:
     stratum: Ints
     scores: Floats
     scales: Floats
+    # Shuffling ignores fixed effects, so with them it gives only the shape of the distribution.
+    is_rescaled: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class Levels:
         if blocks is not None:
             at = keep[blocks.arm]
             arm = (np.cumsum(keep) - 1)[blocks.arm[at]]
-            blocks = Blocks(arm, blocks.stratum[at], blocks.scores[at], blocks.scales[at])
+            blocks = Blocks(
+                arm, blocks.stratum[at], blocks.scores[at], blocks.scales[at], blocks.is_rescaled
+            )
         return replace(
             self,
             values=self.values[keep],

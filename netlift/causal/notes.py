@@ -13,23 +13,57 @@ class Note(TypedDict):
 class NoteCode(Enum):
     """The name is the code that is stored, and the value is the wording."""
 
-    # Why a model is unranked.
-    ONLY_MODEL = "It is the only model, so there is nothing to compare it with."
-    FEW_SESSIONS = "Too few sessions: a rank needs {}."
-    FEW_OUTCOMES = "Too few comparable sessions with this outcome observed: a rank needs {}."
-    FEW_USERS = "Too few users to tell the model from them: a rank needs {}."
-    FEW_SUCCESSES = "Too few successes: a rank needs {}."
-    FEW_SHARED_TASKS = "Too few shared tasks with this outcome observed."
-    FEW_EFFECTIVE = "Too little overlap: a handful of sessions would carry all the weight."
-    RIVALS_LACK_SESSIONS = "None of the others has enough sessions beside it."
-    RIVALS_LACK_OUTCOMES = "None of the others has enough observed outcomes beside it."
-    RIVALS_LACK_OVERLAP = "None of the others overlaps with it enough."
-    APART_IN_TIME = (
-        "Too little overlap in time with the others, so it cannot be told from the date."
+    # Why a model is unranked: the cause, and one next step.
+    ONLY_MODEL = "It is the only model, so there is nothing to compare it with. Try a second one."
+    FEW_SESSIONS = "Too few sessions: a rank needs {}. Collect more, or widen the period."
+    FEW_OUTCOMES = (
+        "Too few comparable sessions with this outcome observed: a rank needs {}. Collect more, "
+        "or widen the period."
     )
-    APART = "Too little overlap with the others in {}, so the effects are entangled."
+    FEW_USERS = (
+        "Too few users to tell the model from them: a rank needs {} on each. Have more people "
+        "use both."
+    )
+    FEW_CLUSTERS = (
+        "Too few {} to tell the model from them: a rank needs {} on each. Draw the model for "
+        "each session."
+    )
+    FEW_SUCCESSES = "Too few successes: a rank needs {}. Rank on task_success first."
+    FEW_SHARED_TASKS = "Too few shared tasks with this outcome observed. Replay more tasks."
+    FEW_EFFECTIVE = (
+        "Too little overlap: a handful of sessions would carry all the weight. Have the same "
+        "people use both on the same days."
+    )
+    RIVALS_LACK_SESSIONS = "None of the others has the {} sessions that a rank needs. Collect more."
+    RIVALS_LACK_OUTCOMES = (
+        "None of the others has enough observed outcomes beside it. Collect more of theirs."
+    )
+    RIVALS_LACK_OVERLAP = "None of the others overlaps with it enough. Route more evenly."
+    APART_IN_TIME = (
+        "Too little overlap in time with the others, so it cannot be told from the date. Use "
+        "them side by side, or on alternate days."
+    )
+    APART_IN_PEOPLE = (
+        "Too few people used both it and the others, so it cannot be told from its users. Have "
+        "the same people use both."
+    )
+    APART_IN_SETUP = (
+        "Too little overlap with the others in {}, so the effects are entangled. To rank the "
+        'two as one, set ignored_covariates = ["{}"] under [estimation].'
+    )
+    APART = (
+        "Too little overlap with the others in {}, so the effects are entangled. Draw the model "
+        "for each session."
+    )
     PAIRS_ONLY = "It overlaps with {}, but too little with the whole group: compare two at a time."
-    CONSTANT = "The outcome is constant, so nothing tells models apart."
+    OWN_USERS = (
+        "Its users keep to it, while the others are compared within people: compare two at a time."
+    )
+    ONLY_RETRIES = (
+        "Nearly all work of {} follows a failure, and a retry is no fair trial. Draw the model "
+        "for first attempts."
+    )
+    CONSTANT = "The outcome is constant, so nothing tells models apart. Use another metric."
 
     # On the data and the design.
     NO_USERS = "The logs name no users, so the result speaks for these users only."
@@ -43,7 +77,33 @@ class NoteCode(Enum):
         "if it holds numbers or times, convert it."
     )
     RAW_MEANS = "Raw means are adjusted for nothing, so this order is no causal claim."
-    USER_ADJUSTED = "Adjusted for the user too, as far as each user's own sessions allow."
+    USER_ADJUSTED = (
+        "Adjusted for the user: people favour a model, so each is compared with themself."
+    )
+    BETWEEN_PEOPLE = (
+        "Hardly anyone used more than one of these models, so they are ranked between people, "
+        "with errors clustered by user. Whatever else sets those people apart is part of the gap."
+    )
+    BETWEEN_GROUPS = (
+        "Each {0} keeps to one model, so errors are clustered by {0}. Whatever else sets them "
+        "apart is part of the gap."
+    )
+    WITHIN_GROUPS = "The choice of model clumps, so models are compared within the same {}."
+    ALTERNATED = (
+        "The models took turns, so errors are clustered by turn. This holds only if the turns "
+        "were not chosen by the work ahead."
+    )
+    PART_OF_RESULT = (
+        "Each model came with its own {}, which is part of the result: the two are ranked as one."
+    )
+    RETRIES_LEFT_OUT = (
+        "The choice of model follows failures, so work that came right after one is left out."
+    )
+    NO_REPLAY = "The shared task ids are no replay: {}."
+    DRAWS_OVERRIDDEN = (
+        "The model served goes by {} more than the logged propensities allow, so this is no "
+        "randomized trial. Check whether the router is being overridden."
+    )
     NO_COVARIATES = (
         "With no covariates to adjust for, this holds only if models were assigned at random."
     )
@@ -78,6 +138,19 @@ class NoteCode(Enum):
         "Labels do not correct {} yet: every model needs {} labelled sessions that have it."
     )
     LABELS_UNUSED = "Labels do not correct a paired comparison; the aipw method uses them."
+
+    RESTS_ON_SILENCE = (
+        "No winner is named, because the gap rests on counting silence as acceptance: among tasks "
+        "that got a reaction it is not clear. Log an outcome or a thumb for each task."
+    )
+    RESTS_ON_HABITS = (
+        "No winner is named, because the gap rests on whether a fix was confirmed in words: at "
+        "moved_on_credit = 1 it is not clear. Rank on first_pass."
+    )
+    RESTS_ON_SESSION_LENGTH = (
+        "No winner is named, because the models' sessions hold unlike numbers of tasks, which "
+        "alone moves this metric. Rank on first_pass."
+    )
 
     # On an estimate.
     PART_COMPARED = "Compared on the {:.0%} of its data {}."

@@ -20,6 +20,8 @@ class Observed:
     # The influence of each cluster on each arm's mean, in the order of `Units.arm_clusters`.
     scores: Floats
     deviation: float
+    # The units that have a verdict of their own, which silence is not.
+    is_judged: Mask
 
 
 def observe(units: Units, outcome: Outcome) -> Observed:
@@ -37,7 +39,16 @@ def observe(units: Units, outcome: Outcome) -> Observed:
     leverage = bottom / totals[block_arm]
     scores = (top - means[block_arm] * bottom) / totals[block_arm]
     scores /= np.sqrt(np.maximum(1 - leverage, 0.05))
-    return Observed(seen, means, np.nan_to_num(scores), typical_deviation(outcome.values[seen]))
+    deviation, judged = typical_deviation(outcome.values[seen]), outcome.judged or outcome
+    # Where nobody reacts, silence is no acceptance.
+    is_heard = np.bincount(units.arm[judged.is_observed], minlength=arms) > 0
+    return Observed(
+        seen & is_heard[units.arm],
+        np.where(is_heard, means, np.nan),
+        np.nan_to_num(scores),
+        deviation,
+        judged.is_observed,
+    )
 
 
 def blend(units: Units, parts: Sequence[Observed], weights: Floats) -> Observed:
@@ -48,12 +59,13 @@ def blend(units: Units, parts: Sequence[Observed], weights: Floats) -> Observed:
     shares = weights / np.where(totals > 0, totals, np.nan)
     block_arm = units.arm_clusters[1]
     scores = np.zeros(len(block_arm))
-    is_observed = np.zeros(len(units), bool)
+    is_observed, is_judged = np.zeros((2, len(units)), bool)
     for part, share, weight in zip(parts, np.nan_to_num(shares), weights, strict=True):
         scores += part.scores * share[block_arm]
         is_observed |= part.is_observed & (weight != 0)[units.arm]
+        is_judged |= part.is_judged & (weight != 0)[units.arm]
     blended = (shares * np.nan_to_num(means) - np.minimum(shares, 0)).sum(0)
-    return Observed(is_observed, blended.clip(0, 1), scores, 1.0)
+    return Observed(is_observed, blended.clip(0, 1), scores, 1.0, is_judged)
 
 
 def observed_columns(units: Units, observed: Observed, is_rate: bool) -> dict[str, Floats | Ints]:
@@ -78,7 +90,8 @@ def observed_columns(units: Units, observed: Observed, is_rate: bool) -> dict[st
         low, high = means - margin, means + margin
     return {
         "n": n,
-        "coverage": n / np.bincount(units.arm, minlength=arms),
+        "coverage": np.bincount(units.arm, observed.is_judged, arms)
+        / np.bincount(units.arm, minlength=arms),
         "observed": means,
         "observed_low": low,
         "observed_high": high,

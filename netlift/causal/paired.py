@@ -2,8 +2,8 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
+from netlift.causal.fixed_effects import largest_linked
 from netlift.causal.levels import Levels, ratio, satterthwaite, typical_deviation
 from netlift.causal.notes import Note
 from netlift.causal.units import Floats, Ints, Mask, Outcome, Units, dense
@@ -103,7 +103,4 @@ def _linked(task: Ints, arm: Ints, arms: int, min_tasks: int) -> Mask:
     together = (presence.T @ presence).toarray()
     np.fill_diagonal(together, 0)
     shared = presence.T @ (presence.sum(1) > 1) >= min_tasks
-    links = (together >= min_tasks / 4) & shared & shared[:, None]
-    component = connected_components(links, directed=False)[1]
-    linked: Mask = (component == np.bincount(component).argmax()) & links.any(0)
-    return linked
+    return largest_linked((together >= min_tasks / 4) & shared & shared[:, None])

@@ -15,6 +15,7 @@ from netlift.causal.segment_units import SegmentData, arms_of
 from netlift.causal.study import Row, Study
 from netlift.causal.units import Floats, Units, codes_of
 from netlift.core.errors import InputError
+from netlift.core.metrics import BUILT_IN_METRICS, Metric
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for, profile_weights
 
@@ -24,6 +25,7 @@ ALL_TYPES = "all"
 BALANCED_TYPES = "balanced"
 # In a balanced ranking, a type with less than this share is weighed as if it had this share.
 _MIN_TYPE_SHARE = 0.02
+_TASK_SUCCESS = next(metric for metric in BUILT_IN_METRICS if metric.name == "task_success")
 
 
 def rank_segments(
@@ -38,11 +40,13 @@ def rank_segments(
     among: Collection[str] | None = None,
     uncertainty: str = "analytic",
     labelled: pl.DataFrame | None = None,
+    defined: Sequence[Metric] | None = None,
 ) -> pl.DataFrame:
     """A result row for each metric and model; for every metric and `overall` by default.
 
     `by` ranks a harness, project or attribute in place of the model, and `among` only some of its
     values. `labelled` holds a random sample of segments recomputed from a person's labels.
+    `defined` replaces the metrics of the settings.
     """
     settings = config.estimation
     options = Options(
@@ -53,7 +57,8 @@ def rank_segments(
         settings.half_life_days,
         None if among is None else frozenset(among),
     )
-    wanted, weights = _metric_names(config, metrics), profile_weights(config.metrics, profile)
+    defined = defined or metrics_for(config.metrics)
+    wanted, weights = _metric_names(defined, metrics), profile_weights(config.metrics, profile)
     if segments.is_empty():
         return RANKING_SCHEMA.to_frame()
     arms = arms_of(segments, by)
@@ -67,8 +72,8 @@ def rank_segments(
     rows = (in_scope & is_current).arg_true().to_numpy()
     if not len(rows):
         return RANKING_SCHEMA.to_frame()
-    data = SegmentData(segments, rows, labelled)
-    units = data.units(arms, by, settings)
+    data = SegmentData(segments, rows, config.metrics.moved_on_credit, labelled)
+    units = data.units(arms, by, settings, _lead_metric(segments, defined))
     if is_balanced:
         units = replace(units, weight=_balanced(units, data.column("task_type")))
     if outdated := (in_scope & ~is_current).sum():
@@ -76,7 +81,7 @@ def rank_segments(
         units = replace(units, caveats=(*units.caveats, caveat))
     # One thread adds in one order, on any machine.
     with threadpool_limits(1, "blas"):
-        found = dict(_rows_by_metric(Study(units, options), data, config, wanted, weights))
+        found = dict(_rows_by_metric(Study(units, options), data, defined, wanted, weights))
     named = segments.with_columns(arm=arms.cast(pl.String))
     explained = (with_true_causes(name, found[name], named) for name in wanted)
     return pl.DataFrame([row for rows in explained for row in rows], RANKING_SCHEMA)
@@ -93,8 +98,16 @@ def rank_all_scopes(segments: pl.DataFrame, config: Config) -> pl.DataFrame:
     )
 
 
-def _metric_names(config: Config, metrics: Sequence[str] | None) -> list[str]:
-    known = [OVERALL, *(metric.name for metric in metrics_for(config.metrics))]
+def _lead_metric(segments: pl.DataFrame, defined: Sequence[Metric]) -> Metric:
+    """task_success, whichever metric is asked for; where it is absent, the first that is not."""
+    for metric in (_TASK_SUCCESS, *defined):
+        if metric.name in segments.columns and segments[metric.name].count():
+            return metric
+    return _TASK_SUCCESS
+
+
+def _metric_names(defined: Sequence[Metric], metrics: Sequence[str] | None) -> list[str]:
+    known = [OVERALL, *(metric.name for metric in defined)]
     for name in metrics or ():
         if name not in known:
             raise InputError(f"There is no metric {name!r}. Choose from {', '.join(known)}.")
@@ -102,12 +115,16 @@ def _metric_names(config: Config, metrics: Sequence[str] | None) -> list[str]:
 
 
 def _rows_by_metric(
-    study: Study, data: SegmentData, config: Config, wanted: list[str], weights: dict[str, float]
+    study: Study,
+    data: SegmentData,
+    defined: Sequence[Metric],
+    wanted: list[str],
+    weights: dict[str, float],
 ) -> Iterator[tuple[str, list[Row]]]:
     blended = weights if OVERALL in wanted else {}
     parts = []
     # The parts of overall come first, so that their memory is free again for the rest.
-    for metric in sorted(metrics_for(config.metrics), key=lambda each: each.name not in blended):
+    for metric in sorted(defined, key=lambda each: each.name not in blended):
         if metric.name not in wanted and metric.name not in blended:
             continue
         outcome = data.outcome(metric)

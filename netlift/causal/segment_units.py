@@ -1,7 +1,7 @@
 """The segments table as a study's units and outcomes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from netlift.causal.notes import NoteCode
+from netlift.causal.readings import COUNT_COLUMNS, Readings, metric_columns
+from netlift.causal.retries import after_failure
 from netlift.causal.units import (
     TIME,
     Covariate,
@@ -20,6 +22,7 @@ from netlift.causal.units import (
     clustered,
     codes_of,
     task_codes,
+    working_days,
 )
 from netlift.core.errors import InputError
 from netlift.core.metrics import Metric
@@ -32,7 +35,8 @@ RANKABLE_FACTS = ("model", "harness", "project")
 _FACTS = ("task_type", "harness", "project", "model", "earlier_pushbacks", "context_tokens")
 _GUIDES = ("task_success", "shell_reliability")
 _UNITS = (
-    *("day", "segment_id", "session_id", "user_id", "task_id", "started_at", "is_first_segment"),
+    *("day", "segment_id", "session_id", "user_id", "task_id", "started_at", "ended_at"),
+    "is_first_segment",
     *("propensity", "sampling_weight", "steps", "tool_depth", "attributes", "classifier_version"),
 )
 _MAX_ATTRIBUTES = 24
@@ -43,24 +47,24 @@ def columns_read(metrics: Iterable[Metric]) -> list[str]:
     openers = (
         name for name in segments_table(MetricSettings()).columns if name.startswith("opener_")
     )
-    outcomes = (name for metric in metrics for name in _outcome_columns(metric))
-    return list(dict.fromkeys((*_UNITS, *_FACTS, *_GUIDES, *openers, *outcomes)))
-
-
-def _outcome_columns(metric: Metric) -> list[str]:
-    if metric.is_ratio_of_totals:
-        return [f"{metric.name}_numerator", f"{metric.name}_denominator"]
-    return [metric.name]
+    outcomes = (name for metric in metrics for name in metric_columns(metric))
+    return list(dict.fromkeys((*_UNITS, *_FACTS, *_GUIDES, *COUNT_COLUMNS, *openers, *outcomes)))
 
 
 class SegmentData:
     """Some rows of the segments table, in the order of their ids, without copying the table."""
 
     def __init__(
-        self, segments: pl.DataFrame, rows: Ints, labelled: pl.DataFrame | None = None
+        self,
+        segments: pl.DataFrame,
+        rows: Ints,
+        moved_on_credit: float,
+        labelled: pl.DataFrame | None = None,
     ) -> None:
         self._segments = segments
         self._rows = rows[segments["segment_id"].gather(rows).arg_sort().to_numpy()]
+        self._counts = self._columns(COUNT_COLUMNS)
+        self._readings = Readings.of(self._counts, moved_on_credit)
         self._labelled, self._is_labelled = None, np.zeros(len(rows), bool)
         if labelled is not None and not labelled.is_empty():
             ids, once = self.column("segment_id"), labelled.unique("segment_id")
@@ -70,13 +74,21 @@ class SegmentData:
     def column(self, name: str) -> pl.Series:
         return self._segments[name].gather(self._rows)
 
-    def units(self, arms: pl.Series, by: str, settings: EstimationSettings) -> Units:
+    def _columns(self, names: Iterable[str]) -> pl.DataFrame:
+        return pl.DataFrame(self.column(name) for name in names if name in self._segments.columns)
+
+    def units(self, arms: pl.Series, by: str, settings: EstimationSettings, lead: Metric) -> Units:
+        """`lead` is the metric by which a unit is said to have gone well or badly."""
+        result = self.outcome(lead).scores
         arms = arms.gather(self._rows)
         session = codes_of(self.column("session_id"))
         started = self.column("started_at").fill_null(
             self.column("day").cast(pl.Datetime("us", "UTC"))
         )
-        days = _floats(started.dt.epoch("s")) / 86_400
+        days, ended = (
+            _floats(each.dt.epoch("ms")) / 86_400_000
+            for each in (started, self.column("ended_at").fill_null(started))
+        )
         ignored = {by, f"attributes.{by}", *settings.ignored_covariates}
         units = Units(
             names=tuple(arms.unique().sort()),
@@ -90,20 +102,24 @@ class SegmentData:
                 if not {column.name, column.name.removeprefix("attributes.")} & ignored
                 and column.n_unique() > 1
             ),
-            guides=np.array([_floats(self.column(name)) for name in _GUIDES], np.float32),
+            guides=np.array([result, _floats(self.column("shell_reliability"))], np.float32),
             effort=np.log1p(
                 [_floats(self.column(name)) for name in ("steps", "tool_depth")], dtype=np.float32
             ),
             # The logged propensity is the model's, whatever else is being ranked.
             propensity=self._propensities() if by == "model" else None,
             task=task_codes(self.column("task_id")),
-            age_days=days.max() - days,
+            result=result,
+            tasks=_floats(self.column("tasks")),
+            started=days,
+            day=working_days(days),
             is_labelled=self._is_labelled,
         )
         users = self.column("user_id")
         if users.is_null().all():
-            return replace(units, caveats=(NoteCode.NO_USERS.note(),))
-        return clustered(units, users)
+            units = replace(units, caveats=(NoteCode.NO_USERS.note(),))
+        units = clustered(units, users)
+        return replace(units, after_failure=after_failure(units, ended))
 
     def _propensities(self) -> Floats:
         logged = _floats(self.column("propensity"))
@@ -122,26 +138,28 @@ class SegmentData:
         yield from attribute_columns(self.column("attributes"))
 
     def outcome(self, metric: Metric) -> Outcome:
-        names = _outcome_columns(metric)
-        outcome = _outcome(metric, [self.column(name) for name in names])
-        if self._labelled is None or not set(names) <= set(self._labelled.columns):
+        columns = self._counts.with_columns(self._columns(metric_columns(metric)))
+        outcome = self._readings.outcome(metric, columns)
+        if self._labelled is None or not set(metric_columns(metric)) <= set(self._labelled.columns):
             return outcome
-        is_same = (self._labelled[name].eq_missing(self.column(name)) for name in names)
+        labelled = columns.with_columns(
+            self._labelled[name]
+            if name in self._labelled.columns
+            else pl.when(pl.Series(self._is_labelled)).then(name)
+            for name in columns.columns
+        )
+        by_person = self._readings.outcome(metric, labelled)
+        rows = np.flatnonzero(self._is_labelled)
         # The labels may change nothing, as for a metric that no classifier feeds.
-        if all(each.filter(self._is_labelled).all() for each in is_same):
+        if np.array_equal(by_person.columns(rows), outcome.columns(rows)) and np.array_equal(
+            by_person.is_observed[rows], outcome.is_observed[rows]
+        ):
             return outcome
-        return replace(outcome, labelled=_outcome(metric, [self._labelled[n] for n in names]))
-
-
-def _outcome(metric: Metric, columns: Sequence[pl.Series]) -> Outcome:
-    return Outcome(
-        metric.name,
-        _floats(columns[0]),
-        _floats(columns[1].fill_null(0)) if metric.is_ratio_of_totals else None,
-        metric.higher_is_better,
-        is_rate=not metric.is_ratio_of_totals,
-        caveat=NoteCode.CONDITIONAL.note() if metric.is_conditional else None,
-    )
+        checks = {
+            check: other and replace(other, labelled=by_person.checks.get(check, by_person))
+            for check, other in outcome.checks.items()
+        }
+        return replace(outcome, labelled=by_person, checks=checks)
 
 
 def _floats(column: pl.Series) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from netlift.causal.clumping import crossed
 from netlift.causal.comparison import Comparison
 from netlift.causal.units import Floats, Ints, Mask
 
@@ -19,16 +20,16 @@ def strata_of(comparison: Comparison, observed: Mask | None = None) -> Ints:
     stratum: Ints = np.zeros(len(comparison.rows), np.int64)
     exact = stratum
     for covariate in comparison.covariates:
-        exact = _cross(exact, covariate.codes)
+        exact = crossed(exact, covariate.codes)
     if exact.max() < affordable:
         return exact
     named = {covariate.name: covariate.codes for covariate in comparison.covariates}
     if "task_type" in named:
-        stratum = _cross(stratum, named["task_type"])
+        stratum = crossed(stratum, named["task_type"])
     if "context_tokens" in named and affordable >= 9 * (stratum.max() + 1):
-        stratum = _cross(stratum, _bins(named["context_tokens"], 3))
+        stratum = crossed(stratum, _bins(named["context_tokens"], 3))
     bins = min(affordable // (int(stratum.max()) + 1), _MAX_DIFFICULTY_BINS)
-    return _cross(stratum, _bins(_expected_difficulty(comparison), bins))
+    return crossed(stratum, _bins(_expected_difficulty(comparison), bins))
 
 
 def _expected_difficulty(comparison: Comparison) -> Floats:
@@ -45,10 +46,6 @@ def _expected_difficulty(comparison: Comparison) -> Floats:
 
 def _bins(values: Floats | Ints, count: int) -> Ints:
     return np.searchsorted(np.quantile(values, np.arange(1, count) / max(count, 1)), values)
-
-
-def _cross(left: Ints, right: Ints) -> Ints:
-    return np.unique(left.astype(np.int64) * (int(right.max()) + 1) + right, return_inverse=True)[1]
 
 
 def stratify(

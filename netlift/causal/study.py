@@ -10,7 +10,7 @@ from netlift.causal.comparison import Comparison
 from netlift.causal.design import Design
 from netlift.causal.diagnostics import diagnostic_columns, warnings
 from netlift.causal.fits import Fit, fit_blend, fit_outcome
-from netlift.causal.inference import infer
+from netlift.causal.inference import infer, surviving
 from netlift.causal.notes import Note, NoteCode, note_columns
 from netlift.causal.observed import Observed, blend, observe, observed_columns
 from netlift.causal.options import Options
@@ -74,14 +74,16 @@ class Study:
             arm: {"model": units.names[arm], **metric, **plain[arm]}
             for arm in np.flatnonzero(self._wanted).tolist()
         }
-        reasons = dict(self._design.reasons)
+        reasons, objections = dict(self._design.reasons), self._design.objections
         ranked = []
         for group, fit in zip(self._design.groups, fits, strict=True):
             reasons |= {int(group.arms[index]): why for index, why in fit.reasons.items()}
             members = [rows.pop(arm) for arm in group.arms[fit.is_ranked].tolist()]
             ranked += self._ranked_rows(group, fit, outcome, members)
         for arm, row in rows.items():
-            notes = note_columns([reasons[arm], remarks.get(arm), outcome.caveat])
+            notes = note_columns(
+                [reasons[arm], objections.get(arm), remarks.get(arm), outcome.caveat]
+            )
             row |= {"method": "raw", "evidence": "descriptive", **notes}
         result = ranked + sorted(rows.values(), key=lambda row: (-row["n"], row["model"]))
         if outcome.is_rate or outcome.denominators is not None:
@@ -97,6 +99,12 @@ class Study:
             return []
         options = self._options
         columns = infer(fit.levels.of_arms(fit.is_ranked), outcome.higher_is_better, options)
+        doubts: list[list[Note]] = [[] for _ in rows]
+        for check, other in fit.checks.items():
+            levels = other and other.of_arms(fit.is_ranked)
+            columns, is_lost = surviving(columns, levels, outcome.higher_is_better, options)
+            for place in np.flatnonzero(is_lost):
+                doubts[place].append(check.value.note())
         if group.evidence != "adjusted":
             del columns["robustness"]
         method = "aipw" if options.method == "auto" else options.method
@@ -106,12 +114,13 @@ class Study:
             "evidence": group.evidence,
         }
         estimates = _records(columns | diagnostic_columns(group, fit))
-        for index, row, estimate in zip(
-            np.flatnonzero(fit.is_ranked), rows, estimates, strict=True
+        for index, row, estimate, doubt in zip(
+            np.flatnonzero(fit.is_ranked), rows, estimates, doubts, strict=True
         ):
             row |= shared | estimate
+            objection = self._design.objections.get(int(group.arms[index]))
             found = warnings(group, fit, int(index), row, outcome.higher_is_better)
-            row |= note_columns([*found, *self._units.caveats, outcome.caveat])
+            row |= note_columns([*doubt, objection, *found, *self._units.caveats, outcome.caveat])
         return sorted(rows, key=lambda row: row["rank"])
 
 

@@ -1,6 +1,8 @@
 """The data of a study as arrays. An arm is one of the things ranked, usually a model."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,7 +16,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
-TIME = "time"
+TIME, USER, REQUEST_LENGTH = "time", "user", "opener_characters"
 MIN_USERS = 10
 _MIN_EFFECTIVE_USERS = 4
 
@@ -45,6 +47,16 @@ class Covariate:
         return replace(self, codes=self.codes[rows])
 
 
+class Check(Enum):
+    """Another reading of a metric that a winner must survive. The value is the note if not."""
+
+    # Only where the arms' sessions hold like numbers of tasks.
+    SILENCE = NoteCode.RESTS_ON_SILENCE
+    HABITS = NoteCode.RESTS_ON_HABITS
+    # Only where they do not. There is no such reading, so no winner survives.
+    SESSION_LENGTH = NoteCode.RESTS_ON_SESSION_LENGTH
+
+
 @dataclass(frozen=True)
 class Outcome:
     """A metric's value on each unit; NaN is unobserved. With denominators, a ratio of totals."""
@@ -57,10 +69,19 @@ class Outcome:
     caveat: Note | None = None
     # The same outcome by a person's labels, on the units that `Units.is_labelled` marks.
     labelled: "Outcome | None" = None
+    # Where silence counts as acceptance: the outcome without it, and each unit's share of it.
+    judged: "Outcome | None" = None
+    silent_share: Floats | None = None
+    checks: "Mapping[Check, Outcome | None]" = field(default_factory=dict)
 
     @cached_property
     def is_observed(self) -> Mask:
         return np.isfinite(self.values)
+
+    @property
+    def scores(self) -> Floats:
+        """How well each unit went: higher is better."""
+        return self.values if self.higher_is_better else -self.values
 
     def columns(self, rows: Ints) -> Floats:
         """The values and any denominators, one a row, with 0 where unobserved."""
@@ -69,27 +90,49 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class ChoiceUnit:
+    """What was given an arm as a whole, where that is more than a session."""
+
+    # The covariate that it stands in for, if any.
+    name: str
+    plural: str
+    codes: Ints
+    # What the comparison assumes, unless the arms were drawn.
+    note: Note | None = None
+    is_period: bool = False
+
+
+@dataclass(frozen=True)
 class Units:
     names: tuple[str, ...]
     arm: Ints
     session: Ints
-    # What errors are clustered by: the user, or else the session.
+    # What errors are clustered by: the unit of choice, else the user, else the session.
     cluster: Ints
     weight: Floats
     covariates: tuple[Covariate, ...]
     # Effort spent, from which the difficulty of other units is learned.
     effort: Floats
+    # How well each unit went, by which retries are told. NaN is unobserved.
+    result: Floats
     # Outcomes, one a row, that steer which terms the nuisance models get. NaN is unobserved.
     guides: Floats | None = None
     # NaN unless the unit was randomized.
     propensity: Floats | None = None
     # Negative where the unit names no task.
     task: Ints | None = None
-    age_days: Floats | None = None
+    # Negative where the unit names no user.
+    user: Ints | None = None
+    # In days since 1970, and the working day that this falls in.
+    started: Floats | None = None
+    day: Ints | None = None
+    # How many tasks each unit holds.
+    tasks: Floats | None = None
+    # For each way of following a failure, the units that do.
+    after_failure: tuple[Mask, ...] = ()
     is_labelled: Mask | None = None
     is_clustered_by_user: bool = False
-    # Learning each user's own level takes folds that split users, so folds go by session.
-    is_adjusted_for_cluster: bool = False
+    choice_unit: ChoiceUnit | None = None
     caveats: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
@@ -145,19 +188,24 @@ def clustered(units: Units, users: pl.Series) -> Units:
         return units
     user = codes_of(users)
     cluster = dense(np.where(known, user, user.max() + 1 + units.session))
+    units = replace(units, user=np.where(known, user, -1))
     shares = np.bincount(cluster) / len(cluster)
     if len(shares) >= MIN_USERS and 1 / (shares @ shares) >= _MIN_EFFECTIVE_USERS:
         return replace(units, cluster=cluster, is_clustered_by_user=True)
     return replace(
         units,
-        covariates=(*units.covariates, Covariate("user", user)),
+        covariates=(*units.covariates, Covariate(USER, user)),
         caveats=(*units.caveats, NoteCode.NARROW_USERS.note()),
     )
 
 
-def adjusted_for_cluster(units: Units) -> Units:
-    covariates = (*units.covariates, Covariate("user", units.cluster))
-    return replace(units, covariates=covariates, is_adjusted_for_cluster=True)
+def working_days(started: Floats) -> Ints:
+    """Numbers the days. They end at midnight UTC, unless another hour is much quieter."""
+    by_hour = np.bincount((started * 24).astype(np.int64) % 24, minlength=24)
+    around = sum(np.roll(by_hour, shift) for shift in (-1, 0, 1, 2))
+    hour = int(np.argmin(around)) if 2 * np.min(around) < np.take(around, 0) else 0
+    days: Ints = np.floor(started - hour / 24).astype(np.int64)
+    return days - int(days.min())
 
 
 def _distinct_by_arm(pairs: tuple[Ints, Ints], rows: Ints | Mask, arms: int) -> Ints:

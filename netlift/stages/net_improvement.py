@@ -16,7 +16,13 @@ from netlift.settings.metrics import metrics_for
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.staged_write import StagedWrite
 
-_SETTINGS = ("estimation", "metrics.all_signals", "metrics.all_profiles", "metrics.profile")
+_SETTINGS = (
+    "estimation",
+    "metrics.all_signals",
+    "metrics.all_profiles",
+    "metrics.profile",
+    "metrics.moved_on_credit",
+)
 _IDS = ("session_id", "segment_id")
 # With so many segments, memory matters and the rounding is far below any standard error.
 _SINGLE_PRECISION_FROM = 1_000_000

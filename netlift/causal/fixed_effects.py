@@ -1,0 +1,137 @@
+"""Compares the arms within groups, such as people and days, by regression with fixed effects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import cg
+
+from netlift.causal.levels import satterthwaite
+from netlift.causal.units import Floats, Ints, Mask, dense
+
+# Two arms are tied together by as much as one group that holds a unit of each.
+_MIN_LINK = 0.4
+
+
+def indicators(codes: Ints, size: int = 0) -> csr_array:
+    """Units by codes, with 1 at each unit's code."""
+    shape = (len(codes), max(size, int(codes.max()) + 1))
+    return csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
+
+
+@dataclass(frozen=True)
+class FixedEffects:
+    """For each grouping, every unit's group; and any number to take out as a straight line."""
+
+    groupings: tuple[Ints, ...]
+    trend: Floats | None = None
+
+    @classmethod
+    def of(cls, groupings: Sequence[Ints], trend: Floats | None = None) -> "FixedEffects":
+        if trend is not None:
+            trend = (trend - trend.mean()) / (trend.std() or 1)
+        return cls(tuple(dense(each) for each in groupings), trend)
+
+    @cached_property
+    def _design(self) -> csr_array:
+        parts = [indicators(each) for each in self.groupings]
+        if self.trend is not None:
+            parts.append(csr_array(np.column_stack([np.ones(len(self.trend)), self.trend])))
+        return csr_array(hstack(parts, format="csr"))
+
+    def residuals(self, columns: Floats, weights: Floats) -> Floats:
+        """What a weighted regression on the fixed effects leaves of each column."""
+        design = self._design
+        weighted = design.T @ diags_array(weights)
+        gram = weighted @ design
+        # Groupings overlap, so the system is singular without the slight ridge.
+        diagonal = gram.diagonal() + 1e-12 * weights.mean()
+        system, scaling = gram + diags_array(1e-10 * diagonal), diags_array(1 / diagonal)
+        left = np.empty(columns.shape)
+        for index, column in enumerate(columns.T):
+            effects = cg(system, weighted @ column, rtol=1e-7, M=scaling)[0]
+            left[:, index] = column - design @ effects
+        return left
+
+
+@dataclass(frozen=True)
+class WithinGains:
+    """Each arm's gain over the mean of the linked arms; 0 for an arm that is not linked."""
+
+    values: Floats
+    # Clusters by arms.
+    influence: Floats
+    is_linked: Mask
+    effective_n: Floats
+    degrees: float
+
+
+def within_gains(
+    effects: FixedEffects, arm: Ints, cluster: Ints, weights: Floats, values: Floats, arms: int
+) -> list[WithinGains]:
+    """The gains for each row of `values`. Errors are clustered, with a leverage correction."""
+    weights = weights / weights[weights > 0].mean()
+    is_own = indicators(arm, arms).toarray()
+    left = effects.residuals(np.column_stack([is_own, values.T]), weights)
+    choices, outcomes = left[:, :arms], left[:, arms:]
+    information = choices.T @ (choices * weights[:, None])
+    spreads, axes = np.linalg.eigh(information)
+    is_informed = spreads > _MIN_LINK / arms
+    inverse = (axes[:, is_informed] / spreads[is_informed]) @ axes[:, is_informed].T
+    is_linked = largest_linked(-information >= _MIN_LINK)
+    count = max(int(is_linked.sum()), 1)
+    contrasts = np.outer(is_linked, is_linked) * (np.eye(arms) - 1 / count)
+    if np.abs(contrasts @ inverse @ information - contrasts).max() > 0.01:
+        is_linked = np.zeros(arms, bool)
+    # Each gain is these loadings times the outcomes.
+    directions = choices @ (inverse @ contrasts)
+    loadings = directions * weights[:, None]
+    members = indicators(cluster).T
+    inflation = _inflation(effects, cluster, weights, choices, directions)
+    own_squares = np.bincount(arm, loadings[np.arange(len(arm)), arm] ** 2, arms)
+    effective_n = is_linked * (1 - 1 / count) ** 2 / np.maximum(own_squares, 1e-300)
+    # Halfway between units that are independent and units that repeat their cluster.
+    sizes = (members @ np.abs(loadings)) * np.sqrt(members @ loadings**2)
+    degrees = satterthwaite(sizes.ravel(), np.arange(sizes.size) % arms, arms)
+    fewest = float(degrees[is_linked].min(initial=len(sizes))) - (effects.trend is not None)
+    gains = []
+    for outcome in outcomes.T:
+        slopes = inverse @ (choices.T @ (weights * outcome))
+        scores = members @ (loadings * (outcome - choices @ slopes)[:, None])
+        gains.append(
+            WithinGains(
+                contrasts @ slopes, scores * inflation, is_linked, effective_n, max(fewest, 1.0)
+            )
+        )
+    return gains
+
+
+def _inflation(
+    effects: FixedEffects, cluster: Ints, weights: Floats, choices: Floats, directions: Floats
+) -> Floats:
+    """Clusters by arms: undoes the shrinking of residuals by a fit that saw them, as CR2 does."""
+    members, loadings = indicators(cluster).T, directions * weights[:, None]
+    whole = np.maximum(members @ (loadings * directions), 1e-300)
+    on_choice = members @ (loadings * choices)
+    kept = np.clip(1 - on_choice / np.maximum(on_choice.sum(0), 1e-300), 0.05, 1)
+    for codes in effects.groupings:
+        cells, cell = np.unique(cluster.astype(np.int64) * len(codes) + codes, return_inverse=True)
+        totals = np.maximum(np.bincount(codes, weights), 1e-300)[cells % len(codes)]
+        absorbed = (indicators(cell).T @ loadings) ** 2 / totals[:, None]
+        kept *= np.clip(1 - indicators(cells // len(codes)).T @ absorbed / whole, 0.05, 1)
+    if effects.trend is not None:
+        absorbed = (members @ (loadings * effects.trend[:, None])) ** 2
+        kept *= np.clip(1 - absorbed / (weights @ effects.trend**2 + 1e-300) / whole, 0.05, 1)
+    inflation: Floats = 1 / np.sqrt(kept)
+    return inflation
+
+
+def largest_linked(links: Mask) -> Mask:
+    """The largest set of arms that these links between pairs tie together."""
+    links = links & ~np.eye(len(links), dtype=bool)
+    component = connected_components(links, directed=False)[1]
+    linked: Mask = (component == np.bincount(component).argmax()) & links.any(0)
+    return linked

@@ -1,0 +1,73 @@
+"""Finds the units whose arm was chosen because an earlier attempt had failed."""
+
+import numpy as np
+import polars as pl
+from scipy.special import chdtrc
+
+from netlift.causal.clumping import arm_counts
+from netlift.causal.units import Floats, Ints, Mask, Units
+
+_HOUR = 1 / 24
+_RETRY_P = 0.01
+
+
+def after_failure(units: Units, ended: Floats) -> tuple[Mask, ...]:
+    """The units that follow a failure: on their ticket, by their user within the hour, or as
+    their user's very next piece of work. A failure is a result below the mean."""
+    if units.started is None or not np.isfinite(units.result).any():
+        return ()
+    frame = pl.DataFrame(
+        {
+            "started": units.started,
+            "ended": ended,
+            "has_failed": units.result < np.nanmean(units.result),
+            "user": np.zeros(len(units), np.int32) if units.user is None else units.user,
+            "task": np.full(len(units), -1) if units.task is None else units.task,
+        }
+    ).with_row_index()
+    failed, started = pl.col("has_failed"), pl.col("started")
+    # What began at the same instant is no earlier attempt.
+    first_failure = pl.when(failed).then(started).min().over("task")
+    last_failure = pl.when(failed).then("ended").cum_max().forward_fill().shift().over("user")
+    is_later = (started > started.shift()).over("user")
+    marks = frame.sort("started", "index").select(
+        "index",
+        on_ticket=(pl.col("task") >= 0) & (started > first_failure),
+        within_hour=is_later & (started - last_failure <= _HOUR),
+        next_work=is_later & failed.shift().over("user"),
+    )
+    return tuple(each.fill_null(False).to_numpy() for each in marks.sort("index").drop("index"))
+
+
+def retries(units: Units, rows: Ints) -> Mask:
+    """Which of these rows follow a failure, if the arms are given such rows unevenly."""
+    is_retry = np.zeros(len(rows), bool)
+    for follows in units.after_failure:
+        rest = rows[~is_retry]
+        if len(rest) and _uneven_p(units, rest, follows[rest]) < _RETRY_P:
+            is_retry |= follows[rows]
+    return is_retry
+
+
+def _uneven_p(units: Units, rows: Ints, follows: Mask) -> float:
+    """Cochran, Mantel and Haenszel's test, for the arm that departs most, by user and by day.
+
+    People who fail often may simply prefer an arm, and bad days may be given to one. So the arm
+    must follow failures both among one person's sessions and among one day's.
+    """
+    everyone = np.zeros(len(units), np.int32)
+    strata = [everyone if units.user is None else units.user + 1]
+    if units.day is not None:
+        strata.append(units.day)
+    return max(_stratified_p(units.arm[rows], each[rows], follows) for each in strata)
+
+
+def _stratified_p(arm: Ints, stratum: Ints, follows: Mask) -> float:
+    counts = arm_counts(arm, stratum)
+    sizes = counts.sum(1, keepdims=True)
+    marked = np.bincount(stratum, follows)[np.bincount(stratum) > 0, None]
+    shares = counts / sizes
+    excess = np.bincount(arm, follows)[np.bincount(arm) > 0] - (marked * shares).sum(0)
+    variance = (marked * (sizes - marked) / np.maximum(sizes - 1, 1) * shares * (1 - shares)).sum(0)
+    tests = 1 if len(excess) == 2 else len(excess)
+    return float(tests * chdtrc(1, (excess**2 / (variance + 1e-6)).max()))
