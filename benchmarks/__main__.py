@@ -15,6 +15,7 @@ _BENCHMARKS = (
     "window",
     "pipeline",
     "estimation",
+    "before_after",
     "alerts",
 )
 

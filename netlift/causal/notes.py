@@ -13,23 +13,36 @@ class Note(TypedDict):
 class NoteCode(Enum):
     """The name is the code that is stored, and the value is the wording."""
 
-    # Why a model is unranked.
-    ONLY_MODEL = "It is the only model, so there is nothing to compare it with."
-    FEW_SESSIONS = "Too few sessions: a rank needs {}."
-    FEW_OUTCOMES = "Too few comparable sessions with this outcome observed: a rank needs {}."
-    FEW_USERS = "Too few users to tell the model from them: a rank needs {}."
-    FEW_SUCCESSES = "Too few successes: a rank needs {}."
-    FEW_SHARED_TASKS = "Too few shared tasks with this outcome observed."
-    FEW_EFFECTIVE = "Too little overlap: a handful of sessions would carry all the weight."
-    RIVALS_LACK_SESSIONS = "None of the others has enough sessions beside it."
-    RIVALS_LACK_OUTCOMES = "None of the others has enough observed outcomes beside it."
-    RIVALS_LACK_OVERLAP = "None of the others overlaps with it enough."
-    APART_IN_TIME = (
-        "Too little overlap in time with the others, so it cannot be told from the date."
+    # Why a model is unranked: the cause, and one next step.
+    ONLY_MODEL = "It is the only model, so there is nothing to compare it with. Try a second one."
+    FEW_SESSIONS = "Too few sessions: a rank needs {}. Collect more, or widen the period."
+    FEW_OUTCOMES = (
+        "Too few of its comparable sessions have this outcome observed: a rank needs {}. "
+        "Collect more, or use a commoner metric."
     )
-    APART = "Too little overlap with the others in {}, so the effects are entangled."
+    FEW_USERS = "Too few users to tell the model from them: a rank needs {}. Have more try it."
+    FEW_SUCCESSES = "Too few successes: a rank needs {}. Collect more sessions."
+    FEW_SHARED_TASKS = "Too few shared tasks with this outcome observed. Replay more tasks."
+    FEW_EFFECTIVE = (
+        "Too little overlap: a handful of sessions would carry all the weight. Route more evenly."
+    )
+    RIVALS_LACK_SESSIONS = (
+        "None of the others has enough sessions beside it. Give a second model more work."
+    )
+    RIVALS_LACK_OUTCOMES = (
+        "None of the others has enough observed outcomes beside it. Give a second model more work."
+    )
+    RIVALS_LACK_OVERLAP = "None of the others overlaps with it enough. Route more evenly."
+    APART_IN_TIME = (
+        "Too little overlap in time with the others, so it cannot be told from the date. "
+        "Run them on the same days."
+    )
+    APART = (
+        "Too little overlap with the others in {0}, so the effects are entangled. "
+        "Run them with the same {0}."
+    )
     PAIRS_ONLY = "It overlaps with {}, but too little with the whole group: compare two at a time."
-    CONSTANT = "The outcome is constant, so nothing tells models apart."
+    CONSTANT = "The outcome is constant, so nothing tells models apart. Use another metric."
 
     # On the data and the design.
     NO_USERS = "The logs name no users, so the result speaks for these users only."

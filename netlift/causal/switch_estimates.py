@@ -24,7 +24,7 @@ _SEGMENTS_A_CELL, _MAX_SIZE_BINS = 5, 4
 # How much people are expected to differ, in standard deviations of one segment's outcome.
 _PRIOR_SCALE = 0.2
 _PRIOR_DEGREES = 4
-_SPREADS = np.linspace(0, 2, 201)[1:] ** 2
+_SPREADS = np.linspace(0, 2, 81)[1:] ** 2
 
 
 @dataclass(frozen=True)
@@ -168,18 +168,18 @@ class Change:
         log_prior = (
             -(_PRIOR_DEGREES + 1) / 2 * np.log1p((_SPREADS / _PRIOR_SCALE) ** 2 / _PRIOR_DEGREES)
         )
-        log_posterior = log_prior + [_log_likelihood(gaps, noise + each) for each in squares]
+        log_posterior = log_prior + _log_likelihoods(gaps, noise + squares[:, None])
         posterior = np.exp(log_posterior - log_posterior.max()) * np.gradient(_SPREADS)
         return float(posterior @ squares / posterior.sum() * (weights @ weights))
 
 
-def _log_likelihood(values: Floats, variances: Floats) -> float:
-    """The restricted likelihood of normal values about a common mean."""
+def _log_likelihoods(values: Floats, variances: Floats) -> Floats:
+    """The restricted likelihood of normal values about a common mean, for each row of variances."""
     precisions = 1 / variances
-    residuals = values - precisions @ values / precisions.sum()
-    return (
-        float(np.log(precisions).sum() - np.log(precisions.sum()) - precisions @ residuals**2) / 2
-    )
+    totals = precisions.sum(1)
+    squares = precisions @ values**2 - (precisions @ values) ** 2 / totals
+    likelihoods: Floats = (np.log(precisions).sum(1) - np.log(totals) - squares) / 2
+    return likelihoods
 
 
 def _interval(value: float, variance: float, degrees: float) -> Interval:
