@@ -1,4 +1,4 @@
-"""How often the intervals of `before_after` cover the truth, and its trend check fires.
+"""How often `before_after` covers the truth, sees a change that is not there, and finds a trend.
 
 python -m benchmarks.before_after [--repeats N] [--seed S]
 """
@@ -12,12 +12,19 @@ import polars as pl
 from scipy.signal import lfilter
 
 import netlift
+from netlift.causal.inference import ALPHA
+from netlift.causal.switch_estimates import MIN_TREND_DAYS
+from netlift.causal.switch_notes import SwitchNote
 from netlift.causal.units import Floats
 
 GAIN = 0.08
 # Cost per success, before and after.
 PRICES = np.array([2.0, 2.6])
 _START = datetime(2026, 3, 2, tzinfo=UTC)
+_TREND_WARNINGS = [
+    SwitchNote.TREND_POSSIBLE.value,
+    SwitchNote.TREND_UNCHECKED.value.format(MIN_TREND_DAYS),
+]
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ class Team:
     stagger: int = 2
     # The rise in a week, on both sides of the switch.
     trend: float = 0.0
+    # Each person switches the day after their own worst day within the stagger.
+    flees_bad_days: bool = False
 
 
 TEAMS = {
@@ -49,12 +58,15 @@ TEAMS = {
     "30 people": Team(people=30, sessions=1500),
     "30 people, staggered": Team(people=30, sessions=1500, stagger=12),
     "30 people, luck in streaks": Team(people=30, sessions=1500, streak=0.6),
+    "30 people, each after a bad day": Team(
+        people=30, sessions=1500, stagger=5, flees_bad_days=True
+    ),
 }
 TRENDS = {
+    "4 people, 2 points a week": Team(trend=0.02),
     "4 people, 5 points a week": Team(trend=0.05),
-    "4 people, 10 points a week": Team(trend=0.1),
+    "30 people, 2 points a week": Team(people=30, sessions=1500, trend=0.02),
     "30 people, 5 points a week": Team(people=30, sessions=1500, trend=0.05),
-    "30 people, 10 points a week": Team(people=30, sessions=1500, trend=0.1),
 }
 
 
@@ -64,22 +76,23 @@ def simulate(team: Team, seed: int, repeat: int = 0, gain: float = GAIN) -> pl.D
     count, activity = team.sessions, random.lognormal(0, 0.6, team.people)
     person = random.choice(team.people, count, p=activity / activity.sum())
     day = random.integers(team.days, size=count)
-    moves_on = team.days // 2 + random.integers(-team.stagger, team.stagger + 1, team.people)
+    of_success, of_cost = (_luck_of_days(team, random) for _ in range(2))
+    choices = team.days // 2 + np.arange(-team.stagger, team.stagger + 1)
+    moves_on = random.choice(choices, team.people)
+    if team.flees_bad_days:
+        moves_on = choices[of_success[:, choices - 1].argmin(1)]
     side = (day >= moves_on[person]).astype(int)
     is_hard = random.random(count) < 0.3 + 0.3 * side
 
-    def luck() -> Floats:
-        noise = random.normal(0, team.day_effect, team.days + 20) * np.sqrt(1 - team.streak**2)
-        shared = lfilter([1], [1, -team.streak], noise)[20:]
-        own = random.normal(0, team.day_effect, (team.people, team.days))
+    def luck(of_days: Floats) -> Floats:
         changes = random.normal(0, team.person_effect * (team.people > 1), team.people)
-        effects: Floats = shared[day] + own[person, day] + changes[person] * (side - 0.5)
+        effects: Floats = of_days[person, day] + changes[person] * (side - 0.5)
         return effects
 
     usual = 0.55 + random.uniform(-0.1, 0.1, team.people)[person] - 0.2 * is_hard + gain * side
-    chance = usual + luck() + team.trend * (day - team.days / 2) / 7
+    chance = usual + luck(of_success) + team.trend * (day - team.days / 2) / 7
     success = 1.0 * (random.random(count) < chance)
-    cost = usual * PRICES[side] * (1 + 2 * luck()).clip(0) * random.lognormal(-0.5, 1, count)
+    cost = usual * PRICES[side] * (1 + 2 * luck(of_cost)).clip(0) * random.lognormal(-0.5, 1, count)
     return pl.DataFrame(
         {
             "session_id": np.arange(count).astype(str),
@@ -94,20 +107,32 @@ def simulate(team: Team, seed: int, repeat: int = 0, gain: float = GAIN) -> pl.D
     ).with_columns(started_at=pl.lit(_START) + pl.duration(seconds=pl.col("started_at").cast(int)))
 
 
-def measure(team: Team, repeats: int, seed: int) -> dict[str, float]:
+def _luck_of_days(team: Team, random: np.random.Generator) -> Floats:
+    """A row for each person, and a column for each day."""
+    noise = random.normal(0, team.day_effect, team.days + 20) * np.sqrt(1 - team.streak**2)
+    shared = lfilter([1], [1, -team.streak], noise)[20:]
+    luck: Floats = shared + random.normal(0, team.day_effect, (team.people, team.days))
+    return luck
+
+
+def measure(team: Team, repeats: int, seed: int, gain: float = GAIN) -> dict[str, float]:
     """Shares of the repeats that got an answer, but for `answered` and `margin`."""
     rows = pl.concat(
-        netlift.before_after(simulate(team, seed, repeat), "new", "old")
+        netlift.before_after(simulate(team, seed, repeat, gain), "new", "old")
         for repeat in range(repeats)
     ).drop_nulls("difference")
     overall, cost = rows.filter(metric="overall"), rows.filter(metric="cost_to_success")
     low, high = pl.col("difference_low"), pl.col("difference_high")
+    is_clear, has_trend = pl.col("p_value") < ALPHA, pl.col("trend_p_value").fill_null(1) < ALPHA
+    is_warned = has_trend | pl.col("note").str.contains_any(_TREND_WARNINGS)
     figures = overall.select(
         answered=pl.len() / repeats,
-        covered=((low <= GAIN) & (high >= GAIN)).mean(),
+        covered=((low <= gain) & (high >= gain)).mean(),
         cost_covered=cost.select(pl.lit(np.diff(PRICES)[0]).is_between(low, high).mean()).item(),
         margin=((high - low) / 2).median(),
-        trend_found=(pl.col("trend_p_value") < 0.05).fill_null(False).mean(),
+        clear=is_clear.mean(),
+        clear_unwarned=(is_clear & ~is_warned).mean(),
+        trend_found=has_trend.mean(),
     )
     return figures.row(0, named=True)
 
@@ -117,19 +142,27 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=400)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    print("| team | answered | change covered | cost covered | margin, points | trend found |")
+    print(
+        "| team | answered | gain covered | cost covered | margin, points | gain found "
+        "| false change | false trend |"
+    )
     for name, team in TEAMS.items():
-        found = measure(team, args.repeats, args.seed)
+        real = measure(team, args.repeats, args.seed)
+        # Another seed, or a false change would only repeat a miss of the gain.
+        none = measure(team, args.repeats, args.seed + 1, gain=0)
         print(
-            f"| {name} | {found['answered']:.0%} | {found['covered']:.1%} "
-            f"| {found['cost_covered']:.1%} | {100 * found['margin']:.0f} "
-            f"| {found['trend_found']:.1%} |",
+            f"| {name} | {real['answered']:.0%} | {real['covered']:.1%} "
+            f"| {real['cost_covered']:.1%} | {100 * real['margin']:.0f} | {real['clear']:.0%} "
+            f"| {none['clear']:.1%} | {none['trend_found']:.1%} |",
             flush=True,
         )
-    print("\n| earlier trend | trend found |")
+    print("\n| steady trend, equal models | change | trend found | change, and no warning |")
     for name, team in TRENDS.items():
+        found = measure(team, args.repeats, args.seed, gain=0)
         print(
-            f"| {name} | {measure(team, args.repeats, args.seed)['trend_found']:.0%} |", flush=True
+            f"| {name} | {found['clear']:.0%} | {found['trend_found']:.0%} "
+            f"| {found['clear_unwarned']:.1%} |",
+            flush=True,
         )
 
 
