@@ -140,7 +140,7 @@ def measure(team: Team, repeats: int, seed: int, gain: float = GAIN) -> dict[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=400)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=7)
     args = parser.parse_args()
     print(
         "| team | answered | gain covered | cost covered | margin, points | gain found "

@@ -15,7 +15,7 @@ from netlift.causal.refusals import missing_data_note
 from netlift.causal.switch_estimates import AFTER, BEFORE, CHANGE, MIN_TREND_DAYS, Change, Interval
 from netlift.causal.switch_metrics import OVERALL_METRIC, SwitchMetrics
 from netlift.causal.switch_notes import SwitchNote
-from netlift.causal.switches import Switch
+from netlift.causal.switches import MIN_DAYS, MIN_SESSIONS, Switch
 from netlift.core.formatting import Figures
 from netlift.core.metrics import Metric
 
@@ -66,11 +66,17 @@ def switch_rows(
     general = list(_design_notes(switch))
     for row, metric in zip(rows, wanted, strict=True):
         if (change := measured.change(metric)) is None:
-            cause = missing_data_note(metric.name, switch.segments, (switch.old, switch.new))
-            row |= note_columns([cause or measured.refusal(metric)])
+            row |= note_columns([_refusal(switch, metric, measured)])
         else:
             row |= note_columns([*general, *_estimate_notes(row, metric, change, measured)])
     return pl.DataFrame(rows, SCHEMA)
+
+
+def _refusal(switch: Switch, metric: Metric, measured: SwitchMetrics) -> Note:
+    models = switch.old, switch.new
+    if not switch.is_large_enough:
+        return SwitchNote.SMALL_SWITCH.note(*models, MIN_SESSIONS, MIN_DAYS)
+    return missing_data_note(metric.name, switch.segments, models) or measured.refusal(metric)
 
 
 def _figures(switch: Switch, a: str, metric: Metric, measured: SwitchMetrics) -> Row:

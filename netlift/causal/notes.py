@@ -38,8 +38,8 @@ class NoteCode(Enum):
         "Run them on the same days."
     )
     APART = (
-        "Too little overlap with the others in {0}, so the effects are entangled. "
-        "Run them with the same {0}."
+        "Too little overlap with the others in {}, so the effects are entangled. "
+        "Alternate them, with all else the same."
     )
     PAIRS_ONLY = "It overlaps with {}, but too little with the whole group: compare two at a time."
     CONSTANT = "The outcome is constant, so nothing tells models apart. Use another metric."

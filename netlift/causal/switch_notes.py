@@ -14,6 +14,10 @@ class SwitchNote(Enum):
         "days. Compare again when there are more."
     )
     FEW_SUCCESSES = "Too few successes: each side needs {}. Compare again when there are more."
+    SMALL_SWITCH = (
+        "People switched from {} to {}, but to compare before and after, each side needs {} "
+        "sessions of the same people at like tasks, on {} days. Compare again when there are more."
+    )
     NO_SWITCH = (
         "No switch between {} and {} was found: most who used both would have to move from one "
         "to the other. Rank them on the same days, with netlift.rank_segments."

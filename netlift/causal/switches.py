@@ -29,8 +29,6 @@ class Switch:
     segments: pl.DataFrame
     # The people who used both models, but side by side or the other way round.
     others: int
-    # The sessions with either model that are not among the segments.
-    sessions_left_out: int
 
     @property
     def has_users(self) -> bool:
@@ -63,7 +61,6 @@ def has_enough(segments: pl.DataFrame) -> bool:
 def find_switch(segments: pl.DataFrame, a: str, b: str) -> Switch | None:
     """The switch between two values of the column `arm`, in either direction."""
     pair = segments.filter(pl.col("arm").is_in([a, b]))
-    sessions_in_all = pair["session_id"].n_unique()
     # A model that takes a session over is usually called to the rescue.
     first_arm = pl.col("arm").sort_by("started_at", "arm").first().over("session_id")
     pair = pair.filter(pl.col("arm") == first_arm)
@@ -77,8 +74,7 @@ def find_switch(segments: pl.DataFrame, a: str, b: str) -> Switch | None:
         moved = people.filter("has_switched")
         if 2 * moved["sessions"].sum() > people["sessions"].sum():
             kept = _on_their_side(sides.join(moved.select("person", "switched_at"), on="person"))
-            left_out = sessions_in_all - kept["session_id"].n_unique()
-            return Switch(old, new, kept, len(people) - len(moved), left_out)
+            return Switch(old, new, kept, len(people) - len(moved))
     return None
 
 
@@ -96,7 +92,17 @@ def find_switches(segments: pl.DataFrame) -> list[Switch]:
         for switch in found
         if not any({(switch.old, via), (via, switch.new)} <= steps for via in common["arm"])
     ]
-    return sorted(direct, key=lambda s: -s.segments["switched_at"].dt.epoch().to_numpy().mean())
+    main = [switch for switch in direct if not any(_overshadows(it, switch) for it in direct)]
+    return sorted(main, key=lambda s: -s.segments["switched_at"].dt.epoch().to_numpy().mean())
+
+
+def _overshadows(larger: Switch, switch: Switch) -> bool:
+    """Whether the same people mainly came from, or went to, another model than in `switch`."""
+    if (larger.old == switch.old) == (larger.new == switch.new):
+        return False
+    differing = _IS_NEW == (larger.old == switch.old)
+    theirs = larger.segments.join(switch.segments, on="person", how="semi")
+    return len(theirs.filter(differing)) > len(switch.segments.filter(differing))
 
 
 def _people_on_both(sides: pl.DataFrame) -> pl.DataFrame:

@@ -26,7 +26,7 @@ from netlift.intake.summary import why_unusable
 from netlift.logs.s3_files import require_s3_files
 from netlift.notify.delivery import deliver
 from netlift.queries.alerts import latest_alerts
-from netlift.queries.leaderboard import Leaderboard, default_leaderboard, window_if_large
+from netlift.queries.leaderboard import default_leaderboard, window_if_large, window_with_switches
 from netlift.queries.segments import has_segments
 from netlift.queries.status import Status
 from netlift.warehouse.home import Home
@@ -103,7 +103,7 @@ def show_stored_leaderboard(home: Home) -> None:
     show()
     if window := window_if_large(home):
         show(f"The {count_of(home.config.pipeline.window_days, 'day')} to {window.end}:")
-        show_leaderboard(Leaderboard(window.rows.to_dicts()), home.config)
+        show_leaderboard(window_with_switches(home, window), home.config)
         say("\nFor all stored days, corrected by any labels of yours: netlift leaderboard")
     else:
         board, warnings = default_leaderboard(home)

@@ -13,6 +13,8 @@ from netlift.settings.privacy import PrivacySettings
 # sql/session_facts.sql takes it out again.
 _ATTRIBUTE = "netlift.project_name"
 _SEPARATOR = re.compile(r"[/\\]+")
+# Redaction would leave the surname in C:\Users\Ann Lee.
+_WHOLE_HOME = re.compile(r"[/\\](?:users|home)[/\\]+[^/\\]+[/\\]*$", re.IGNORECASE)
 # No file system allows a longer name.
 _MAX_CHARACTERS = 255
 
@@ -34,7 +36,9 @@ def project_names(raw: pl.DataFrame, settings: PrivacySettings) -> dict[str, str
     names = {}
     for folder, safe in zip(folders, masked, strict=True):
         name = _SEPARATOR.split(safe.rstrip("/\\"))[-1]
-        if 0 < len(name) <= _MAX_CHARACTERS:
+        if _WHOLE_HOME.search(folder):
+            names[folder] = "[USER]"
+        elif 0 < len(name) <= _MAX_CHARACTERS:
             names[folder] = _without_logins(name, [home_user(folder), *users[folder]])
     return names
 
@@ -42,5 +46,6 @@ def project_names(raw: pl.DataFrame, settings: PrivacySettings) -> dict[str, str
 def _without_logins(name: str, logins: list[str | None]) -> str:
     """Masks the people whom the name repeats, as in ann.github.io or /srv/work/ann."""
     for login in sorted(filter(None, logins), key=lambda login: (-len(login), login)):
-        name = re.sub(rf"(?i)(?<![^\W_])(?<!\[){re.escape(login)}(?![^\W_])", "[USER]", name)
+        if spelled := r"[\W_]*".join(re.findall(r"[^\W_]+", login)):
+            name = re.sub(rf"(?i)(?<![^\W_])(?<!\[){spelled}(?![^\W_])", "[USER]", name)
     return name

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from netlift.causal.head_to_head import compare, compare_periods
+from netlift.causal.notes import note_columns
 from netlift.causal.segment_units import arms_of
 from netlift.core.errors import InputError
 from netlift.queries.segments import StoredSegments, stored_name
@@ -25,7 +26,14 @@ def model_comparison(stored: StoredSegments, a: str, b: str, **scope: Any) -> pl
     if rows["difference"][0] is not None or scope["method"] == "raw":
         return rows
     switch = switch_comparison(stored.frame, config, a, b, **scope)
-    return rows if switch is None or switch["difference"][0] is None else switch
+    if switch is None:
+        return rows
+    if switch["difference"][0] is not None:
+        return switch
+    # After a recent switch, the way to an answer is to wait.
+    overall, *others = rows.to_dicts()
+    overall |= note_columns([switch["notes"][0][0], *overall["notes"]])
+    return pl.DataFrame([overall, *others], rows.schema)
 
 
 def period_comparison(

@@ -102,17 +102,35 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
         cached = home.read_record(_CACHE_KEY, tuple[str, Leaderboard, list[str]])
         if cached and cached[0] == fingerprint:
             return cached[1:]
-    settings = home.config.metrics
-    parts = [m for m in metrics_for(settings) if m.name in profile_weights(settings)]
-    stored = stored_segments(home, columns=sorted({*columns_read(parts), *switch_columns(parts)}))
+    stored = _segments_for_overall(home)
     board = leaderboard(stored)
-    offered = offered_switches(stored.frame, home.config, board.rows)
-    board.switches = [rows.row(0, named=True) for rows in offered]
+    board.switches = _switches(stored, board.rows)
     answer = board, stored.warnings
     # Someone who may only read the home still gets the answer.
     with suppress(OSError):
         home.write_record(_CACHE_KEY, (fingerprint, *answer))
     return answer
+
+
+def window_with_switches(home: Home, window: WindowLeaderboard) -> Leaderboard:
+    """A stored window's rows, and the switches within it."""
+    rows = window.rows.to_dicts()
+    stored = _segments_for_overall(home, window.start, window.end)
+    return Leaderboard(rows, switches=_switches(stored, rows))
+
+
+def _segments_for_overall(
+    home: Home, first: date | None = None, last: date | None = None
+) -> StoredSegments:
+    settings = home.config.metrics
+    parts = [m for m in metrics_for(settings) if m.name in profile_weights(settings)]
+    columns = sorted({*columns_read(parts), *switch_columns(parts)})
+    return stored_segments(home, first, last, columns=columns)
+
+
+def _switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:
+    offered = offered_switches(stored.frame, stored.home.config, ranking)
+    return [rows.row(0, named=True) for rows in offered]
 
 
 def window_leaderboard(home: Home, last: date = date.max) -> WindowLeaderboard | None:

@@ -39,12 +39,15 @@ def offered_switches(
 ) -> list[pl.DataFrame]:
     """`overall` and these metrics at the latest switches between models not ranked together."""
     groups = {row["model"]: row["comparison_group"] for row in ranking if row["rank"] is not None}
+    segments = _in_scope(segments, **scope)
+    if len(set(groups.values())) == 1 and segments["arm"].is_in(list(groups)).all():
+        return []
 
     def is_unanswered(switch: Switch) -> bool:
         return switch.old not in groups or groups[switch.old] != groups.get(switch.new)
 
     weights = _weights(config, **scope)
-    found = filter(is_unanswered, find_switches(_in_scope(segments, **scope)))
+    found = filter(is_unanswered, find_switches(segments))
     compared = (switch_rows(switch, switch.new, metrics, weights) for switch in found)
     return list(islice((r for r in compared if r["difference"][0] is not None), _MAX_OFFERED))
 
