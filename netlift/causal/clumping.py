@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from netlift.causal.fixed_effects import indicators
-from netlift.causal.units import Floats, Ints, dense
+from netlift.causal.units import Floats, Ints, dense, one_hot
 
 # With fewer units that share a group, nothing can be said of the grouping.
 _MIN_REPEATS = 10
@@ -12,8 +11,9 @@ _MIN_REPEATS = 10
 
 def centred_choices(arm: Ints) -> Floats:
     """Units by arms: 1 for the unit's arm, less the arm's share."""
-    is_own: Floats = indicators(dense(arm)).toarray()
-    return is_own - is_own.mean(0)
+    is_own = one_hot(dense(arm))
+    centred: Floats = is_own - is_own.mean(0)
+    return centred
 
 
 def clumping_p(choices: Floats, group: Ints) -> float:
@@ -27,14 +27,16 @@ def clumping_p(choices: Floats, group: Ints) -> float:
     dimensions = np.trace(moments) ** 2 / (moments**2).sum()
     variance = 2 * ((np.bincount(group, squares) ** 2).sum() - squares @ squares) / dimensions
     scale = max(variance, 1e-300) / 2 / squares.sum()
-    statistic = ((indicators(group).T @ choices) ** 2).sum()
+    statistic = sum((np.bincount(group, each) ** 2).sum() for each in choices.T)
     return float(chdtrc(squares.sum() / scale, statistic / scale))
 
 
 def arm_counts(arm: Ints, group: Ints) -> Floats:
     """Groups by arms: the number of units."""
-    counts: Floats = (indicators(dense(group)).T @ indicators(dense(arm))).toarray()
-    return counts
+    arm, group = dense(arm), dense(group).astype(np.int64)
+    shape = (int(group.max()) + 1, int(arm.max()) + 1)
+    counts = np.bincount(group * shape[1] + arm, minlength=shape[0] * shape[1])
+    return counts.reshape(shape).astype(np.float64)
 
 
 def mixing(arm: Ints, group: Ints) -> float:

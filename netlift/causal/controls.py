@@ -20,9 +20,9 @@ from netlift.causal.clumping import (
     run_numbers,
     switches,
 )
-from netlift.causal.fixed_effects import FixedEffects, indicators, largest_linked
+from netlift.causal.fixed_effects import FixedEffects, largest_linked
 from netlift.causal.notes import Note, NoteCode
-from netlift.causal.units import Floats, Ints, Mask, Units, dense
+from netlift.causal.units import Floats, Ints, Mask, Units, dense, one_hot
 
 _CLUMPING_P = 0.01
 # Comparing within people needs no reason while it keeps this share of the information.
@@ -144,7 +144,7 @@ def _add_moments(controls: Controls, units: Units) -> None:
     """
     assert units.started is not None and units.day is not None
     rows = controls.rows[np.argsort(units.started[controls.rows], kind="stable")]
-    held = np.cumsum(indicators(dense(units.arm[rows])).toarray(), axis=0)
+    held = np.cumsum(one_hot(dense(units.arm[rows])), axis=0)
     held = np.pad(np.pad(held, ((_WINDOW + 1, 0), (0, 0))), ((0, _WINDOW), (0, 0)), "edge")
     at = np.arange(len(rows)) + _WINDOW
     before, after = held[at] - held[at - _WINDOW], held[at + 1 + _WINDOW] - held[at + 1]

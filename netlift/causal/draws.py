@@ -9,7 +9,7 @@ from netlift.causal.controls import clumps_to_test, moments_p
 from netlift.causal.fixed_effects import indicators
 from netlift.causal.inference import zero_sum_p
 from netlift.causal.notes import Note, NoteCode
-from netlift.causal.units import Floats, Ints, dense, sums_by
+from netlift.causal.units import Floats, Ints, dense, one_hot, sums_by
 
 _MISMATCH_P = 0.001
 _MISMATCH_SIZE = 0.03
@@ -49,7 +49,7 @@ def _check_sample_ratio(group: Comparison) -> bool:
 def _surprises(group: Comparison, rows: Ints) -> Floats:
     """Units by arms: inverse propensities, less their mean over the arms. Honest draws expect 0."""
     assert group.units.propensity is not None
-    is_own = indicators(dense(group.units.arm[rows])).toarray()
+    is_own = one_hot(dense(group.units.arm[rows]))
     surprises: Floats = (is_own - 1 / is_own.shape[1]) / group.units.propensity[rows, None]
     return surprises
 

@@ -10,15 +10,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import cg
 
 from netlift.causal.levels import satterthwaite
-from netlift.causal.units import Floats, Ints, Mask, dense
+from netlift.causal.units import Floats, Ints, Mask, dense, one_hot
 
 # Two arms are tied together by as much as one group that holds a unit of each.
 _MIN_LINK = 0.4
 
 
-def indicators(codes: Ints, size: int = 0) -> csr_array:
-    """Units by codes, with 1 at each unit's code."""
-    shape = (len(codes), max(size, int(codes.max()) + 1))
+def indicators(codes: Ints) -> csr_array:
+    """`one_hot` as a sparse matrix."""
+    shape = (len(codes), int(codes.max()) + 1)
     return csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
 
 
@@ -74,7 +74,7 @@ def within_gains(
 ) -> list[WithinGains]:
     """The gains for each row of `values`. Errors are clustered, with a leverage correction."""
     weights = weights / weights[weights > 0].mean()
-    is_own = indicators(arm, arms).toarray()
+    is_own = one_hot(arm, arms)
     left = effects.residuals(np.column_stack([is_own, values.T]), weights)
     choices, outcomes = left[:, :arms], left[:, arms:]
     information = choices.T @ (choices * weights[:, None])

@@ -108,7 +108,10 @@ def _as_segments(frame: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame
         segments = segments.drop("approval_rate_denominator")
     if segments["segment_id"].has_nulls() or segments["segment_id"].is_duplicated().any():
         # Ids that follow from the values, so that the order of the rows does not matter.
-        segments = segments.drop("segment_id").sort(pl.all()).with_row_index("segment_id")
+        given = [
+            name for name in segments.columns if name in frame.columns and name != "segment_id"
+        ]
+        segments = segments.drop("segment_id").sort(given).with_row_index("segment_id")
     is_first = pl.col("started_at") == pl.col("started_at").min().over("session_id")
     return segments.with_columns(
         pl.col("is_first_segment").fill_null(is_first), day=pl.col("started_at").dt.date()
@@ -117,7 +120,7 @@ def _as_segments(frame: pl.DataFrame, metrics: Sequence[Metric]) -> pl.DataFrame
 
 def _column(frame: pl.DataFrame, name: str, column: Column) -> pl.Series:
     if name not in frame.columns or frame[name].null_count() == len(frame):
-        return pl.repeat(None, len(frame), dtype=column.dtype, eager=True).alias(name)
+        return pl.Series(name, dtype=column.dtype).clear(len(frame))
     given = frame[name]
     if name == "attributes" and given.dtype == pl.Struct:
         return given.struct.json_encode()

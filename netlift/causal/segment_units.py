@@ -132,7 +132,8 @@ class SegmentData:
         yield (started.dt.weekday() > 5).alias("weekend")
         yield self.column("is_first_segment")
         openers = sorted(name for name in self._segments.columns if name.startswith("opener_"))
-        for column in map(self.column, (*_FACTS, *openers)):
+        logged = (name for name in (*_FACTS, *openers) if self._segments[name].count())
+        for column in map(self.column, logged):
             # Counts have long tails.
             yield column.clip(0).log1p() if column.dtype.is_numeric() else column
         yield from attribute_columns(self.column("attributes"))

@@ -172,6 +172,11 @@ def dense(codes: Ints) -> Ints:
     return (np.cumsum(np.bincount(codes) > 0, dtype=np.int32) - 1)[codes]
 
 
+def one_hot(codes: Ints, size: int = 0) -> Floats:
+    """Units by codes, with 1 at each unit's code."""
+    return np.eye(max(size, int(codes.max()) + 1))[codes]
+
+
 def sums_by(codes: Ints, values: Floats, size: int = 0) -> Floats:
     return np.asarray(np.bincount(codes, values, size), np.float64)
 
