@@ -61,12 +61,7 @@ def clustered_by_choice(units: Units, rows: Ints) -> Units:
     if units.user is not None and units.day is not None and not found:
         days = crossed(units.user + 1, units.day)
         if mixing(arm, days[rows]) < MAX_STRAY_MIXING:
-            # A person's days lie within that person, so clusters of users already hold them.
-            if units.is_clustered_by_user:
-                return replace(units, choice_unit=ChoiceUnit("", "users", days))
-            runs = np.zeros(len(units), np.int64)
-            runs[rows] = _stints(arm, dense(days[rows]), units.user[rows])
-            found.append(ChoiceUnit("", "stretches of a person's days on one model", runs))
+            return _by_a_persons_day(units, rows, days)
     if not found:
         return units
     unit = min(found, key=lambda each: len(np.unique(each.codes[rows])))
@@ -76,6 +71,27 @@ def clustered_by_choice(units: Units, rows: Ints) -> Units:
         choice_unit=unit,
         covariates=tuple(c for c in units.covariates if c.name not in {f.name for f in found}),
     )
+
+
+def _by_a_persons_day(units: Units, rows: Ints, days: Ints) -> Units:
+    assert units.user is not None and units.day is not None
+    # Within a day the time says nothing of the choice, and would only seem to.
+    date = Covariate(TIME, units.day, np.arange(units.day.max() + 1.0))
+    units = replace(
+        units, covariates=tuple(date if c.name == TIME else c for c in units.covariates)
+    )
+    assert units.user is not None
+    # A person's days lie within that person, so clusters of users already hold them.
+    if units.is_clustered_by_user:
+        return replace(units, choice_unit=ChoiceUnit("", "users", days))
+    period = dense(days[rows])
+    ruling, owners = _ruling_arms(units.arm[rows], period), np.zeros(period.max() + 1, np.int64)
+    owners[period] = units.user[rows]
+    if not _could_be_drawn(ruling):
+        days = np.zeros(len(units), np.int64)
+        days[rows] = run_numbers(ruling, owners)[period]
+    unit = ChoiceUnit("", "turns that people gave the models", days)
+    return replace(units, cluster=dense(days), choice_unit=unit)
 
 
 def alternated(units: Units, rows: Ints, *, is_drawn: bool) -> tuple[Units, Ints] | None:
@@ -131,13 +147,6 @@ def _periods(arm: Ints, day: Ints) -> Ints | None:
 def _ruling_arms(arm: Ints, period: Ints) -> Ints:
     ruling: Ints = np.unique(arm)[arm_counts(arm, period).argmax(1)]
     return ruling
-
-
-def _stints(arm: Ints, period: Ints, owner: Ints) -> Ints:
-    """For each unit, its run of periods with one owner and one ruling arm."""
-    owners = np.zeros(period.max() + 1, owner.dtype)
-    owners[period] = owner
-    return run_numbers(_ruling_arms(arm, period), owners)[period]
 
 
 def _could_be_drawn(ruling: Ints) -> bool:

@@ -13,7 +13,7 @@ from netlift.causal.options import Options
 from netlift.causal.overlap import MIN_CLUSTERS, availability, best_group, has_enough, partners
 from netlift.causal.paired import Pairing, find_pairing
 from netlift.causal.replays import objection
-from netlift.causal.retries import retries
+from netlift.causal.retries import people_move_after_failures, retries
 from netlift.causal.treatments import without_treatments
 from netlift.causal.units import TIME, USER, Ints, Mask, Units
 
@@ -124,6 +124,9 @@ class Design:
     def _try_adjusting(self, units: Units, candidates: Mask, was_drawn: bool) -> Comparison | Ints:
         """A group of the candidates, or those to try without; each of these gets its reason."""
         arms, rows = np.flatnonzero(candidates), np.flatnonzero(candidates[units.arm])
+        if people_move_after_failures(units, rows):
+            self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.MOVED_AFTER_FAILURES.note())
+            return arms
         notes = []
         is_retry = retries(units, rows)
         if is_retry.any():

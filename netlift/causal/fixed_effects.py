@@ -87,10 +87,9 @@ def within_gains(
     if np.abs(contrasts @ inverse @ information - contrasts).max() > 0.01:
         is_linked = np.zeros(arms, bool)
     # Each gain is these loadings times the outcomes.
-    directions = choices @ (inverse @ contrasts)
-    loadings = directions * weights[:, None]
+    loadings = choices @ (inverse @ contrasts) * weights[:, None]
     members = indicators(cluster).T
-    inflation = _inflation(effects, cluster, weights, choices, directions)
+    inflation = _inflation(effects, cluster, weights, choices, loadings)
     own_squares = np.bincount(arm, loadings[np.arange(len(arm)), arm] ** 2, arms)
     effective_n = is_linked * (1 - 1 / count) ** 2 / np.maximum(own_squares, 1e-300)
     # Halfway between units that are independent and units that repeat their cluster.
@@ -110,21 +109,25 @@ def within_gains(
 
 
 def _inflation(
-    effects: FixedEffects, cluster: Ints, weights: Floats, choices: Floats, directions: Floats
+    effects: FixedEffects, cluster: Ints, weights: Floats, choices: Floats, loadings: Floats
 ) -> Floats:
     """Clusters by arms: undoes the shrinking of residuals by a fit that saw them, as CR2 does."""
-    members, loadings = indicators(cluster).T, directions * weights[:, None]
-    whole = np.maximum(members @ (loadings * directions), 1e-300)
+    members = indicators(cluster).T
+    squares = np.maximum(members @ loadings**2, 1e-300)
     on_choice = members @ (loadings * choices)
     kept = np.clip(1 - on_choice / np.maximum(on_choice.sum(0), 1e-300), 0.05, 1)
     for codes in effects.groupings:
         cells, cell = np.unique(cluster.astype(np.int64) * len(codes) + codes, return_inverse=True)
-        totals = np.maximum(np.bincount(codes, weights), 1e-300)[cells % len(codes)]
-        absorbed = (indicators(cell).T @ loadings) ** 2 / totals[:, None]
-        kept *= np.clip(1 - indicators(cells // len(codes)).T @ absorbed / whole, 0.05, 1)
+        group, cell_members = cells % len(codes), indicators(cell).T
+        shares = weights / np.maximum(np.bincount(codes, weights), 1e-300)[codes]
+        # For errors of equal variance, what taking out the groups' means does to a score's.
+        sums, overlaps = cell_members @ loadings, cell_members @ (loadings * shares[:, None])
+        changes = sums * (sums * np.bincount(codes, shares**2)[group, None] - 2 * overlaps)
+        kept *= np.maximum(1 + indicators(cells // len(codes)).T @ changes / squares, 0.05)
     if effects.trend is not None:
         absorbed = (members @ (loadings * effects.trend[:, None])) ** 2
-        kept *= np.clip(1 - absorbed / (weights @ effects.trend**2 + 1e-300) / whole, 0.05, 1)
+        along = effects.trend**2 @ (weights > 0) + 1e-300
+        kept *= np.maximum(1 - absorbed / along / squares, 0.05)
     inflation: Floats = 1 / np.sqrt(kept)
     return inflation
 

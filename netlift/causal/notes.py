@@ -63,6 +63,10 @@ class NoteCode(Enum):
         "Nearly all work of {} follows a failure, and a retry is no fair trial. Draw the model "
         "for first attempts."
     )
+    MOVED_AFTER_FAILURES = (
+        "People changed model right after work that went badly, and luck turns under any model. "
+        "Draw the model for each session."
+    )
     CONSTANT = "The outcome is constant, so nothing tells models apart. Use another metric."
 
     # On the data and the design.

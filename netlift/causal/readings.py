@@ -16,7 +16,7 @@ _BY_SESSION_LENGTH = ("approval_rate", "confirmed_success")
 _HALF_CREDITED = ("moved_on_tasks", "unconfirmed_tasks")
 _FOLLOW_UPS = "approval_rate_denominator"
 _TASKS, _SILENT = pl.col("tasks"), pl.col("unjudged_tasks").fill_null(0)
-COUNT_COLUMNS = ("tasks", "unjudged_tasks", _FOLLOW_UPS)
+COUNT_COLUMNS = ("tasks", "unjudged_tasks", *_HALF_CREDITED, _FOLLOW_UPS)
 
 
 def metric_columns(metric: Metric) -> list[str]:
@@ -65,10 +65,9 @@ class Readings:
                 silent_share=_floats(segments, (_SILENT / _TASKS).fill_nan(0).fill_null(0)),
                 checks={Check.SILENCE: plain},
             )
-        counts = [name for name in _HALF_CREDITED if name in segments.columns]
-        if plain.name != "task_success" or not counts or self.moved_on_credit == 1:
+        if plain.name != "task_success" or self.moved_on_credit == 1:
             return outcome
-        share = (pl.sum_horizontal(counts) / _TASKS).fill_nan(0).fill_null(0)
+        share = (pl.sum_horizontal(_HALF_CREDITED) / _TASKS).fill_nan(0).fill_null(0)
         if not _floats(segments, share).any():
             return outcome
         full = replace(

@@ -2,13 +2,16 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr
 
-from netlift.causal.clumping import arm_counts
+from netlift.causal.choice_units import MAX_STRAY_MIXING
+from netlift.causal.clumping import arm_counts, crossed, mixing, run_numbers
 from netlift.causal.units import Floats, Ints, Mask, Units
 
 _HOUR = 1 / 24
 _RETRY_P = 0.01
+# The sessions before a move that may have caused it.
+_LAST = 3
 
 
 def after_failure(units: Units, ended: Floats) -> tuple[Mask, ...]:
@@ -41,12 +44,52 @@ def after_failure(units: Units, ended: Floats) -> tuple[Mask, ...]:
 
 def retries(units: Units, rows: Ints) -> Mask:
     """Which of these rows follow a failure, if the arms are given such rows unevenly."""
-    is_retry = np.zeros(len(rows), bool)
+    is_retry, is_choice = np.zeros(len(rows), bool), _is_choice(units, rows)
     for follows in units.after_failure:
-        rest = rows[~is_retry]
+        rest = rows[~is_retry & is_choice]
         if len(rest) and _uneven_p(units, rest, follows[rest]) < _RETRY_P:
             is_retry |= follows[rows]
     return is_retry
+
+
+def _is_choice(units: Units, rows: Ints) -> Mask:
+    """Marks every row; or, where people keep to one arm all day, only the first of their day."""
+    if units.day is None or units.started is None:
+        return np.ones(len(rows), bool)
+    days = units.day[rows] if units.user is None else crossed(units.user[rows] + 1, units.day[rows])
+    if mixing(units.arm[rows], days) >= MAX_STRAY_MIXING / 3:
+        return np.ones(len(rows), bool)
+    earliest = np.full(days.max() + 1, np.inf)
+    np.minimum.at(earliest, days, units.started[rows])
+    is_first: Mask = units.started[rows] == earliest[days]
+    return is_first
+
+
+def people_move_after_failures(units: Units, rows: Ints) -> bool:
+    """Whether most people change arm once and for all, right after work that went badly for them.
+
+    Their luck would have turned under any arm, so the one that they move to looks better.
+    """
+    if units.user is None or units.started is None:
+        return False
+    rows = rows[(units.user[rows] >= 0) & np.isfinite(units.result[rows])]
+    if not len(rows):
+        return False
+    rows = rows[np.lexsort((units.started[rows], units.user[rows]))]
+    user = units.user[rows]
+    run = run_numbers(user, units.arm[rows])
+    first_run = run[user.searchsorted(user)]
+    moves = run[user.searchsorted(user, "right") - 1] - first_run
+    if 2 * (moves == 1).sum() <= (moves > 0).sum():
+        return False
+    is_last = run.searchsorted(run, "right") - np.arange(len(run)) <= _LAST
+    is_before = (moves == 1) & (run == first_run)
+    values, marks, person = units.result[rows][is_before], is_last[is_before], user[is_before]
+    sizes = np.bincount(person)[person]
+    values = values - np.bincount(person, values)[person] / sizes
+    marks = marks - np.bincount(person, marks)[person] / sizes
+    scores = values * marks
+    return bool(ndtr(scores.sum() / np.sqrt(scores @ scores + 1e-12)) < _RETRY_P)
 
 
 def _uneven_p(units: Units, rows: Ints, follows: Mask) -> float:
