@@ -100,7 +100,7 @@ def _overshadows(larger: Switch, switch: Switch) -> bool:
     """Whether the same people mainly came from, or went to, another model than in `switch`."""
     if (larger.old == switch.old) == (larger.new == switch.new):
         return False
-    differing = _IS_NEW == (larger.old == switch.old)
+    differing = _IS_NEW if larger.old == switch.old else ~_IS_NEW
     theirs = larger.segments.join(switch.segments, on="person", how="semi")
     return len(theirs.filter(differing)) > len(switch.segments.filter(differing))
 
