@@ -1,12 +1,15 @@
 """`netlift.before_after`: a switch between two models, in any frame of segments."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from netlift.causal.before_after import SCHEMA, switch_rows
+from netlift.causal.frame_input import checked_segments, numbers
 from netlift.causal.notes import note_columns
 from netlift.causal.switch_metrics import OVERALL_METRIC
 from netlift.causal.switch_notes import SwitchNote
-from netlift.causal.switches import find_switch, switch_segments
+from netlift.causal.switches import TASK_COUNTS, find_switch, switch_segments
 from netlift.core.errors import InputError
 from netlift.core.metrics import Metric
 from netlift.settings.metrics import MetricSettings, metrics_for, profile_weights
@@ -35,10 +38,11 @@ def before_after(
         One row a metric, as `netlift compare --format json` gives them. With no switch, or too
         little data, a row has no figures, and its `note` says why.
     """
-    frame = _checked(frame)
+    frame = checked_segments(frame)
     metrics, weights = _metrics(frame, metric, higher_is_better)
     names = {name for each in (*metrics, *weights) for name in _columns_of(each, frame)}
-    frame = frame.with_columns(_numbers(frame, name) for name in names)
+    names |= set(TASK_COUNTS) & set(frame.columns)
+    frame = frame.with_columns(numbers(frame, name) for name in names)
     segments = switch_segments(frame, frame["model"])
     for name in (a, b):
         if not isinstance(name, str) or name not in segments["arm"]:
@@ -47,7 +51,8 @@ def before_after(
     if a == b:
         raise InputError(f"Both name {a}. Give the model before the switch and the one after it.")
     if switch := find_switch(segments, a, b):
-        return switch_rows(switch, a, metrics, weights).drop("notes")
+        credit = MetricSettings().moved_on_credit
+        return switch_rows(switch, a, metrics, weights, credit).drop("notes")
     refusal = note_columns([SwitchNote.NO_SWITCH.note(a, b)])
     refusal |= {"a": a, "b": b, "a_n": 0, "b_n": 0, "evidence": "descriptive", "people": []}
     rows = [
@@ -57,34 +62,17 @@ def before_after(
     return pl.DataFrame(rows, SCHEMA).drop("notes")
 
 
-def _checked(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with its times in UTC."""
-    if not isinstance(frame, pl.DataFrame):
-        raise InputError("frame must be a Polars DataFrame; convert it with polars.DataFrame().")
-    for name in ("session_id", "model", "started_at"):
-        if name not in frame.columns:
-            raise InputError(f"There is no column {name!r}. The frame has {frame.columns}.")
-    for name in ("session_id", "started_at"):
-        if missing := frame[name].null_count():
-            raise InputError(f"{name!r} is null in {missing:,} rows. Fill it, or leave them out.")
-    if "sampling_weight" in frame.columns and (_numbers(frame, "sampling_weight") <= 0).any():
-        raise InputError("'sampling_weight' must be above 0, or null.")
-    times = frame["started_at"]
-    try:
-        times = times.str.to_datetime(time_zone="UTC") if times.dtype == pl.String else times
-    except pl.exceptions.PolarsError:
-        raise InputError("'started_at' is not all ISO timestamps; make it a Datetime.") from None
-    if times.dtype not in (pl.Date, pl.Datetime):
-        raise InputError(f"'started_at' must be a Datetime, not {times.dtype}.")
-    return frame.with_columns(times.cast(pl.Datetime("us", "UTC")))
-
-
 def _metrics(
     frame: pl.DataFrame, name: str | None, higher_is_better: bool
 ) -> tuple[list[Metric], dict[Metric, float]]:
     """The metrics to give, and the weights of `overall` if it is one of them."""
     settings = MetricSettings()
-    known = [metric for metric in metrics_for(settings) if _columns_of(metric, frame)]
+    known = [
+        # Without its totals, spending is a mean of the rows.
+        replace(metric, is_ratio_of_totals=False) if names == [metric.name] else metric
+        for metric in metrics_for(settings)
+        if (names := _columns_of(metric, frame))
+    ]
     if name in (None, OVERALL_METRIC.name):
         shares = profile_weights(settings)
         weights = {metric: shares[metric.name] for metric in known if metric.name in shares}
@@ -97,7 +85,7 @@ def _metrics(
         return chosen, {}
     if name is None or name not in frame.columns:
         raise InputError(f"There is no column {name!r}. The frame has {frame.columns}.")
-    is_rate = _numbers(frame, name).is_between(0, 1).all()
+    is_rate = numbers(frame, name).is_between(0, 1).all()
     return [Metric(name, "", higher_is_better, unit="rate" if is_rate else "number")], {}
 
 
@@ -110,17 +98,7 @@ def _columns_of(metric: Metric, frame: pl.DataFrame) -> list[str]:
     elif not metric.is_ratio_of_totals:
         return []
     for name in names:
-        values = _numbers(frame, name)
+        values = numbers(frame, name)
         if name == metric.name and metric.unit == "rate" and not values.is_between(0, 1).all():
             raise InputError(f"{name!r} is a rate, so its values must lie between 0 and 1.")
     return names
-
-
-def _numbers(frame: pl.DataFrame, name: str) -> pl.Series:
-    column = frame[name]
-    if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)):
-        raise InputError(f"{name!r} must be numeric, not {column.dtype}.")
-    values = column.cast(pl.Float64).fill_nan(None)
-    if values.is_infinite().any():
-        raise InputError(f"{name!r} has infinite values; make them null.")
-    return values
