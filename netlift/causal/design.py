@@ -37,7 +37,7 @@ class Design:
         rows = np.arange(len(units))
         short = undersized_arms(units, rows, options.min_sessions, NoteCode.FEW_SESSIONS)
         for arm in np.flatnonzero(wanted).tolist():
-            reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note(options.min_sessions))
+            reason = short.get(arm, NoteCode.RIVALS_LACK_SESSIONS.note())
             self.reasons[arm] = NoteCode.ONLY_MODEL.note() if wanted.sum() == 1 else reason
         waiting = wanted.copy()
         waiting[list(short)] = False

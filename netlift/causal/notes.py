@@ -34,7 +34,9 @@ class NoteCode(Enum):
         "Too little overlap: a handful of sessions would carry all the weight. Have the same "
         "people use both on the same days."
     )
-    RIVALS_LACK_SESSIONS = "None of the others has the {} sessions that a rank needs. Collect more."
+    RIVALS_LACK_SESSIONS = (
+        "None of the others has enough sessions and users. Give a second model more work."
+    )
     RIVALS_LACK_OUTCOMES = (
         "None of the others has enough observed outcomes beside it. Collect more of theirs."
     )
@@ -60,8 +62,8 @@ class NoteCode(Enum):
         "Its users keep to it, while the others are compared within people: compare two at a time."
     )
     ONLY_RETRIES = (
-        "Nearly all work of {} follows a failure, and a retry is no fair trial. Draw the model "
-        "for first attempts."
+        "Too little of {} is left without the work that followed a failure, and a retry is no "
+        "fair trial. Draw the model for first attempts."
     )
     MOVED_AFTER_FAILURES = (
         "People changed model right after work that went badly, and luck turns under any model. "

@@ -11,8 +11,8 @@ from netlift.core.metrics import Metric
 
 _ON_TASKS = ("first_pass", "task_success")
 _STEERABILITY = "steerability"
-# A next request, or the thanks that end a session, weigh on these by the session's length.
-_BY_SESSION_LENGTH = ("approval_rate", "confirmed_success")
+# These move with a session's length under any reading: thanks come once, and repeats need a past.
+_BY_SESSION_LENGTH = ("approval_rate", "confirmed_success", "context_memory", "repeated_question")
 _HALF_CREDITED = ("moved_on_tasks", "unconfirmed_tasks")
 _FOLLOW_UPS = "approval_rate_denominator"
 _TASKS, _SILENT = pl.col("tasks"), pl.col("unjudged_tasks").fill_null(0)

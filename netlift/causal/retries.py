@@ -27,19 +27,25 @@ def after_failure(units: Units, ended: Floats) -> tuple[Mask, ...]:
             "user": np.zeros(len(units), np.int32) if units.user is None else units.user,
             "task": np.full(len(units), -1) if units.task is None else units.task,
         }
-    ).with_row_index()
-    failed, started = pl.col("has_failed"), pl.col("started")
-    # What began at the same instant is no earlier attempt.
-    first_failure = pl.when(failed).then(started).min().over("task")
-    last_failure = pl.when(failed).then("ended").cum_max().forward_fill().shift().over("user")
-    is_later = (started > started.shift()).over("user")
-    marks = frame.sort("started", "index").select(
-        "index",
-        on_ticket=(pl.col("task") >= 0) & (started > first_failure),
-        within_hour=is_later & (started - last_failure <= _HOUR),
-        next_work=is_later & failed.shift().over("user"),
     )
-    return tuple(each.fill_null(False).to_numpy() for each in marks.sort("index").drop("index"))
+    failed, started = pl.col("has_failed"), pl.col("started")
+    # What began at the same instant is no earlier attempt, so each instant is one step.
+    steps = (
+        frame.group_by("user", "started")
+        .agg(failed.any(), pl.col("ended").filter(failed).max())
+        .sort("started")
+        .with_columns(
+            follows_failure=failed.shift().over("user"),
+            last_failure=pl.col("ended").cum_max().forward_fill().shift().over("user"),
+        )
+    )
+    marks = frame.join(steps, ["user", "started"], "left", maintain_order="left").select(
+        on_ticket=(pl.col("task") >= 0)
+        & (started > pl.when(failed).then(started).min().over("task")),
+        within_hour=started - pl.col("last_failure") <= _HOUR,
+        next_work="follows_failure",
+    )
+    return tuple(each.fill_null(False).to_numpy() for each in marks)
 
 
 def retries(units: Units, rows: Ints) -> Mask:
