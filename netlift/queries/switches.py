@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from netlift.causal.before_after import switch_rows
+from netlift.causal.before_after import BEFORE_AFTER, switch_rows
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES
 from netlift.causal.segment_units import arms_of
 from netlift.causal.switches import Switch, find_switch, find_switches, switch_segments
@@ -29,6 +29,10 @@ def switch_comparison(
         return None
     metrics, weights = metrics_for(config.metrics), _weights(config, **scope)
     return switch_rows(switch, a, metrics, weights, config.metrics.moved_on_credit)
+
+
+def is_before_after(comparison: pl.DataFrame) -> bool:
+    return bool(comparison["evidence"][0] == BEFORE_AFTER)
 
 
 def offered_switches(
