@@ -11,6 +11,7 @@ import polars as pl
 
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.causal.refusals import is_missing_data
 from netlift.causal.segment_units import arms_of, columns_read
 from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
@@ -19,6 +20,7 @@ from netlift.intake.manifest import load_manifest
 from netlift.queries.experiments import Experiment, suggest_experiment
 from netlift.queries.segments import StoredSegments, stored_segments
 from netlift.queries.standings import Row
+from netlift.queries.switches import offered_switches
 from netlift.settings.metrics import metrics_for, profile_weights
 from netlift.stages.plan import Plan
 from netlift.warehouse.damage import DamagedFile
@@ -35,6 +37,8 @@ class Leaderboard(msgspec.Struct):
     # If any model is unranked: each one's first and last day, and an experiment to run.
     periods: dict[str, tuple[date, date]] = {}
     experiment: Experiment | None = None
+    # On the default leaderboard: `overall` at each switch between models not ranked together.
+    switches: list[Row] = []
 
     def public_frame(self) -> pl.DataFrame:
         return pl.DataFrame(self.rows, RANKING_SCHEMA).drop("notes")
@@ -74,10 +78,12 @@ def leaderboard(
     first = rows[0]["model"]
     beside = set(uses.join(uses.filter(arm=first), on="harness", how="semi")["arm"].unique())
     others = sorted((name for name in unranked if name != first), key=lambda n: n not in beside)
+    # No experiment would supply a missing price.
+    lacks_data = all(is_missing_data(row["notes"]) for row in rows if row["rank"] is None)
     return Leaderboard(
         rows,
         {arm: (start, end) for arm, start, end in periods.iter_rows()},
-        suggest_experiment(stored, [first, *others[:1]], metric),
+        None if lacks_data else suggest_experiment(stored, [first, *others[:1]], metric),
     )
 
 
@@ -95,14 +101,34 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
         cached = home.read_record(_CACHE_KEY, tuple[str, Leaderboard, list[str]])
         if cached and cached[0] == fingerprint:
             return cached[1:]
-    settings = home.config.metrics
-    parts = (m for m in metrics_for(settings) if m.name in profile_weights(settings))
-    stored = stored_segments(home, columns=columns_read(parts))
-    answer = leaderboard(stored), stored.warnings
+    stored = _segments_for_overall(home)
+    board = leaderboard(stored)
+    board.switches = _switches(stored, board.rows)
+    answer = board, stored.warnings
     # Someone who may only read the home still gets the answer.
     with suppress(OSError):
         home.write_record(_CACHE_KEY, (fingerprint, *answer))
     return answer
+
+
+def window_with_switches(home: Home, window: WindowLeaderboard) -> Leaderboard:
+    """A stored window's rows, and the switches within it."""
+    rows = window.rows.to_dicts()
+    stored = _segments_for_overall(home, window.start, window.end)
+    return Leaderboard(rows, switches=_switches(stored, rows))
+
+
+def _segments_for_overall(
+    home: Home, first: date | None = None, last: date | None = None
+) -> StoredSegments:
+    settings = home.config.metrics
+    parts = [m for m in metrics_for(settings) if m.name in profile_weights(settings)]
+    return stored_segments(home, first, last, columns=columns_read(parts))
+
+
+def _switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:
+    offered = offered_switches(stored.frame, stored.home.config, ranking)
+    return [rows.row(0, named=True) for rows in offered]
 
 
 def window_leaderboard(home: Home, last: date = date.max) -> WindowLeaderboard | None:
