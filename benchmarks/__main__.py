@@ -15,6 +15,7 @@ _BENCHMARKS = (
     "window",
     "pipeline",
     "estimation",
+    "winners",
     "before_after",
     "alerts",
 )

@@ -3,6 +3,7 @@
 import polars as pl
 
 from netlift.causal.before_after import SCHEMA, switch_rows
+from netlift.causal.frame_input import checked_segments, numbers
 from netlift.causal.notes import note_columns
 from netlift.causal.switch_metrics import OVERALL_METRIC
 from netlift.causal.switch_notes import SwitchNote
@@ -35,10 +36,10 @@ def before_after(
         One row a metric, as `netlift compare --format json` gives them. With no switch, or too
         little data, a row has no figures, and its `note` says why.
     """
-    frame = _checked(frame)
+    frame = checked_segments(frame)
     metrics, weights = _metrics(frame, metric, higher_is_better)
     names = {name for each in (*metrics, *weights) for name in _columns_of(each, frame)}
-    frame = frame.with_columns(_numbers(frame, name) for name in names)
+    frame = frame.with_columns(numbers(frame, name) for name in names)
     segments = switch_segments(frame, frame["model"])
     for name in (a, b):
         if not isinstance(name, str) or name not in segments["arm"]:
@@ -55,28 +56,6 @@ def before_after(
         for each in ([OVERALL_METRIC, *metrics] if weights else metrics)
     ]
     return pl.DataFrame(rows, SCHEMA).drop("notes")
-
-
-def _checked(frame: pl.DataFrame) -> pl.DataFrame:
-    """The frame with its times in UTC."""
-    if not isinstance(frame, pl.DataFrame):
-        raise InputError("frame must be a Polars DataFrame; convert it with polars.DataFrame().")
-    for name in ("session_id", "model", "started_at"):
-        if name not in frame.columns:
-            raise InputError(f"There is no column {name!r}. The frame has {frame.columns}.")
-    for name in ("session_id", "started_at"):
-        if missing := frame[name].null_count():
-            raise InputError(f"{name!r} is null in {missing:,} rows. Fill it, or leave them out.")
-    if "sampling_weight" in frame.columns and (_numbers(frame, "sampling_weight") <= 0).any():
-        raise InputError("'sampling_weight' must be above 0, or null.")
-    times = frame["started_at"]
-    try:
-        times = times.str.to_datetime(time_zone="UTC") if times.dtype == pl.String else times
-    except pl.exceptions.PolarsError:
-        raise InputError("'started_at' is not all ISO timestamps; make it a Datetime.") from None
-    if times.dtype not in (pl.Date, pl.Datetime):
-        raise InputError(f"'started_at' must be a Datetime, not {times.dtype}.")
-    return frame.with_columns(times.cast(pl.Datetime("us", "UTC")))
 
 
 def _metrics(
@@ -97,7 +76,7 @@ def _metrics(
         return chosen, {}
     if name is None or name not in frame.columns:
         raise InputError(f"There is no column {name!r}. The frame has {frame.columns}.")
-    is_rate = _numbers(frame, name).is_between(0, 1).all()
+    is_rate = numbers(frame, name).is_between(0, 1).all()
     return [Metric(name, "", higher_is_better, unit="rate" if is_rate else "number")], {}
 
 
@@ -110,17 +89,7 @@ def _columns_of(metric: Metric, frame: pl.DataFrame) -> list[str]:
     elif not metric.is_ratio_of_totals:
         return []
     for name in names:
-        values = _numbers(frame, name)
+        values = numbers(frame, name)
         if name == metric.name and metric.unit == "rate" and not values.is_between(0, 1).all():
             raise InputError(f"{name!r} is a rate, so its values must lie between 0 and 1.")
     return names
-
-
-def _numbers(frame: pl.DataFrame, name: str) -> pl.Series:
-    column = frame[name]
-    if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)):
-        raise InputError(f"{name!r} must be numeric, not {column.dtype}.")
-    values = column.cast(pl.Float64).fill_nan(None)
-    if values.is_infinite().any():
-        raise InputError(f"{name!r} has infinite values; make them null.")
-    return values

@@ -13,8 +13,8 @@ from netlift.causal.units import TIME, USER, ChoiceUnit, Covariate, Ints, Units,
 # Under this much mixing, a group had one arm but for strays: about 4% of them, with two arms.
 MAX_STRAY_MIXING = 0.15
 # People are compared with themselves as soon as this many of their sessions switch.
-MIN_SWITCHES = 8
-_MIN_USER_MIXING = 0.02
+MIN_SWITCHES = 4
+_MIN_USER_MIXING = 0.01
 _MIN_LEVELS = 2 * MIN_CLUSTERS
 _MIN_STINTS = 3
 _MIN_WEEKS = 3

@@ -29,7 +29,7 @@ _CLUMPING_P = 0.01
 _CHEAP_SHARE, _CHEAP_SHARE_IF_DRAWN = 0.5, 0.8
 # Sessions that follow each other: so many form a group, and so many tell the traffic at a moment.
 _NEIGHBOURS, _WINDOW = 4, 6
-_WIDE_WINDOW = 40
+_WIDE_WINDOW, _DRIFT_DAYS = 40, 5
 _STEP = 0.5
 
 
@@ -58,7 +58,8 @@ def controls_for_draws(units: Units, rows: Ints) -> Controls:
     return controls
 
 
-def controls_for_choices(units: Units, rows: Ints) -> Controls:
+def controls_for_choices(units: Units, rows: Ints, retried: Ints) -> Controls:
+    """`retried` are rows that were left out as retries. They still show when outages were."""
     controls, choices = Controls(rows), one_row_a_choice(units, rows)
     _add_people(controls, units, choices)
     if units.choice_unit is not None and units.choice_unit.is_period:
@@ -66,12 +67,18 @@ def controls_for_choices(units: Units, rows: Ints) -> Controls:
     left = _unexplained(controls, units, choices)
     within = []
     for name, codes in clumps_to_test(units):
-        if clumping_p(left, codes[choices]) < _CLUMPING_P:
+        # A slow drift is plainer over several days than over one.
+        scales = (1, _DRIFT_DAYS) if codes is units.day else (1,)
+        if min(clumping_p(left, codes[choices] // each) for each in scales) < _CLUMPING_P:
             controls.groupings.append(codes)
             within.append(name)
             left = _unexplained(controls, units, choices)
+    traffic = np.union1d(rows, retried)
+    if len(retried):
+        choices = one_row_a_choice(units, traffic)
+        left = _unexplained(controls, units, choices)
     if moments_p(units, choices, left) < _CLUMPING_P:
-        _add_moments(controls, units)
+        _add_moments(controls, units, traffic)
         within.append("moment")
     if within:
         controls.notes.append(NoteCode.WITHIN_GROUPS.note(", ".join(within)))
@@ -92,7 +99,8 @@ def clumps_to_test(units: Units) -> Iterator[tuple[str, Ints]]:
 
 def moments_p(units: Units, rows: Ints, choices: Floats) -> float:
     """The p-value for sessions that follow each other choosing independently."""
-    if units.started is None or (units.choice_unit and units.choice_unit.is_period):
+    is_by_period = units.choice_unit is not None and units.choice_unit.is_period
+    if units.started is None or units.day is None or is_by_period:
         return 1.0
     # Ties have no order in time.
     times = units.started[rows]
@@ -117,7 +125,7 @@ def _add_people(controls: Controls, units: Units, choices: Ints) -> None:
     if not favour and _share_within_people(units, controls.rows) < _CHEAP_SHARE:
         return
     together = switches(arm, user)
-    is_linked = largest_linked((together > 0.4) & _both(together.sum(1) >= MIN_SWITCHES / 2))
+    is_linked = largest_linked((together > 0.4) & _both(together.sum(1) >= MIN_SWITCHES))
     if not is_linked.any():
         controls.notes.append(NoteCode.BETWEEN_PEOPLE.note())
         return
@@ -136,14 +144,14 @@ def _unexplained(controls: Controls, units: Units, rows: Ints) -> Floats:
     return choices if effects is None else effects.residuals(choices, np.ones(len(rows)))
 
 
-def _add_moments(controls: Controls, units: Units) -> None:
+def _add_moments(controls: Controls, units: Units, traffic: Ints) -> None:
     """Groups sessions with their neighbours in time, leaving out those at a step in the traffic.
 
     An outage starts at any minute, and on which side of its start a session lies would be told
     by the session's own arm. So a step is judged from the neighbours alone.
     """
     assert units.started is not None and units.day is not None
-    rows = controls.rows[np.argsort(units.started[controls.rows], kind="stable")]
+    rows = traffic[np.argsort(units.started[traffic], kind="stable")]
     held = np.cumsum(one_hot(dense(units.arm[rows])), axis=0)
     held = np.pad(np.pad(held, ((_WINDOW + 1, 0), (0, 0))), ((0, _WINDOW), (0, 0)), "edge")
     at = np.arange(len(rows)) + _WINDOW
@@ -156,4 +164,4 @@ def _add_moments(controls: Controls, units: Units) -> None:
     # Moments lie within days.
     controls.groupings = [each for each in controls.groupings if each is not units.day]
     controls.groupings.append(moments)
-    controls.rows = np.sort(rows[~is_step])
+    controls.rows = np.intersect1d(rows[~is_step], controls.rows)

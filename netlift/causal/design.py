@@ -106,7 +106,9 @@ class Design:
             group.evidence = "adjusted"
             group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
             if group is logged:
-                group.effects = controls_for_choices(units, group.rows).effects(group.rows)
+                group.effects = controls_for_choices(units, group.rows, group.rows[:0]).effects(
+                    group.rows
+                )
                 group.caveats.append(NoteCode.NEEDS_DATE.note())
         return group
 
@@ -129,15 +131,14 @@ class Design:
             return arms
         notes = []
         is_retry = retries(units, rows)
-        if is_retry.any():
-            rows = rows[~is_retry]
+        rows, retried = rows[~is_retry], rows[is_retry]
+        if len(retried):
             notes.append(NoteCode.RETRIES_LEFT_OUT.note())
             if len(short := arms[~has_enough(units, rows, self._min_sessions)[arms]]):
                 names = ", ".join(units.names[arm] for arm in short)
                 self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.ONLY_RETRIES.note(names))
                 return short
-        # Where people keep to their harness, it goes with who they are, not just with the model.
-        # And without times, nothing shows that the harnesses ran side by side.
+        # A harness is one with its model only if the same people ran both, side by side.
         with_tools = was_drawn or not (units.started is None or people_keep_their_arm(units, rows))
         units, bundled = without_treatments(units, rows, is_drawn=was_drawn, with_tools=with_tools)
         units, rows = alternated(units, rows, is_drawn=False) or (units, rows)
@@ -153,7 +154,7 @@ class Design:
         units = clustered_by_choice(units, rows)
         if len(short := self._too_few_clusters(units, rows, arms)):
             return short
-        controls = controls_for_choices(units, rows)
+        controls = controls_for_choices(units, rows, retried)
         if controls.unlinked:
             self.reasons |= dict.fromkeys(controls.unlinked, NoteCode.OWN_USERS.note())
             return np.array(controls.unlinked)

@@ -76,7 +76,7 @@ def people_move_after_failures(units: Units, rows: Ints) -> bool:
 
     Their luck would have turned under any arm, so the one that they move to looks better.
     """
-    if units.user is None or units.started is None:
+    if units.user is None or units.started is None or units.day is None:
         return False
     rows = rows[(units.user[rows] >= 0) & np.isfinite(units.result[rows])]
     if not len(rows):

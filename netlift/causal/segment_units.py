@@ -112,7 +112,7 @@ class SegmentData:
             result=result,
             tasks=_floats(self.column("tasks")),
             started=days,
-            day=working_days(days),
+            day=None if TIME in ignored else working_days(days),
             is_labelled=self._is_labelled,
         )
         users = self.column("user_id")

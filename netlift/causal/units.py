@@ -123,8 +123,9 @@ class Units:
     task: Ints | None = None
     # Negative where the unit names no user.
     user: Ints | None = None
-    # In days since 1970, and the working day that this falls in.
+    # In days since 1970.
     started: Floats | None = None
+    # The working day; None where time is not adjusted for.
     day: Ints | None = None
     # How many tasks each unit holds.
     tasks: Floats | None = None

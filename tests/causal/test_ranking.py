@@ -140,11 +140,17 @@ def test_an_attribute_can_be_ranked_in_place_of_the_model(segments):
         rank(moved, by="effort")
 
 
-def test_an_attribute_that_names_the_model_blocks_ranking_until_ignored(segments):
-    leaky = segments.with_columns(attributes=pl.format('{{"endpoint": "{}"}}', "model"))
-    assert rank(leaky)["note"].str.contains("attributes.endpoint").all()
-    config = parse_config('estimation.ignored_covariates = ["endpoint"]')
-    assert rank(leaky, config=config)["rank"].null_count() == 0
+def test_an_attribute_that_labels_the_model_is_part_of_the_result(segments):
+    rows = rank(segments.with_columns(attributes=pl.format('{{"endpoint": "{}"}}', "model")))
+    assert rows["net_gain"].to_list() == rank(segments)["net_gain"].to_list()
+    assert rows["note"].str.contains("own attributes.endpoint, which is part of the result").all()
+
+
+def test_an_attribute_that_may_have_chosen_the_model_blocks_ranking_until_ignored(segments):
+    routed = segments.with_columns(attributes=pl.format('{{"tier": "{}"}}', "model"))
+    assert rank(routed)["note"].str.contains('ignored_covariates = ["tier"]', literal=True).all()
+    config = parse_config('estimation.ignored_covariates = ["tier"]')
+    assert rank(routed, config=config)["rank"].null_count() == 0
 
 
 def test_two_classifier_versions_never_share_a_ranking(segments):
@@ -185,4 +191,5 @@ def test_a_harder_mix_of_tasks_is_not_a_decline():
     shifted = segments.filter((is_hard == is_late) | (pl.int_range(pl.len()) % 3 == 0))
     scope = {"metrics": ["task_success"]}
     assert compare_periods(shifted, Config(), split, method="raw", **scope)["better"][0] == "before"
-    assert compare_periods(shifted, Config(), split, **scope)["better"][0] is None
+    adjusted = compare_periods(shifted, Config(), split, **scope).row(0, named=True)
+    assert adjusted["difference_low"] < 0 < adjusted["difference_high"]
