@@ -42,16 +42,16 @@ class Team:
 
     @property
     def day(self) -> Ints:
-        return (self.time - self.time[0] + 2 * _HOUR).astype(np.int64)
+        return np.asarray(self.time - self.time[0] + 2 * _HOUR, np.int64)
 
     def toss(self, chance: Floats | float = 0.5) -> Mask:
         return self.random.random(len(self.user)) < chance
 
     def luck(self, group: Ints, spread: float) -> Floats:
-        return self.random.normal(0, spread, group.max() + 1)[group]
+        return self.random.normal(0, spread, int(group.max()) + 1)[group]
 
     def toss_by(self, group: Ints, chance: float = 0.5) -> Mask:
-        return (self.random.random(group.max() + 1) < chance)[group]
+        return (self.random.random(int(group.max()) + 1) < chance)[group]
 
     def served(self, is_b: Mask, shift: Floats | float = 0, **logged: Any) -> pl.DataFrame:
         facts = {
@@ -80,10 +80,10 @@ def a_model_a_person(
     return team.served(is_b, gain * is_b, **logged)
 
 
-def rollout(random: Random, gain: float = 0) -> pl.DataFrame:
+def rollout(random: Random, gain: float = 0, users: int = 60) -> pl.DataFrame:
     """People move to b one by one, the hard to please first, while all work gets easier."""
-    team = Team.of(random, 60, 3000)
-    is_b = team.time > (DAYS / 2 + 7 * team.tempers + random.normal(0, 5, 60))[team.user]
+    team = Team.of(random, users, 3000)
+    is_b = team.time > (DAYS / 2 + 7 * team.tempers + random.normal(0, 5, users))[team.user]
     return team.served(is_b, gain * is_b + team.time / DAYS - 0.5)
 
 
@@ -193,11 +193,24 @@ def second_attempts(
     return pl.concat([first, again]).drop([] if tickets else "task_id")
 
 
+def plan_then_build(random: Random) -> pl.DataFrame:
+    """Every ticket's short first part goes to a, and its harder second part to b."""
+    team = Team.of(random, sessions=800)
+    tickets, length = np.arange(800), random.lognormal(5, 0.5, 800).round()
+    plans = team.served(tickets < 0, task_id=tickets, opener_characters=length)
+    builds = team.served(tickets >= 0, -0.8, task_id=tickets, opener_characters=1.5 * length)
+    later = pl.col("session_id") + 800, pl.col("started_at") + pl.duration(hours=2)
+    return pl.concat([plans, builds.with_columns(later)])
+
+
 def replay(random: Random, gain: float = 0) -> pl.DataFrame:
     """300 tasks go to a, and a month later to b."""
     team = Team.of(random, 1, 300)
     team.ease += random.normal(0, 1.5, 300)
-    facts = {"task_id": np.arange(300), "opener_characters": random.integers(50, 900, 300)}
+    facts: dict[str, Any] = {
+        "task_id": np.arange(300),
+        "opener_characters": random.integers(50, 900, 300),
+    }
     later = team.served(np.ones(300, bool), gain, **facts).with_columns(
         pl.col("session_id") + 300, pl.col("started_at") + pl.duration(days=30)
     )
@@ -256,6 +269,7 @@ EQUAL: dict[str, World] = {
     "a_model_a_person": a_model_a_person,
     "a_model_each_for_8_people": partial(a_model_a_person, users=8),
     "rollout": rollout,
+    "rollout_to_600_people": partial(rollout, users=600),
     "moves_after_a_bad_run": moves_after_a_bad_run,
     "outages": outages,
     "long_outages": partial(outages, count=5, hours=6),
@@ -277,6 +291,7 @@ EQUAL: dict[str, World] = {
     "retries_among_first_attempts": second_attempts,
     "retries_in_a_trial": partial(second_attempts, own_share=0.5, propensity=0.5),
     "tickets_retried_next_day": partial(second_attempts, hours=24, tickets=True),
+    "plan_then_build": plan_then_build,
     "replay": replay,
     "routed_by_tier": routed_by_tier,
     "longer_sessions": partial(typed_verdicts, tasks=(1, 3), thanks=(0, 0)),

@@ -125,7 +125,8 @@ class Design:
 
     def _try_adjusting(self, units: Units, candidates: Mask, was_drawn: bool) -> Comparison | Ints:
         """A group of the candidates, or those to try without; each of these gets its reason."""
-        arms, rows = np.flatnonzero(candidates), np.flatnonzero(candidates[units.arm])
+        arms = np.flatnonzero(candidates)
+        rows: Ints = np.flatnonzero(candidates[units.arm])
         if people_move_after_failures(units, rows):
             self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.MOVED_AFTER_FAILURES.note())
             return arms
@@ -134,7 +135,7 @@ class Design:
         rows, retried = rows[~is_retry], rows[is_retry]
         if len(retried):
             notes.append(NoteCode.RETRIES_LEFT_OUT.note())
-            if len(short := arms[~has_enough(units, rows, self._min_sessions)[arms]]):
+            if len(short := self._short(units, rows, arms)):
                 names = ", ".join(units.names[arm] for arm in short)
                 self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.ONLY_RETRIES.note(names))
                 return short
@@ -158,7 +159,7 @@ class Design:
         if controls.unlinked:
             self.reasons |= dict.fromkeys(controls.unlinked, NoteCode.OWN_USERS.note())
             return np.array(controls.unlinked)
-        if len(short := arms[~has_enough(units, controls.rows, self._min_sessions)[arms]]):
+        if len(short := self._short(units, controls.rows, arms)):
             self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.APART_IN_TIME.note())
             return short
         group = Comparison(units, controls.rows, members, "adjusted", self._seed)
@@ -171,9 +172,12 @@ class Design:
         group.caveats += [*bundled, *notes, *_assumptions(units, controls, was_drawn)]
         return group
 
+    def _short(self, units: Units, rows: Ints, arms: Ints) -> Ints:
+        return arms[~has_enough(units, rows, self._min_sessions)[arms]]
+
     def _too_few_clusters(self, units: Units, rows: Ints, arms: Ints) -> Ints:
         """The arms that lack sessions or clusters at the unit of choice."""
-        short = arms[~has_enough(units, rows, self._min_sessions)[arms]]
+        short = self._short(units, rows, arms)
         if len(short):
             self.reasons |= dict.fromkeys(arms.tolist(), _few_clusters_note(units))
             for arm in arms[units.sessions_by_arm(rows)[arms] < self._min_sessions].tolist():

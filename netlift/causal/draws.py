@@ -65,7 +65,7 @@ def _clumped_by(group: Comparison) -> str | None:
             return f"the {name}"
     if moments_p(units, rows, surprises) < _MISMATCH_P:
         return "the moment"
-    for follows in units.after_failure:
+    for follows in (each.follows_failure for each in units.sequels):
         scores = indicators(units.cluster[rows]).T @ (surprises * follows[rows, None])
         if zero_sum_p(scores, group.max_degrees).min() < _MISMATCH_P:
             return "earlier failures"

@@ -116,7 +116,7 @@ def _coverage(
     seen: Floats,
     options: Options,
 ) -> tuple[Coverage, Floats | None]:
-    """How much of each arm's work got a verdict; and its levels, had the rest gone badly or well."""
+    """Each arm's share with a verdict; its levels, had the rest gone badly or well."""
     observed = judged = _means(group, outcome.is_observed * 1.0, options)
     if outcome.silent_share is not None:
         judged = _means(group, outcome.is_observed * (1 - outcome.silent_share), options)
@@ -218,7 +218,7 @@ def _blended_checks(fits: list[Fit], shares: list[float]) -> dict[Check, Levels 
     """Under each other reading, the sum of the parts; one that it does not touch stays as it is."""
     checks = {}
     for check in (each for each in Check if any(each in fit.checks for fit in fits)):
-        read = [(fit.checks.get(check, fit.levels), s) for fit, s in zip(fits, shares, strict=True)]
-        parts = [(levels, share) for levels, share in read if levels is not None]
-        checks[check] = weighted_sum(*zip(*parts, strict=True)) if parts else None
+        read = [fit.checks.get(check, fit.levels) for fit in fits]
+        weights = [share for share, each in zip(shares, read, strict=True) if each]
+        checks[check] = weighted_sum([each for each in read if each], weights) if weights else None
     return checks

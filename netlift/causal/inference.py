@@ -123,20 +123,24 @@ def surviving(
     A gain that the other reading leaves open gets an interval that spans both.
     """
     gain, arms = columns["net_gain"], len(columns["net_gain"])
-    p, low, high = np.ones(arms), np.zeros(arms), np.zeros(arms)
-    best, worst = np.ones(arms, np.int64), np.full(arms, arms)
+    # With no other reading, nothing is borne out.
+    theirs: Columns = {
+        **dict.fromkeys(("net_gain", "net_gain_low", "net_gain_high"), np.zeros(arms)),
+        "p_value": np.ones(arms),
+        "rank_best": np.ones(arms, np.int64),
+        "rank_worst": np.full(arms, arms),
+    }
     if other is not None:
         theirs = infer(other, higher_is_better, options)
-        p = np.where(theirs["net_gain"] * gain > 0, theirs["p_value"], 1)
-        low, high = theirs["net_gain_low"], theirs["net_gain_high"]
-        best, worst = theirs["rank_best"], theirs["rank_worst"]
+    p = np.where(theirs["net_gain"] * gain > 0, theirs["p_value"], 1)
+    low, high = theirs["net_gain_low"], theirs["net_gain_high"]
     is_lost = (columns["p_value"] < ALPHA) & (p >= ALPHA)
     columns = columns | {
         "p_value": np.maximum(columns["p_value"], p),
-        "rank_best": np.minimum(columns["rank_best"], best),
-        "rank_worst": np.maximum(columns["rank_worst"], worst),
+        "rank_best": np.minimum(columns["rank_best"], theirs["rank_best"]),
+        "rank_worst": np.maximum(columns["rank_worst"], theirs["rank_worst"]),
     }
-    is_open = (low * high <= 0) | (p == 1)
+    is_open = (low * high <= 0) | (theirs["net_gain"] * gain <= 0)
     is_open &= columns["net_gain_low"] * columns["net_gain_high"] > 0
     for name, scale in (("net_gain", 1), ("anytime", 1), ("net_rate", columns["baseline"])):
         for end, widen, bound in (("low", np.minimum, low), ("high", np.maximum, high)):

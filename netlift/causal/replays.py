@@ -7,7 +7,7 @@ from netlift.causal.clumping import arm_counts, centred_choices, clumping_p
 from netlift.causal.fixed_effects import FixedEffects
 from netlift.causal.inference import zero_sum_p
 from netlift.causal.notes import Note, NoteCode
-from netlift.causal.units import REQUEST_LENGTH, Floats, Ints, Mask, Units, dense
+from netlift.causal.units import REQUEST_LENGTH, Floats, Ints, Mask, Units, dense, sums_by
 
 _RESULT_P, _BALANCE_P = 0.01, 0.005
 # The share of tasks that must keep a rule for it to be the design.
@@ -59,12 +59,12 @@ def _is_constant_within(task: Ints, codes: Ints) -> Mask:
 def _balance_p(choices: Floats, values: Floats, task: Ints) -> float:
     """The p-value for the arms having like values within each task."""
     within = values - (np.bincount(task, values) / np.bincount(task))[task]
-    scores = np.column_stack([np.bincount(task, each * within) for each in choices.T])
+    scores = np.column_stack([sums_by(task, each * within) for each in choices.T])
     return float(zero_sum_p(scores, len(scores) - 1).min())
 
 
 def _follows_the_result(units: Units, shared: Ints) -> bool:
-    """Whether the first attempts that another arm repeated fared unlike the other first attempts."""
+    """Whether the first attempts that another arm repeated fared unlike those that none did."""
     assert units.task is not None
     is_shared, is_first = np.zeros(len(units), bool), np.isfinite(units.result)
     is_shared[shared] = True

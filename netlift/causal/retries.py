@@ -1,12 +1,14 @@
 """Finds the units whose arm was chosen because an earlier attempt had failed."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from scipy.special import chdtrc, ndtr
 
 from netlift.causal.choice_units import MAX_STRAY_MIXING
 from netlift.causal.clumping import arm_counts, crossed, mixing, run_numbers
-from netlift.causal.units import Floats, Ints, Mask, Units
+from netlift.causal.units import Floats, Ints, Mask, Sequel, Units
 
 _HOUR = 1 / 24
 _RETRY_P = 0.01
@@ -14,15 +16,16 @@ _RETRY_P = 0.01
 _LAST = 3
 
 
-def after_failure(units: Units, ended: Floats) -> tuple[Mask, ...]:
-    """The units that follow a failure: on their ticket, by their user within the hour, or as
-    their user's very next piece of work. A failure is a result below the mean."""
-    if units.started is None or not np.isfinite(units.result).any():
-        return ()
+def with_sequels(units: Units, ended: Floats) -> Units:
+    """Marks the units that follow a failure: on their ticket, by their user within the hour, or
+    as their user's very next piece of work. A failure is a result below the mean."""
+    if units.started is None or units.day is None or not np.isfinite(units.result).any():
+        return units
     frame = pl.DataFrame(
         {
             "started": units.started,
             "ended": ended,
+            "arm": units.arm,
             "has_failed": units.result < np.nanmean(units.result),
             "user": np.zeros(len(units), np.int32) if units.user is None else units.user,
             "task": np.full(len(units), -1) if units.task is None else units.task,
@@ -32,29 +35,42 @@ def after_failure(units: Units, ended: Floats) -> tuple[Mask, ...]:
     # What began at the same instant is no earlier attempt, so each instant is one step.
     steps = (
         frame.group_by("user", "started")
-        .agg(failed.any(), pl.col("ended").filter(failed).max())
+        .agg(failed.any(), pl.max("arm"), pl.when(failed).then("ended").max())
         .sort("started")
         .with_columns(
+            previous_arm=pl.col("arm").shift(fill_value=-1).over("user"),
             follows_failure=failed.shift().over("user"),
             last_failure=pl.col("ended").cum_max().forward_fill().shift().over("user"),
         )
     )
-    marks = frame.join(steps, ["user", "started"], "left", maintain_order="left").select(
-        on_ticket=(pl.col("task") >= 0)
-        & (started > pl.when(failed).then(started).min().over("task")),
-        within_hour=started - pl.col("last_failure") <= _HOUR,
-        next_work="follows_failure",
+    has_ticket = pl.col("task") >= 0
+    joined = frame.join(steps, ["user", "started"], "left", maintain_order="left")
+    on_ticket, later_on_ticket, within_hour, next_work = (
+        joined.select(each.fill_null(False)).to_series().to_numpy()
+        for each in (
+            has_ticket & (started > pl.when(failed).then(started).min().over("task")),
+            has_ticket & (started > started.min().over("task")),
+            started - pl.col("last_failure") <= _HOUR,
+            pl.col("follows_failure"),
+        )
     )
-    return tuple(each.fill_null(False).to_numpy() for each in marks)
+    sequels = (
+        # To keep a ticket's later work only after a success would flatter its first arm.
+        Sequel(on_ticket, later_on_ticket),
+        Sequel(within_hour, within_hour),
+        Sequel(next_work, next_work),
+    )
+    return replace(units, sequels=sequels, previous_arm=joined["previous_arm"].to_numpy())
 
 
 def retries(units: Units, rows: Ints) -> Mask:
     """Which of these rows follow a failure, if the arms are given such rows unevenly."""
     is_retry, is_choice = np.zeros(len(rows), bool), _is_choice(units, rows)
-    for follows in units.after_failure:
+    for sequel in units.sequels:
         rest = rows[~is_retry & is_choice]
-        if len(rest) and _uneven_p(units, rest, follows[rest]) < _RETRY_P:
-            is_retry |= follows[rows]
+        follows = sequel.follows_failure[rest]
+        if follows.any() and _uneven_p(units, rest, follows) < _RETRY_P:
+            is_retry |= sequel.is_retry[rows]
     return is_retry
 
 
@@ -102,13 +118,13 @@ def _uneven_p(units: Units, rows: Ints, follows: Mask) -> float:
     """Cochran, Mantel and Haenszel's test, for the arm that departs most, by user and by day.
 
     People who fail often may simply prefer an arm, and bad days may be given to one. So the arm
-    must follow failures both among one person's sessions and among one day's.
+    must follow failures both among one person's sessions and among one day's, given the arm
+    that came before.
     """
-    everyone = np.zeros(len(units), np.int32)
-    strata = [everyone if units.user is None else units.user + 1]
-    if units.day is not None:
-        strata.append(units.day)
-    return max(_stratified_p(units.arm[rows], each[rows], follows) for each in strata)
+    assert units.day is not None and units.previous_arm is not None
+    user = np.zeros(len(units), np.int32) if units.user is None else units.user + 1
+    strata = (crossed(each[rows], units.previous_arm[rows] + 1) for each in (user, units.day))
+    return max(_stratified_p(units.arm[rows], each, follows) for each in strata)
 
 
 def _stratified_p(arm: Ints, stratum: Ints, follows: Mask) -> float:

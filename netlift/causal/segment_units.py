@@ -11,7 +11,7 @@ import polars as pl
 
 from netlift.causal.notes import NoteCode
 from netlift.causal.readings import COUNT_COLUMNS, Readings, metric_columns
-from netlift.causal.retries import after_failure
+from netlift.causal.retries import with_sequels
 from netlift.causal.units import (
     TIME,
     Covariate,
@@ -118,8 +118,7 @@ class SegmentData:
         users = self.column("user_id")
         if users.is_null().all():
             units = replace(units, caveats=(NoteCode.NO_USERS.note(),))
-        units = clustered(units, users)
-        return replace(units, after_failure=after_failure(units, ended))
+        return with_sequels(clustered(units, users), ended)
 
     def _propensities(self) -> Floats:
         logged = _floats(self.column("propensity"))

@@ -103,6 +103,15 @@ class ChoiceUnit:
 
 
 @dataclass(frozen=True)
+class Sequel:
+    """One way in which a unit can follow a failure."""
+
+    follows_failure: Mask
+    # What to leave out if the choice of arm goes by it.
+    is_retry: Mask
+
+
+@dataclass(frozen=True)
 class Units:
     names: tuple[str, ...]
     arm: Ints
@@ -129,8 +138,9 @@ class Units:
     day: Ints | None = None
     # How many tasks each unit holds.
     tasks: Floats | None = None
-    # For each way of following a failure, the units that do.
-    after_failure: tuple[Mask, ...] = ()
+    sequels: tuple[Sequel, ...] = ()
+    # The arm of the same user's previous unit; negative for the first.
+    previous_arm: Ints | None = None
     is_labelled: Mask | None = None
     is_clustered_by_user: bool = False
     choice_unit: ChoiceUnit | None = None
