@@ -106,7 +106,9 @@ class Design:
             group.evidence = "adjusted"
             group.sample_ratio_p = logged.sample_ratio_p[np.isin(logged.arms, group.arms)]
             if group is logged:
-                group.effects = controls_for_choices(units, group.rows).effects(group.rows)
+                group.effects = controls_for_choices(units, group.rows, group.rows[:0]).effects(
+                    group.rows
+                )
                 group.caveats.append(NoteCode.NEEDS_DATE.note())
         return group
 
@@ -123,21 +125,21 @@ class Design:
 
     def _try_adjusting(self, units: Units, candidates: Mask, was_drawn: bool) -> Comparison | Ints:
         """A group of the candidates, or those to try without; each of these gets its reason."""
-        arms, rows = np.flatnonzero(candidates), np.flatnonzero(candidates[units.arm])
+        arms = np.flatnonzero(candidates)
+        rows: Ints = np.flatnonzero(candidates[units.arm])
         if people_move_after_failures(units, rows):
             self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.MOVED_AFTER_FAILURES.note())
             return arms
         notes = []
         is_retry = retries(units, rows)
-        if is_retry.any():
-            rows = rows[~is_retry]
+        rows, retried = rows[~is_retry], rows[is_retry]
+        if len(retried):
             notes.append(NoteCode.RETRIES_LEFT_OUT.note())
-            if len(short := arms[~has_enough(units, rows, self._min_sessions)[arms]]):
+            if len(short := self._short(units, rows, arms)):
                 names = ", ".join(units.names[arm] for arm in short)
                 self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.ONLY_RETRIES.note(names))
                 return short
-        # Where people keep to their harness, it goes with who they are, not just with the model.
-        # And without times, nothing shows that the harnesses ran side by side.
+        # A harness is one with its model only if the same people ran both, side by side.
         with_tools = was_drawn or not (units.started is None or people_keep_their_arm(units, rows))
         units, bundled = without_treatments(units, rows, is_drawn=was_drawn, with_tools=with_tools)
         units, rows = alternated(units, rows, is_drawn=False) or (units, rows)
@@ -153,11 +155,11 @@ class Design:
         units = clustered_by_choice(units, rows)
         if len(short := self._too_few_clusters(units, rows, arms)):
             return short
-        controls = controls_for_choices(units, rows)
+        controls = controls_for_choices(units, rows, retried)
         if controls.unlinked:
             self.reasons |= dict.fromkeys(controls.unlinked, NoteCode.OWN_USERS.note())
             return np.array(controls.unlinked)
-        if len(short := arms[~has_enough(units, controls.rows, self._min_sessions)[arms]]):
+        if len(short := self._short(units, controls.rows, arms)):
             self.reasons |= dict.fromkeys(arms.tolist(), NoteCode.APART_IN_TIME.note())
             return short
         group = Comparison(units, controls.rows, members, "adjusted", self._seed)
@@ -170,9 +172,12 @@ class Design:
         group.caveats += [*bundled, *notes, *_assumptions(units, controls, was_drawn)]
         return group
 
+    def _short(self, units: Units, rows: Ints, arms: Ints) -> Ints:
+        return arms[~has_enough(units, rows, self._min_sessions)[arms]]
+
     def _too_few_clusters(self, units: Units, rows: Ints, arms: Ints) -> Ints:
         """The arms that lack sessions or clusters at the unit of choice."""
-        short = arms[~has_enough(units, rows, self._min_sessions)[arms]]
+        short = self._short(units, rows, arms)
         if len(short):
             self.reasons |= dict.fromkeys(arms.tolist(), _few_clusters_note(units))
             for arm in arms[units.sessions_by_arm(rows)[arms] < self._min_sessions].tolist():
