@@ -78,6 +78,10 @@ class NoteCode(Enum):
         "Labels do not correct {} yet: every model needs {} labelled sessions that have it."
     )
     LABELS_UNUSED = "Labels do not correct a paired comparison; the aipw method uses them."
+    JUDGE_LABELLED = (
+        "Labels in the sample came from a model, {}, so its own errors are not corrected."
+    )
+    JUDGE_CLASSIFIED = "Intents came from a model, {}, as the judge."
 
     # On an estimate.
     PART_COMPARED = "Compared on the {:.0%} of its data {}."

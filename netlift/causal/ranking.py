@@ -8,6 +8,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from netlift.causal.columns import RANKING_SCHEMA
+from netlift.causal.label_sources import judge_notes
 from netlift.causal.notes import NoteCode
 from netlift.causal.options import Options
 from netlift.causal.segment_units import SegmentData, arms_of
@@ -73,17 +74,21 @@ def rank_segments(
     if outdated := (in_scope & ~is_current).sum():
         caveat = NoteCode.OLD_CLASSIFIER.note(outdated)
         units = replace(units, caveats=(*units.caveats, caveat))
+    sources = judge_notes(segments, in_scope & is_current, labelled)
+    units = replace(units, caveats=(*units.caveats, *sources))
     # One thread adds in one order, on any machine.
     with threadpool_limits(1, "blas"):
         found = dict(_rows_by_metric(Study(units, options), data, config, wanted, weights))
     return pl.DataFrame([row for name in wanted for row in found[name]], RANKING_SCHEMA)
 
 
-def rank_all_scopes(segments: pl.DataFrame, config: Config) -> pl.DataFrame:
+def rank_all_scopes(
+    segments: pl.DataFrame, config: Config, labelled: pl.DataFrame | None = None
+) -> pl.DataFrame:
     """Every metric for `all` and for each task type, named in a leading `task_type` column."""
     types = segments["task_type"].drop_nulls().unique().sort()
     return pl.concat(
-        rank_segments(segments, config, task_type=scope).select(
+        rank_segments(segments, config, task_type=scope, labelled=labelled).select(
             pl.lit(scope, pl.String).alias("task_type"), pl.all()
         )
         for scope in dict.fromkeys([ALL_TYPES, *types])

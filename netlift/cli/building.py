@@ -29,6 +29,7 @@ from netlift.queries.alerts import latest_alerts
 from netlift.queries.leaderboard import Leaderboard, default_leaderboard, window_if_large
 from netlift.queries.segments import has_segments
 from netlift.queries.status import Status
+from netlift.stages.labels import share_labels
 from netlift.warehouse.home import Home
 
 
@@ -85,6 +86,7 @@ def ingest_sources(
 
 
 def build_stale(home: Home) -> None:
+    share_labels(home)
     if Status(home).pending:
         from pipelines.launch import launch
 
@@ -104,7 +106,7 @@ def show_stored_leaderboard(home: Home) -> None:
     if window := window_if_large(home):
         show(f"The {count_of(home.config.pipeline.window_days, 'day')} to {window.end}:")
         show_leaderboard(Leaderboard(window.rows.to_dicts()), home.config)
-        say("\nFor all stored days, corrected by any labels of yours: netlift leaderboard")
+        say("\nFor all stored days: netlift leaderboard")
     else:
         board, warnings = default_leaderboard(home)
         show_leaderboard(board, home.config)

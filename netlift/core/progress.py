@@ -1,5 +1,6 @@
-"""Progress of long work. Silent unless the command line has installed a display."""
+"""Progress of long work, silent unless the command line has installed a display, and notices."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
@@ -16,6 +17,11 @@ def shown_by(display: Display) -> Iterator[None]:
         yield
     finally:
         _displays.pop()
+
+
+def notice(line: str) -> None:
+    """Prints what a user must be told. Dagster keeps it with the step's standard error."""
+    print(line, file=sys.stderr, flush=True)
 
 
 def progress(title: str, total: int) -> AbstractContextManager[Advance]:

@@ -66,6 +66,13 @@ def evaluate(classifier: Classifier, examples: Sequence[Example]) -> dict[str, H
     return reports
 
 
+def intent_report(given: pl.Series, found: pl.Series) -> HeadReport:
+    """The scores of intents that come with no confidence, as the judge's do."""
+    indexes = {label: index for index, label in enumerate(INTENTS)}
+    rows = pl.DataFrame({"given": given, "found": found}).select(pl.all().replace_strict(indexes))
+    return _report("intent", rows)
+
+
 def _report(head: str, rows: pl.DataFrame) -> HeadReport:
     names = [str(label).lower() for label in HEADS[head]]
     counts = _confusion(rows, len(names))
@@ -83,6 +90,8 @@ def _intent_figures(rows: pl.DataFrame) -> dict[str, Figure]:
         return _figure(_confusion(rows.filter(condition), len(INTENTS)), statistic)
 
     same_side = partial(_agreement, _IS_PUSHBACK[:, None] == _IS_PUSHBACK)
+    if "confidence" not in rows.columns:
+        return {"pushback_accuracy": over(pl.lit(True), same_side)}
     same_verdict = partial(_agreement, np.array(SAME_VERDICT))
     is_english = pl.col("lang").str.contains(r"(?i)^en\b")
     figures = {

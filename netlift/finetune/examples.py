@@ -25,6 +25,8 @@ class Example:
     author: str | None
     lang: str | None
     split: str | None
+    # The end of the reply that the turn answers.
+    agent_tail: str | None = None
 
 
 def read_examples(paths: Sequence[Path]) -> list[Example]:
@@ -71,11 +73,11 @@ def _example(row: object) -> Example:
     labels = {head: _label(head, row[head]) for head in HEADS if row.get(head) not in (None, "")}
     if not labels:
         raise ValueError(f"the row has no label; give one or more of {', '.join(HEADS)}")
-    author, repo, lang, split = (
-        str(row.get(field) or "") for field in ("author", "repo", "lang", "split")
+    author, repo, lang, split, tail = (
+        str(row.get(field) or "") for field in ("author", "repo", "lang", "split", "agent_tail")
     )
     author = author or repo.partition("/")[0]
-    return Example(row["text"], labels, author or None, lang or None, split or None)
+    return Example(row["text"], labels, author or None, lang or None, split or None, tail or None)
 
 
 def _label(head: str, value: object) -> str | bool:

@@ -44,12 +44,18 @@ def draw_sessions(
     return dict(zip(drawn["session_id"], drawn["silent"].to_list(), strict=True))
 
 
-def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) -> pl.DataFrame:
-    """The follow-ups of the drawn sessions, in order, with neither the model nor any guess."""
-    answered = first_sessions(home, "user_turns")
-    drawn = draw_sessions(segments, answered, per_model, seed)
+def draw_sample(
+    home: Home, segments: pl.DataFrame, per_model: int, seed: int
+) -> dict[str, list[str]]:
+    drawn = draw_sessions(segments, first_sessions(home, "user_turns"), per_model, seed)
     if not drawn:
         raise InputError("no stored session has both a model and a typed follow-up to label")
+    return drawn
+
+
+def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) -> pl.DataFrame:
+    """The follow-ups of the drawn sessions, in order, with neither the model nor any guess."""
+    drawn = draw_sample(home, segments, per_model, seed)
     with edit_labels(home) as stored:
         stored.drawn |= drawn
     is_reply = (pl.col("role") == "assistant") & pl.col("agent_id").is_null()
@@ -71,7 +77,9 @@ def draw_turns(home: Home, segments: pl.DataFrame, per_model: int, seed: int) ->
         )
         .join(read_rows(home, "user_turns", drawn), "event_id", "semi", maintain_order="left")
     )
-    return stored.with_labels(_with_keys(turns))
+    # A person is asked about the turns that only the judge has labelled, too.
+    label = pl.when(~pl.col("is_by_judge")).then("label")
+    return stored.with_labels(_with_keys(turns)).with_columns(label=label)
 
 
 def drawn_turns(home: Home) -> pl.DataFrame:

@@ -36,7 +36,10 @@ def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def build_user_turns(events: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+def build_user_turns(
+    events: pl.DataFrame, classifier: Classifier, judged: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """`judged` holds the LLM judge's intents, as `event_id` and `judged`."""
     if "user" not in events["role"]:
         return USER_TURNS.empty()
     with Timeline(events) as timeline:
@@ -44,6 +47,8 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier) -> pl.DataFra
         if turns.is_empty():
             return USER_TURNS.empty()
         labels = classifier.classify_turns(turns["text"].fill_null("").to_list())
+        if judged is not None:
+            labels = _with_judged(labels, turns["event_id"], judged)
         facts = turns.select(
             "event_number",
             "is_like_previous",
@@ -51,6 +56,16 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier) -> pl.DataFra
         )
         timeline.add(labels=facts.hstack(labels))
         return USER_TURNS.conform(timeline.query("user_turns.sql"))
+
+
+def _with_judged(labels: pl.DataFrame, event_ids: pl.Series, judged: pl.DataFrame) -> pl.DataFrame:
+    found = event_ids.to_frame().join(judged, on="event_id", how="left", maintain_order="left")
+    is_judged = found["judged"].is_not_null()
+    return labels.with_columns(
+        intent=pl.coalesce(found["judged"], "intent"),
+        confidence=pl.when(is_judged).then(1.0).otherwise("confidence"),
+        is_uncertain=pl.col("is_uncertain") & ~is_judged,
+    )
 
 
 def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from netlift.causal.columns import RANKING_SCHEMA
+from netlift.causal.notes import NoteCode
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
 from netlift.causal.segment_units import arms_of, columns_read
 from netlift.core.code_version import code_version
@@ -20,6 +21,7 @@ from netlift.queries.experiments import Experiment, suggest_experiment
 from netlift.queries.segments import StoredSegments, stored_segments
 from netlift.queries.standings import Row
 from netlift.settings.metrics import metrics_for, profile_weights
+from netlift.stages.labels import labels_fingerprint
 from netlift.stages.plan import Plan
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import CACHE_FOLDER, Home
@@ -47,6 +49,12 @@ class WindowLeaderboard:
     end: date
     days_missing: list[date]
     is_provisional: bool
+
+    @property
+    def lacks_labels(self) -> bool:
+        """Whether there is a labelled sample, but too small a one to correct every metric."""
+        codes = (note["code"] for notes in self.rows["notes"].to_list() for note in notes)
+        return NoteCode.FEW_LABELS.name in codes
 
 
 def check_task_type(stored: StoredSegments, name: str) -> None:
@@ -87,7 +95,7 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
     fingerprint = digest(
         list(published_days(home.store, "segments").items()),
         [(day, plan.is_current("segments", day)) for day in plan.days],
-        [(file.name, file.stat().st_mtime_ns) for file in sorted(home.labels_dir.glob("*"))],
+        labels_fingerprint(home),
         home.config,
         code_version(__name__).digest,
     )

@@ -93,8 +93,7 @@ class Estimates:
             and self.plan.is_current("net_improvement", self.last)
             and all(self.plan.is_current("segments", day) for day in self.days)
         )
-        # They are not corrected by a person's labels, so they serve only if nothing better can.
-        if not is_same or (self.one_in == 1 and self.stored.labelled is not None):
+        if not is_same:
             return None
         return read_parquet(self.home.store, partition_key("net_improvement", self.last))
 

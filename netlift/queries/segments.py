@@ -27,10 +27,10 @@ class StoredSegments:
 
     @cached_property
     def labelled(self) -> pl.DataFrame | None:
-        """The segments of the sessions that a person has labelled, measured by those labels."""
+        """The segments of the sessions in the labelled sample, measured by its labels."""
         from netlift.stages.labelled_segments import labelled_segments
 
-        return labelled_segments(self.home) if self.home.labels_dir.exists() else None
+        return labelled_segments(self.home)
 
 
 def has_segments(home: Home) -> bool:

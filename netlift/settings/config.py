@@ -12,6 +12,7 @@ from netlift.core.errors import InputError
 from netlift.settings.alerts import AlertSettings
 from netlift.settings.estimation import EstimationSettings
 from netlift.settings.intent import IntentSettings
+from netlift.settings.judge import JudgeSettings
 from netlift.settings.logs import LogSettings
 from netlift.settings.metrics import MetricSettings
 from netlift.settings.models import ModelSettings
@@ -57,6 +58,7 @@ class Config(Section, frozen=True):
     logs: LogSettings = LogSettings()
     privacy: PrivacySettings = PrivacySettings()
     intent: IntentSettings = IntentSettings()
+    judge: JudgeSettings = msgspec.field(default_factory=JudgeSettings)
     shell: ShellSettings = ShellSettings()
     metrics: MetricSettings = MetricSettings()
     estimation: EstimationSettings = EstimationSettings()

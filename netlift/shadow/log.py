@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from netlift.core.processes import CommandResult
 from netlift.privacy.clipping import clip
 from netlift.privacy.redactor import redact_texts
 from netlift.settings.privacy import PrivacySettings
-from netlift.shadow.processes import CommandResult
 from netlift.shadow.trial import Result, Trial
 
 _KEPT_CHARACTERS = 8000

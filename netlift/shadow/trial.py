@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 
 from netlift.core.errors import InputError
+from netlift.core.processes import CommandResult, run_command
 from netlift.shadow.commands import fill
 from netlift.shadow.folders import copy_folder, plant_fault
-from netlift.shadow.processes import CommandResult, run_command
 from netlift.shadow.tasks import Task
 from netlift.warehouse.home import KEY_VARIABLE
 

@@ -1,4 +1,4 @@
-"""The labels that a person gave, kept as ids and intents with no text."""
+"""The labels that a person or the judge gave a sample, kept as ids and intents with no text."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -7,56 +7,121 @@ from typing import Annotated
 import msgspec
 import polars as pl
 
+from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
+from netlift.core.fingerprints import digest
 from netlift.core.intents import INTENTS
+from netlift.judge.answers import forget_answers
 from netlift.warehouse.home import Home
-from netlift.warehouse.store import LocalStore
+from netlift.warehouse.store import LocalStore, Store
 
-_FILE = "labels.json"
+_KEY = "labels/labels.json"
 _Intent = Annotated[str, msgspec.Meta(pattern=f"^(?:{'|'.join(INTENTS)})$")]
+# By session_id, then event_id.
+Intents = dict[str, dict[str, _Intent]]
 
 
-class Labels(msgspec.Struct):
-    # By session_id, then event_id.
-    intents: dict[str, dict[str, _Intent]] = {}
+class JudgeLabels(msgspec.Struct):
+    """All from one judge, since two would err differently on different sessions."""
+
+    model: str
+    version: str
+    intents: Intents = {}
+
+
+class Labels(msgspec.Struct, omit_defaults=True):
+    # A person's.
+    intents: Intents = {}
     # Each drawn session, with those drawn just before it that had no follow-up to label.
     # They belong to the sample too: the classifier cannot have erred on them.
     drawn: dict[str, list[str]] = {}
+    judge: JudgeLabels | None = None
+
+    @property
+    def sessions(self) -> set[str]:
+        """Those with any label."""
+        return {*self.intents, *(self.judge.intents if self.judge else ())}
 
     def with_labels(self, turns: pl.DataFrame) -> pl.DataFrame:
-        """Adds `label`, which is null for a turn that nobody has labelled."""
-        given = {event: label for of in self.intents.values() for event, label in of.items()}
-        label = pl.col("event_id").replace_strict(given, default=None, return_dtype=pl.String)
-        return turns.with_columns(label=label)
+        """Adds `label`, null for a turn that has none, and `is_by_judge`. A person's label wins."""
+        by_person, by_judge = _label(self.intents), _label(self.judge.intents if self.judge else {})
+        return turns.with_columns(
+            label=pl.coalesce(by_person, by_judge),
+            is_by_judge=by_person.is_null() & by_judge.is_not_null(),
+        )
+
+
+def _label(intents: Intents) -> pl.Expr:
+    given = {event: label for of in intents.values() for event, label in of.items()}
+    return pl.col("event_id").replace_strict(given, default=None, return_dtype=pl.String)
 
 
 def read_labels(home: Home) -> Labels:
-    path = home.labels_dir / _FILE
-    if not path.exists():
-        return Labels()
+    labels = _read(home, home.store)
+    if _has_unshared_labels(home):
+        own = _read(home, LocalStore(home.path))
+        labels.drawn = own.drawn | labels.drawn
+        labels.judge = labels.judge or own.judge
+        for session, given in own.intents.items():
+            labels.intents[session] = given | labels.intents.get(session, {})
+    return labels
+
+
+def _read(home: Home, store: Store) -> Labels:
+    content = store.read(_KEY)
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Labels)
+        return Labels() if content is None else msgspec.json.decode(content, type=Labels)
     except msgspec.DecodeError as error:
-        raise InputError(f"{path} is damaged ({error}). Restore it, or delete it.") from None
+        folder = home.path if isinstance(store, LocalStore) else home.config.storage.url
+        raise InputError(
+            f"{folder}/{_KEY} is damaged ({error}). Restore it, or delete it."
+        ) from None
+
+
+def labels_fingerprint(home: Home) -> str | None:
+    """Changes with the labels and the code that applies them; None while there are none."""
+    try:
+        labels = read_labels(home)
+    except InputError:
+        return "damaged"
+    if not labels.sessions:
+        return None
+    silent = {session: labels.drawn.get(session) for session in labels.sessions}
+    code = code_version("netlift.stages.labelled_segments").digest
+    return digest(labels.intents, labels.judge, silent, code)
 
 
 @contextmanager
 def edit_labels(home: Home) -> Iterator[Labels]:
     """Yields the labels and saves them after, under a lock so that two people can label."""
-    store = LocalStore(home.path)
-    with store.lock("labels"):
+    with home.store.lock("labels"):
         labels = read_labels(home)
         yield labels
-        store.write(f"{home.labels_dir.name}/{_FILE}", msgspec.json.encode(labels))
+        home.write_record(_KEY, labels)
+        if _has_unshared_labels(home):
+            LocalStore(home.path).delete(_KEY)
+
+
+def share_labels(home: Home) -> None:
+    """Moves labels from the home to a warehouse on S3, where workers can read them."""
+    if _has_unshared_labels(home):
+        with edit_labels(home):
+            pass
+
+
+def _has_unshared_labels(home: Home) -> bool:
+    return bool(home.config.storage.url) and (home.path / _KEY).exists()
 
 
 def forget_sessions(home: Home, session_ids: Collection[str]) -> None:
-    """Erases every mention of these sessions."""
-    if not (home.labels_dir / _FILE).exists():
-        return
+    """Erases every mention of these sessions, among the judge's stored answers too."""
     gone = set(session_ids)
+    forget_answers(home, gone)
+    if read_labels(home) == Labels():
+        return
     with edit_labels(home) as labels:
-        labels.intents = {name: given for name, given in labels.intents.items() if name not in gone}
+        for source in filter(None, (labels, labels.judge)):
+            source.intents = {name: of for name, of in source.intents.items() if name not in gone}
         labels.drawn = {
             name: [other for other in silent if other not in gone]
             for name, silent in labels.drawn.items()

@@ -13,7 +13,8 @@ from netlift.causal.segment_units import columns_read
 from netlift.core.contract import WINDOW_COLUMNS, Column, Table
 from netlift.core.metrics import Metric
 from netlift.settings.metrics import metrics_for
-from netlift.stages.stage import DayContext, Stage
+from netlift.stages.stage import DayContext, Prepared, Stage
+from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import StagedWrite
 
 _SETTINGS = ("estimation", "metrics.all_signals", "metrics.all_profiles", "metrics.profile")
@@ -61,12 +62,31 @@ def _compact_segments(
     return segments.hstack(ids)
 
 
+def prepare(home: Home, contexts: Sequence[DayContext]) -> dict[date, Prepared]:
+    """The labelled segments, measured once for all the windows."""
+    # Imported here, since it reads the registry of stages.
+    from netlift.stages.labelled_segments import labelled_segments
+
+    days = {day for context in contexts if context.window for day in context.window.days}
+    return dict.fromkeys((context.day for context in contexts), labelled_segments(home, days))
+
+
+def _labelled(context: DayContext, days: Sequence[date], ranks: pl.Series) -> pl.DataFrame | None:
+    """The window's labelled segments, with the ranks that stand for their ids."""
+    if context.prepared is None:
+        return None
+    ids = pl.concat(context.partition("segments", day).read(["segment_id"]) for day in days)
+    labelled = context.prepared.join(ids.with_columns(id_rank=ranks), on="segment_id")
+    return labelled.with_columns(segment_id="id_rank").drop("id_rank")
+
+
 def build(context: DayContext, output: StagedWrite) -> None:
     window = context.window
     assert window is not None
     metrics = metrics_for(context.config.metrics)
     segments = _compact_segments(context, window.days, metrics)
-    results = rank_all_scopes(segments, context.config).with_columns(
+    labelled = _labelled(context, window.days, segments["segment_id"])
+    results = rank_all_scopes(segments, context.config, labelled).with_columns(
         day=context.day,
         window_start=window.start,
         window_end=context.day,
@@ -94,4 +114,6 @@ STAGE = Stage(
     upstream=("segments",),
     window_over="segments",
     settings=lambda _config: _SETTINGS,
+    prepare=prepare,
+    reads_labels=True,
 )

@@ -7,6 +7,7 @@ from functools import cache
 
 from netlift.core.fingerprints import digest
 from netlift.intake.manifest import SITTING_GAP, load_manifest
+from netlift.stages.labels import labels_fingerprint
 from netlift.stages.registry import STAGES, stage_versions
 from netlift.stages.stage import Stage, Window
 from netlift.warehouse.footers import published_fingerprints
@@ -33,6 +34,7 @@ class Plan:
         self.config = home.config
         self._now = now or datetime.now(UTC)
         self.versions = stage_versions(home.config)
+        self._labels = labels_fingerprint(home)
         self._published = published_fingerprints(home, STAGES)
         self._blocks = {name: blocks(home, name) for name in STAGES}
         # Each window asks these of all its days.
@@ -53,6 +55,8 @@ class Plan:
         if day not in self.manifest.days:
             return None
         inputs = [self.expected(upstream, day) for upstream in STAGES[name].upstream]
+        if STAGES[name].reads_labels and self._labels:
+            inputs.append(self._labels)
         source = digest(inputs or self.manifest.days[day].digest, self.window(STAGES[name], day))
         return f"{self.versions[name]}-{source}"
 

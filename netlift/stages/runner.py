@@ -1,6 +1,6 @@
 """Write, audit, publish, for the days of one stage. A day that fails holds up no other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from netlift.core.progress import progress
 from netlift.intake.manifest import INDEX_FOLDER, invalidate_index, is_index_current
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
-from netlift.stages.stage import DayContext, Stage
+from netlift.stages.stage import DayContext, Prepared, Stage
 from netlift.warehouse.damage import DamagedFile, sanitized_errors
 from netlift.warehouse.footers import FINGERPRINT_NOTE
 from netlift.warehouse.home import Home
@@ -23,10 +23,11 @@ _BATCH_ROWS = 500_000
 def build_days(
     home: Home, plan: Plan, stage: Stage, days: Sequence[date], audit: Audit
 ) -> Iterator[tuple[date, StageResult]]:
+    prepared = _prepare(home, plan, stage, days)
     with home.staging() as folder, progress(stage.name, len(days)) as advance:
         staged: dict[date, StagedWrite] = {}
         for day in days:
-            result = _stage_day(home, plan, stage, day, folder)
+            result = _stage_day(home, plan, stage, day, folder, prepared.get(day))
             if isinstance(result, StageResult):
                 yield day, result
             else:
@@ -38,8 +39,23 @@ def build_days(
         yield from _audit_and_publish(home, plan, stage, staged, audit)
 
 
+def _context(home: Home, plan: Plan, stage: Stage, day: date) -> DayContext:
+    return DayContext(stage, home, plan.manifest, day, plan.window(stage, day))
+
+
+def _prepare(home: Home, plan: Plan, stage: Stage, days: Sequence[date]) -> Mapping[date, Prepared]:
+    ready = [d for d in days if plan.expected(stage.name, d) and not plan.waits_for(stage.name, d)]
+    if not ready:
+        return {}
+    try:
+        with sanitized_errors():
+            return stage.prepare(home, [_context(home, plan, stage, day) for day in ready])
+    except (NetliftError, OSError) as error:
+        return dict.fromkeys(ready, error)
+
+
 def _stage_day(
-    home: Home, plan: Plan, stage: Stage, day: date, folder: Path
+    home: Home, plan: Plan, stage: Stage, day: date, folder: Path, prepared: Prepared
 ) -> StagedWrite | StageResult:
     fingerprint = plan.expected(stage.name, day)
     if fingerprint is None:
@@ -53,9 +69,11 @@ def _stage_day(
     output = StagedWrite(stage.table(home.config), folder, home.config.privacy)
     try:
         with sanitized_errors():
-            stage.build(
-                DayContext(stage, home, plan.manifest, day, plan.window(stage, day)), output
-            )
+            if isinstance(prepared, Exception):
+                raise prepared
+            context = _context(home, plan, stage, day)
+            context.prepared = prepared
+            stage.build(context, output)
             if not output.files:
                 output.write(output.table.empty())
             output.end_file({FINGERPRINT_NOTE: fingerprint})

@@ -1,15 +1,19 @@
 """The segments stage: each stretch of a sitting under one main model, with its metrics."""
 
+import polars as pl
+
 from netlift.intent.classifier import Classifier
+from netlift.judge.version import classifier_suffix
 from netlift.metrics.build import build_segments
 from netlift.metrics.segments_table import segments_table
 from netlift.stages.sampled_events import sampled_chunks, sampling_settings
-from netlift.stages.stage import DayContext, Stage
+from netlift.stages.stage import DayContext, Stage, judge_settings
 from netlift.warehouse.staged_write import StagedWrite
 
 
 def build(context: DayContext, output: StagedWrite) -> None:
     classifier = Classifier(context.config.intent, context.cache_dir)
+    version = pl.col("classifier_version") + classifier_suffix(context.config.judge)
     for events, turns, calls, tasks in sampled_chunks(
         context, "user_turns", "shell_calls", "tasks"
     ):
@@ -18,7 +22,7 @@ def build(context: DayContext, output: StagedWrite) -> None:
         lost_sittings = events.join(segments, on="sitting_id", how="anti")["sitting_id"].n_unique()
         output.faults["sittings with no segment"] += lost_sittings
         output.faults["tasks lost or doubled"] += abs(tasks.height - int(segments["tasks"].sum()))
-        output.write(segments)
+        output.write(segments.with_columns(version))
 
 
 STAGE = Stage(
@@ -30,6 +34,7 @@ STAGE = Stage(
         "intent",
         "metrics.all_signals",
         "metrics.long_context_tokens",
+        *judge_settings(config),
         *sampling_settings(config),
     ),
 )

@@ -1,7 +1,7 @@
 """A stage that builds a table by day: what it declares, what it may read, and its version."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -15,6 +15,7 @@ from netlift.core.contract import Table
 from netlift.core.fingerprints import digest
 from netlift.intake.manifest import Manifest
 from netlift.intent.version import classifier_version
+from netlift.judge.version import classifier_suffix
 from netlift.settings.config import Config
 from netlift.settings.section import Section
 from netlift.warehouse.home import Home
@@ -27,6 +28,9 @@ from netlift.warehouse.partitions import (
 )
 from netlift.warehouse.staged_write import StagedWrite
 from netlift.warehouse.store import Store
+
+# What a stage's `prepare` hands to one day: rows, or the error that blocks the day.
+Prepared = pl.DataFrame | Exception | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Stage:
     # The upstream table that it reads over a trailing window, if any.
     window_over: str | None = None
     window_days: Callable[[Config], int] = lambda config: config.pipeline.window_days
+    # Runs once for all the days of a run, to get what no table holds.
+    prepare: Callable[[Home, Sequence["DayContext"]], Mapping[date, Prepared]] = lambda *_: {}
+    # Whether its days are stale once the labelled sample changes.
+    reads_labels: bool = False
 
     @property
     def sql(self) -> tuple[str, ...]:
@@ -61,13 +69,14 @@ class Stage:
         return [(f"netlift.stages.{self.name}", "build"), *given]
 
     def version(self, config: Config) -> str:
-        """A digest of its code, its settings and, if those include `intent`, the classifier."""
+        """A digest of its code, its settings and the classifier and judge that those name."""
         settings = self.declared_settings(config)
         return digest(
             [code_version(*root).digest for root in self.code_roots(config)],
             # Encoded here, since the order of models and of signals counts.
             msgspec.json.encode(settings),
             hasattr(settings, "intent") and classifier_version(settings.intent),
+            hasattr(settings, "judge") and classifier_suffix(settings.judge),
         )
 
 
@@ -109,6 +118,8 @@ class DayContext:
         self.config = stage.declared_settings(home.config)
         self.cache_dir = home.cache_dir
         self.day, self.window = day, window
+        # The rows that the stage's `prepare` gave for this day.
+        self.prepared: pl.DataFrame | None = None
 
     def partition(self, table: str, day: date | None = None) -> Partition:
         """An upstream table on the day being built, or on another day of the window."""
@@ -131,6 +142,12 @@ class DayContext:
         if self._stage.upstream:
             raise LookupError(f"{self._stage.name} does not declare the session index as an input")
         return self._manifest, self._store
+
+
+def judge_settings(config: Config) -> tuple[str, ...]:
+    """The settings that `classifier_suffix` reads."""
+    if_used = ("judge.model",) if config.judge.classifier_identity else ()
+    return ("judge.classifier_identity", *if_used)
 
 
 def _select(settings: Any, keys: Sequence[str]) -> object:

@@ -1,13 +1,22 @@
 """The user_turns stage: each follow-up, with the classifier's labels."""
 
+from collections.abc import Sequence
+from datetime import date
+
 import polars as pl
 
 from netlift.core.metric_tables import USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.metrics.build import build_user_turns
+from netlift.stages.judged_turns import judged_turns
 from netlift.stages.sampled_events import sampled_chunks, sampling_settings
-from netlift.stages.stage import DayContext, Stage
+from netlift.stages.stage import DayContext, Prepared, Stage, judge_settings
+from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import StagedWrite
+
+
+def prepare(home: Home, contexts: Sequence[DayContext]) -> dict[date, Prepared]:
+    return {} if home.config.judge.classify == "off" else judged_turns(home, contexts)
 
 
 def build(context: DayContext, output: StagedWrite) -> None:
@@ -17,7 +26,7 @@ def build(context: DayContext, output: StagedWrite) -> None:
         prompts = events.select("role", is_answered=is_answered).filter(role="user")
         output.rows_in += prompts.height
         output.dropped["opening request"] += prompts.filter(is_answered=False).height
-        output.write(build_user_turns(events, classifier))
+        output.write(build_user_turns(events, classifier, context.prepared))
 
 
 STAGE = Stage(
@@ -25,5 +34,6 @@ STAGE = Stage(
     table=lambda _config: USER_TURNS,
     build=build,
     upstream=("events",),
-    settings=lambda config: ("intent", *sampling_settings(config)),
+    settings=lambda config: ("intent", *judge_settings(config), *sampling_settings(config)),
+    prepare=prepare,
 )

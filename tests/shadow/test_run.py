@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from netlift.core.errors import InputError
+from netlift.core.processes import run_command
 from netlift.shadow.commands import fill, parse_command
 from netlift.shadow.folders import copy_folder, plant_fault
-from netlift.shadow.processes import run_command
 from netlift.shadow.tasks import Task, read_tasks
 from tests.homes import Cli, write_log
 

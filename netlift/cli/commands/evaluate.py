@@ -1,18 +1,20 @@
 """Score the intent model on labelled turns: figures by class, and a confusion matrix.
 
 A file is JSON Lines or CSV. A row has `text` and any of `intent`, `tone`, `reminder` and
-`task_type`, and may have `lang` and `split`.
+`task_type`, and may have `lang`, `split` and, for the judge, `agent_tail`.
 """
 
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from netlift.cli import options
 from netlift.cli.output import show, show_table
 from netlift.core.formatting import Figures
 
 if TYPE_CHECKING:
     from netlift.finetune.evaluation import HeadReport
+    from netlift.finetune.judge_evaluation import JudgeReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", metavar="NAME", help="score only rows with this `split`")
     parser.add_argument(
         "--model", type=Path, metavar="DIR", help="a trained model (default: the configured one)"
+    )
+    parser.add_argument(
+        "--judge", action="store_true", help="score the judge of netlift.toml beside that model"
     )
     parser.add_argument("--format", choices=("table", "json"), default="table")
 
@@ -41,6 +46,18 @@ def run(args: argparse.Namespace) -> None:
     examples = [row for row in read_examples(args.paths) if args.split in (None, row.split)]
     if not examples:
         raise InputError(f"no row has the split {args.split!r}; leave out --split to score all")
+    if args.judge:
+        from netlift.cli.bars import progress_bar
+        from netlift.core.progress import shown_by
+        from netlift.finetune.judge_evaluation import evaluate_judge
+
+        with shown_by(progress_bar):
+            judged = evaluate_judge(options.open_home(args), Classifier(settings), examples)
+        if args.format == "json":
+            show(msgspec.json.encode({"classifier_version": version, "judge": judged}).decode())
+        else:
+            _show_judge(judged, version)
+        return
     reports = evaluate(Classifier(settings), examples)
     if args.format == "json":
         show(msgspec.json.encode({"classifier_version": version, **reports}).decode())
@@ -48,6 +65,25 @@ def run(args: argparse.Namespace) -> None:
     show(f"Classifier {version} on {len(examples):,} rows")
     for head, report in reports.items():
         _show_report(head, report)
+
+
+def _show_judge(report: "JudgeReport", classifier_version: str) -> None:
+    show(f"The judge, {report.model}, on {report.rows:,} rows")
+    if report.refused:
+        show(f"Refused answers, for which the classifier's label stands: {report.refused:,}")
+    _show_report("intent", report.intent)
+    figures, rows = Figures(), []
+    for name, of in report.comparison.items():
+        rows.append([name.replace("_", " "), "off", figures.level(of.built_in), "", ""])
+        for way, value, gain in (
+            ("unsure", of.unsure, of.gain_unsure),
+            ("all", of.all, of.gain_all),
+        ):
+            span = figures.gains(gain.low, gain.high)
+            rows.append(["", way, figures.level(value), figures.gain(gain.value), span])
+    show(f"\nAgainst classifier {classifier_version}, with intervals over {report.resampled}:\n")
+    show_table(["", "judge.classify", "value", "gain", "95% interval"], rows, right=(2, 3, 4))
+    show(f"\n`unsure` sends {report.unsure_rows:,} of the rows to the judge.")
 
 
 def _show_report(head: str, report: "HeadReport") -> None:

@@ -1,6 +1,7 @@
 """Label a random sample of sessions, to correct the ranking for the classifier's errors.
 
-Label in the terminal, or --export a CSV file, fill in its `label` column and --import it.
+Label in the terminal, or --export a CSV file, fill in its `label` column and --import it. With
+--judge, the model under [judge] in netlift.toml labels it.
 """
 
 from __future__ import annotations
@@ -38,12 +39,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     way.add_argument(
         "--import", dest="sheet", type=Path, metavar="FILE", help="read a filled-in CSV file"
     )
+    way.add_argument("--judge", action="store_true", help="have the LLM judge label the sample")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
+    from netlift.cli.building import build_stale, run_lock
     from netlift.labelling.sample import draw_turns, label_counts
+    from netlift.stages.labels import labels_fingerprint
 
     home = options.open_home(args)
+    if args.judge:
+        return _judge(home, args)
+    before = labels_fingerprint(home)
     if args.sheet:
         _import(home, args.sheet)
     else:
@@ -54,6 +61,49 @@ def run(args: argparse.Namespace) -> None:
         else:
             _ask(home, turns)
     show_frame(label_counts(home), "table")
+    if labels_fingerprint(home) != before:
+        with run_lock(home):
+            build_stale(home)
+    return 0
+
+
+def _judge(home: Home, args: argparse.Namespace) -> int:
+    from netlift.cli import building
+    from netlift.core.formatting import count_of
+    from netlift.labelling.by_judge import judge_sample
+    from netlift.labelling.sample import label_counts
+
+    stored = options.segments_in_period(home, args)
+    with building.run_lock(home):
+        sample = judge_sample(home, stored.frame, args.sessions, args.seed)
+        turns, sessions = count_of(sample.turns, "turn"), count_of(sample.sessions, "session")
+        say(f"A model, {home.config.judge.model}, labelled {turns} of {sessions}.")
+        if sample.same_intent is not None:
+            say(
+                f"It agrees with the classifier on {sample.same_intent:.0%} of intents, and on "
+                f"{sample.same_pushback:.0%} as to pushback."
+            )
+        if sample.unlabelled:
+            say(f"Left to the classifier, for no text or a refused answer: {sample.unlabelled}.")
+        if sample.replaced:
+            say(f"The labels of the earlier judge, {sample.replaced}, were dropped.")
+        show_frame(label_counts(home), "table")
+        building.build_stale(home)
+        building.show_stored_leaderboard(home)
+        _say_if_window_is_uncorrected(home)
+        return building.exit_status(home)
+
+
+def _say_if_window_is_uncorrected(home: Home) -> None:
+    from netlift.queries.leaderboard import window_leaderboard
+
+    window = window_leaderboard(home)
+    if window and window.lacks_labels:
+        say(
+            f"The latest window holds too little of the sample to correct all of net_improvement. "
+            f"Draw more from it: netlift label --judge --from {window.start}, with more --sessions "
+            "if need be."
+        )
 
 
 def _export(turns: pl.DataFrame, path: Path) -> None:

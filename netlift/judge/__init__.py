@@ -1,0 +1,1 @@
+"""Has a language model of the user's choice label follow-ups."""
