@@ -51,10 +51,12 @@ class WindowLeaderboard:
     is_provisional: bool
 
     @property
-    def lacks_labels(self) -> bool:
-        """Whether there is a labelled sample, but too small a one to correct every metric."""
-        codes = (note["code"] for notes in self.rows["notes"].to_list() for note in notes)
-        return NoteCode.FEW_LABELS.name in codes
+    def lacks_judged_sample(self) -> bool:
+        """Whether it ranks models, with too little of the judge's sample to correct them all."""
+        ranked = self.rows.drop_nulls("rank")["notes"].to_list()
+        codes = {note["code"] for notes in ranked for note in notes}
+        has_enough = NoteCode.JUDGE_LABELLED.name in codes and NoteCode.FEW_LABELS.name not in codes
+        return bool(ranked) and not has_enough
 
 
 def check_task_type(stored: StoredSegments, name: str) -> None:

@@ -13,6 +13,8 @@ from netlift.stages.stage import DayContext, Window
 from tests.pipeline.versions import CHUNKED, DAY, changed, versions
 
 PRICED = "[models.a]\nprices = { input = 1, output = 2 }\n"
+JUDGE = "[judge]\nmodel = 'a'\ncommand = ['a']\n"
+JUDGING = f"{JUDGE}classify = 'unsure'\n"
 CAPPED = "[metrics]\nmax_sessions_per_day = 9\n"
 
 
@@ -26,6 +28,11 @@ CAPPED = "[metrics]\nmax_sessions_per_day = 9\n"
         ("", CAPPED, CHUNKED),
         (CAPPED, f"{CAPPED}sampling_seed = 1", CHUNKED),
         ("", "intent.min_confidence = 0.9", {"user_turns", "segments"}),
+        ("", JUDGE, set()),
+        (JUDGE, JUDGING, {"user_turns", "segments"}),
+        (JUDGING, f"{JUDGING}unsure_below = 0.6", {"user_turns", "segments"}),
+        (JUDGING, JUDGING.replace("['a']", "['b']"), {"user_turns", "segments"}),
+        (JUDGING, f"{JUDGING}max_tokens_per_day = 1\nconcurrency = 9", set()),
         ("", "shell.disposable_folders = ['out']", {"shell_calls"}),
         ("", "estimation.seed = 1", {"net_improvement"}),
         ("", "alerts.min_drop = 0.5", {"alerts"}),

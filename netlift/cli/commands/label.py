@@ -98,9 +98,9 @@ def _say_if_window_is_uncorrected(home: Home) -> None:
     from netlift.queries.leaderboard import window_leaderboard
 
     window = window_leaderboard(home)
-    if window and window.lacks_labels:
+    if window and window.lacks_judged_sample:
         say(
-            f"The latest window holds too little of the sample to correct all of net_improvement. "
+            "The latest window holds too little of the sample to correct all of net_improvement. "
             f"Draw more from it: netlift label --judge --from {window.start}, with more --sessions "
             "if need be."
         )
