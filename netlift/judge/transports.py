@@ -85,10 +85,16 @@ class _Endpoint:
         import openai
 
         self._settings = settings
+        key = _api_key(settings.api_key_env)
+        # The client would fill in keys and headers from variables that are meant for OpenAI alone.
+        custom = re.findall(r"(?m)^\s*([^:\n]+?)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""))
+        self._headers: dict[str, str | openai.Omit] = {
+            **dict.fromkeys(("OpenAI-Organization", "OpenAI-Project", *custom), openai.omit),
+            "Authorization": f"Bearer {key}",
+        }
         self._client = openai.OpenAI(
             base_url=settings.url,
-            # Left unset, these would be filled from variables that are meant for OpenAI alone.
-            api_key=_api_key(settings.api_key_env),
+            api_key=key,
             admin_api_key="",
             timeout=settings.timeout_seconds,
             max_retries=settings.retries,
@@ -111,7 +117,7 @@ class _Endpoint:
                     {"role": "user", "content": message},
                 ],
                 extra_body=structure | settings.parameters,
-                extra_headers=dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit),
+                extra_headers=self._headers,
             )
             completion = msgspec.json.decode(response.content, type=_Completion)
         except openai.APITimeoutError:

@@ -26,7 +26,7 @@ class JudgeSettings(Section, frozen=True):
     classify: Literal["off", "unsure", "all"] = "off"
     unsure_below: Share = 0.8
     max_tokens_per_day: Count = 5_000_000
-    max_refused_share: Annotated[float, msgspec.Meta(ge=0, le=0.2)] = 0.02
+    max_refused_share: Share = 0.02
     concurrency: Annotated[int, msgspec.Meta(ge=1, le=64)] = 4
     timeout_seconds: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 120
     retries: Count = 4
