@@ -16,7 +16,7 @@ def user_turns_asset(config: Config) -> dg.AssetsDefinition:
         **specs.stage_options("user_turns", config),
     )
     def user_turns(context: Context, warehouse: Warehouse, selection: DaySelection) -> Events:
-        """One row per human follow-up, with the intent that the classifier gives it.
+        """One row per human follow-up, with the intent that the classifier or judge gives it.
 
         Built by `netlift/stages/user_turns.py` with `sql/user_turns.sql`. The gate checks
         `USER_TURNS` in `netlift/core/metric_tables.py`.

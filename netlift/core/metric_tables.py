@@ -76,7 +76,9 @@ USER_TURNS = Table(
         "intent": _string("The classified intent.", _TEXT, *INTENTS),
         "tone": _string("The classified tone.", _TEXT, *TONES),
         "reminder": _flag("Whether it points back to something already said.", _TEXT),
-        "confidence": _amount("The classifier's probability for the intent.", _TEXT, 1),
+        "confidence": _amount(
+            "The classifier's probability for the intent; 1 if the judge gave it.", _TEXT, 1
+        ),
         "is_uncertain": _flag("Whether the intent is too unsure to count as a verdict.", _TEXT),
         "is_repeat": _flag("Whether it asks again what the last prompt asked.", _TEXT),
         "is_polite_refusal": _flag("Whether it declines in polite words.", _TEXT),

@@ -120,8 +120,9 @@ def forget_sessions(home: Home, session_ids: Collection[str]) -> None:
     if read_labels(home) == Labels():
         return
     with edit_labels(home) as labels:
-        for source in filter(None, (labels, labels.judge)):
-            source.intents = {name: of for name, of in source.intents.items() if name not in gone}
+        for intents in (labels.intents, labels.judge.intents if labels.judge else {}):
+            for session in gone.intersection(intents):
+                del intents[session]
         labels.drawn = {
             name: [other for other in silent if other not in gone]
             for name, silent in labels.drawn.items()
