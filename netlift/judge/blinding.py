@@ -19,6 +19,8 @@ _KNOWN_NAME = (
     rf"(?i)(?-u:\b)(?:{_FAMILIES})(?:{_VERSION})?"
     rf"(?:[-_ :](?:{_FAMILIES}|{_VARIANTS}|{_VERSION}))*(?-u:\b)(?: \(\w+ context\))?"
 )
+# These are seldom part of another word, so are also masked in names such as CLAUDE_PROJECT_DIR.
+_ANYWHERE = r"(?i)(?-u:\b)anthropic|openai|chatgpt|claude|gemini|deepseek|qwen|(?-u:\b)codex"
 _MIN_NAME_CHARACTERS = 2
 
 
@@ -30,4 +32,4 @@ def without_model_names(text: pl.Expr, names: Iterable[str] = ()) -> pl.Expr:
         text = text.str.replace_all(
             rf"(?i)(?-u:\b{{start-half}})(?:{'|'.join(own)})(?-u:\b{{end-half}})", MASK
         )
-    return text.str.replace_all(_KNOWN_NAME, MASK)
+    return text.str.replace_all(_KNOWN_NAME, MASK).str.replace_all(_ANYWHERE, MASK)

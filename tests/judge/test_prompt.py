@@ -50,7 +50,8 @@ def test_any_other_answer_is_refused(answer):
             "ask House-1.b, not house-1xb or warehouse-1.b",
             "ask [MODEL], not house-1xb or warehouse-1.b",
         ),
-        ("the corpus of an octopus", "the corpus of an octopus"),
+        ("CLAUDE_PROJECT_DIR, NewGeminiRunner", "[MODEL]_PROJECT_DIR, New[MODEL]Runner"),
+        ("the corpus of a philanthropic octopus", "the corpus of a philanthropic octopus"),
     ],
 )
 def test_model_names_are_masked(text, shown):

@@ -78,7 +78,7 @@ def _judge(home: Home, args: argparse.Namespace) -> int:
         sample = judge_sample(home, stored.frame, args.sessions, args.seed)
         turns, sessions = count_of(sample.turns, "turn"), count_of(sample.sessions, "session")
         say(f"A model, {home.config.judge.model}, labelled {turns} of {sessions}.")
-        if sample.same_intent is not None:
+        if sample.same_intent is not None and home.config.judge.classify == "off":
             say(
                 f"It agrees with the classifier on {sample.same_intent:.0%} of intents, and on "
                 f"{sample.same_pushback:.0%} as to pushback."
