@@ -89,6 +89,8 @@ def effect_by_rule() -> pl.Expr:
         (is_typed & prompts.is_next_request() & ~is_pushback, "opens"),
         (is_typed & is_coding & prompts.is_greeting(), "nothing"),
         (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
+        (~is_typed & prompts.is_plain_question(), "continues"),
+        (~is_typed, "pushback"),
     )
     return pl.coalesce(pl.when(applies).then(pl.lit(effect)) for applies, effect in rules)
 
@@ -124,7 +126,6 @@ def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
                     pl.lit("wrap_up")
                 ),
                 "predicted",
-                pl.when(~pl.col("is_prompt")).then(pl.lit("pushback")),
                 by_intent,
             ),
         )
@@ -135,12 +136,14 @@ def _predictions(turns: pl.DataFrame) -> pl.Series:
     if turns.is_empty():
         return pl.Series(dtype=pl.String)
     certain = pl.when(pl.col("confidence") >= _CERTAIN).then("intent")
-    is_allowed = turns.select(
-        certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
-        .fill_null(True)
-        .alias(effect)
+    allowed = {
+        effect: certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
         for effect in EFFECTS
-    )
+    }
+    allowed["opens"] &= ~prompts.mentions_only_wrap_up()
+    # A bare go-ahead accepts nothing.
+    allowed["accepts"] &= (pl.col("intent") == "confirm") | prompts.mentions_wrap_up()
+    is_allowed = turns.select(**allowed).fill_null(True)
     scores = np.where(is_allowed.to_numpy(), shipped_model().scores(features_of(turns)), -np.inf)
     return pl.Series(EFFECTS)[scores.argmax(axis=1)]
 
