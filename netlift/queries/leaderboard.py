@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from netlift.causal.columns import RANKING_SCHEMA
+from netlift.causal.notes import NoteCode
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
 from netlift.causal.refusals import is_missing_data
 from netlift.causal.segment_units import arms_of, columns_read
@@ -22,6 +23,7 @@ from netlift.queries.segments import StoredSegments, stored_segments
 from netlift.queries.standings import Row
 from netlift.queries.switches import offered_switches
 from netlift.settings.metrics import metrics_for, profile_weights
+from netlift.stages.labels import labels_fingerprint
 from netlift.stages.plan import Plan
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import CACHE_FOLDER, Home
@@ -51,6 +53,14 @@ class WindowLeaderboard:
     end: date
     days_missing: list[date]
     is_provisional: bool
+
+    @property
+    def lacks_judged_sample(self) -> bool:
+        """Whether it ranks models, with too little of the judge's sample to correct them all."""
+        ranked = self.rows.drop_nulls("rank")["notes"].to_list()
+        codes = {note["code"] for notes in ranked for note in notes}
+        has_enough = NoteCode.JUDGE_LABELLED.name in codes and NoteCode.FEW_LABELS.name not in codes
+        return bool(ranked) and not has_enough
 
 
 def check_task_type(stored: StoredSegments, name: str) -> None:
@@ -93,7 +103,7 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
     fingerprint = digest(
         list(published_days(home.store, "segments").items()),
         [(day, plan.is_current("segments", day)) for day in plan.days],
-        [(file.name, file.stat().st_mtime_ns) for file in sorted(home.labels_dir.glob("*"))],
+        labels_fingerprint(home),
         home.config,
         code_version(__name__).digest,
     )
