@@ -7,6 +7,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from netlift.core.errors import InputError, NetliftError
+from netlift.core.telemetry import disable_telemetry as _disable_telemetry
 
 if _TYPE_CHECKING:
     from netlift.causal.api import net_improvement
@@ -17,6 +18,9 @@ if _TYPE_CHECKING:
     from netlift.logs.log_input import LogInput
     from netlift.privacy.api import redact
     from netlift.shell.api import judge_shell
+
+# Here, because this runs before any submodule can import one of those libraries.
+_disable_telemetry()
 
 __all__ = [
     "Event",

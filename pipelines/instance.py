@@ -1,6 +1,8 @@
 """The Dagster instance in a home, which the command line and the UI share."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import dagster as dg
@@ -13,11 +15,9 @@ POSTGRES_VARIABLE = "NETLIFT_POSTGRES_URL"
 REDIS_VARIABLE = "NETLIFT_REDIS_URL"
 
 _POSTGRES_DRIVER = "postgresql+psycopg2"
+# The UI reports usage and offers a newsletter unless its instance says no; no variable stops it.
+_OPT_OUTS = ("telemetry", "nux")
 _SETTINGS = """\
-telemetry:
-  enabled: false
-nux:
-  enabled: false
 # Capturing a step's output would swallow the command line's progress bars.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
@@ -61,7 +61,18 @@ def dagster_home(home: Home) -> Path:
     settings = folder / "dagster.yaml"
     if not settings.exists() or not settings.stat().st_size:
         settings.write_text(_SETTINGS + (_ON_A_CLUSTER if is_cluster else _ON_ONE_MACHINE))
+    _add_opt_outs(settings)
     return folder
+
+
+def _add_opt_outs(settings: Path) -> None:
+    """Turns off what the file does not mention. One in JSON's style, or read-only, is left."""
+    text = settings.read_text(encoding="utf-8")
+    missing = [name for name in _OPT_OUTS if not re.search(rf"(?m)^\W?{name}\W? *:", text)]
+    is_plain_mapping = re.search(r"(?m)^\w+ *:", text) and not re.search(r"(?m)^(\{|\.\.\.)", text)
+    if missing and is_plain_mapping:
+        with suppress(OSError), settings.open("a", encoding="utf-8") as file:
+            file.write("".join(f"\n{name}:\n  enabled: false\n" for name in missing))
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:

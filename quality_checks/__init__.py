@@ -1,5 +1,5 @@
 """Great Expectations suites built from the table contracts, and the gate."""
 
-import os
+from netlift.core.telemetry import disable_telemetry
 
-os.environ["GX_ANALYTICS_ENABLED"] = "false"
+disable_telemetry()

@@ -1,7 +1,6 @@
 """Model files: downloads from the Hugging Face hub, and folders in the user's cache."""
 
 import logging
-import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +13,6 @@ from netlift.core.user_cache import user_cache_dir
 
 def download(model: str, file: str, revision: str | None) -> Path:
     """The file's path in the hub's cache. Failures may be the errors of several libraries."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
     hub_log = logging.getLogger("huggingface_hub")

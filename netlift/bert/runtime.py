@@ -27,6 +27,7 @@ class Runtime:
         options.log_severity_level = _ERRORS_ONLY
         # Idle threads would otherwise spin, and starve the days that are built beside this one.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # For a program that imported ONNX Runtime before netlift, and for its tracing on Windows.
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(
             graph,
