@@ -8,10 +8,10 @@ from netlift.privacy import values
 from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Candidate, Rule, RuleSet
 
 # A value without quotes is printable ASCII, less the characters that end it in code or a shell.
-_BARE = r"""[!-~&&[^"'`\\,;&|<>(){}\[\]=:]][!-~&&[^"'`\\,;&|<>(){}\[\]]]*"""
-_VALUE = rf"{QUOTED}|{_BARE}"
+BARE = r"""[!-~&&[^"'`\\,;&|<>(){}\[\]=:]][!-~&&[^"'`\\,;&|<>(){}\[\]]]*"""
+VALUE = rf"{QUOTED}|{BARE}"
 _SPACE = rf"(?:[ \t]|{COLOUR})*"
-_PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw"
+_PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk"
 _SECRET_NAME = (
     rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|auth|sig|signature|sessionid|sessid)"
     r"(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?)"
@@ -91,7 +91,7 @@ def _is_escaped_secret(found: Candidate) -> bool:
     return _is_assigned_secret(Candidate(before, value, "", before.endswith(("'", '"'))))
 
 
-_ARGUMENTS = r"(?: +[^ \n|;&]+){0,16}? *"
+ARGUMENTS = r"(?: +[^ \n|;&]+){0,16}? *"
 _QUALIFIED_NAME = r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]+="
 _COOKIE = r"""[\w.%-]+=[!-~&&[^"'`\\;]]+"""
 
@@ -99,7 +99,7 @@ ASSIGNMENTS = RuleSet(
     rf"{_SECRET_NAME}{_ASSIGNS}|{_QUALIFIED_NAME}",
     Rule(
         "secret",
-        rf"{QUOTED}|{_BARE}(?:&[\w!@#$%^*+?~-]+)*",
+        rf"{QUOTED}|{BARE}(?:&[\w!@#$%^*+?~-]+)*",
         before=_SECRET_NAME + _ASSIGNS + _SPACE,
         after=r"""$|[^\w!@#$%^*+?~=-]""",
         accept=_is_assigned_secret,
@@ -116,7 +116,7 @@ ASSIGNMENTS = RuleSet(
     ),
     Rule(
         "secret",
-        _VALUE,
+        VALUE,
         before=_QUALIFIED_NAME,
         accept=_is_qualified_secret,
         may_be_quoted=True,
@@ -127,11 +127,11 @@ COMMANDS = RuleSet(
     rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
     r"|requirepass|masterauth|(?:store|key)pass | -[pPawub]|--user|pass:|:\\?/\\?/\S*@"
     r"|(?i-u:identified |password |bearer|authorization|cookie|auth=?\()"
-    r"|sudo -S|chpasswd|htpasswd|-stdin|@tcp\(|--with-token"
-    r"|SecureString|gh secret set|\.login\(|NetworkCredential\(",
+    r"|htpasswd|@tcp\("
+    r"|SecureString|\.login\(|NetworkCredential\(",
     Rule(
         "secret",
-        _VALUE,
+        VALUE,
         before=rf"--[\w-]*{_SECRET_NAME} +|\b(?:ENV|set|setx) \w*{_SECRET_NAME} +"
         rf"|<\w*{_SECRET_NAME}>|(?:define|[gsGS]etenv|environ\.\w+|setProperty)"
         rf"\({QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, ?"
@@ -141,12 +141,12 @@ COMMANDS = RuleSet(
     ),
     Rule(
         "password",
-        _VALUE,
-        before=rf"(?:mysql|mariadb)[a-z-]*{_ARGUMENTS} -p|sshpass -p ?"
-        rf"|(?:(?:docker|podman|az|oc|registry) login|mongo[a-z]*){_ARGUMENTS} -p +"
-        rf"|redis-cli{_ARGUMENTS} -a +|(?:sqlcmd|zip){_ARGUMENTS} -P +"
-        rf"|ldap[a-z]+{_ARGUMENTS} -w +| -pass(?:in|out)? pass:"
-        rf"|(?:curl|wget){_ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
+        VALUE,
+        before=rf"(?:mysql|mariadb)[a-z-]*{ARGUMENTS} -p|sshpass -p ?"
+        rf"|(?:(?:docker|podman|az|oc|registry) login|mongo[a-z]*){ARGUMENTS} -p +"
+        rf"|redis-cli{ARGUMENTS} -a +|(?:sqlcmd|zip){ARGUMENTS} -P +"
+        rf"|ldap[a-z]+{ARGUMENTS} -w +| -pass(?:in|out)? pass:"
+        rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
         rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?"
         rf"|(?:BasicAuth|DigestAuth|auth=)\({QUOTE}[\w.@\[\]-]+{QUOTE}, ?"
         r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +",
@@ -163,20 +163,10 @@ COMMANDS = RuleSet(
     ),
     Rule(
         "password",
-        r"""[^\s"'`\\:]+""",
-        before=rf"echo (?:-n )?(?:{QUOTE})?(?:\w+:)?",
-        after=rf"(?:{QUOTE})? *\| *(?:sudo -S|(?:sudo )?chpasswd|"
-        r"[^|;&]*--(?:password-stdin|with-token))",
-        keywords=("sudo -s", "chpasswd", "--password-stdin", "--with-token"),
-        accept=_is_literal,
-    ),
-    Rule(
-        "password",
         QUOTED,
         before=r"ConvertTo-SecureString(?: -(?:String|AsPlainText|Force))* +"
-        rf"|gh secret set{_ARGUMENTS} (?:--body|-b)[ =]"
         rf"|(?:\.login|NetworkCredential)\((?:{QUOTE})?[\w.@\[\]-]+(?:{QUOTE})?, ?",
-        keywords=("-securestring", "gh secret set", ".login(", "networkcredential("),
+        keywords=("-securestring", ".login(", "networkcredential("),
         accept=_is_literal,
         may_be_quoted=True,
     ),
@@ -207,7 +197,7 @@ COMMANDS = RuleSet(
     Rule(
         "cookie",
         rf"{_COOKIE}(?:; ?{_COOKIE})*",
-        before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{_ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
+        before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
         accept=_is_cookie,
         keywords=("cookie", " -b"),
     ),
@@ -227,10 +217,10 @@ BARE_PASSWORDS = RuleSet(
     ),
     Rule(
         "password",
-        _VALUE,
-        before=rf"(?:7z[az]?|rar) [aelxt]{_ARGUMENTS} -h?p"
+        VALUE,
+        before=rf"(?:7z[az]?|rar) [aelxt]{ARGUMENTS} -h?p"
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
-        rf"|smbclient{_ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
+        rf"|smbclient{ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
         accept=_is_literal,
         may_be_quoted=True,
     ),
@@ -243,7 +233,7 @@ BARE_PASSWORDS = RuleSet(
     ),
     Rule(
         "password",
-        _VALUE,
+        VALUE,
         before=r"net user [\w.$-]+ ",
         accept=_is_windows_password,
         may_be_quoted=True,
@@ -275,14 +265,4 @@ ESCAPED_ASSIGNMENTS = RuleSet(
         after=_HTML_QUOTE,
         accept=_is_escaped_secret,
     ),
-)
-
-# Kubernetes and its like put a variable's name and its value in two fields.
-NAMED_VALUE = Rule(
-    "secret",
-    _VALUE,
-    before=r"(?:PASSWORD|[Pp]assword|PASSWD|SECRET|TOKEN|API_KEY|SECRET_KEY|ACCESS_KEY)"
-    rf"(?:{QUOTE},?\s*|(?:{QUOTE})?,?\r?(?:\n|\\+n)\s*)(?:{QUOTE})?[vV]alue(?:{QUOTE})?[:=] ?",
-    accept=lambda found: _is_literal(found) and not values.is_code(found),
-    may_be_quoted=True,
 )

@@ -1,7 +1,9 @@
 """Secrets that are known by their own shape: providers' keys, JWTs and private keys."""
 
+import base64
 import re
 
+from netlift.privacy import shapes
 from netlift.privacy.rule import COLOUR, START, Candidate, Rule, RuleSet
 
 _PROVIDER_KEYS = (
@@ -15,11 +17,12 @@ _PROVIDER_KEYS = (
     r"(?:ABSK|IQoJb3JpZ2lu|FwoGZXIvYXdz)[A-Za-z0-9+/=]{40,}",
     r"AIza[\w-]{30,}",  # Google
     r"ya29\.[\w.-]{20,}[\w-]",
+    r"AQ\.[A-Z][\w-]{39,}",
     r"GOCSPX-[\w-]{20,}",
     r"1//0[\w-]{30,}",
     r"gh[pousr]_[A-Za-z0-9]{20,}",  # GitHub
     r"github_pat_\w{22,}",
-    r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|soat|agent)-[\w-]{16,}(?:\.\w+\.\w+)?",  # GitLab
+    r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|ffct|imt|soat|agent)-[\w-]{16,}(?:\.\w+\.\w+)?",  # GitLab
     r"(?:xox[abeprsocd]|xapp)-[A-Za-z0-9][A-Za-z0-9%-]{9,}",  # Slack
     r"(?:hf|api_org)_[A-Za-z0-9]{30,}",  # Hugging Face
     r"(?:npm|gsk|r8|sbp|pscale_tkn|pscale_pw|lin_api|ntn|secret|rubygems|bkua)_[A-Za-z0-9]{30,}",
@@ -35,13 +38,23 @@ _PROVIDER_KEYS = (
     r"(?:SK|AC|dapi)[0-9a-f]{32}\b",  # Twilio, Databricks
     r"[0-9a-f]{32}-us\d{1,2}\b",  # Mailchimp
     r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",  # Airtable
-    r"(?:ATATT3|AKCp|EAAA)[\w=-]{50,}",  # Atlassian, JFrog, Square
+    r"(?:ATATT3|ATCTT3|AKCp|cmVmd|EAA[A-Z])[\w=-]{50,}",  # Atlassian, JFrog, Square, Meta
+    r"pat-(?:na|eu|ap)\d-[0-9a-f-]{36}",  # HubSpot
+    r"A3-[A-Z0-9]{6}-[A-Z0-9-]{29,}",  # 1Password
     r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]{20,}",  # a PEM file in base64, as in a kubeconfig
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
     r"(?:bot)?\d{8,10}:AA[\w-]{30,}",  # Telegram
     r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}",  # Discord
     r"[\w~.]{3}\dQ~[\w~.-]{30,}",  # Microsoft Entra
     r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
+)
+
+# Ordinary names start like these too, so what follows must look random.
+_PREFIXES = (
+    r"(?:re|npg|napi|[uo]?ak|ops|pnu|rdme|sgp|fo1|fm[12][ar]?|sm_[aps]at|CLOJARS|pscale_[a-z]+"
+    r"|(?:duffel|shippo)_(?:live|test)|sc|ext|scauth|authress)_"
+    r"|(?:p8e|ico|fio-u|tk-us|HRKU|API|s-s4t2[a-z]{2}|FLWSECK(?:_TEST)?|SWMTKN|v1\.0|bedrock-api-key)-"
+    r"|(?:dt0c01|[ps]at)\.|sha256~|LTAI|EZ[AT]K|GR1348941|sq0[a-z]{3}-"
 )
 
 _KEY_LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?"
@@ -54,16 +67,17 @@ _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*"
 _LAST_LINES = rf"(?:{_GAP}*{_DATA}+)?(?:{_GAP}+={_DATA}{{4}})?"
 
 # These may run over several lines. A key that was cut lacks its first or its last line.
-PRIVATE_KEY = Rule(
+_PRIVATE_KEY = Rule(
     "private_key",
     rf"{_BEGIN}(?:{_GAP}*{_HEADER})*(?:{_GAP}*{_DATA}{{16,}})+(?:{_LAST_LINES}{_GAP}*{_END}"
     rf"|(?:\r?\n|\\n){_DATA}+(?m:$))?"
     rf"|{_BEGIN}(?:{_GAP}*{_DATA}+){{1,3}}{_GAP}*{_END}"
     rf"|{_BEGIN}(?:\s|\\+[nr])*(?:MI[IGH]|MHc|MC4|b3Bl){_DATA}*",
 )
-PRIVATE_KEY_END = Rule(
+_PRIVATE_KEY_END = Rule(
     "private_key", rf"(?:{_DATA}{{16,}}{_GAP}*)+{_LAST_LINES}{_GAP}*{_END}", before=START + "?"
 )
+PRIVATE_KEYS = RuleSet("PRIVATE KEY", _PRIVATE_KEY, _PRIVATE_KEY_END)
 
 
 def _is_mixed(found: Candidate) -> bool:
@@ -79,16 +93,63 @@ def _is_aws_secret(found: Candidate) -> bool:
     return bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before)) and _is_key_data(found)
 
 
-PROVIDER_KEY = Rule("api_key", "|".join(_PROVIDER_KEYS), before=rf"{START}|_|[\s:\x22']")
+def _is_provider_key(found: Candidate) -> bool:
+    prefix = re.match(_PREFIXES, found.value)
+    if prefix is None:
+        return True
+    body = found.value[prefix.end() :]
+    if prefix[0] == "npg_":
+        return "_" not in body and not body.islower()
+    is_in_a_name = found.before.endswith("_") or found.after.startswith("(")
+    return len(body) >= 16 and not is_in_a_name and shapes.is_random(body.replace(".", ""))
+
+
+def _is_encoded_token(found: Candidate) -> bool:
+    """Whether JSON in base64 is a JWT, or holds a long random value as a tunnel's token does."""
+    data = found.value[: min(len(found.value), 400) // 4 * 4]
+    text = base64.urlsafe_b64decode(data).decode("latin-1")
+    is_named = re.search(r'(?i)"(?:[ks]|v2|\w*(?:secret|token|key|password))": ?"[^"]{12}', text)
+    return bool(is_named) or text.startswith("eyJ")
+
+
+PROVIDER_KEY = Rule(
+    "api_key",
+    "|".join([*_PROVIDER_KEYS, rf"(?:{_PREFIXES})[\w+/=-]{{6,}}(?:\.?[\w+/=-]){{6}}[\w+/=-]*(?:\.[\w+/=-]{{12,}})*"]),
+    before=rf"{START}|_|[\s:\x22']",
+    accept=_is_provider_key,
+)
 TOKENS = RuleSet(
-    r"eyJ|slack\.com/|/api/webhooks/",
+    r"eyJ|ZXlK|slack\.com/|/api/webhooks/|/IncomingWebhook/|otpauth|rtmps?:|/v[123]/[\w-]{8}",
     Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*", keywords=("eyj",)),
     Rule(
         "secret",
         r"[\w/-]{16,}",
         before=r"hooks\.slack\.com/(?:services|workflows|triggers)/"
-        r"|discord(?:app)?\.com/api/webhooks/",
-        keywords=("hooks.slack.com/", "/api/webhooks/"),
+        r"|discord(?:app)?\.com/api/webhooks/|/IncomingWebhook/|rtmps?://[\w.:-]+/\w+/",
+        keywords=("hooks.slack.com/", "/api/webhooks/", "/incomingwebhook/", "rtmp"),
+    ),
+    Rule(
+        "secret",
+        r"(?:eyJ|ZXlK)[\w+/-]{37,}=*",
+        before=START,
+        after=r"$|[^\w+/.=-]|\.(?:\s|$)",
+        accept=_is_encoded_token,
+        keywords=("eyj", "zxlk"),
+    ),
+    # The seed of one-time passwords, and an authenticator's export of several.
+    Rule(
+        "secret",
+        r"[A-Za-z0-9%+/=]{8,}",
+        before=r"""otpauth(?:-migration)?:[^\s"']*?(?:[?&;]|u0026)(?:secret|data)=""",
+        keywords=("otpauth",),
+    ),
+    # A key as the first step of an API's path, where the name of a resource would stand.
+    Rule(
+        "secret",
+        r"[\w-]{28,}",
+        before=r"\.[a-z]+/(?:ws/)?v[123]/",
+        accept=lambda found: shapes.is_random(found.value),
+        keywords=("/v1/", "/v2/", "/v3/"),
     ),
 )
 # Alone, this prefilter lets the regex engine skip every shorter line unread.

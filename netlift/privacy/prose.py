@@ -39,7 +39,7 @@ def _is_stated_password(found: Candidate) -> bool:
         is_plausible = is_stated or is_changed or re.search(r"\d", value)
         return bool(is_plausible) and not values.is_label(value, "password")
     if re.search(r"\d|[!@#$%^&*+]\w", value):
-        is_call = re.fullmatch(r"[\w.]+\([\w.,= ]*\)?", value) and not is_stated
+        is_call = re.fullmatch(r"(?:[\w.]+\([\w.,= ]*\)?)+", value) and not is_stated
         return not is_call and (is_stated or not value.isdigit() or len(value) > 5)
     if _ENGLISH_ENDING.search(value):
         return False

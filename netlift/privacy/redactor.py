@@ -12,7 +12,7 @@ from operator import itemgetter
 
 import polars as pl
 
-from netlift.privacy import credentials, keys, personal, prose
+from netlift.privacy import commands, context, credentials, fields, generated, keys, personal, phrases, prose
 from netlift.privacy.rule import Detector, Rule, Span, with_joint_prefilter, without_brackets
 from netlift.settings.privacy import PrivacySettings
 
@@ -30,16 +30,18 @@ _LINE_RULES: tuple[Detector, ...] = (
         credentials.ESCAPED_ASSIGNMENTS,
         prose.STATED,
         prose.NEARBY,
+        commands.STORED,
+        commands.TYPED,
+        generated.PASSWORDS,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
     ),
+    context.NEAR_A_TELLING_WORD,
     personal.NUMBERS,
 )
-_BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
-_BLOCK_PREFILTER = (
-    r"PRIVATE KEY|(?:PASSWORD|assword|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
-)
+# These see whole texts, since a value or its label may be on another line.
+_BLOCK_RULES = (keys.PRIVATE_KEYS, *fields.RULES, phrases.RULES)
 _MAX_ROUNDS = 8
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
@@ -96,12 +98,8 @@ def allowed_spans(texts: pl.Series, settings: PrivacySettings) -> dict[int, list
 
 
 def _mask_blocks(result: Redacted, settings: PrivacySettings) -> None:
-    rows = result.texts.str.contains(_BLOCK_PREFILTER).arg_true()
-    if rows.is_empty():
-        return
-    done = _mask_until_stable(result.texts.gather(rows), _BLOCK_RULES, settings)
-    result.texts = result.texts.clone().scatter(rows, done.texts)
-    result.masked = {rows[index]: kinds for index, kinds in done.masked.items()}
+    done = _mask_until_stable(result.texts, _BLOCK_RULES, settings)
+    result.texts, result.masked = done.texts, done.masked
 
 
 def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings) -> None:

@@ -5,7 +5,7 @@ around. Python only judges each match, from a bounded stretch of the text on eit
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -22,6 +22,9 @@ COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[0-9;]*[mK]"
 # A word starts at a boundary, or after an escape or colour code that ends in a letter or digit.
 START = r"(?:\b|\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%(?:2[0267Cc]|3[ADad]|0[Aa9]))"
 QUOTE = r"""\\*["'`]"""
+# A line's end and the rest of a line, plain or inside a JSON string.
+NEWLINE = r"(?:\r?\n|(?:\\+r)?\\+n)"
+REST_OF_LINE = r"(?:[^\n\\]|\\+[^n\\\n])*"
 # No quoted value holds its opening quote, or each unclosed one would be read to the line's end.
 # What follows a closing quote, such as a space or a comma, does not start a quoted value.
 QUOTED = (
@@ -63,6 +66,7 @@ class Detector(Protocol):
 class Rule:
     """Masks `value` where it stands between `before` and `after`, if `accept` agrees.
 
+    With `locate`, the value is a longer stretch, and only the parts that it returns are masked.
     Every match holds one of `keywords`, once its ASCII letters are in lower case. Polars keeps only
     32 compiled expressions, so a `RuleSet` skips the rules whose keywords are absent.
     """
@@ -72,6 +76,7 @@ class Rule:
     before: str = ""
     after: str = ""
     accept: Callable[[Candidate], bool] | None = None
+    locate: Callable[[Candidate], Iterable[tuple[int, int]]] | None = None
     may_be_quoted: bool = False
     is_ascii: bool = True
     keywords: tuple[str, ...] = ()
@@ -88,8 +93,8 @@ class Rule:
         """Each accepted match, with the index of its text. No text may hold `BRACKET`."""
         passed_over = []
         for row, text, start, end in self._matches(texts):
-            if span := self._judge(text, start, end):
-                yield row, span
+            if spans := self._judge(text, start, end):
+                yield from ((row, span) for span in spans)
             elif self.may_be_quoted and end - start > 8 and _OPENING_QUOTE.match(text, start):
                 passed_over.append((row, start, text[start:end]))
         if not passed_over:
@@ -97,7 +102,7 @@ class Rule:
         # A harmless quoted value may hold a match of its own: key="--password=...". Looking only
         # one level down keeps the time linear.
         for index, text, start, end in self._matches(pl.Series([each[2] for each in passed_over])):
-            if span := self._judge(text, start, end):
+            for span in self._judge(text, start, end):
                 row, offset, _ = passed_over[index]
                 yield row, Span(span.start + offset, span.end + offset, span.kind)
 
@@ -118,20 +123,19 @@ class Rule:
                 end = start + len(value)
                 yield row, text, start, end
 
-    def _judge(self, text: str, start: int, end: int) -> Span | None:
+    def _judge(self, text: str, start: int, end: int) -> list[Span]:
         quote = _OPENING_QUOTE.match(text, start, end) if self.may_be_quoted else None
         if quote:
             start, end = quote.end(), end - len(quote[0])
         if start >= end:
-            return None
-        if self.accept is not None:
-            before = text[max(0, start - _CONTEXT_CHARS) : start]
-            found = Candidate(
-                before, text[start:end], text[end : end + _CONTEXT_CHARS], bool(quote)
-            )
-            if not self.accept(found):
-                return None
-        return Span(start, end, self.kind)
+            return []
+        before, after = text[max(0, start - _CONTEXT_CHARS) : start], text[end : end + _CONTEXT_CHARS]
+        found = Candidate(before, text[start:end], after, bool(quote))
+        if self.accept is not None and not self.accept(found):
+            return []
+        if self.locate is None:
+            return [Span(start, end, self.kind)]
+        return [Span(start + first, start + last, self.kind) for first, last in self.locate(found)]
 
 
 class RuleSet:

@@ -27,7 +27,8 @@ _COMMON_WORDS = frozenset(
     reset right rotated safe same saved secure see sent set short should shown simply so somewhere
     still stored str string strong text that the then there this to too type unchanged unknown unset
     updated use used using valid validated value varchar verified very via visible void was weak
-    what when where which will with without working wrong yes you your""".split()  # noqa: SIM905
+    what when where which will with without working wrong yes you your
+    abgelaufen erforderlich falsch leer incorrecta incorreta obligatoire requis""".split()  # noqa: SIM905
 )
 _NOT_SECRET_KEYS = frozenset(
     """cache sort primary foreign partition idempotency public pub row object storage dedupe group
@@ -39,6 +40,7 @@ _SECRET_KEYS = frozenset(
     client service admin bearer refresh session bot deploy shared ssh jwt hmac oauth security
     personal csrf xsrf id""".split()  # noqa: SIM905
 )
+_SHORT_FOR_PASSWORD = ("pass", "pwd", "pw", "psk", "dbpass", "storepass", "keypass", "requirepass", "masterauth")
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NAME_SUFFIXES = re.compile(
     r"(?i)(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?$"
@@ -68,7 +70,7 @@ def looks_generated(value: str, shortest: int) -> bool:
     value = value[:_LONGEST_JUDGED]
     if len(value) < shortest or " " in value:
         return False
-    if re.fullmatch(r"[0-9a-fA-F-]+", value):
+    if re.fullmatch(r"[0-9a-fA-F-]+|(?=.*\d.*[A-Z])[A-Z2-7]{16,}", value):
         return True
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
     in_words = sum(len(run) for run in runs if len(run) > 3 and not run.isupper() and run.isalpha())
@@ -100,7 +102,7 @@ def is_code(found: Candidate) -> bool:
 def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
     """Whether the value given to `name` is a secret. `is_shell_style` is for `name=value`."""
     strength, value = _strength(name), found.value
-    if name == "PASS" and not is_shell_style:
+    if (name == "PASS" and not is_shell_style) or (name == "pass" and re.fullmatch(r"\d{1,4}", value)):
         return False  # a test's result
     if strength is None or is_placeholder(value) or is_code(found):
         return False
@@ -124,7 +126,7 @@ def _strength(name: str) -> _Strength | None:
     last, qualifier = words[-1], words[-2] if len(words) > 1 else ""
     if last.endswith(("password", "passwd", "passphrase", "passcode", "passwort")):
         return "password"
-    if last in ("pass", "pwd", "pw", "dbpass", "storepass", "keypass", "requirepass", "masterauth"):
+    if last in _SHORT_FOR_PASSWORD:
         return None if qualifier in ("first", "second", "render", "tests", "to") else "password"
     if last.endswith(("secret", "apikey", "accesskey", "secretkey", "authtoken", "sessid")):
         return "secret"

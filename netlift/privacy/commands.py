@@ -1,0 +1,94 @@
+"""Rules for a literal that is handed to a store of secrets, or typed into a password field."""
+
+import re
+
+from netlift.privacy import shapes, values
+from netlift.privacy.credentials import VALUE
+from netlift.privacy.rule import QUOTE, QUOTED, Candidate, Rule, RuleSet
+
+
+def _is_literal(found: Candidate) -> bool:
+    value = found.value
+    is_variable = values.is_placeholder(value) or re.search(r"\$[{(]", value)
+    return len(value) >= 4 and not is_variable and not values.is_common_word(value)
+
+
+def _is_stored_secret(found: Candidate) -> bool:
+    return _is_literal(found) and not found.value.startswith(("-", "file:"))
+
+
+def _is_typed_password(found: Candidate) -> bool:
+    return _is_literal(found) and not re.match(r"[A-Z][a-z]+ [a-z]+ |[#.\[][a-z]", found.value)
+
+
+def _is_default_secret(found: Candidate) -> bool:
+    return _is_literal(found) and shapes.may_be_secret(found.value)
+
+
+_ARGUMENTS = r"(?: +[^\s|;&]+)*?"
+_STORES = (
+    r"secrets?(?: versions)?[ :](?:set|put|create|add)|(?:create|put|update)[ -]secret|kv (?:put|patch)"
+    r"|vault write|add-(?:generic|internet)-password|secret-tool store|keyring set|pass insert"
+    r"|env add|set --secret"
+)
+_READS_A_SECRET = rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
+_PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
+
+STORED = RuleSet(
+    rf"{_READS_A_SECRET}|put-parameter|unseal |Unseal Key|Recovery Key",
+    Rule(
+        "password",
+        _PIPED,
+        before=rf"(?:echo|printf)(?: -[ne]+| (?:{QUOTE})?%s(?:\\+n)?(?:{QUOTE})?)* +(?:\w+:)?",
+        after=rf" *\|(?:[^|;&\n]*[ /-])?(?:{_READS_A_SECRET})",
+        accept=_is_literal,
+        may_be_quoted=True,
+        keywords=("echo ", "printf "),
+    ),
+    Rule(
+        "password",
+        VALUE,
+        before=rf"(?:{_READS_A_SECRET}){_ARGUMENTS} +<<< ?"
+        rf"|(?:{_STORES}){_ARGUMENTS} +(?:--(?:value|body|secret-string)|-[bw])[ =]"
+        rf"|put-parameter{_ARGUMENTS} +(?:--type[ =]\S*SecureString\S*|\S*(?i-u:passw|secret|token|key)\S*){_ARGUMENTS} +--value[ =]"
+        r"|(?:user-secrets set|set --secret) [^\s-]\S* |(?:operator|vault|bao) unseal "
+        r"|(?:Unseal|Recovery) Key(?: \d+)?: +",
+        accept=_is_stored_secret,
+        may_be_quoted=True,
+    ),
+    Rule(
+        "password",
+        VALUE,
+        before=rf"put-parameter{_ARGUMENTS} +--value[ =]",
+        after=rf"{_ARGUMENTS} +--type[ =]\S*SecureString",
+        accept=_is_stored_secret,
+        may_be_quoted=True,
+        keywords=("securestring",),
+    ),
+)
+
+_FIELD = r"(?i-u:passw(?:or)?d|passcode|passphrase|pwd)"
+_TYPES = r"(?:fill|type|send_?[kK]eys|pressSequentially|press_sequentially|setValue|typeText|Fill|FillAsync|SendKeys)"
+_REST_OF_SELECTOR = r"""[\w\]\\"'/= -]*"""
+_SECRET_NAME = r"(?i-u:passw(?:or)?d|secret|token|api_?key)"
+
+TYPED = RuleSet(
+    rf"{_FIELD}|{_SECRET_NAME}\w*{QUOTE}(?:,|\)? (?:\|\||\?\?|or) )",
+    Rule(
+        "password",
+        QUOTED,
+        before=rf"{_FIELD}{_REST_OF_SELECTOR}(?:, ?\{{[\w: ]*)?[ }}]*\)*(?:\.(?:first|last|clear)\(\))?\.{_TYPES}\("
+        rf"|(?:{_TYPES}|fill_in|fillField|Input Text)[( ][^,()\n]*(?:\w\([^,()\n]*)?{_FIELD}{_REST_OF_SELECTOR}(?:\)?, ?(?:with: )?|{QUOTE} )"
+        rf"|(?i-u:(?:set|with|check|hash|verify|change|update)_?password|password_hash|bcrypt\.hash\w*|hashpw)\(b?",
+        accept=_is_typed_password,
+        may_be_quoted=True,
+    ),
+    # The default of a setting, as in env("SMTP_PASSWORD", "...").
+    Rule(
+        "secret",
+        QUOTED,
+        before=rf"{_SECRET_NAME}\w*{QUOTE}(?:, ?(?:default=)?|\)? (?:\|\||\?\?|or) )",
+        accept=_is_default_secret,
+        may_be_quoted=True,
+    ),
+)

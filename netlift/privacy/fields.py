@@ -1,0 +1,128 @@
+"""Rules for a secret whose label is in another field, on the line above or in a table's header."""
+
+import re
+from collections.abc import Iterator
+
+from netlift.privacy import shapes, values
+from netlift.privacy.credentials import VALUE
+from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, Candidate, Rule, RuleSet
+
+_LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
+_CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
+_UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
+_SECRET = r"(?i-u:passw(?:or)?d|secret|token|(?:api|access|private|master)[ _.-]?key)"
+_SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
+
+
+def _is_named_value(found: Candidate) -> bool:
+    if values.is_placeholder(found.value) or values.is_code(found):
+        return False
+    is_next_field = re.search(
+        r"(?:PASSWORD|[Pp]assword|PASSWD|SECRET|TOKEN|_KEY)[\s\\\"'`,n]+(?:Parameter)?[vV]alue\W+\Z",
+        found.before,
+    )
+    if is_next_field or "SecureString" in found.before:
+        return True
+    is_password = re.search(r"(?i)password(?: (?:textbox|field|input))?\\*[\"'].*(?:value|text)\W+\Z", found.before[-70:])
+    is_word = found.is_quoted and " " not in found.value and not values.is_label(found.value, "password")
+    return bool(is_password and is_word) or shapes.may_be_secret(found.value)
+
+
+def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
+    label = re.split(r"\n|\\n", re.sub(r"(?:\s|\\+[nr]|`)+\Z", "", found.before))[-1].lower()
+    is_label = len(label) < 40 or label.endswith((":", "=", "[", "(", ">", "|", ">-", "|-"))
+    if not is_label or re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public", label):
+        return
+    for word in re.finditer(r"(?:(?<=\\n)|(?<![\\\w]))[\w+/][\w+/=!@#$%^&*-]{7,}", found.value):
+        is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
+        if is_key or shapes.looks_chosen(word[0]):
+            yield word.span()
+
+
+def _unquoted(cell: re.Match[str], offset: int) -> tuple[str, tuple[int, int]]:
+    inner = _UNQUOTED.fullmatch(cell[0][:300])
+    assert inner is not None
+    return inner[1], (offset + cell.start() + inner.start(1), offset + cell.start() + inner.end(1))
+
+
+def _cells_under(header: str, rows: Iterator[re.Match[str]]) -> Iterator[tuple[int, int]]:
+    names = [_unquoted(cell, 0)[0] for cell in _CELL.finditer(header)]
+    columns = [index for index, name in enumerate(names) if _SECRET_COLUMN.fullmatch(name)]
+    for row in rows if columns else ():
+        cells = list(_CELL.finditer(row[0]))
+        for column in columns if len(cells) == len(names) else ():
+            value, span = _unquoted(cells[column], row.start())
+            if " " not in value and shapes.may_be_secret(value):
+                yield span
+
+
+def _table_cells(found: Candidate) -> Iterator[tuple[int, int]]:
+    lines = _LINE.finditer(found.value)
+    header = re.split(r"\n|\\n|: ?\"", found.before)[-1] + next(lines)[0]
+    return _cells_under(header, lines)
+
+
+def _inserted_cells(found: Candidate) -> Iterator[tuple[int, int]]:
+    rows = re.finditer(r"(?<=\()(?:[^()]|\(\))*", found.value)
+    return _cells_under(next(rows)[0], rows)
+
+
+def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
+    for entry in re.finditer(r"""[\w.-]: \\*["']?([^\s"'\\]{4,})""", found.value):
+        if not values.is_placeholder(entry[1]):
+            yield entry.span(1)
+
+
+_GAP = rf"""(?:[ \t,{{"'`]|\\+["t]|{NEWLINE})+"""
+_OTHER_FIELD = (
+    r"(?i-u:type|name|id|ref|uid|description|sensitive|noecho)"
+    rf"""(?:{QUOTE})? *[:=] *(?:\\*"[^"\n\\]*|[\w-]+)"""
+)
+_NAMED_VALUE = Rule(
+    "secret",
+    VALUE,
+    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString)(?:{_GAP}{_OTHER_FIELD})*{_GAP}"
+    rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text)(?:{QUOTE})? *[:=] *"
+    rf"|{_SECRET}</key>(?:\s|\\+[nt])*<string>",
+    accept=_is_named_value,
+    may_be_quoted=True,
+)
+_LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?[\w+/][\w+/=!@#$%^&*-]{{7,}}(?:{QUOTE})?[,;]?"""
+_VALUE_BELOW = Rule(
+    "secret",
+    rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
+    before=rf"{_SECRET}{REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
+    after=rf"$|{NEWLINE}|\\*\x22[,}}\]]",
+    locate=_lone_values,
+)
+_ROW = rf"{NEWLINE}{REST_OF_LINE}[,|\t+]{REST_OF_LINE}"
+_TABLE = Rule(
+    "secret",
+    rf"{_SECRET}`? *(?:[,|\t][\w ,|\t]*)?(?:{_ROW})+",
+    before=r"\w`? *[,|\t] *`?[\w ]*?",
+    locate=_table_cells,
+)
+_INSERT = Rule(
+    "secret",
+    rf"""\([\w\s,"`\\]*{_SECRET}[\w\s,"`\\]*\)(?:\s|\\+n)*(?i-u:values)(?:(?:[\s,]|\\+n)*\((?:[^()]|\(\))*\))+""",
+    locate=_inserted_cells,
+)
+_KUBERNETES_SECRET = Rule(
+    "secret",
+    rf"(?:{NEWLINE} +[\w.-]+: {REST_OF_LINE})+",
+    before=rf"kind: Secret(?:{NEWLINE}[ a-z]{REST_OF_LINE})*?{NEWLINE}(?:data|stringData):",
+    locate=_secret_data,
+)
+# kubectl prints the fields in alphabetical order.
+_PRINTED_KUBERNETES_SECRET = Rule(
+    "secret",
+    rf"(?:{NEWLINE} +[\w.-]+: {REST_OF_LINE})+",
+    before=r"data:",
+    after=rf"{NEWLINE} *kind: Secret\b",
+    locate=_secret_data,
+)
+
+RULES = (
+    RuleSet(rf"{_SECRET}|SecureString", _NAMED_VALUE, _VALUE_BELOW, _TABLE, RuleSet("(?i-u:insert into)", _INSERT)),
+    RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
+)

@@ -1,0 +1,75 @@
+"""Rules for secrets of several words or groups: app passwords, seed phrases and backup codes."""
+
+import re
+from collections.abc import Iterator
+
+from netlift.privacy import values
+from netlift.privacy.rule import NEWLINE, REST_OF_LINE, Candidate, Rule, RuleSet
+
+_SHORTEST_SEED = 12
+# Hardly a sentence lacks all of these, and no wallet's word list (BIP 39) has them.
+_GLUE = frozenset("the and for with from your should are was not but its which".split())  # noqa: SIM905
+_FOUR_LETTER_WORDS = frozenset(
+    "back code data done each even flow form help kind link made make more most need once over "
+    "page some such sure take test than them they time user want well were work".split()  # noqa: SIM905
+)
+
+
+def _seed_phrases(found: Candidate) -> Iterator[tuple[int, int]]:
+    words = list(re.finditer(r"(?<!\\)[a-z]+|(?<=\\n)[a-z]+", found.value))
+    run: list[re.Match[str]] = []
+    for word in [*words, None]:
+        if word and word[0] not in _GLUE:
+            run.append(word)
+            continue
+        if len(run) >= _SHORTEST_SEED and sum(values.is_common_word(w[0]) for w in run) * 3 < len(run):
+            yield run[0].start(), run[-1].end()
+        run = []
+
+
+def _is_app_password(found: Candidate) -> bool:
+    groups = re.split("[ -]", found.value.removeprefix("[SECRET] "))
+    words = sum(values.is_common_word(each) or each in _FOUR_LETTER_WORDS for each in groups)
+    if words > 1 or len(set(groups)) == 1 or "xxxx" in groups or "".join(groups).isdigit():
+        return False
+    is_assigned = re.search(r"""(?i)(?:pass\w*\W{0,3}[:=]|password is|, )\s*\\*["'`]?\Z""", found.before)
+    return bool(is_assigned) or not all(re.fullmatch(r"(?=.*[aeiouy])[a-ik-pr-wy]+", g) for g in groups)
+
+
+_SEED = r"(?i-u:mnemonic|seed|phrase|(?:recovery|wallet|backup) words)"
+_NUMBER = r"(?:\d{1,2}[.):] ?)?"
+_SEED_WORDS = rf"[a-z]{{3,8}}(?:(?:,? +|{NEWLINE} *){_NUMBER}[a-z]{{3,8}}\b){{11,}}"
+_APP_PASSWORD = r"(?i-u:pass(?:w|\b)|pwd|\.login\()"
+# The mask is what earlier rules made of the first group.
+_GROUPS = r"(?:[A-Za-z0-9]{4}|\[SECRET\])(?: [A-Za-z0-9]{4}){5}|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
+_CODES = r"(?i-u:(?:backup|recovery)[ _-]codes?)"
+_CODE = r"[A-Za-z0-9]{4,5}[ -]?[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})*"
+
+
+def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
+    codes = re.finditer(rf"(?:(?<=\\n)|(?<![\w\\])){_CODE}\b", found.value)
+    return (code.span() for code in codes if re.search(r"\d", code[0]))
+
+
+RULES = RuleSet(
+    rf"{_SEED}|{_APP_PASSWORD}|{_CODES}",
+    Rule(
+        "secret",
+        _SEED_WORDS,
+        before=rf"{_SEED}{REST_OF_LINE}?(?:\b|(?:{NEWLINE}[ `]*)+{_NUMBER})",
+        locate=_seed_phrases,
+    ),
+    Rule(
+        "password",
+        _GROUPS,
+        before=rf"""{_APP_PASSWORD}(?:{REST_OF_LINE}?[ "'`=:>])?""",
+        after=r"$|[^\w-]",
+        accept=_is_app_password,
+    ),
+    Rule(
+        "secret",
+        rf"{_CODE}(?:(?:[ ,*-]|{NEWLINE})+{_NUMBER}{_CODE}\b)+",
+        before=rf"{_CODES}(?: are|:)(?:[ `*-]|{NEWLINE})+{_NUMBER}",
+        locate=_backup_codes,
+    ),
+)

@@ -1,0 +1,72 @@
+"""What a value looks like on its own: a random key, a generated password or a chosen one."""
+
+import re
+import string
+
+_LONGEST_JUDGED = 200
+# A run of letters that could be said aloud.
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|(?<![A-Za-z])(?:[a-z]{3}|[A-Z]{3})(?=[_./-])")
+_UNSAYABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouys]|[^aeiouynr]x")
+_HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
+_PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
+_TEMPLATE = re.compile(r"\W{0,3}[$#%]?[{(<]+[\w.:-]+[})>]+s?\W{0,3}")
+_ENDS_IN_A_NUMBER = re.compile(r"[A-Za-z][A-Za-z_.-]{3,}[!@#$%^&*]?\d{1,6}[!@#$%^&*?]{0,3}")
+_HAS_INNER_SYMBOL = re.compile(r"(?=.*\d)(?=.*[a-z])[A-Za-z0-9]+(?:[!@#$%^&*]+[A-Za-z0-9]*)+")
+_TECHNICAL_NUMBER = re.compile(
+    r"(?i)(?:(?:sha|aes|[hre]s|rsa|base|int|float|utf|crc|x|p|ed|iso|rfc|pkcs|amd|arm|win)[_-]?"
+    r"(?:8|12|16|32|64|128|256|384|509|512|2048|4096|8601|25519)|[_.-]v?\d|[a-z]v\d"
+    r"|oauth2|auth0|argon2|pbkdf2|md5|sha1|python[\d.]+|sqlite3|psycopg2|boto3|ec2|[_.-]s3|http2)$"
+)
+
+
+def _share_in_words(value: str) -> float:
+    words = (word for word in _WORD.findall(value) if not _UNSAYABLE.search(word))
+    return sum(map(len, words)) / len(value)
+
+
+def is_hex(value: str) -> bool:
+    return _HEX.fullmatch(value) is not None and not value.isdigit()
+
+
+def is_random(value: str) -> bool:
+    """Whether letters and digits were drawn at random, unlike a name, a path or a date."""
+    value = value[:_LONGEST_JUDGED]
+    longest = max(re.split("[_/-]", value), key=len)
+    if len(longest) < 8 or len(set(value)) < 8:
+        return False
+    changes = len(re.findall(r"[a-z](?=[A-Z\d])|\d(?=[A-Za-z])|[A-Z](?=\d)", value))
+    share = _share_in_words(value)
+    if value.isupper() or value.islower():
+        is_mixed = len(re.findall(r"\d[A-Za-z]", longest)) >= 2
+        return is_mixed and (longest == value or len(longest) >= 20 or share < 0.2)
+    return changes >= 3 and changes * 8 >= len(value) and share < 0.35 + changes / len(value)
+
+
+def is_scrambled(value: str) -> bool:
+    """Whether it is a password with punctuation as a generator makes them, and not code."""
+    value = value[:_LONGEST_JUDGED]
+    if len(value) < 8 or value.islower() or value.isupper() or _TEMPLATE.fullmatch(value):
+        return False
+    marks = set(value).intersection(string.punctuation)
+    evidence = len(marks - _PUNCTUATION_OF_CODE) + 2 * any(map(str.isdigit, value))
+    if not marks or evidence < 2 or not any(map(str.isalpha, value)):
+        return False
+    return _share_in_words(value) < (0.6 if evidence > 3 else 0.45)
+
+
+def may_be_chosen(value: str) -> bool:
+    """Whether it could be a password that a person chose, such as `maple_syrup42`."""
+    if not 8 <= len(value) <= 40 or _TECHNICAL_NUMBER.search(value):
+        return False
+    return bool(_ENDS_IN_A_NUMBER.fullmatch(value) or _HAS_INNER_SYMBOL.fullmatch(value))
+
+
+def looks_chosen(value: str) -> bool:
+    """Whether it is hardly anything but a chosen password, such as `Maple2026!`."""
+    is_marked = re.search(r"[!$%^&*]|\d[@#]|[@#].*[A-Za-z]|^(?:[A-Z][a-z]{2,}){1,3}[@#]?\d{2,}$", value)
+    return bool(is_marked) and may_be_chosen(value)
+
+
+def may_be_secret(value: str) -> bool:
+    """Whether it has any of the shapes above. For places where little else would stand."""
+    return may_be_chosen(value) or is_random(value) or is_scrambled(value)
