@@ -43,7 +43,7 @@ def _holds_unallowed_secret(text: str, settings: PrivacySettings) -> bool:
     starts = [0, 0, *accumulate(len(line) + 1 for line in lines)]
     is_allowed = bytearray(len(text))
     for row, spans in allowed_spans(pl.Series([text, *lines]), settings).items():
-        for start, end, _ in spans:
+        for start, end, *_ in spans:
             is_allowed[starts[row] + start : starts[row] + end] = b"\1" * (end - start)
     found = _UNMISTAKABLE.find(pl.Series([text]))
     return any(is_allowed.find(1, span.start, span.end) < 0 for _, span in found)

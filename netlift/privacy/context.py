@@ -6,22 +6,24 @@ They need no known syntax, so they cover the programs and libraries that no othe
 import re
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet
+from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet, with_joint_prefilter
 
-_OF_PASSWORDS = r"passw|passphrase|pwd|cred|secret|superuser|wifi|unseal"
+_OF_PASSWORDS = r"pass|pw|cred|secret|wifi|unseal"
 _OF_LOGINS = r"log ?in|sign ?in|auth|admin|root|user|connect| -u "
 _OF_KEYS = r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()"
 
-_NAMES_PASSWORD = re.compile(rf"{_OF_PASSWORDS}|\bpw\b|pass\b|pragma key")
+_NAMES_PASSWORD = re.compile(
+    r"passw|passphrase|pwd|\bpw\b|_pass\b|\bpass ?[:=]|cred(?!it)|secret|superuser|wifi|unseal|pragma key"
+)
 _NAMES_LOGIN = re.compile(_OF_LOGINS)
 _NAMES_KEY = re.compile(
     r"passw|pwd|cred(?!it)|secret|unseal|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
-    r"|(?<!mon)key(?!word|board|frame)|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
+    r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
     r"|(?<![a-z])sign(?:ing|er|\()"
 )
 # A hash is far commoner than a key in hexadecimal, so that needs a surer word.
 _NAMES_HEX_KEY = re.compile(
-    r"passw|cred(?!it)|secret|unseal|login\W+$|token(?!s|iz)|private|hmac|pepper|appid|auth_?\w*\W+$"
+    r"passw|cred(?!it)|secret|unseal|login\W+$|token(?!s|iz)|(?<!/)private|hmac|pepper|appid|auth_?\w*\W+$"
     r"|(?:api|access|master|signing|encryption|routing|license|admin|user\w*\W.*)\W?_?key"
 )
 _NAMES_PUBLIC_VALUE = re.compile(
@@ -31,6 +33,9 @@ _NAMES_PUBLIC_VALUE = re.compile(
     r"[\s\\\"'`:=(\[]*\Z"
 )
 _STARTS_AN_ID = re.compile(r"[a-z]{2,}_[A-Za-z0-9_]+$|(?:sha\d+|chatcmpl)-|\d{4}-\d\d-\d\d|eyJ")
+_PATH_OR_UUID = re.compile(
+    r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-"
+)
 _LINE_BREAK = re.compile(r"\\+n")
 _NOISE = re.compile(rf"{COLOUR}|\\+t")
 _REACH = 70
@@ -54,7 +59,7 @@ def _is_key(found: Candidate) -> bool:
     lead = _lead(found)
     if not _NAMES_KEY.search(lead) or _NAMES_PUBLIC_VALUE.search(lead):
         return False
-    if _is_part_of_a_name(found) or _STARTS_AN_ID.match(value):
+    if _is_part_of_a_name(found) or _STARTS_AN_ID.match(value) or _PATH_OR_UUID.search(value):
         return False
     if shapes.is_hex(value):
         return len(value) >= 32 and _NAMES_HEX_KEY.search(lead) is not None
@@ -64,23 +69,25 @@ def _is_key(found: Candidate) -> bool:
 
 def _is_password(found: Candidate) -> bool:
     value = found.value
-    is_drawn = re.search("[!#$%^&*@]", value) and shapes.is_scrambled(value) and len(value) >= 12
+    is_drawn = re.search("[!#$%^&*@]", value) and "**" not in value and shapes.is_scrambled(value) and len(value) >= 12
+    if re.search(r"(?i)auth=\w+/\Z", found.before[-30:]):
+        return shapes.may_be_chosen(value)
     if not (is_drawn or shapes.may_be_chosen(value)) or _is_part_of_a_name(found):
         return False
     lead = _lead(found)
     names_password = _NAMES_PASSWORD.search(lead)
     if not (names_password or _NAMES_LOGIN.search(lead)) or _NAMES_PUBLIC_VALUE.search(lead):
         return False
+    if re.search(r"""(?:name|user|login|author|file|host|db|type|env|ref)(?:\\*["']?[:=]\W+|=)\Z""", lead):
+        return False
     if is_drawn or shapes.looks_chosen(value):
         return True
-    if re.search(r"(?:name|user|login|file|host|db|type|env|branch|ref)[\s\\\"'`:=]*\Z", lead):
-        return False
     # A word with a number may be any name, so it must stand where a password would.
-    is_argument = re.search(r"""["'], ?\\*["']\Z| -[pwa] \\*["']?\Z|\w / \Z""", lead)
-    is_given = re.search(r"""(?:["'`]|[:=|] ?|\w,|(?:passw\w*|secret) )\Z""", lead)
+    is_argument = re.search(r"""["'], ?\\*["']\Z| -[pwa] \\*["']?\Z|\w / \Z|[ =][\w.]+[:/]\Z""", lead)
+    is_given = re.search(r"""(?:["'`]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|secret) )\Z""", lead)
     if names_password:
         return bool(is_argument or is_given)
-    is_login = re.search(r"log ?in|sign ?in|auth\b|admin|root|connect| -u ", lead)
+    is_login = re.search(r"log ?in|sign ?in|auth\b|admin|root|connect(?:ion)?\(| -u ", lead)
     return bool(is_login and is_argument) and "-" not in value
 
 
@@ -90,11 +97,11 @@ _SIGN_OF_CHANCE = r"(?:\d[A-Za-z]+\d|[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A
 _PASSWORD_CHARS = r"[\w!@#$%^&*-]"
 _ENDS_A_WORD = r"(?:[A-Za-z]{3}[_-]?\d|[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*])"
 
-NEAR_A_TELLING_WORD = RuleSet(
-    rf"(?i-u:{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}|pw|pass)",
+TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"
+NEAR_A_TELLING_WORD = with_joint_prefilter(
     RuleSet(
         _SIGN_OF_CHANCE,
-        Rule("secret", rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*", before=_BEFORE, accept=_is_key),
+        Rule("secret", rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*", before=_BEFORE, accept=_is_key, is_guess=True),
     ),
     RuleSet(
         _ENDS_A_WORD,
@@ -103,6 +110,7 @@ NEAR_A_TELLING_WORD = RuleSet(
             rf"{_PASSWORD_CHARS}*{_ENDS_A_WORD}{_PASSWORD_CHARS}*",
             before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*-]",
             accept=_is_password,
+            is_guess=True,
         ),
     ),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from netlift.privacy import shapes, values
 from netlift.privacy.credentials import VALUE
-from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, Candidate, Rule, RuleSet
+from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, Candidate, Rule, RuleSet, in_any_case
 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
@@ -122,7 +122,14 @@ _PRINTED_KUBERNETES_SECRET = Rule(
     locate=_secret_data,
 )
 
-RULES = (
-    RuleSet(rf"{_SECRET}|SecureString", _NAMED_VALUE, _VALUE_BELOW, _TABLE, RuleSet("(?i-u:insert into)", _INSERT)),
-    RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
+RULES = RuleSet(
+    in_any_case("passw", "secret", "token", "key") + "|SecureString",
+    RuleSet(
+        rf"{_SECRET}|SecureString",
+        _NAMED_VALUE,
+        _VALUE_BELOW,
+        RuleSet(rf"{_SECRET}`? *(?:[,|\t]|{NEWLINE})", _TABLE),
+        RuleSet("(?i-u:insert into)", _INSERT),
+        RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
+    ),
 )

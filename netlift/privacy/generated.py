@@ -12,9 +12,10 @@ from netlift.privacy.rule import COLOUR, QUOTE, Candidate, Rule, RuleSet
 
 _LONGEST = 200
 _OPENING = re.compile(r"""\\*["'`]""")
-_BREAK = rf"(?:\Z|(?<!\\)(?:\\r)?\\n|{COLOUR}|</[A-Za-z]{{3}})"
-_NEXT_FIELD = r"""(?:[,;&]\\*["']?[A-Za-z_]{4,}\\*["']?[:=]|,\\*"\w+\\*":)"""
+_BREAK = rf"(?:\Z|(?<!\\)(?:\\r)?\\n|{COLOUR}|</[A-Za-z][\w:.-]{{2,}}>)"
+_NEXT_FIELD = r"""(?:[,;&]\\*["']?[A-Za-z][a-z_]{2,}[A-Za-z_]*\\*["']?[:=]|,\\*"\w+\\*":)"""
 _AFTER_QUOTE = rf"""(?:[)\]}},;.]|\\*["']|/?>){{0,6}}(?:{_BREAK}|{_NEXT_FIELD})"""
+_QUOTED_QUOTE = r"""\\*"'\\*"'|\\+''"""  # as a shell writes one inside single quotes
 _END_OF_BARE = re.compile(rf"""{_BREAK}|(?:\\*"[\]}}]*)?{_NEXT_FIELD}|\\*"[\]}}]+,?\Z""")
 # An earlier mask may have covered only the start of a password.
 _MASK = re.compile(r"\[(?:SECRET|PASSWORD|EMAIL)\]")
@@ -27,8 +28,10 @@ def _is_scrambled(value: str) -> bool:
 
 def _assigned_password(found: Candidate) -> Iterator[tuple[int, int]]:
     run = found.value[:_LONGEST]
+    if re.match(r"""r?\W{0,3}\^(?:\(\?|\[[Aa0]-)""", run):
+        return  # a regular expression
     if opening := _OPENING.match(run):
-        ends = re.finditer(rf"{re.escape(opening[0])}(?={_AFTER_QUOTE})", run[opening.end() :])
+        ends = re.finditer(rf"{re.escape(opening[0])}(?!{_QUOTED_QUOTE})(?={_AFTER_QUOTE})", run[opening.end() :])
         for closing in ends:
             start, end = opening.end(), opening.end() + closing.start()
             if _is_scrambled(run[start:end]):
@@ -59,15 +62,20 @@ def _password_in_url(found: Candidate) -> Iterator[tuple[int, int]]:
 
 _NAME = r"(?i-u:pass(?:word|wd|phrase)?|pwd|secret(?:[_-]?key)?)(?:[._-][A-Za-z]+)*"
 _LABEL = rf"{_NAME}(?:{QUOTE})?\]?(?: ?(?::=|=>) | = |: |=|:|>)"
-_FLAG = r"(?:--pass(?:word|phrase)?|(?i-u:password) (?:is|to)|sshpass -p) "
+_FLAG = r"(?:--pass(?:word|phrase)?|(?i-u:password) (?:is|to)) "
 
-PASSWORDS = RuleSet(
-    rf"{_LABEL}|{_FLAG}|mysql|mariadb|://[^\s/:]*:\S*@",
+ASSIGNED = RuleSet(
+    rf"{_LABEL}|{_FLAG}",
+    Rule("secret", r"[!-~]{8,}", before=rf"{_LABEL}|{_FLAG}", locate=_assigned_password),
+)
+IN_COMMANDS = RuleSet(
+    r" -p|:\\?/\\?/\S*@",
     Rule(
-        "secret",
+        "password",
         r"[!-~]{8,}",
-        before=rf"{_LABEL}|{_FLAG}|(?:mysql|mariadb)[\w =.-]* -p",
+        before=r"(?:mysql|mariadb)[\w =.-]* -p|sshpass -p ",
         locate=_assigned_password,
+        keywords=("mysql", "mariadb", "sshpass"),
     ),
     Rule(
         "password",

@@ -105,11 +105,11 @@ def _is_provider_key(found: Candidate) -> bool:
 
 
 def _is_encoded_token(found: Candidate) -> bool:
-    """Whether JSON in base64 is a JWT, or holds a long random value as a tunnel's token does."""
+    """Whether JSON in base64 is a JWT, a Cloudflare tunnel's token, or has a secret field."""
     data = found.value[: min(len(found.value), 400) // 4 * 4]
     text = base64.urlsafe_b64decode(data).decode("latin-1")
     is_named = re.search(r'(?i)"(?:[ks]|v2|\w*(?:secret|token|key|password))": ?"[^"]{12}', text)
-    return bool(is_named) or text.startswith("eyJ")
+    return bool(is_named) or text.startswith(("eyJ", '{"a":"'))
 
 
 PROVIDER_KEY = Rule(

@@ -139,7 +139,7 @@ _HOMES = (
 _LABEL_END = rf"(?:[ _-]?(?i-u:number|no\.?|num|nr|#))?(?:{QUOTE})?(?: is|[:=：])? *(?:{QUOTE})?"
 
 EMAILS = RuleSet(
-    r"@[^\s@]+\.|%40",
+    r"[^ \x22/]@|%40",
     Rule(
         "email",
         rf"[{_LETTER}](?:[{_LETTER}.+-]|'[A-Za-z]|{_ESCAPED_LETTER})*(?:@|%40)"
@@ -148,6 +148,8 @@ EMAILS = RuleSet(
         accept=_is_email,
     ),
 )
+# A home folder that is one whatever stands around it.
+PLAIN_HOME = r"""(?:/Users|[ "]/home)/[A-Za-z0-9_.-]+/"""
 HOME_PATHS = RuleSet(
     r"[/\\](?i-u:users|home|documents and settings)[/\\]+[^\[/\\]",
     # A Windows name may hold spaces, which is known only when a separator follows.

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from netlift.privacy import values
-from netlift.privacy.rule import NEWLINE, REST_OF_LINE, Candidate, Rule, RuleSet
+from netlift.privacy.rule import NEWLINE, REST_OF_LINE, Candidate, Rule, RuleSet, in_any_case
 
-_SHORTEST_SEED = 12
+# One less than a wallet makes, since another rule may have masked the first word.
+_SHORTEST_SEED = 11
 # Hardly a sentence lacks all of these, and no wallet's word list (BIP 39) has them.
 _GLUE = frozenset("the and for with from your should are was not but its which".split())  # noqa: SIM905
 _FOUR_LETTER_WORDS = frozenset(
@@ -36,13 +37,13 @@ def _is_app_password(found: Candidate) -> bool:
     return bool(is_assigned) or not all(re.fullmatch(r"(?=.*[aeiouy])[a-ik-pr-wy]+", g) for g in groups)
 
 
-_SEED = r"(?i-u:mnemonic|seed|phrase|(?:recovery|wallet|backup) words)"
+_SEED = f"(?:{in_any_case('mnemonic', 'seed', 'phrase')}|(?:[Rr]ecovery|[Ww]allet|[Bb]ackup) words)"
 _NUMBER = r"(?:\d{1,2}[.):] ?)?"
-_SEED_WORDS = rf"[a-z]{{3,8}}(?:(?:,? +|{NEWLINE} *){_NUMBER}[a-z]{{3,8}}\b){{11,}}"
-_APP_PASSWORD = r"(?i-u:pass(?:w|\b)|pwd|\.login\()"
+_SEED_WORDS = rf"[a-z]{{3,8}}(?:(?:,? +|{NEWLINE} *){_NUMBER}[a-z]{{3,8}}\b){{10,}}"
+_APP_PASSWORD = rf"(?:{in_any_case('password', 'passwd', 'pwd')}|_PASS|pass:|pass=|\.login\()"
 # The mask is what earlier rules made of the first group.
 _GROUPS = r"(?:[A-Za-z0-9]{4}|\[SECRET\])(?: [A-Za-z0-9]{4}){5}|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
-_CODES = r"(?i-u:(?:backup|recovery)[ _-]codes?)"
+_CODES = f"(?:{in_any_case('backup', 'recovery')})[ _-]?(?i-u:codes?)"
 _CODE = r"[A-Za-z0-9]{4,5}[ -]?[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})*"
 
 
@@ -52,7 +53,7 @@ def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
 
 
 RULES = RuleSet(
-    rf"{_SEED}|{_APP_PASSWORD}|{_CODES}",
+    f"{_SEED}|{_APP_PASSWORD}|{_CODES}",
     Rule(
         "secret",
         _SEED_WORDS,

@@ -13,7 +13,7 @@ from operator import itemgetter
 import polars as pl
 
 from netlift.privacy import commands, context, credentials, fields, generated, keys, personal, phrases, prose
-from netlift.privacy.rule import Detector, Rule, Span, with_joint_prefilter, without_brackets
+from netlift.privacy.rule import Detector, Rule, RuleSet, Span, with_joint_prefilter, without_brackets
 from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
@@ -24,24 +24,31 @@ _LINE_RULES: tuple[Detector, ...] = (
     keys.ENCODED_KEYS,
     with_joint_prefilter(
         keys.TOKENS,
-        credentials.ASSIGNMENTS,
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
-        credentials.ESCAPED_ASSIGNMENTS,
-        prose.STATED,
-        prose.NEARBY,
         commands.STORED,
-        commands.TYPED,
-        generated.PASSWORDS,
+        generated.IN_COMMANDS,
+        prose.STATED,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
     ),
-    context.NEAR_A_TELLING_WORD,
+    # Joined with the prefilters above, these would take three times as long.
+    RuleSet(
+        rf"(?i-u:{context.TELLING_WORDS}|psk|sig|sess(?:ion)?id|cookie)|_PAT|SecureString|code=",
+        with_joint_prefilter(
+            credentials.ASSIGNMENTS,
+            credentials.ESCAPED_ASSIGNMENTS,
+            prose.NEARBY,
+            commands.TYPED,
+            generated.ASSIGNED,
+        ),
+        context.NEAR_A_TELLING_WORD,
+    ),
     personal.NUMBERS,
 )
 # These see whole texts, since a value or its label may be on another line.
-_BLOCK_RULES = (keys.PRIVATE_KEYS, *fields.RULES, phrases.RULES)
+_BLOCK_RULES = (fields.RULES, phrases.RULES)
 _MAX_ROUNDS = 8
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
@@ -75,11 +82,8 @@ def redact_texts(texts: pl.Series, settings: PrivacySettings) -> Redacted:
 def _redact_or_withhold(
     texts: pl.Series, detectors: Sequence[Detector], settings: PrivacySettings
 ) -> Redacted:
-    result = Redacted(texts, {})
     try:
-        _mask_blocks(result, settings)
-        _mask_lines(result, detectors, settings)
-        return result
+        return _mask_texts(texts, detectors, settings)
     except (Exception, pl.exceptions.PanicException):
         # The error is dropped because it may quote the text. Halving finds the texts at fault,
         # so that their neighbours are kept.
@@ -97,9 +101,23 @@ def allowed_spans(texts: pl.Series, settings: PrivacySettings) -> dict[int, list
     return _find([Rule("allowed", pattern, is_ascii=False) for pattern in settings.allow], texts)
 
 
-def _mask_blocks(result: Redacted, settings: PrivacySettings) -> None:
-    done = _mask_until_stable(result.texts, _BLOCK_RULES, settings)
-    result.texts, result.masked = done.texts, done.masked
+def _mask_texts(
+    texts: pl.Series,
+    detectors: Sequence[Detector],
+    settings: PrivacySettings,
+    rounds: int = _MAX_ROUNDS,
+) -> Redacted:
+    if not rounds:
+        raise RuntimeError("the masks do not settle")
+    result = Redacted(texts, {})
+    _mask_until_stable(result, [keys.PRIVATE_KEYS], settings)
+    _mask_lines(result, detectors, settings)
+    if rows := _mask_once(result, None, _BLOCK_RULES, settings):
+        again = _mask_texts(result.texts.gather(rows), detectors, settings, rounds - 1)
+        result.texts = result.texts.clone().scatter(rows, again.texts)
+        for index, kinds in again.masked.items():
+            result.masked[rows[index]] += kinds
+    return result
 
 
 def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings) -> None:
@@ -108,9 +126,10 @@ def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: Priva
     suspects = lines["line"].drop_nulls().unique(maintain_order=True)
     if suspects.is_empty():
         return
-    # Most masks are for home paths. Making those first spares the other rules a second round.
-    first = [] if settings.patterns else [personal.HOME_PATHS]
-    done = _mask_until_stable(suspects, detectors, settings, first)
+    done = Redacted(suspects, {})
+    if not settings.patterns and not settings.allow:
+        _mask_plain_homes(done, settings)
+    _mask_until_stable(done, detectors, settings)
     if not done.masked:
         return
     changed = list(done.masked)
@@ -126,23 +145,32 @@ def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: Priva
     result.texts = result.texts.clone().scatter(rebuilt["row"], rebuilt["new"].list.join("\n"))
 
 
+def _mask_plain_homes(result: Redacted, settings: PrivacySettings) -> None:
+    """Most masks are for the same few home folders, so each of those is judged only once."""
+    rows = result.texts.str.contains(personal.PLAIN_HOME).arg_true()
+    lines = result.texts.gather(rows)
+    found = pl.DataFrame({"row": rows, "home": lines.str.extract_all(personal.PLAIN_HOME)})
+    found = found.explode("home")
+    homes = found["home"].unique()
+    judged = Redacted(homes, {})
+    if changed := _mask_once(judged, None, [personal.HOME_PATHS], settings):
+        masked = lines.str.replace_many(homes[changed].to_list(), judged.texts[changed].to_list())
+        result.texts = result.texts.clone().scatter(rows, masked)
+        for row in found.filter(pl.col("home").is_in(homes[changed].implode()))["row"]:
+            result.masked.setdefault(row, []).append("user")
+
+
 def _mask_until_stable(
-    texts: pl.Series,
-    detectors: Sequence[Detector],
-    settings: PrivacySettings,
-    first: Sequence[Detector] = (),
-) -> Redacted:
-    result = Redacted(texts, {})
-    _mask_once(result, None, first, settings)
+    result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings
+) -> None:
     rows = None
     for _ in range(_MAX_ROUNDS):
         rows = _mask_once(result, rows, detectors, settings)
         if not rows:
-            return result
+            return
     unstable = rows or []
     result.texts = result.texts.clone().scatter(unstable, WITHHELD)
     result.masked |= {row: ["withheld"] for row in unstable}
-    return result
 
 
 def _mask_once(
@@ -162,7 +190,8 @@ def _mask_once(
     for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
         exempt = [mask.span() for mask in masks.finditer(text)] if "[" in text else []
         exempt += (span[:2] for span in allowed.get(index, ()))
-        text, kinds = _mask_spans(text, _not_exempt(found[at], exempt, len(text)))
+        spans = _not_exempt(found[at], exempt, len(text))
+        text, kinds = _mask_spans(text, [span for span in spans if not span.is_guess] or spans)
         if kinds:
             row = at if rows is None else rows[at]
             changed[row] = text
@@ -192,7 +221,7 @@ def _not_exempt(spans: list[Span], exempt: list[tuple[int, int]], length: int) -
 def _mask_spans(text: str, spans: list[Span]) -> tuple[str, list[str]]:
     """The masked text and the kinds masked. Overlapping spans become one, named by the first."""
     parts, kinds, position = [], [], 0
-    for start, end, kind in sorted(spans, key=itemgetter(0)):
+    for start, end, kind, _ in sorted(spans, key=itemgetter(0)):
         if start >= position:
             parts += [text[position:start], f"[{kind.upper()}]"]
             kinds.append(kind)

@@ -55,6 +55,7 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: str
+    is_guess: bool = False
 
 
 class Detector(Protocol):
@@ -67,6 +68,7 @@ class Rule:
     """Masks `value` where it stands between `before` and `after`, if `accept` agrees.
 
     With `locate`, the value is a longer stretch, and only the parts that it returns are masked.
+    A guess waits until no other rule finds anything in its text, since they know the limits better.
     Every match holds one of `keywords`, once its ASCII letters are in lower case. Polars keeps only
     32 compiled expressions, so a `RuleSet` skips the rules whose keywords are absent.
     """
@@ -79,6 +81,7 @@ class Rule:
     locate: Callable[[Candidate], Iterable[tuple[int, int]]] | None = None
     may_be_quoted: bool = False
     is_ascii: bool = True
+    is_guess: bool = False
     keywords: tuple[str, ...] = ()
 
     @cached_property
@@ -104,7 +107,7 @@ class Rule:
         for index, text, start, end in self._matches(pl.Series([each[2] for each in passed_over])):
             for span in self._judge(text, start, end):
                 row, offset, _ = passed_over[index]
-                yield row, Span(span.start + offset, span.end + offset, span.kind)
+                yield row, span._replace(start=span.start + offset, end=span.end + offset)
 
     def _matches(self, texts: pl.Series) -> Iterator[tuple[int, str, int, int]]:
         # Replacing copies every text, whether it matches or not.
@@ -134,7 +137,7 @@ class Rule:
         if self.accept is not None and not self.accept(found):
             return []
         if self.locate is None:
-            return [Span(start, end, self.kind)]
+            return [Span(start, end, self.kind, self.is_guess)]
         return [Span(start + first, start + last, self.kind) for first, last in self.locate(found)]
 
 
@@ -168,6 +171,11 @@ class RuleSet:
 def with_joint_prefilter(*sets: RuleSet) -> RuleSet:
     """The rule sets behind one joint prefilter, so that a single pass skips most lines."""
     return RuleSet("|".join(each.prefilter for each in sets), *sets)
+
+
+def in_any_case(*words: str) -> str:
+    """The words in lower, title and upper case. They are found five times as fast as with (?i)."""
+    return "|".join(case(word) for word in words for case in (str.lower, str.title, str.upper))
 
 
 def _true_rows(mask: pl.Series) -> list[int]:

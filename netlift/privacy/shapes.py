@@ -14,7 +14,7 @@ _ENDS_IN_A_NUMBER = re.compile(r"[A-Za-z][A-Za-z_.-]{3,}[!@#$%^&*]?\d{1,6}[!@#$%
 _HAS_INNER_SYMBOL = re.compile(r"(?=.*\d)(?=.*[a-z])[A-Za-z0-9]+(?:[!@#$%^&*]+[A-Za-z0-9]*)+")
 _TECHNICAL_NUMBER = re.compile(
     r"(?i)(?:(?:sha|aes|[hre]s|rsa|base|int|float|utf|crc|x|p|ed|iso|rfc|pkcs|amd|arm|win)[_-]?"
-    r"(?:8|12|16|32|64|128|256|384|509|512|2048|4096|8601|25519)|[_.-]v?\d|[a-z]v\d"
+    r"(?:8|12|16|32|64|128|256|384|509|512|2048|4096|8601|25519)|[_.-]v?\d|[a-z]v\d|gen\d"
     r"|oauth2|auth0|argon2|pbkdf2|md5|sha1|python[\d.]+|sqlite3|psycopg2|boto3|ec2|[_.-]s3|http2)$"
 )
 
@@ -56,7 +56,9 @@ def is_scrambled(value: str) -> bool:
 
 def may_be_chosen(value: str) -> bool:
     """Whether it could be a password that a person chose, such as `maple_syrup42`."""
-    if not 8 <= len(value) <= 40 or _TECHNICAL_NUMBER.search(value):
+    if not 8 <= len(value) <= 40 or "**" in value or re.fullmatch(r"[\w-]+#\d{1,2}|[a-z-]+#\d+|[\w-]+@v?\d\d?", value):
+        return False  # emphasis, an issue or a package's version
+    if _TECHNICAL_NUMBER.search(value):
         return False
     return bool(_ENDS_IN_A_NUMBER.fullmatch(value) or _HAS_INNER_SYMBOL.fullmatch(value))
 
