@@ -6,10 +6,10 @@ They need no known syntax, so they cover the programs and libraries that no othe
 import re
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet, with_joint_prefilter
+from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet
 
-_OF_PASSWORDS = r"pass|pw|cred|secret|wifi|unseal"
-_OF_LOGINS = r"log ?in|sign ?in|auth|admin|root|user|connect| -u "
+_OF_PASSWORDS = r"pass|pw|superuser|cred|secret|wifi|unseal"
+_OF_LOGINS = r"log ?in|sign ?in|auth|admin|root|user[ -@_n]|connect(?:ion)?\(| -u "
 _OF_KEYS = r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()"
 
 _NAMES_PASSWORD = re.compile(
@@ -54,12 +54,12 @@ def _is_part_of_a_name(found: Candidate) -> bool:
 
 def _is_key(found: Candidate) -> bool:
     value = found.value.rstrip("=")
-    if len(value) < 12:
+    if len(value) < 12 or _PATH_OR_UUID.search(value):
         return False
     lead = _lead(found)
     if not _NAMES_KEY.search(lead) or _NAMES_PUBLIC_VALUE.search(lead):
         return False
-    if _is_part_of_a_name(found) or _STARTS_AN_ID.match(value) or _PATH_OR_UUID.search(value):
+    if _is_part_of_a_name(found) or _STARTS_AN_ID.match(value):
         return False
     if shapes.is_hex(value):
         return len(value) >= 32 and _NAMES_HEX_KEY.search(lead) is not None
@@ -69,6 +69,8 @@ def _is_key(found: Candidate) -> bool:
 
 def _is_password(found: Candidate) -> bool:
     value = found.value
+    if len(value) < 8 or found.after.startswith("-"):
+        return False
     is_drawn = re.search("[!#$%^&*@]", value) and "**" not in value and shapes.is_scrambled(value) and len(value) >= 12
     if re.search(r"(?i)auth=\w+/\Z", found.before[-30:]):
         return shapes.may_be_chosen(value)
@@ -95,22 +97,24 @@ _BEFORE = rf"^|\\+[nt]|{COLOUR}|[^\w+/-]"
 _KEY_CHARS = r"[\w+/-]"
 _SIGN_OF_CHANCE = r"(?:\d[A-Za-z]+\d|[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A-Z]{2,}[a-z]?[A-Z0-9]|[A-Z][a-z][A-Z][a-z]?[A-Z])"
 _PASSWORD_CHARS = r"[\w!@#$%^&*-]"
-_ENDS_A_WORD = r"(?:[A-Za-z]{3}[_-]?\d|[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*])"
+_WITH_SYMBOL = r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*])"
+_WORD_AND_NUMBER = r"[A-Za-z][A-Za-z_-]{3,}\d{1,6}\b"
 
 TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"
-NEAR_A_TELLING_WORD = with_joint_prefilter(
-    RuleSet(
-        _SIGN_OF_CHANCE,
-        Rule("secret", rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*", before=_BEFORE, accept=_is_key, is_guess=True),
+NEAR_A_TELLING_WORD = RuleSet(
+    rf"{_SIGN_OF_CHANCE}|{_WITH_SYMBOL}|[A-Za-z_-]{{4}}\d",
+    Rule(
+        "secret",
+        rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*",
+        before=_BEFORE,
+        accept=_is_key,
+        is_guess=True,
     ),
-    RuleSet(
-        _ENDS_A_WORD,
-        Rule(
-            "password",
-            rf"{_PASSWORD_CHARS}*{_ENDS_A_WORD}{_PASSWORD_CHARS}*",
-            before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*-]",
-            accept=_is_password,
-            is_guess=True,
-        ),
+    Rule(
+        "password",
+        rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|{_WORD_AND_NUMBER}",
+        before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*-]",
+        accept=_is_password,
+        is_guess=True,
     ),
 )

@@ -123,12 +123,9 @@ ASSIGNMENTS = RuleSet(
         keywords=("password_", "secret_", "token_", "api_key_"),
     ),
 )
-COMMANDS = RuleSet(
+FLAGS = RuleSet(
     rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
-    r"|requirepass|masterauth|(?:store|key)pass | -[pPawub]|--user|pass:|:\\?/\\?/\S*@"
-    r"|(?i-u:identified |password |bearer|authorization|cookie|auth=?\()"
-    r"|htpasswd|@tcp\("
-    r"|SecureString|\.login\(|NetworkCredential\(",
+    r"|requirepass|masterauth|(?:store|key)pass | password ",
     Rule(
         "secret",
         VALUE,
@@ -139,6 +136,10 @@ COMMANDS = RuleSet(
         accept=_is_flag_secret,
         may_be_quoted=True,
     ),
+)
+COMMANDS = RuleSet(
+    r" -[pPawub]|--user|pass:|--password\W|@|(?i-u:identified |password |bearer|authorization|cookie"
+    r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\(",
     Rule(
         "password",
         VALUE,

@@ -69,7 +69,7 @@ ASSIGNED = RuleSet(
     Rule("secret", r"[!-~]{8,}", before=rf"{_LABEL}|{_FLAG}", locate=_assigned_password),
 )
 IN_COMMANDS = RuleSet(
-    r" -p|:\\?/\\?/\S*@",
+    " -p|@",
     Rule(
         "password",
         r"[!-~]{8,}",

@@ -139,7 +139,7 @@ _HOMES = (
 _LABEL_END = rf"(?:[ _-]?(?i-u:number|no\.?|num|nr|#))?(?:{QUOTE})?(?: is|[:=：])? *(?:{QUOTE})?"
 
 EMAILS = RuleSet(
-    r"[^ \x22/]@|%40",
+    "@|%40",
     Rule(
         "email",
         rf"[{_LETTER}](?:[{_LETTER}.+-]|'[A-Za-z]|{_ESCAPED_LETTER})*(?:@|%40)"
@@ -165,7 +165,7 @@ HOME_PATHS = RuleSet(
 LOGINS = RuleSet(
     r"[-Ff](?:Users|home)[-%]|Users%|pytest-of-|id=\d+\(|LOGNAME=|USER="
     r"|[-r][-w][-xsStT][@+.]? +\d"
-    r"|@[\w.-]+[:\x1b ]|-i?Mac|Author:|-[bB]y:|Commit:|From:",
+    r"|@|-i?Mac|Author:|-[bB]y:|Commit:|From:",
     Rule(
         "user",
         r"[A-Za-z][A-Za-z0-9_]*",

@@ -80,9 +80,10 @@ _STATED_RULE = Rule(
     accept=_is_stated_secret,
     may_be_quoted=True,
 )
+IN_OTHER_LANGUAGES = "密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)"
 STATED = RuleSet(
     r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|key)(?:'s|:)? "
-    r"|密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)",
+    rf"|{IN_OTHER_LANGUAGES}",
     _STATED_RULE,
 )
 

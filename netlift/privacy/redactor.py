@@ -18,6 +18,11 @@ from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
 
+# Each rule behind this prefilter needs one of these words.
+_WORDS_OF_RULES = (
+    rf"(?i-u:{context.TELLING_WORDS}|psk|sig|sess(?:ion)?id|cookie|pin[ :'])|_PAT|SecureString|code="
+    rf"|{prose.IN_OTHER_LANGUAGES}"
+)
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
     keys.PROVIDER_KEY,
@@ -28,17 +33,18 @@ _LINE_RULES: tuple[Detector, ...] = (
         credentials.BARE_PASSWORDS,
         commands.STORED,
         generated.IN_COMMANDS,
-        prose.STATED,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
     ),
     # Joined with the prefilters above, these would take three times as long.
     RuleSet(
-        rf"(?i-u:{context.TELLING_WORDS}|psk|sig|sess(?:ion)?id|cookie)|_PAT|SecureString|code=",
+        _WORDS_OF_RULES,
         with_joint_prefilter(
             credentials.ASSIGNMENTS,
             credentials.ESCAPED_ASSIGNMENTS,
+            credentials.FLAGS,
+            prose.STATED,
             prose.NEARBY,
             commands.TYPED,
             generated.ASSIGNED,
