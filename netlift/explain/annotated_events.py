@@ -23,12 +23,12 @@ def annotated_events(stored: SessionTables, classifier: Classifier, config: Conf
         stored.user_turns.select(
             "event_id", "intent", "tone", "reminder", "confidence", "is_uncertain"
         ),
-        human_events.select("event_id", effective_intent="intent"),
+        human_events.select("event_id", "thumb", "opens_task", effect="verdict"),
         stored.shell_calls.select(
             "event_id", "verdict", "reason", "has_run", "is_risky", "is_dictated", "recovery"
         ),
     ):
         placed = placed.join(labels, on="event_id", how="left")
     return placed.with_columns(signals=pl.concat_list(signals).list.drop_nulls()).sort(
-        "sitting_number", "position"
+        "event_number"
     )
