@@ -78,6 +78,11 @@ def warning_lines(status: Status) -> Iterator[str]:
             "warehouse/desensitized_events. Restore them from a backup, or run netlift run while "
             "the files exist."
         )
+    if status.intake.has_older_masks:
+        yield (
+            "Some history was stored under older redaction rules, which missed secrets that "
+            "today's find. To mask those too, run netlift redact."
+        )
     if collisions := status.intake.manifest.total("id_collisions"):
         yield (
             f"{count_of(collisions, 'session')} had the id of another source's or user's session, "

@@ -25,6 +25,7 @@ from netlift.intake.rejects import replace_rejects
 from netlift.intake.revision import extend_tombstones, pending_revision, revise_part_files
 from netlift.intake.sources import SourceFile, source_files
 from netlift.intake.tables import DESENSITIZED_EVENTS
+from netlift.privacy.version import RULES_VERSION
 from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import Audit, StageResult
 
@@ -50,6 +51,8 @@ def ingest(home: Home, audit: Audit) -> StageResult:
     """Store the inbox and every new or changed file. One that fails the gate is held back."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
+        if not stored_part_files(home):
+            ledger.rules_version = RULES_VERSION
         collected = load_batches(home, ledger, folder, audit)
         revise_part_files(home, ledger, audit)
         files = unread_files(home, ledger)

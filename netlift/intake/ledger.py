@@ -38,6 +38,8 @@ class Ledger(msgspec.Struct):
     files: dict[str, LedgerEntry] = {}
     # Values masked since the warehouse was made, by kind.
     masked: dict[str, int] = {}
+    # The oldest redaction rules that any stored event was last masked with.
+    rules_version: int = 1
 
     def replace_part_files(self, successors: Mapping[str, list[str]]) -> None:
         """Swap the names of rewritten part files for those of their successors."""

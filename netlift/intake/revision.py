@@ -19,6 +19,7 @@ from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
 from netlift.privacy.desensitize import redact_stored, stored_session_id
 from netlift.privacy.hashing import keyed_hash
+from netlift.privacy.version import RULES_VERSION
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import Audit, count_secrets
@@ -125,6 +126,8 @@ def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
         for part in parts:
             ledger.replace_part_files(rewrite_part_files(home, [part], revised, audit))
             advance(1)
+    if revision.applies_rules:
+        ledger.rules_version = RULES_VERSION
     for file_id in revision.dropped_files:
         ledger.files.pop(file_id, None)
     for entry in ledger.files.values():
