@@ -59,6 +59,7 @@ RULES = RuleSet(
         _SEED_WORDS,
         before=rf"{_SEED}{REST_OF_LINE}?(?:\b|(?:{NEWLINE}[ `]*)+{_NUMBER})",
         locate=_seed_phrases,
+        keywords=("mnemonic", "seed", "phrase", " words"),
     ),
     Rule(
         "password",
@@ -72,5 +73,6 @@ RULES = RuleSet(
         rf"{_CODE}(?:(?:[ ,*-]|{NEWLINE})+{_NUMBER}{_CODE}\b)+",
         before=rf"{_CODES}(?: are|:)(?:[ `*-]|{NEWLINE})+{_NUMBER}",
         locate=_backup_codes,
+        keywords=("code:", "codes:", "code are", "codes are"),
     ),
 )

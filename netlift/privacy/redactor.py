@@ -54,7 +54,7 @@ _LINE_RULES: tuple[Detector, ...] = (
     personal.NUMBERS,
 )
 # These see whole texts, since a value or its label may be on another line.
-_BLOCK_RULES = (fields.RULES, phrases.RULES)
+_BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES)
 _MAX_ROUNDS = 8
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
@@ -108,62 +108,67 @@ def allowed_spans(texts: pl.Series, settings: PrivacySettings) -> dict[int, list
 
 
 def _mask_texts(
-    texts: pl.Series,
-    detectors: Sequence[Detector],
-    settings: PrivacySettings,
-    rounds: int = _MAX_ROUNDS,
+    texts: pl.Series, detectors: Sequence[Detector], settings: PrivacySettings
 ) -> Redacted:
-    if not rounds:
-        raise RuntimeError("the masks do not settle")
     result = Redacted(texts, {})
-    _mask_until_stable(result, [keys.PRIVATE_KEYS], settings)
-    _mask_lines(result, detectors, settings)
-    if rows := _mask_once(result, None, _BLOCK_RULES, settings):
-        again = _mask_texts(result.texts.gather(rows), detectors, settings, rounds - 1)
-        result.texts = result.texts.clone().scatter(rows, again.texts)
-        for index, kinds in again.masked.items():
-            result.masked[rows[index]] += kinds
+    if not settings.patterns and not settings.allow:
+        _mask_plain_homes(result, settings)
+    _mask_until_stable(result, _BLOCK_RULES, settings)
+    rows = _mask_lines(result, None, detectors, settings)
+    for _ in range(_MAX_ROUNDS):
+        rows = rows and _mask_once(result, rows, _BLOCK_RULES, settings)
+        if not rows:
+            return result
+        _mask_lines(result, rows, detectors, settings)
+    _withhold(result, rows)
     return result
 
 
-def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings) -> None:
-    lines = result.texts.str.split("\n").to_frame("line").with_row_index("row").explode("line")
+def _mask_lines(
+    result: Redacted,
+    rows: list[int] | None,
+    detectors: Sequence[Detector],
+    settings: PrivacySettings,
+) -> list[int]:
+    """Masks the lines of these rows, or else of all, in place. Returns the rows that changed."""
+    texts = result.texts.to_frame("line").with_row_index("row")
+    texts = texts if rows is None else texts[rows]
+    lines = texts.with_columns(pl.col("line").str.split("\n")).explode("line")
     # In their order, the lines are read from memory in one sweep by each pass.
     suspects = lines["line"].drop_nulls().unique(maintain_order=True)
-    if suspects.is_empty():
-        return
     done = Redacted(suspects, {})
-    if not settings.patterns and not settings.allow:
-        _mask_plain_homes(done, settings)
     _mask_until_stable(done, detectors, settings)
     if not done.masked:
-        return
+        return []
     changed = list(done.masked)
     changes = pl.DataFrame({"line": suspects[changed], "new": done.texts[changed], "id": changed})
     lines = lines.join(changes, on="line", how="left", maintain_order="left")
-    for row, index in lines.select("row", "id").drop_nulls().iter_rows():
+    hits = lines.drop_nulls("id")
+    for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
     rebuilt = (
-        lines.filter(pl.col("row").is_in(list(result.masked)))
+        lines.filter(pl.col("row").is_in(hits["row"].implode()))
         .group_by("row", maintain_order=True)
         .agg(pl.coalesce("new", "line"))
     )
     result.texts = result.texts.clone().scatter(rebuilt["row"], rebuilt["new"].list.join("\n"))
+    return rebuilt["row"].to_list()
 
 
 def _mask_plain_homes(result: Redacted, settings: PrivacySettings) -> None:
     """Most masks are for the same few home folders, so each of those is judged only once."""
     rows = result.texts.str.contains(personal.PLAIN_HOME).arg_true()
-    lines = result.texts.gather(rows)
-    found = pl.DataFrame({"row": rows, "home": lines.str.extract_all(personal.PLAIN_HOME)})
-    found = found.explode("home")
-    homes = found["home"].unique()
+    if rows.is_empty():
+        return
+    texts = result.texts.gather(rows)
+    found = texts.str.extract_all(personal.PLAIN_HOME)
+    homes = found.explode().unique()
     judged = Redacted(homes, {})
     if changed := _mask_once(judged, None, [personal.HOME_PATHS], settings):
-        masked = lines.str.replace_many(homes[changed].to_list(), judged.texts[changed].to_list())
-        result.texts = result.texts.clone().scatter(rows, masked)
-        for row in found.filter(pl.col("home").is_in(homes[changed].implode()))["row"]:
-            result.masked.setdefault(row, []).append("user")
+        old, new = homes[changed].to_list(), judged.texts[changed].to_list()
+        result.texts = result.texts.clone().scatter(rows, texts.str.replace_many(old, new))
+        counts = found.list.eval(pl.element().is_in(old)).list.sum().to_list()
+        result.masked = {row: ["user"] * n for row, n in zip(rows.to_list(), counts, strict=True) if n}
 
 
 def _mask_until_stable(
@@ -174,9 +179,12 @@ def _mask_until_stable(
         rows = _mask_once(result, rows, detectors, settings)
         if not rows:
             return
-    unstable = rows or []
-    result.texts = result.texts.clone().scatter(unstable, WITHHELD)
-    result.masked |= {row: ["withheld"] for row in unstable}
+    _withhold(result, rows or [])
+
+
+def _withhold(result: Redacted, rows: list[int]) -> None:
+    result.texts = result.texts.clone().scatter(rows, WITHHELD)
+    result.masked |= {row: ["withheld"] for row in rows}
 
 
 def _mask_once(
