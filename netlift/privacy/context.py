@@ -8,7 +8,7 @@ import re
 from netlift.privacy import shapes, values
 from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet
 
-_OF_PASSWORDS = r"pass|pw|superuser|cred|secret|wifi|unseal"
+_OF_PASSWORDS = r"passw|passphrase|_pass|pass ?[:=]|pw|superuser|cred|secret|wifi|unseal"
 _OF_LOGINS = r"log ?in|sign ?in|auth|admin|root|user[ -@_n]|connect(?:ion)?\(| -u "
 _OF_KEYS = r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()"
 
@@ -54,7 +54,7 @@ def _is_part_of_a_name(found: Candidate) -> bool:
 
 def _is_key(found: Candidate) -> bool:
     value = found.value.rstrip("=")
-    if len(value) < 12 or _PATH_OR_UUID.search(value):
+    if _PATH_OR_UUID.search(value):
         return False
     lead = _lead(found)
     if not _NAMES_KEY.search(lead) or _NAMES_PUBLIC_VALUE.search(lead):
@@ -69,7 +69,7 @@ def _is_key(found: Candidate) -> bool:
 
 def _is_password(found: Candidate) -> bool:
     value = found.value
-    if len(value) < 8 or found.after.startswith("-"):
+    if found.after.startswith("-"):
         return False
     is_drawn = re.search("[!#$%^&*@]", value) and "**" not in value and shapes.is_scrambled(value) and len(value) >= 12
     if re.search(r"(?i)auth=\w+/\Z", found.before[-30:]):
@@ -101,20 +101,25 @@ _WITH_SYMBOL = r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*])"
 _WORD_AND_NUMBER = r"[A-Za-z][A-Za-z_-]{3,}\d{1,6}\b"
 
 TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"
-NEAR_A_TELLING_WORD = RuleSet(
-    rf"{_SIGN_OF_CHANCE}|{_WITH_SYMBOL}|[A-Za-z_-]{{4}}\d",
+KEYS = RuleSet(
+    rf"(?i-u:{_OF_PASSWORDS}|{_OF_KEYS}|log ?in|auth|admin)(?s:.)*{_SIGN_OF_CHANCE}",
     Rule(
         "secret",
         rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*",
         before=_BEFORE,
         accept=_is_key,
         is_guess=True,
+        shortest=12,
     ),
+)
+PASSWORDS = RuleSet(
+    rf"(?i-u:{_OF_PASSWORDS}|{_OF_LOGINS}|pragma)(?s:.)*(?:{_WITH_SYMBOL}|{_WORD_AND_NUMBER})",
     Rule(
         "password",
         rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|{_WORD_AND_NUMBER}",
         before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*-]",
         accept=_is_password,
         is_guess=True,
+        shortest=8,
     ),
 )

@@ -99,7 +99,7 @@ _ROW = rf"{NEWLINE}{REST_OF_LINE}[,|\t+]{REST_OF_LINE}"
 _TABLE = Rule(
     "secret",
     rf"{_SECRET}`? *(?:[,|\t][\w ,|\t]*)?(?:{_ROW})+",
-    before=r"\w`? *[,|\t] *`?[\w ]*?",
+    before=r"[,|\t_ `]",
     locate=_table_cells,
 )
 _INSERT = Rule(
@@ -128,8 +128,8 @@ RULES = RuleSet(
         rf"{_SECRET}|SecureString",
         _NAMED_VALUE,
         _VALUE_BELOW,
-        RuleSet(rf"{_SECRET}`? *(?:[,|\t]|{NEWLINE})", _TABLE),
-        RuleSet("(?i-u:insert into)", _INSERT),
+        _TABLE,
+        RuleSet("INSERT INTO|insert into", _INSERT),
         RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
     ),
 )

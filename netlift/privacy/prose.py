@@ -78,6 +78,7 @@ _STATED_RULE = Rule(
     r"|\\u5bc6\\+u7801(?:\\+u(?:662f|4e3a|ff1a))*:? *"  # 密码是, as JSON may write it
     r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +",
     accept=_is_stated_secret,
+    shortest=4,
     may_be_quoted=True,
 )
 IN_OTHER_LANGUAGES = "密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)"

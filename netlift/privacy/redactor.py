@@ -20,7 +20,7 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{context.TELLING_WORDS}|psk|sig|sess(?:ion)?id|cookie|pin[ :'])|_PAT|SecureString|code="
+    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])|_PAT|SecureString|code="
     rf"|{prose.IN_OTHER_LANGUAGES}"
 )
 # Where two start at the same place, the earlier one names the mask.
@@ -49,7 +49,8 @@ _LINE_RULES: tuple[Detector, ...] = (
             commands.TYPED,
             generated.ASSIGNED,
         ),
-        context.NEAR_A_TELLING_WORD,
+        context.KEYS,
+        context.PASSWORDS,
     ),
     personal.NUMBERS,
 )

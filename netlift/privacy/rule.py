@@ -82,6 +82,7 @@ class Rule:
     may_be_quoted: bool = False
     is_ascii: bool = True
     is_guess: bool = False
+    shortest: int = 1
     keywords: tuple[str, ...] = ()
 
     @cached_property
@@ -124,7 +125,8 @@ class Rule:
             for gap, value in zip(parts[::2], parts[1::2], strict=False):
                 start = end + len(gap)
                 end = start + len(value)
-                yield row, text, start, end
+                if len(value) >= self.shortest:
+                    yield row, text, start, end
 
     def _judge(self, text: str, start: int, end: int) -> list[Span]:
         quote = _OPENING_QUOTE.match(text, start, end) if self.may_be_quoted else None
