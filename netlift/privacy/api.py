@@ -26,6 +26,8 @@ def redact(texts: Iterable[str]) -> list[str]:
 
 
 def without_surrogates(text: str) -> str:
+    if text.isascii():
+        return text
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -137,9 +137,12 @@ FLAGS = RuleSet(
         may_be_quoted=True,
     ),
 )
+_IN_COMMANDS = (
+    r" -[pPawub]|--user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
+    r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\("
+)
 COMMANDS = RuleSet(
-    r" -[pPawub]|--user|pass:|--password\W|@|(?i-u:identified |password |bearer|authorization|cookie"
-    r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\(",
+    rf"{_IN_COMMANDS}|:\\?/\\?/\S*@|@tcp\(",
     Rule(
         "password",
         VALUE,
@@ -206,6 +209,7 @@ COMMANDS = RuleSet(
         accept=_is_cookie,
         keywords=("cookie", " -b"),
     ),
+    rough=f"{_IN_COMMANDS}|@",
 )
 
 _POSTGRES_PORT = r"(?:\d?543\d|6432|6543|25060|26257|\*)"

@@ -30,6 +30,8 @@ def _is_named_value(found: Candidate) -> bool:
 
 def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     label = re.split(r"\n|\\n", re.sub(r"(?:\s|\\+[nr]|`)+\Z", "", found.before))[-1].lower()
+    if re.search(r"\[[a-z_]+\]$", label):
+        return  # a mask, which labels nothing
     is_label = len(label) < 40 or label.endswith((":", "=", "[", "(", ">", "|", ">-", "|-"))
     if not is_label or re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public", label):
         return

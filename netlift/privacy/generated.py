@@ -69,7 +69,7 @@ ASSIGNED = RuleSet(
     Rule("secret", r"[!-~]{8,}", before=rf"{_LABEL}|{_FLAG}", locate=_assigned_password),
 )
 IN_COMMANDS = RuleSet(
-    " -p|@",
+    r"(?:mysql|mariadb|sshpass).* -p|://\S*@",
     Rule(
         "password",
         r"[!-~]{8,}",
@@ -84,4 +84,5 @@ IN_COMMANDS = RuleSet(
         locate=_password_in_url,
         keywords=("://",),
     ),
+    rough=" -p|@",
 )

@@ -139,7 +139,7 @@ _HOMES = (
 _LABEL_END = rf"(?:[ _-]?(?i-u:number|no\.?|num|nr|#))?(?:{QUOTE})?(?: is|[:=：])? *(?:{QUOTE})?"
 
 EMAILS = RuleSet(
-    "@|%40",
+    r"@[^\s@]+\.|%40",
     Rule(
         "email",
         rf"[{_LETTER}](?:[{_LETTER}.+-]|'[A-Za-z]|{_ESCAPED_LETTER})*(?:@|%40)"
@@ -147,6 +147,7 @@ EMAILS = RuleSet(
         before=rf"{START}|",
         accept=_is_email,
     ),
+    rough="@|%40",
 )
 # A home folder that is one whatever stands around it.
 PLAIN_HOME = r"""(?:/Users|[ "]/home)/[A-Za-z0-9_.-]+/"""
@@ -165,7 +166,7 @@ HOME_PATHS = RuleSet(
 LOGINS = RuleSet(
     r"[-Ff](?:Users|home)[-%]|Users%|pytest-of-|id=\d+\(|LOGNAME=|USER="
     r"|[-r][-w][-xsStT][@+.]? +\d"
-    r"|@|-i?Mac|Author:|-[bB]y:|Commit:|From:",
+    r"|@[\w.-]+[:\x1b ]|-i?Mac|Author:|-[bB]y:|Commit:|From:",
     Rule(
         "user",
         r"[A-Za-z][A-Za-z0-9_]*",
@@ -204,6 +205,8 @@ LOGINS = RuleSet(
         before=r"[-dlcbps](?:[-r][-w][-xsStT]){3}[@+.]? +\d+ +",
         accept=_is_login,
     ),
+    rough=r"Users[-%]|home[-%]|pytest-of-|id=|LOGNAME=|USER=|[-r][-w][-xsStT][@+.]? +[0-9]|@|-i?Mac"
+    r"|Author:|-[bB]y:|Commit:|From:",
 )
 
 _CARD_LABEL = r"(?:(?i-u:card|visa|amex|maestro|\bcc)|卡号)"

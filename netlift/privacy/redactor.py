@@ -40,15 +40,13 @@ _LINE_RULES: tuple[Detector, ...] = (
     # Joined with the prefilters above, these would take three times as long.
     RuleSet(
         _WORDS_OF_RULES,
-        with_joint_prefilter(
-            credentials.ASSIGNMENTS,
-            credentials.ESCAPED_ASSIGNMENTS,
-            credentials.FLAGS,
-            prose.STATED,
-            prose.NEARBY,
-            commands.TYPED,
-            generated.ASSIGNED,
-        ),
+        credentials.ASSIGNMENTS,
+        credentials.ESCAPED_ASSIGNMENTS,
+        credentials.FLAGS,
+        prose.STATED,
+        prose.NEARBY,
+        commands.TYPED,
+        generated.ASSIGNED,
         context.KEYS,
         context.PASSWORDS,
     ),

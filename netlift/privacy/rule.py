@@ -150,8 +150,10 @@ class RuleSet:
     all the rules overflows the regex engine's state cache and runs 30 times slower.
     """
 
-    def __init__(self, prefilter: str, *rules: Detector) -> None:
+    def __init__(self, prefilter: str, *rules: Detector, rough: str = "") -> None:
         self.prefilter = with_ascii_classes(prefilter)
+        # A wider prefilter of plain strings, which adds few states to a joint one.
+        self.rough = rough or self.prefilter
         self.rules = rules
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
@@ -172,7 +174,7 @@ class RuleSet:
 
 def with_joint_prefilter(*sets: RuleSet) -> RuleSet:
     """The rule sets behind one joint prefilter, so that a single pass skips most lines."""
-    return RuleSet("|".join(each.prefilter for each in sets), *sets)
+    return RuleSet("|".join(each.rough for each in sets), *sets)
 
 
 def in_any_case(*words: str) -> str:
