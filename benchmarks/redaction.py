@@ -14,7 +14,9 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.generated_passwords import generated_passwords
 from benchmarks.planted_secrets import HARMLESS, HIDING, Planted, planted
+from benchmarks.secret_cases import Case, load
 from netlift import read_logs, redact
 from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.privacy.desensitize import desensitize
@@ -58,6 +60,25 @@ def print_recall(title: str, cases: list[Planted]) -> None:
     print(f"\n{title}: {1 - missed.total() / len(cases):.2%} of {len(cases):,} masked")
     for kind, total in totals.items():
         print(f"  {kind:20}{1 - missed[kind] / total:8.1%}")
+
+
+def count_masked(cases: list[Case]) -> int:
+    redacted = redact([case.text for case in cases])
+    return sum(not case.leaks_in(text) for case, text in zip(cases, redacted, strict=True))
+
+
+def print_secrets() -> None:
+    for in_json in (False, True):
+        masked = count_masked(list(generated_passwords(10_000, seed=1, in_json=in_json)))
+        print(f"Generated passwords{', in JSON' if in_json else ''}: {masked:,} of 10,000 masked")
+    for name in ("development", "held_out"):
+        secrets, harmless = load(name)
+        texts = [case.text for case in harmless]
+        changed = sum(old != new for old, new in zip(texts, redact(texts), strict=True))
+        print(
+            f"Set {name}: {count_masked(secrets)} of {len(secrets)} secrets masked, "
+            f"{changed} of {len(texts)} look-alikes changed"
+        )
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -117,6 +138,7 @@ def main() -> None:
     harmless = [hide(text) for text in HARMLESS for hide in HIDING.values()]
     changed = sum(old != new for old, new in zip(harmless, redact(harmless), strict=True))
     print(f"\nHarmless code and prose: {changed} of {len(harmless)} texts changed")
+    print_secrets()
     print_speed(logs)
 
 

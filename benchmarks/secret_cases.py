@@ -22,10 +22,7 @@ ALPHABETS = {
     "upper": string.ascii_uppercase + string.digits,
     "url": ALNUM + "-_",
 }
-WORDS = (
-    "anchor bamboo canyon dolphin eagle fabric garlic harbor island jungle kitten lemon marble "
-    "noodle orange pepper rabbit salmon tunnel umbrella velvet walnut winter zebra oak fox ice"
-).split()
+WORDS = ["anchor", "bamboo", "canyon", "dolphin", "eagle", "fabric", "garlic", "harbor", "island", "jungle", "kitten", "lemon", "marble", "noodle", "orange", "pepper", "rabbit", "salmon", "tunnel", "umbrella", "velvet", "walnut", "winter", "zebra", "oak", "fox", "ice"]
 SLOT = re.compile(r"‹(\w+)(?::(\d+))?›")
 # A shorter run of a secret can turn up in a mask by chance.
 TELLING_RUN = 6
@@ -62,7 +59,9 @@ def draw(rng: random.Random, kind: str, length: int) -> str:
             return "".join(rng.choices(ALNUM + "!@#$%^&*", k=rng.randint(14, 24)))
         case "human":
             first, second = rng.sample(WORDS, 2)
-            words = rng.choice([first + second, first.title() + second.title(), f"{first}_{second}"])
+            words = rng.choice(
+                [first + second, first.title() + second.title(), f"{first}_{second}"]
+            )
             return f"{words}{rng.randint(1, 2030)}{rng.choice(['', '', '!', '#', '$'])}"
     return "".join(rng.choices(ALPHABETS[kind], k=length))
 

@@ -4,7 +4,7 @@ import re
 
 from netlift.privacy import shapes, values
 from netlift.privacy.credentials import VALUE
-from netlift.privacy.rule import QUOTE, QUOTED, Candidate, Rule, RuleSet
+from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, Candidate, Rule, RuleSet
 
 
 def _is_literal(found: Candidate) -> bool:
@@ -25,17 +25,21 @@ def _is_default_secret(found: Candidate) -> bool:
     return _is_literal(found) and shapes.may_be_secret(found.value)
 
 
-_ARGUMENTS = r"(?: +[^\s|;&]+)*?"
+_SPACE = rf"(?: |\\+{NEWLINE}|\\\n)+"
+_ARGUMENTS = rf"(?:{_SPACE}[^\s|;&]+)*?"
 _STORES = (
     r"secrets?(?: versions)?[ :](?:set|put|create|add)|(?:create|put|update)[ -]secret|kv (?:put|patch)"
     r"|vault write|add-(?:generic|internet)-password|secret-tool store|keyring set|pass insert"
     r"|env add|set --secret"
 )
-_READS_A_SECRET = rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
+_READS_A_SECRET = (
+    rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
+)
 _PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
 
 STORED = RuleSet(
-    rf"{_READS_A_SECRET}|put-parameter|unseal |Unseal Key|Recovery Key",
+    r"secret|kv p|vault write|-password|keyring set|pass insert|env add|sudo -|passwd|--with-token"
+    r"|-stdin|passphrase-fd|put-parameter|nseal |Recovery Key",
     Rule(
         "password",
         _PIPED,
@@ -48,19 +52,31 @@ STORED = RuleSet(
     Rule(
         "password",
         VALUE,
-        before=rf"(?:{_READS_A_SECRET}){_ARGUMENTS} +<<< ?"
-        rf"|(?:{_STORES}){_ARGUMENTS} +(?:--(?:value|body|secret-string)|-[bw])[ =]"
-        rf"|put-parameter{_ARGUMENTS} +(?:--type[ =]\S*SecureString\S*|\S*(?i-u:passw|secret|token|key)\S*){_ARGUMENTS} +--value[ =]"
+        before=rf"(?:{_READS_A_SECRET}){_ARGUMENTS}{_SPACE}<<< ?"
+        rf"|(?:{_STORES}){_ARGUMENTS}{_SPACE}(?:--(?:value|body|secret-string)|-[bw])[ =]"
+        rf"|put-parameter{_ARGUMENTS}{_SPACE}(?:--type[ =]\S*SecureString\S*|\S*(?i-u:passw|secret|token|key)\S*){_ARGUMENTS}{_SPACE}--value[ =]"
         r"|(?:user-secrets set|set --secret) [^\s-]\S* |(?:operator|vault|bao) unseal "
         r"|(?:Unseal|Recovery) Key(?: \d+)?: +",
         accept=_is_stored_secret,
         may_be_quoted=True,
+        keywords=(
+            "<<<",
+            "--value",
+            "--body",
+            "-string",
+            " -b",
+            " -w",
+            "s set",
+            "--secret",
+            "unseal",
+            "recovery key",
+        ),
     ),
     Rule(
         "password",
         VALUE,
-        before=rf"put-parameter{_ARGUMENTS} +--value[ =]",
-        after=rf"{_ARGUMENTS} +--type[ =]\S*SecureString",
+        before=rf"put-parameter{_ARGUMENTS}{_SPACE}--value[ =]",
+        after=rf"{_ARGUMENTS}{_SPACE}--type[ =]\S*SecureString",
         accept=_is_stored_secret,
         may_be_quoted=True,
         keywords=("securestring",),

@@ -71,7 +71,12 @@ def _is_password(found: Candidate) -> bool:
     value = found.value
     if found.after.startswith("-"):
         return False
-    is_drawn = re.search("[!#$%^&*@]", value) and "**" not in value and shapes.is_scrambled(value) and len(value) >= 12
+    is_drawn = (
+        re.search("[!#$%^&*@]", value)
+        and "**" not in value
+        and shapes.is_scrambled(value)
+        and len(value) >= 12
+    )
     if re.search(r"(?i)auth=\w+/\Z", found.before[-30:]):
         return shapes.may_be_chosen(value)
     if not (is_drawn or shapes.may_be_chosen(value)) or _is_part_of_a_name(found):
@@ -80,12 +85,16 @@ def _is_password(found: Candidate) -> bool:
     names_password = _NAMES_PASSWORD.search(lead)
     if not (names_password or _NAMES_LOGIN.search(lead)) or _NAMES_PUBLIC_VALUE.search(lead):
         return False
-    if re.search(r"""(?:name|user|login|author|file|host|db|type|env|ref)(?:\\*["']?[:=]\W+|=)\Z""", lead):
+    if re.search(
+        r"""(?:name|user|login|author|file|host|db|type|env|ref)(?:\\*["']?[:=]\W+|=)\Z""", lead
+    ):
         return False
     if is_drawn or shapes.looks_chosen(value):
         return True
     # A word with a number may be any name, so it must stand where a password would.
-    is_argument = re.search(r"""["'], ?\\*["']\Z| -[pwa] \\*["']?\Z|\w / \Z|[ =][\w.]+[:/]\Z""", lead)
+    is_argument = re.search(
+        r"""["'], ?\\*["']\Z| -[pwa] \\*["']?\Z|\w / \Z|[ =][\w.]+[:/]\Z""", lead
+    )
     is_given = re.search(r"""(?:["'`]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|secret) )\Z""", lead)
     if names_password:
         return bool(is_argument or is_given)

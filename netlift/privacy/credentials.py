@@ -156,7 +156,17 @@ COMMANDS = RuleSet(
         r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +",
         accept=lambda found: _is_literal(found) and not _is_prose_or_variable(found),
         keywords=(
-            *("mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli", "sqlcmd", "zip", "ldap"),
+            *(
+                "mysql",
+                "mariadb",
+                "sshpass",
+                " login",
+                "mongo",
+                "redis-cli",
+                "sqlcmd",
+                "zip",
+                "ldap",
+            ),
             *("pass:", "curl", "wget", "htpasswd", "password", "auth(", "auth=(", "identified"),
         ),
         may_be_quoted=True,

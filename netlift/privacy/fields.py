@@ -10,7 +10,7 @@ from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, Candidate, Rule, 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
-_SECRET = r"(?i-u:passw(?:or)?d|secret|token|(?:api|access|private|master)[ _.-]?key)"
+_SECRET = r"(?i-u:passw(?:or)?d|secret|token|(?:api|access|private|master|unseal)[ _.-]?key)"
 _SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
 
 
@@ -23,8 +23,13 @@ def _is_named_value(found: Candidate) -> bool:
     )
     if is_next_field or "SecureString" in found.before:
         return True
-    is_password = re.search(r"(?i)password(?: (?:textbox|field|input))?\\*[\"'].*(?:value|text)\W+\Z", found.before[-70:])
-    is_word = found.is_quoted and " " not in found.value and not values.is_label(found.value, "password")
+    is_password = re.search(
+        r"(?i)password(?: (?:textbox|field|input))?\\*[\"'].*(?:value|text)\W+\Z",
+        found.before[-70:],
+    )
+    is_word = (
+        found.is_quoted and " " not in found.value and not values.is_label(found.value, "password")
+    )
     return bool(is_password and is_word) or shapes.may_be_secret(found.value)
 
 
@@ -83,7 +88,7 @@ _OTHER_FIELD = (
 _NAMED_VALUE = Rule(
     "secret",
     VALUE,
-    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString)(?:{_GAP}{_OTHER_FIELD})*{_GAP}"
+    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString):?(?:{_GAP}{_OTHER_FIELD})*{_GAP}"
     rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text)(?:{QUOTE})? *[:=] *"
     rf"|{_SECRET}</key>(?:\s|\\+[nt])*<string>",
     accept=_is_named_value,

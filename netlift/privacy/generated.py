@@ -30,8 +30,12 @@ def _assigned_password(found: Candidate) -> Iterator[tuple[int, int]]:
     run = found.value[:_LONGEST]
     if re.match(r"""r?\W{0,3}\^(?:\(\?|\[[Aa0]-)""", run):
         return  # a regular expression
+    if re.search(r"\.[a-z]{1,4}:\Z", found.before) and re.match(r"\d+[:-]", run):
+        return  # a file's name and a line's number
     if opening := _OPENING.match(run):
-        ends = re.finditer(rf"{re.escape(opening[0])}(?!{_QUOTED_QUOTE})(?={_AFTER_QUOTE})", run[opening.end() :])
+        ends = re.finditer(
+            rf"{re.escape(opening[0])}(?!{_QUOTED_QUOTE})(?={_AFTER_QUOTE})", run[opening.end() :]
+        )
         for closing in ends:
             start, end = opening.end(), opening.end() + closing.start()
             if _is_scrambled(run[start:end]):

@@ -22,7 +22,7 @@ _PROVIDER_KEYS = (
     r"1//0[\w-]{30,}",
     r"gh[pousr]_[A-Za-z0-9]{20,}",  # GitHub
     r"github_pat_\w{22,}",
-    r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|ffct|imt|soat|agent)-[\w-]{16,}(?:\.\w+\.\w+)?",  # GitLab
+    r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|ffct|imt|soat|agent)-[\w-]{16,}(?:\.\w{2}\.\w+|\.[a-z0-9]{9}\b)?",  # GitLab
     r"(?:xox[abeprsocd]|xapp)-[A-Za-z0-9][A-Za-z0-9%-]{9,}",  # Slack
     r"(?:hf|api_org)_[A-Za-z0-9]{30,}",  # Hugging Face
     r"(?:npm|gsk|r8|sbp|pscale_tkn|pscale_pw|lin_api|ntn|secret|rubygems|bkua)_[A-Za-z0-9]{30,}",
@@ -35,11 +35,13 @@ _PROVIDER_KEYS = (
     r"hv[sbr]\.[\w-]{24,}",  # Vault
     r"(?:dp\.(?:pt|st|sa|ct)(?:\.[a-z_]+)?|sl(?:\.u)?)\.[A-Za-z0-9][\w-]{23,}",
     r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",  # Terraform
-    r"(?:SK|AC|dapi)[0-9a-f]{32}\b",  # Twilio, Databricks
+    r"(?:SK|AC|dapi)[0-9a-fA-F]{32}\b",  # Twilio, Databricks
     r"[0-9a-f]{32}-us\d{1,2}\b",  # Mailchimp
     r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",  # Airtable
     r"(?:ATATT3|ATCTT3|AKCp|cmVmd|EAA[A-Z])[\w=-]{50,}",  # Atlassian, JFrog, Square, Meta
     r"pat-(?:na|eu|ap)\d-[0-9a-f-]{36}",  # HubSpot
+    r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk",  # MaxMind
+    r"\d{15,16}\|[\w-]{27,}",  # Meta
     r"A3-[A-Z0-9]{6}-[A-Z0-9-]{29,}",  # 1Password
     r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]{20,}",  # a PEM file in base64, as in a kubeconfig
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
@@ -54,7 +56,7 @@ _PREFIXES = (
     r"(?:re|npg|napi|[uo]?ak|ops|pnu|rdme|sgp|fo1|fm[12][ar]?|sm_[aps]at|CLOJARS|pscale_[a-z]+"
     r"|(?:duffel|shippo)_(?:live|test)|sc|ext|scauth|authress)_"
     r"|(?:p8e|ico|fio-u|tk-us|HRKU|API|s-s4t2[a-z]{2}|FLWSECK(?:_TEST)?|SWMTKN|v1\.0|bedrock-api-key)-"
-    r"|(?:dt0c01|[ps]at)\.|sha256~|LTAI|EZ[AT]K|GR1348941|sq0[a-z]{3}-"
+    r"|(?:dt0c01|[ps]at)\.|sha256~|LTAI|EAAA|EZ[AT]K|GR1348941|sq0[a-z]{3}-"
 )
 
 _KEY_LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?"
@@ -114,7 +116,12 @@ def _is_encoded_token(found: Candidate) -> bool:
 
 PROVIDER_KEY = Rule(
     "api_key",
-    "|".join([*_PROVIDER_KEYS, rf"(?:{_PREFIXES})[\w+/=-]{{6,}}(?:\.?[\w+/=-]){{6}}[\w+/=-]*(?:\.[\w+/=-]{{12,}})*"]),
+    "|".join(
+        [
+            *_PROVIDER_KEYS,
+            rf"(?:{_PREFIXES})[\w+/=-]{{6,}}(?:\.?[\w+/=-]){{6}}[\w+/=-]*(?:\.[\w+/=-]{{12,}})*",
+        ]
+    ),
     before=rf"{START}|_|[\s:\x22']",
     accept=_is_provider_key,
 )

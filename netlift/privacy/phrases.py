@@ -11,8 +11,7 @@ _SHORTEST_SEED = 11
 # Hardly a sentence lacks all of these, and no wallet's word list (BIP 39) has them.
 _GLUE = frozenset("the and for with from your should are was not but its which".split())  # noqa: SIM905
 _FOUR_LETTER_WORDS = frozenset(
-    "back code data done each even flow form help kind link made make more most need once over "
-    "page some such sure take test than them they time user want well were work".split()  # noqa: SIM905
+    ["back", "code", "data", "done", "each", "even", "flow", "form", "help", "kind", "link", "made", "make", "more", "most", "need", "once", "over", "page", "some", "such", "sure", "take", "test", "than", "them", "they", "time", "user", "want", "well", "were", "work"]
 )
 
 
@@ -23,7 +22,9 @@ def _seed_phrases(found: Candidate) -> Iterator[tuple[int, int]]:
         if word and word[0] not in _GLUE:
             run.append(word)
             continue
-        if len(run) >= _SHORTEST_SEED and sum(values.is_common_word(w[0]) for w in run) * 3 < len(run):
+        if len(run) >= _SHORTEST_SEED and sum(values.is_common_word(w[0]) for w in run) * 3 < len(
+            run
+        ):
             yield run[0].start(), run[-1].end()
         run = []
 
@@ -33,8 +34,12 @@ def _is_app_password(found: Candidate) -> bool:
     words = sum(values.is_common_word(each) or each in _FOUR_LETTER_WORDS for each in groups)
     if words > 1 or len(set(groups)) == 1 or "xxxx" in groups or "".join(groups).isdigit():
         return False
-    is_assigned = re.search(r"""(?i)(?:pass\w*\W{0,3}[:=]|password is|, )\s*\\*["'`]?\Z""", found.before)
-    return bool(is_assigned) or not all(re.fullmatch(r"(?=.*[aeiouy])[a-ik-pr-wy]+", g) for g in groups)
+    is_assigned = re.search(
+        r"""(?i)(?:pass\w*\W{0,3}[:=]|password is|, )\s*\\*["'`]?\Z""", found.before
+    )
+    return bool(is_assigned) or not all(
+        re.fullmatch(r"(?=.*[aeiouy])[a-ik-pr-wy]+", g) for g in groups
+    )
 
 
 _SEED = f"(?:{in_any_case('mnemonic', 'seed', 'phrase')}|(?:[Rr]ecovery|[Ww]allet|[Bb]ackup) words)"

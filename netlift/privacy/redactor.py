@@ -12,8 +12,25 @@ from operator import itemgetter
 
 import polars as pl
 
-from netlift.privacy import commands, context, credentials, fields, generated, keys, personal, phrases, prose
-from netlift.privacy.rule import Detector, Rule, RuleSet, Span, with_joint_prefilter, without_brackets
+from netlift.privacy import (
+    commands,
+    context,
+    credentials,
+    fields,
+    generated,
+    keys,
+    personal,
+    phrases,
+    prose,
+)
+from netlift.privacy.rule import (
+    Detector,
+    Rule,
+    RuleSet,
+    Span,
+    with_joint_prefilter,
+    without_brackets,
+)
 from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
@@ -31,7 +48,6 @@ _LINE_RULES: tuple[Detector, ...] = (
         keys.TOKENS,
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
-        commands.STORED,
         generated.IN_COMMANDS,
         personal.EMAILS,
         personal.LOGINS,
@@ -53,7 +69,7 @@ _LINE_RULES: tuple[Detector, ...] = (
     personal.NUMBERS,
 )
 # These see whole texts, since a value or its label may be on another line.
-_BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES)
+_BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES, commands.STORED)
 _MAX_ROUNDS = 8
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
@@ -167,7 +183,9 @@ def _mask_plain_homes(result: Redacted, settings: PrivacySettings) -> None:
         old, new = homes[changed].to_list(), judged.texts[changed].to_list()
         result.texts = result.texts.clone().scatter(rows, texts.str.replace_many(old, new))
         counts = found.list.eval(pl.element().is_in(old)).list.sum().to_list()
-        result.masked = {row: ["user"] * n for row, n in zip(rows.to_list(), counts, strict=True) if n}
+        result.masked = {
+            row: ["user"] * n for row, n in zip(rows.to_list(), counts, strict=True) if n
+        }
 
 
 def _mask_until_stable(

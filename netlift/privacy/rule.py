@@ -134,7 +134,10 @@ class Rule:
             start, end = quote.end(), end - len(quote[0])
         if start >= end:
             return []
-        before, after = text[max(0, start - _CONTEXT_CHARS) : start], text[end : end + _CONTEXT_CHARS]
+        before, after = (
+            text[max(0, start - _CONTEXT_CHARS) : start],
+            text[end : end + _CONTEXT_CHARS],
+        )
         found = Candidate(before, text[start:end], after, bool(quote))
         if self.accept is not None and not self.accept(found):
             return []

@@ -5,7 +5,9 @@ import string
 
 _LONGEST_JUDGED = 200
 # A run of letters that could be said aloud.
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|(?<![A-Za-z])(?:[a-z]{3}|[A-Z]{3})(?=[_./-])")
+_WORD = re.compile(
+    r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|(?<![A-Za-z])(?:[a-z]{3}|[A-Z]{3})(?=[_./-])"
+)
 _UNSAYABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouys]|[^aeiouynr]x")
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
 _PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
@@ -56,7 +58,11 @@ def is_scrambled(value: str) -> bool:
 
 def may_be_chosen(value: str) -> bool:
     """Whether it could be a password that a person chose, such as `maple_syrup42`."""
-    if not 8 <= len(value) <= 40 or "**" in value or re.fullmatch(r"[\w-]+#\d{1,2}|[a-z-]+#\d+|[\w-]+@v?\d\d?", value):
+    if (
+        not 8 <= len(value) <= 40
+        or "**" in value
+        or re.fullmatch(r"[\w-]+#\d{1,2}|[a-z-]+#\d+|[\w-]+@v?\d\d?", value)
+    ):
         return False  # emphasis, an issue or a package's version
     if _TECHNICAL_NUMBER.search(value):
         return False
@@ -65,7 +71,9 @@ def may_be_chosen(value: str) -> bool:
 
 def looks_chosen(value: str) -> bool:
     """Whether it is hardly anything but a chosen password, such as `Maple2026!`."""
-    is_marked = re.search(r"[!$%^&*]|\d[@#]|[@#].*[A-Za-z]|^(?:[A-Z][a-z]{2,}){1,3}[@#]?\d{2,}$", value)
+    is_marked = re.search(
+        r"[!$%^&*]|\d[@#]|[@#].*[A-Za-z]|^(?:[A-Z][a-z]{2,}){1,3}[@#]?\d{2,}$", value
+    )
     return bool(is_marked) and may_be_chosen(value)
 
 

@@ -40,7 +40,17 @@ _SECRET_KEYS = frozenset(
     client service admin bearer refresh session bot deploy shared ssh jwt hmac oauth security
     personal csrf xsrf id""".split()  # noqa: SIM905
 )
-_SHORT_FOR_PASSWORD = ("pass", "pwd", "pw", "psk", "dbpass", "storepass", "keypass", "requirepass", "masterauth")
+_SHORT_FOR_PASSWORD = (
+    "pass",
+    "pwd",
+    "pw",
+    "psk",
+    "dbpass",
+    "storepass",
+    "keypass",
+    "requirepass",
+    "masterauth",
+)
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NAME_SUFFIXES = re.compile(
     r"(?i)(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?$"
@@ -102,7 +112,9 @@ def is_code(found: Candidate) -> bool:
 def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
     """Whether the value given to `name` is a secret. `is_shell_style` is for `name=value`."""
     strength, value = _strength(name), found.value
-    if (name == "PASS" and not is_shell_style) or (name == "pass" and re.fullmatch(r"\d{1,4}", value)):
+    if (name == "PASS" and not is_shell_style) or (
+        name == "pass" and re.fullmatch(r"\d{1,4}", value)
+    ):
         return False  # a test's result
     if strength is None or is_placeholder(value) or is_code(found):
         return False

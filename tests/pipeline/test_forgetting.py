@@ -84,7 +84,7 @@ def test_forgetting_spares_a_session_with_the_same_id_and_follows_a_session_that
 
 def test_new_rules_reach_history_whose_source_is_gone(cli, logs):
     write_log(logs / "a.jsonl", session("s1", f"{DAY}T09:00", reaction="see badge ZX-4471"))
-    cli("run", logs)
+    assert "netlift redact" not in cli("run", logs).err
     assert [row["events"] for row in json.loads(cli("sources", "--format", "json").out)] == [4]
     cli("sources", "remove", logs)
     shutil.rmtree(logs)

@@ -6,7 +6,9 @@ import random
 import polars as pl
 import pytest
 
+from benchmarks.generated_passwords import generated_passwords
 from benchmarks.planted_secrets import HARMLESS, Values, planted
+from benchmarks.secret_cases import load
 from netlift import redact
 from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.privacy import personal, redactor
@@ -22,6 +24,8 @@ SHORT = {"max_output_chars": 200, "max_input_chars": 200, "max_text_chars": 200}
 def jumbles(count, seed):
     chance = random.Random(seed)
     pieces = [*HARMLESS, *(part for case in planted(600, seed) for part in case[1:])]
+    pieces += [case.text for cases in load("development", seed) for case in cases]
+    pieces += [case.text for case in generated_passwords(100, seed)]
 
     def piece():
         text = chance.choice(pieces)
@@ -68,7 +72,7 @@ def test_prefilters_hide_no_match():
         return [rule for each in detector.rules for rule in rules_of(each)]
 
     lines = pl.Series([line for text in jumbles(1500, 7) for line in text.split("\n")])
-    for detector in redactor._LINE_RULES:
+    for detector in (*redactor._LINE_RULES, *redactor._BLOCK_RULES):
         unfiltered = {found for rule in rules_of(detector) for found in rule.find(lines)}
         assert set(detector.find(lines)) == unfiltered
 

@@ -114,3 +114,12 @@ def test_the_labels_still_correct_the_ranking(upgraded, tmp_path):
     gains = [[row["net_gain"] for row in answer(c, "leaderboard")] for c in (upgraded, unlabelled)]
     assert gains[0] == [about(row["net_gain"]) for row in ANSWERS["leaderboard"]]
     assert gains[0] != list(map(about, gains[1]))
+
+
+def test_its_owner_is_told_of_better_redaction_until_it_is_applied(untouched, upgraded, tmp_path):
+    for cli in (untouched, upgraded):
+        assert "run netlift redact" in cli("status").out
+    redacted = Cli(tmp_path / "home")
+    shutil.copytree(upgraded.path, redacted.path)
+    redacted("redact")
+    assert "netlift redact" not in redacted("status").out
