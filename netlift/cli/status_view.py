@@ -60,6 +60,9 @@ def intake_lines(status: Status) -> Iterator[str]:
     hint = '; see netlift sql "from rejects"' if rejected else ""
     reasons = _breakdown(rejected, "{name}: {count:,}")
     yield f"Rejected  {count_of(rejected.total(), 'record')}{reasons}{hint}"
+    if unknown := summary.unknown_types():
+        types = _breakdown(unknown, "{name}: {count:,}")
+        yield f"Unknown   {count_of(unknown.total(), 'record')} of a type that is not read{types}"
     if unrelated := summary.files("not a log"):
         yield f"Skipped   {count_of(len(unrelated), 'file')} with no agent log"
     if undated := manifest.total("undated_events"):
@@ -67,6 +70,7 @@ def intake_lines(status: Status) -> Iterator[str]:
 
 
 def warning_lines(status: Status) -> Iterator[str]:
+    yield from (f"Warning: {warning}" for warning in status.intake.unknown_warnings())
     unreadable = status.files("unreadable")
     for entry in unreadable[:_MAX_LISTED]:
         yield f"Could not read {entry.source}: {entry.reason}"

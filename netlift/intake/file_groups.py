@@ -21,6 +21,7 @@ from netlift.intake.tombstones import Tombstones
 from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.parsing import ParsedBatch, parse_file
 from netlift.privacy.desensitize import desensitize
+from netlift.privacy.redactor import redact_texts
 from netlift.warehouse.damage import describe_crash
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
@@ -127,6 +128,10 @@ class _GroupReader:
         entry.records += batch.records
         entry.rejected += len(batch.rejects)
         entry.events += batch.events.height
+        if batch.unknown:
+            names = redact_texts(pl.Series(list(batch.unknown)), self._home.config.privacy).texts
+            for name, count in zip(names, batch.unknown.values(), strict=True):
+                entry.unknown[name] = entry.unknown.get(name, 0) + count
         self.group.reject(file, batch.rejects)
         self._held.append(batch.events)
         self._held_origins.append({**file.columns, "first_seen_at": self._now})

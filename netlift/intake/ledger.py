@@ -32,6 +32,8 @@ class LedgerEntry(msgspec.Struct):
     file_fingerprint: str = ""
     # Whether the file still held every event that was ever stored from it.
     is_whole: bool = True
+    # The records that the reader did not understand, by type.
+    unknown: dict[str, int] = {}
 
 
 class Ledger(msgspec.Struct):

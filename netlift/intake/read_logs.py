@@ -25,6 +25,7 @@ from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
 from netlift.logs.parsing import read_events
 from netlift.logs.s3_files import require_s3_files
+from netlift.logs.unknown_records import UnknownRecords
 from netlift.settings.config import Config, load_config
 from netlift.settings.logs import LogSettings
 
@@ -56,6 +57,8 @@ def read_logs(
         copies = reader.read(path)
         if reader.losses:
             warnings.warn(f"{path}: left out {_summary(reader.losses)}", stacklevel=2)
+        for warning in reader.unknown.warnings():
+            warnings.warn(f"{path}: {warning}", stacklevel=2)
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
     events = _fill_session_gaps(_deduplicate(pl.concat(sources, rechunk=True)))
     events = link_subagents(fill_home_users(events))
@@ -74,6 +77,7 @@ class _PathReader:
         self._events: list[Event] = []
         self._sources: list[bytes] = []
         self.losses: _Causes = Counter()
+        self.unknown = UnknownRecords()
 
     def read(self, path: str) -> pl.DataFrame:
         """Every copy of an event, with the path of its file as `source`."""
@@ -98,13 +102,16 @@ class _PathReader:
 
     def _read_file(self, file: LogFile) -> int:
         records = 0
+        unknown: Counter[str] = Counter()
         for batch in read_events(file, self._settings):
             records += batch.records
+            unknown.update(batch.unknown)
             self.losses.update(("record", reject.reason) for reject in batch.rejects)
             self._events += batch.events
             self._sources += [os.fsencode(file.path)] * len(batch.events)
             if len(self._events) >= _EVENTS_A_FRAME:
                 self._close_frame()
+        self.unknown.add_file(batch.format, unknown, records)
         return records
 
     def _close_frame(self) -> None:

@@ -11,6 +11,7 @@ from netlift.intake.manifest import load_manifest
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
 from netlift.intake.sources import Source, load_sources, source_exists, source_files
+from netlift.logs.unknown_records import UnknownRecords
 from netlift.warehouse.home import Home
 
 
@@ -25,6 +26,16 @@ class IntakeSummary:
         self.duplicates = self.manifest.total("copies") - self.manifest.total("events")
         self.last_read_at = max((entry.read_at for entry in self.entries), default=None)
         self.files_with_lost_events = sum(not parts.issuperset(e.part_files) for e in self.entries)
+
+    def unknown_types(self) -> Counter[str]:
+        """How many records the readers did not understand, by type."""
+        return sum((Counter(entry.unknown) for entry in self.entries if entry.unknown), Counter())
+
+    def unknown_warnings(self) -> list[str]:
+        unknown = UnknownRecords()
+        for entry in self.files("stored"):
+            unknown.add_file(entry.format or "", entry.unknown, entry.records)
+        return unknown.warnings()
 
     def files(self, state: FileState) -> list[LedgerEntry]:
         return [entry for entry in self.entries if entry.state == state]

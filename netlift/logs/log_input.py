@@ -1,6 +1,7 @@
 """The records of a log, from JSON, JSON Lines, CSV or Parquet."""
 
 import re
+from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, TypeVar, overload
@@ -12,6 +13,7 @@ from netlift.logs.errors import BadRecord, MostlyBad, NotALog, Reject, Unreadabl
 from netlift.logs.files import LogFile
 from netlift.logs.json_documents import Documents
 from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text, open_content
+from netlift.logs.unknown_records import count_unknown
 from netlift.settings.logs import LogSettings
 
 Record = dict[str, Any]
@@ -40,6 +42,7 @@ class LogInput:
         self.delimiter: str | None = None
         self.rejects: list[Reject] = []
         self.good_records = 0
+        self.unknown: Counter[str] = Counter()
         self._is_record_good = False
         self._max_rejects = max_rejects
 
@@ -91,6 +94,10 @@ class LogInput:
         self.good_records -= self._is_record_good
         self._is_record_good = False
         self._add_reject(reason)
+
+    def skip_unknown(self, record_type: object) -> None:
+        """Count a record, or a part of one, of a type that the reader does not know."""
+        count_unknown(self.unknown, record_type)
 
     def _add_reject(self, reason: str) -> None:
         self.rejects.append(Reject(self.line or None, reason))

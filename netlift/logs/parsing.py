@@ -1,5 +1,6 @@
 """Reads one file into batches of events."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -20,7 +21,7 @@ from netlift.logs.streams import MEGABYTE
 from netlift.settings.logs import LogSettings
 
 # Raise it whenever a reader gives other events for the same file.
-READER_VERSION = 3
+READER_VERSION = 4
 BATCH_ROWS = 50_000
 BATCH_CHARACTERS = 48 * MEGABYTE
 
@@ -36,6 +37,8 @@ class Batch(Generic[_Events]):
     # Good records read since the batch before, bookkeeping rows included.
     records: int
     format: str
+    # Those of them that the reader did not understand, by type.
+    unknown: Counter[str]
 
 
 ParsedBatch = Batch[pl.DataFrame]
@@ -48,7 +51,7 @@ def parse_file(file: LogFile, settings: LogSettings) -> Iterator[ParsedBatch]:
         frame, faults = to_frame(batch.events, position)
         position += frame.height
         rejects = batch.rejects + [Reject(None, fault) for fault in faults.values()]
-        yield Batch(frame, rejects, batch.records, batch.format)
+        yield Batch(frame, rejects, batch.records, batch.format, batch.unknown)
 
 
 def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Event]]]:
@@ -57,8 +60,8 @@ def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Eve
     try:
         for events in _dated_batches(_with_session(log_format.read(log))):
             _attribute_prompts(events)
-            yield Batch(events, log.rejects, max(0, log.good_records), log_format.name)
-            log.rejects, log.good_records = [], 0
+            yield Batch(events, log.rejects, max(0, log.good_records), log_format.name, log.unknown)
+            log.rejects, log.good_records, log.unknown = [], 0, Counter()
     except (SkippedFile, MemoryError):
         raise
     except Exception as error:

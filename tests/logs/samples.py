@@ -19,6 +19,7 @@ class Parsed(NamedTuple):
     events: pl.DataFrame
     rejects: list
     records: int
+    unknown: Counter
 
     @property
     def reasons(self):
@@ -37,6 +38,7 @@ def parse(path, **settings):
         pl.concat(batch.events for batch in batches),
         [reject for batch in batches for reject in batch.rejects],
         sum(batch.records for batch in batches),
+        sum((batch.unknown for batch in batches), Counter()),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import claude_code_text as phrases
 from netlift.logs.formats.claude_code_queue import Queue
-from netlift.logs.formats.claude_code_rows import Block, CallDetails, Message, Row, Usage
+from netlift.logs.formats.claude_code_rows import ROW_TYPES, Block, CallDetails, Message, Row, Usage
 from netlift.logs.formats.common.speakers import is_command, mark_automatic, persons_words
 from netlift.logs.formats.common.wrappers import channel_words
 from netlift.logs.ids import stable_id
@@ -351,7 +351,11 @@ def _read(log: LogInput) -> list[Event]:
     transcript = _Transcript()
     no_message = Message()
     for row in log.records(Row):
+        if row.type not in ROW_TYPES:
+            log.skip_unknown(row.type)
         if isinstance(row.message, Message):
+            if row.message.content is None and row.type in ("user", "assistant"):
+                log.skip_unknown(f"{row.type}/without_content")
             transcript.add(row, row.message)
         elif row.type in ("user", "assistant"):
             log.reject("message is missing")

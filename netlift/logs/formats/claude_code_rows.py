@@ -4,6 +4,15 @@ from typing import Any
 
 import msgspec
 
+# The first line holds the conversation. The others are known to hold no turn and no tokens.
+ROW_TYPES = frozenset(
+    {"user", "assistant", "system", "attachment", "queue-operation", "progress"}
+    | {"summary", "custom-title", "ai-title", "last-prompt", "task-summary", "tag", "pr-link"}
+    | {"agent-name", "agent-color", "agent-setting", "mode", "permission-mode", "worktree-state"}
+    | {"file-history-snapshot", "file-history-delta", "attribution-snapshot", "bridge-session"}
+    | {"content-replacement", "atis-latch"}
+)
+
 
 class Block(msgspec.Struct, gc=False):
     type: str = ""
