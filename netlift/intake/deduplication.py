@@ -14,14 +14,15 @@ import pyarrow as pa
 from netlift.core.sql import connect_temporary, sql_text
 from netlift.intake.manifest import SITTING_GAP
 from netlift.intake.tables import UUID_PATTERN
+from netlift.logs.links import is_link, is_telemetry
 
 INDEX_INPUT_COLUMNS = (
     *("file_id", "source", "namespace", "is_namespace_named", "has_unique_id", "source_user_id"),
     *("session_id", "event_id", "is_portable", "is_replayed", "timestamp", "first_seen_at"),
     *("turn_index", "position", "user_id", "project", "task_type", "task_id", "propensity"),
-    *("attributes", "role", "text", "tool_input", "model_raw"),
+    *("attributes", "role", "text", "tool_input", "model_raw", "harness"),
 )
-_INDEX_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql", "session_facts.sql")
+_INDEX_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql")
 _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw", "agent_id")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
@@ -39,20 +40,33 @@ def is_unique_id(session_id: pl.Expr) -> pl.Expr:
 
 def index_copies(
     connection: duckdb.DuckDBPyConnection, copies: pa.Table, session_ids: pl.Series, *, append: bool
-) -> None:
+) -> int:
     """Makes or extends the table `session_index`: a row for each copy logged under `session_ids`.
 
     `copies` has INDEX_INPUT_COLUMNS, and `piece` and `piece_row`, which say where each is held.
+    Returns the number left out as links, or as told more fully elsewhere.
     """
     connection.register("batch_events", copies)
     connection.register("batch_sessions", session_ids.to_frame("session_id").to_arrow())
     for name in _INDEX_STEPS:
-        connection.execute(f"create or replace temp table {Path(name).stem} as {sql_text(name)}")
+        _create_table(connection, name)
+    marks = pl.DataFrame(copies.select(["harness", "event_id"]))
+    has_links = marks.select((is_link() | is_telemetry()).any()).item()
+    if has_links:
+        connection.execute(sql_text("linked_sessions.sql"))
+    # A link may be the only row that names its session's user.
+    _create_table(connection, "session_facts.sql")
+    unused = connection.execute(sql_text("unused_copies.sql")).fetchall()[0][0] if has_links else 0
     connection.unregister("batch_events")
     into = "insert into session_index" if append else "create temp table session_index as"
     connection.execute(
         f"{into} {sql_text('session_index.sql')}", {"idle_hours": SITTING_GAP // timedelta(hours=1)}
     )
+    return int(unused)
+
+
+def _create_table(connection: duckdb.DuckDBPyConnection, query: str) -> None:
+    connection.execute(f"create or replace temp table {Path(query).stem} as {sql_text(query)}")
 
 
 def fullest_copies(copies: pl.DataFrame) -> pl.DataFrame:

@@ -19,6 +19,7 @@ from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
 from netlift.logs.errors import NotALog, UnreadableLog
+from netlift.logs.links import is_link
 from netlift.logs.parsing import ParsedBatch, parse_file
 from netlift.privacy.desensitize import desensitize
 from netlift.privacy.redactor import redact_texts
@@ -127,7 +128,7 @@ class _GroupReader:
         entry.format = batch.format
         entry.records += batch.records
         entry.rejected += len(batch.rejects)
-        entry.events += batch.events.height
+        entry.events += batch.events.select((~is_link()).sum()).item()
         if batch.unknown:
             names = redact_texts(pl.Series(list(batch.unknown)), self._home.config.privacy).texts
             for name, count in zip(names, batch.unknown.values(), strict=True):

@@ -20,8 +20,8 @@ _BATCH_ROWS = 150_000
 
 def index_affected(
     home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
-) -> int:
-    """Make the tables `affected` and `session_index`, and count the copies that went in."""
+) -> tuple[int, int]:
+    """Make the tables `affected` and `session_index`. Counts the copies read and left out."""
     _find_affected(home, connection, parts, new)
     connection.register("families", _families(connection.sql(sql_text("session_links.sql")).pl()))
     connection.execute(
@@ -30,13 +30,15 @@ def index_affected(
     )
     locations = connection.table("session_batches")
     sizes = locations.aggregate("batch, sum(copies)", "batch").order("batch").fetchall()
+    unused = 0
     with progress("Indexing sessions", len(sizes)) as advance:
         for number, (batch, _) in enumerate(sizes):
             rows = locations.filter(f"batch = {batch:d}").pl()
-            index_copies(connection, _read_batch(home, rows), rows["session_id"], append=number > 0)
+            stored = _read_batch(home, rows)
+            unused += index_copies(connection, stored, rows["session_id"], append=number > 0)
             advance(1)
     join_sittings(connection)
-    return sum(copies for _, copies in sizes)
+    return sum(copies for _, copies in sizes), unused
 
 
 def _find_affected(

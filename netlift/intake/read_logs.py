@@ -23,6 +23,7 @@ from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
+from netlift.logs.links import is_link, is_telemetry
 from netlift.logs.parsing import read_events
 from netlift.logs.s3_files import require_s3_files
 from netlift.logs.unknown_records import UnknownRecords
@@ -133,13 +134,13 @@ def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
     scope = pl.when(~pl.col("is_portable")).then("session_id")
     may_collide = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
     suspects = pl.col("session_id").filter(
-        pl.struct("event_id", scope).is_duplicated() | may_collide
+        pl.struct("event_id", scope).is_duplicated() | may_collide | is_telemetry()
     )
     is_affected = copies.select(pl.col("session_id").is_in(suspects.implode())).to_series()
     if not is_affected.any():
-        return copies
+        return copies.filter(~is_link())
     kept = _kept_copies(copies.filter(is_affected)).select(copies.columns)
-    return pl.concat([copies.filter(~is_affected), kept]).sort("piece_row")
+    return pl.concat([copies.filter(~is_affected, ~is_link()), kept]).sort("piece_row")
 
 
 def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
@@ -160,9 +161,12 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
         index = connection.table("session_index").pl().sort("piece_row")
         logged_names = connection.table("logged_sessions").select("session_id, logged_session_id")
         owner = index["session_id"].replace(dict(logged_names.fetchall()))
+    copies = copies.filter(pl.col("piece_row").is_in(index["piece_row"].implode()))
     is_original = (pl.col("session_id") == owner) & ~pl.col("is_replayed")
     copies = copies.with_columns(
         *index.select("event_id", "timestamp", "sitting_id", "position", session_key="session_id"),
+        pl.col("user_id").fill_null(index["user_id"]),
+        pl.col("task_id").fill_null(index["task_id"]),
         session_id=owner,
         logged_event_id="event_id",
         position_in_file="position",

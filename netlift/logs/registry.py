@@ -82,7 +82,7 @@ def _first_match(log: LogInput, settings: LogSettings) -> LogFormat:
             hint = hint or why_not_native(record, settings)
             if log.good_records >= _RECORDS_TRIED:
                 break
-    # Only a native header makes a file CSV, so its rows deserve their own reasons.
+    # Only a known header makes a file CSV, so its rows deserve their own reasons.
     if log.delimiter and (log.good_records or log.rejects):
         return native.FORMAT
     if log.good_records:

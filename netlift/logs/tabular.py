@@ -17,6 +17,12 @@ from netlift.settings.logs import LogSettings
 PARQUET_MARK = b"PAR1"
 _DELIMITERS = ",;\t|"
 _PADDED_END = re.compile(r'" +(?:[,;\t|]|$)')
+# Its tables of observations, scores and traces.
+_LANGFUSE_COLUMNS = (
+    {"id", "traceid", "type", "starttime"},
+    {"id", "traceid", "name", "datatype"},
+    {"id", "timestamp", "bookmarked"},
+)
 _MAX_TITLE_LINES = 30
 # How often, on average, a line may be read again after an unclosed quote.
 _MAX_PASSES = 10
@@ -33,7 +39,12 @@ class Header(NamedTuple):
 def find_header(head: bytes, settings: LogSettings) -> Header | None:
     """The first line that names the required columns. Titles may stand above it."""
     headers = _possible_headers(head)
-    return next((found for found in headers if not missing_field(found.names, settings)), None)
+    return next((found for found in headers if _is_known(found.names, settings)), None)
+
+
+def _is_known(names: list[str], settings: LogSettings) -> bool:
+    plain = {name.replace("_", "").lower() for name in names}
+    return not missing_field(names, settings) or any(plain >= it for it in _LANGFUSE_COLUMNS)
 
 
 def why_no_header(head: bytes, settings: LogSettings) -> str | None:

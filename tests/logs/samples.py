@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from netlift.logs.files import list_files
+from netlift.logs.links import is_link
 from netlift.logs.parsing import parse_file
 from netlift.settings.logs import LogSettings
 
@@ -35,7 +36,7 @@ class Parsed(NamedTuple):
 def parse(path, **settings):
     batches = list(parse_file(list_files(str(path))[0], LogSettings(**settings)))
     return Parsed(
-        pl.concat(batch.events for batch in batches),
+        pl.concat(batch.events for batch in batches).filter(~is_link()),
         [reject for batch in batches for reject in batch.rejects],
         sum(batch.records for batch in batches),
         sum((batch.unknown for batch in batches), Counter()),

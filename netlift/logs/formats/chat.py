@@ -1,21 +1,25 @@
 """Lists of chat messages: whole conversations, and logs of requests with their responses."""
 
 import re
+import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 from netlift.logs.event import Event, LogFormat
-from netlift.logs.formats import mini_swe_agent
+from netlift.logs.formats import bedrock, mini_swe_agent
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of
 from netlift.logs.formats.common.history import History, Request, characters, in_batches
 from netlift.logs.formats.common.messages import (
     Message,
     join_items,
+    message_fields,
+    model_of,
     read_instructions,
     read_message,
     read_output,
     role_of,
+    usage_of,
 )
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of, thumbs_rating
 from netlift.logs.formats.common.usage import read_usage
@@ -40,6 +44,12 @@ _SESSION = (
     *("thread_id", "threadId", "chat_id"),
 )
 _TIME = ("timestamp", "created_at", "createdAt", "created", "create_time", "time")
+# LiteLLM names the app's own user, and else the owner of the key.
+_USER = ("user_id", "userId", "user", "end_user")
+_KEY_USER = ("user_api_key_end_user_id", "user_api_key_user_id")
+# Items of the Responses API that hold neither a turn nor a call of the app's own tools.
+_WORDLESS_ITEMS = ("item_reference", "web_search_call", "file_search_call", "compaction")
+_MODEL = ("model", "modelId")
 _CONTENT = ("content", "parts", "tool_calls")
 _MAY_NAME_SESSION = re.compile(r"sess|conv|thread|chat|dialog|ticket|^[sc]id$", re.IGNORECASE)
 
@@ -48,6 +58,7 @@ def _detect(record: Record) -> bool:
     if _is_message(record):
         # Rows with a session column of their own are native ones that want a column mapping.
         return not any(_MAY_NAME_SESSION.search(key) for key in record.keys() - set(_SESSION))
+    record = bedrock.as_request(record)
     body = _body(record)
     if isinstance(body.get("input"), str):
         return bool(at(record, "response", "object") == "response")
@@ -55,7 +66,7 @@ def _detect(record: Record) -> bool:
 
 
 def _known_items(body: Record) -> list[Record]:
-    items = [as_object(item.get("data")) | item for item in objects(_listed(body))[:20]]
+    items = map(message_fields, objects(_listed(body))[:20])
     return [{"role": role, **item} for item in items if (role := role_of(item))]
 
 
@@ -96,7 +107,8 @@ def _size(found: _ReadItem) -> int:
 
 
 def _order(request: Request) -> tuple[datetime, int]:
-    return request.start or UNDATED, len(request.inputs)
+    # A chain's requests hold no history, and stay in the order logged.
+    return request.start or UNDATED, sys.maxsize if request.previous_id else len(request.inputs)
 
 
 def _conversations(log: LogInput) -> Iterator[_ReadItem]:
@@ -112,7 +124,7 @@ def _conversations(log: LogInput) -> Iterator[_ReadItem]:
 def _records(log: LogInput) -> Iterator[tuple[Record, list[Record]]]:
     """Each conversation's own fields, and its messages."""
     loose: list[tuple[int, Record]] = []
-    for record in log.records():
+    for record in map(bedrock.as_request, log.records()):
         body = _body(record)
         if (items := _listed(body)) is not None and "role" not in record:
             yield record, list(log.nested_records(items))
@@ -144,7 +156,7 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     response = decoded(first(record, "response", "response_body"))
     response = decoded(at(response, "body")) or response
     output = read_output(response)
-    model = as_name(first(record, "model", "model_name") or body.get("model"))
+    model = as_name(first(record, "model", "model_name", "modelId") or first(body, *_MODEL))
     inputs = read_instructions(body) + join_items(list(_messages(log, items)))
     if output:
         output.model = output.model or model
@@ -154,9 +166,16 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     request.start, request.end = _times(record, response)
     places = (record, record.get("metadata"), body.get("metadata"))
     names = [as_session_id(first(place, *_SESSION)) for place in places]
-    users = [as_name(first(place, "user_id", "userId", "user")) for place in (*places, body)]
+    # The Responses API's own conversation.
+    names += [as_session_id(at(response, "conversation", "id"))]
+    users = [as_name(first(place, *_USER)) for place in (*places, body)]
+    users += [as_name(first(record.get("metadata"), *_KEY_USER))]
     request.session_id = next(filter(None, names), None)
     request.facts = {"user_id": next(filter(None, users), None), "task_id": task_id_of(*places)}
+    if at(response, "object") == "response":
+        request.response_id = as_name(response.get("id"))
+        previous = body.get("previous_response_id") or response.get("previous_response_id")
+        request.previous_id = as_name(previous)
     if request.is_transcript():
         request.label = as_name(record.get("id"))
     contents = [(content_of(message), message.model) for message in request.messages()]
@@ -169,15 +188,15 @@ def _messages(log: LogInput, items: list[Record]) -> Iterator[Message]:
     for item in items:
         if message := read_message(item):
             message.time = parse_time(first(item, *_TIME))
-            message.model = as_name(
-                item.get("model") or at(item, "response_metadata", "model_name")
-            )
-            message.usage = read_usage(first(item, "usage", "usage_metadata"))
+            fields = item | message_fields(item)
+            message.model, message.usage = model_of(fields), usage_of(fields)
             message.feedback = _rating(item)
             yield message
         elif "role" in item or "type" not in item:
             log.count_record()
             log.reject("message has no known role")
+        elif item["type"] not in _WORDLESS_ITEMS:
+            log.skip_unknown(item["type"])
 
 
 def _rating(record: Record) -> str | None:

@@ -1,4 +1,4 @@
-"""Langfuse: a trace downloaded from the UI, pages of the API, and exported rows."""
+"""Langfuse: a trace downloaded from the UI, pages of the API, and exports as JSON, CSV or Parquet."""
 
 import re
 from collections.abc import Iterator
@@ -14,10 +14,12 @@ from netlift.logs.formats.common.messages import (
     tool_output,
 )
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.traces import Score, Span, trace_events
-from netlift.logs.formats.common.usage import Usage, tokens, usage_including_cache
+from netlift.logs.formats.common.scores import Score
+from netlift.logs.formats.common.traces import Span, session_link, trace_events
+from netlift.logs.formats.common.usage import Usage, read_usage
+from netlift.logs.formats.langfuse_usage import read_usage_details
 from netlift.logs.ids import stable_id
-from netlift.logs.json_text import WRONG_SHAPE
+from netlift.logs.json_text import WRONG_SHAPE, from_json
 from netlift.logs.json_values import (
     as_name,
     as_object,
@@ -36,15 +38,16 @@ _TYPES = (
     *("GENERATION", "SPAN", "EVENT", "TOOL", "AGENT", "CHAIN"),
     *("RETRIEVER", "EMBEDDING", "EVALUATOR", "GUARDRAIL"),
 )
+_SCORE_TYPES = ("NUMERIC", "BOOLEAN", "CATEGORICAL", "TEXT", "CORRECTION")
 _TOOL_PREFIX = re.compile(r"^(?:execute_tool |running tool: |ai\.toolCall )")
-_CACHED = re.compile(r"cache_?read|cached", re.IGNORECASE)
-_WRITTEN = re.compile(r"cache_?(?:creation|write)", re.IGNORECASE)
 
 
 def _detect(record: Record) -> bool:
     rows = [*objects(record.get("data"))[:20], *objects(record.get("observations"))[:20]]
     trace = as_object(record.get("trace"))
-    return any(_is_observation(row) or _is_trace(row) for row in (record, trace, *rows))
+    return any(
+        _is_observation(row) or _is_trace(row) or _is_score(row) for row in (record, trace, *rows)
+    )
 
 
 def _is_observation(row: Record) -> bool:
@@ -58,32 +61,49 @@ def _is_trace(row: Record) -> bool:
         has_trace_fields
         and "id" in row
         and "timestamp" in row
-        and ("input" in row or "sessionId" in row)
+        and ("input" in row or "sessionId" in row or "project_id" in row)
     )
+
+
+def _is_score(row: Record) -> bool:
+    has_target = any(key in row for key in ("traceId", "trace_id", "sessionId", "session_id"))
+    return has_target and "name" in row and first(row, "dataType", "data_type") in _SCORE_TYPES
+
+
+def _is_blob_trace(row: Record) -> bool:
+    """Whether a row is of the blob export's table of traces, whose observations are elsewhere."""
+    return "project_id" in row and "bookmarked" in row and "observations" not in row
 
 
 def _read(log: LogInput) -> Iterator[Event]:
     for batch in in_batches(_spans(log), lambda sized: sized[1]):
-        yield from trace_events((span for span, _ in batch), _NAME)
+        yield from trace_events((found for found, _ in batch if isinstance(found, Span)), _NAME)
+        yield from (found for found, _ in batch if isinstance(found, Event))
 
 
-def _spans(log: LogInput) -> Iterator[tuple[Span, int]]:
-    """Each span, and about how much memory it takes."""
+def _spans(log: LogInput) -> Iterator[tuple[Span | Event, int]]:
+    """Each span or link, and about how much memory it takes."""
     for record in log.records():
         for row in _rows(log, record):
             with log.rejecting_on_error():
                 size = 1000 + len(as_text(row.get("input"))) + len(as_text(row.get("output")))
                 if _is_observation(row):
                     yield _observation(row), size
+                elif _is_score(row):
+                    yield _score_carrier(row), size
+                elif first(row, "startTime", "start_time") and first(row, "traceId", "trace_id"):
+                    log.skip_unknown(row.get("type"))
                 elif "startTime" not in row and (trace_id := as_name(row.get("id"))):
-                    yield _trace(row, trace_id), size
+                    trace = _trace(row, trace_id)
+                    yield session_link(trace) if _is_blob_trace(row) else trace, size
                 else:
                     log.reject(WRONG_SHAPE)
 
 
 def _rows(log: LogInput, record: Record) -> Iterator[Record]:
     for row in log.nested_records(record["data"]) if "data" in record else [record]:
-        trace = as_object(row.get("trace")) or row
+        # The API lists each score with a few fields of its trace.
+        trace = row if _is_score(row) else as_object(row.get("trace")) or row
         if "id" in trace or "observations" not in row:
             yield {"scores": row.get("scores")} | trace
         listed = row.get("observations") or trace.get("observations")
@@ -97,14 +117,40 @@ def _trace(row: Record, trace_id: str) -> Span:
     span = Span(trace_id, f"trace {trace_id}", kind="agent", start=parse_time(row.get("timestamp")))
     span.inputs, span.output = read_input(row.get("input")), read_output(row.get("output"))
     _read_session(span, row)
-    for score in objects(row.get("scores")):
-        # A model's judgement of a reply is not the user's, nor a test result.
-        if score.get("source") != "EVAL" and (name := as_name(score.get("name"))):
-            is_label = score.get("dataType") == "CATEGORICAL"
-            value = score.get("stringValue" if is_label else "value")
-            score_id = as_name(score.get("id")) or stable_id(trace_id, name)
-            span.scores.append(Score(score_id, name, value, as_name(score.get("comment"))))
+    span.scores = _scores(objects(decoded(row.get("scores"))), trace_id)
     return span
+
+
+def _score_carrier(row: Record) -> Span:
+    """A span that holds nothing but a score, which was exported apart from its trace."""
+    trace_id = as_name(first(row, "traceId", "trace_id"))
+    name = f"score {as_name(row.get('id')) or stable_id(row)}"
+    span = Span(trace_id or name, name, scores=_scores([row], trace_id))
+    span.session_id = as_session_id(first(row, "sessionId", "session_id"))
+    return span
+
+
+def _scores(rows: list[Record], trace_id: str | None) -> list[Score]:
+    scores = []
+    for row in rows:
+        # A model's judgement of a reply is not the user's, nor a test result.
+        if row.get("source") == "EVAL" or not (name := as_name(row.get("name"))):
+            continue
+        score = Score(as_name(row.get("id")) or stable_id(trace_id, name), name, None)
+        if first(row, "dataType", "data_type") == "CATEGORICAL":
+            score.label = as_name(first(row, "stringValue", "string_value"))
+        else:
+            score.value = _number(row.get("value"))
+        score.comment, score.time = as_name(row.get("comment")), parse_time(row.get("timestamp"))
+        score.trace_id = trace_id
+        score.span_id = as_name(first(row, "observationId", "observation_id"))
+        scores.append(score)
+    return scores
+
+
+def _number(value: Any) -> Any:
+    """A score's value, which CSV holds as text."""
+    return from_json(value) if isinstance(value, str) else value
 
 
 def _read_session(span: Span, row: Record) -> None:
@@ -146,20 +192,9 @@ def _observation(row: Record) -> Span:
 
 
 def _usage(row: Record) -> Usage:
-    """An observation's tokens. `total` shows whether cache and reasoning are counted apart."""
-    details: dict[str, Any] = as_object(decoded(first(row, "usageDetails", "usage_details")))
-    details = details or as_object(row.get("usage"))
-    prompt = tokens(first(details, "input", "input_tokens", "prompt_tokens", "promptTokens"))
-    output = tokens(first(details, "output", "output_tokens", "completion_tokens"))
-    if prompt is None and output is None:
-        prompt, output = tokens(row.get("promptTokens")), tokens(row.get("completionTokens"))
-    cached = tokens(*(value for name, value in details.items() if _CACHED.search(name)))
-    written = tokens(*(value for name, value in details.items() if _WRITTEN.search(name)))
-    if tokens(details.get("total")) != tokens(prompt, output):
-        prompt = tokens(prompt, cached, written)
-        output = tokens(output, *(value for name, value in details.items() if "reasoning" in name))
-    usage = usage_including_cache(prompt, output, cached, written)
-    return usage if any(usage) else Usage()
+    details = decoded(first(row, "usageDetails", "usage_details")) or decoded(row.get("usage"))
+    usage = read_usage_details(as_object(details))
+    return usage if any(usage) else read_usage(row) if row.get("promptTokens") else Usage()
 
 
 FORMAT = LogFormat(_NAME, _detect, _read)

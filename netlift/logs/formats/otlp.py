@@ -1,40 +1,35 @@
-"""OTLP JSON with the GenAI conventions or OpenInference, and Grafana Tempo's export of it."""
+"""OTLP JSON: the GenAI conventions, OpenInference and Claude Code's own, and Tempo's export."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from netlift.logs.event import Event, LogFormat
+from netlift.logs.formats.claude_code_otel import is_telemetry, telemetry_events
 from netlift.logs.formats.common.history import in_batches
 from netlift.logs.formats.common.traces import Span, trace_events
-from netlift.logs.formats.otlp_spans import AI_PREFIXES, SpanEvent, read_span
+from netlift.logs.formats.otlp_entries import Entry, read_entries
+from netlift.logs.formats.otlp_scores import ANNOTATION_KEY, EVALUATION_EVENT
+from netlift.logs.formats.otlp_spans import AI_PREFIXES, CALL_EVENT, read_span
+from netlift.logs.ids import stable_id
 from netlift.logs.json_text import WRONG_SHAPE
-from netlift.logs.json_values import as_name, at, first, objects
 from netlift.logs.log_input import LogInput, Record
 
 _NAME = "otlp"
-_RESOURCES = ("resourceSpans", "resource_spans", "batches")
-_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
-_DEEPEST_VALUE = 32
-
-
-@dataclass(slots=True)
-class _Entry:
-    """A span or a log record, with its own attributes over those of its resource."""
-
-    record: Record
-    attributes: Record
-    is_log: bool
+_CHOICE_EVENT = "gen_ai.choice"
+_KNOWN_EVENTS = (CALL_EVENT, _CHOICE_EVENT, EVALUATION_EVENT, "gen_ai.content.")
 
 
 def _detect(record: Record) -> bool:
-    return any(map(_is_about_ai, _entries(record, lambda is_good: None)))
+    return any(map(is_about_ai, read_entries(record, lambda is_good: None)))
 
 
-def _is_about_ai(entry: _Entry) -> bool:
+def is_about_ai(entry: Entry) -> bool:
+    if is_telemetry(entry):
+        return True
     if entry.is_log:
-        return _span_event(entry.record, entry.attributes).name.startswith("gen_ai.")
-    return any(key.startswith(AI_PREFIXES) for key in entry.attributes)
+        return entry.name.startswith("gen_ai.")
+    return any(
+        key.startswith(AI_PREFIXES) or ANNOTATION_KEY.fullmatch(key) for key in entry.attributes
+    ) or any(event.name == EVALUATION_EVENT for event in entry.events)
 
 
 def _read(log: LogInput) -> Iterator[Event]:
@@ -43,88 +38,80 @@ def _read(log: LogInput) -> Iterator[Event]:
         if not is_good:
             log.reject(WRONG_SHAPE)
 
-    entries = (entry for record in log.records() for entry in _entries(record, count_entry))
+    entries = (entry for record in log.records() for entry in read_entries(record, count_entry))
     for batch in in_batches(entries, _size):
-        yield from _events(batch)
+        yield from telemetry_events(log, [entry for entry in batch if is_telemetry(entry)])
+        yield from trace_events(_spans(log, (it for it in batch if not is_telemetry(it))), _NAME)
 
 
-def _size(entry: _Entry) -> int:
+def _size(entry: Entry) -> int:
     values = (*entry.attributes.values(), entry.record.get("body"), entry.record.get("events"))
     return 1000 + sum(100 + len(str(value)) for value in values)
 
 
-def _entries(request: Record, count_entry: Callable[[bool], None]) -> Iterator[_Entry]:
-    def listed(holder: Any, *keys: str) -> list[Record]:
-        items = first(holder, *keys) or []
-        good = objects(items)
-        for _ in range(len(items) - len(good) if isinstance(items, list) else 1):
-            count_entry(False)
-        return good
-
-    # Tempo's second API and Jaeger's third wrap the request.
-    body = first(request, "trace", "result") or request
-    for resource in listed(body, *_RESOURCES) + listed(body, "resourceLogs", "resource_logs"):
-        shared = _attributes(at(resource, "resource", "attributes"))
-        for scope in listed(resource, *_SCOPES, "scopeLogs", "scope_logs"):
-            for record in listed(scope, "spans", "logRecords", "log_records"):
-                is_log = "spans" not in scope
-                count_entry(is_log or _ids(record) is not None)
-                rest = {key: value for key, value in record.items() if key != "attributes"}
-                yield _Entry(rest, shared | _attributes(record.get("attributes")), is_log)
-
-
-def _events(entries: Iterable[_Entry]) -> Iterator[Event]:
-    spans: dict[tuple[str, str], _Entry] = {}
-    logs: dict[tuple[str, str], list[_Entry]] = {}
+def _spans(log: LogInput, entries: Iterable[Entry]) -> Iterator[Span]:
+    spans: dict[tuple[str, str], Entry] = {}
+    logs: dict[tuple[str, str], list[Entry]] = {}
+    untraced: list[Entry] = []
     for entry in entries:
-        if (ids := _ids(entry.record)) and not entry.is_log:
-            spans[ids] = entry
-        elif ids and _is_about_ai(entry):
-            logs.setdefault(ids, []).append(entry)
-    found = (_span(ids, spans.get(ids), logs.get(ids, [])) for ids in spans | logs)
-    return trace_events(found, _NAME)
+        if not entry.is_log and entry.ids:
+            spans[entry.ids] = entry
+        elif not is_about_ai(entry):
+            continue
+        elif not (entry.name.startswith(_KNOWN_EVENTS) or entry.name.endswith(".message")):
+            log.skip_unknown(entry.name)
+        else:
+            (logs.setdefault(entry.ids, []) if entry.ids else untraced).append(entry)
+    for ids in spans | logs:
+        yield from _span_and_calls(ids, spans.get(ids), logs.get(ids, []))
+    for call in _calls(untraced):
+        name = _content_id(call)
+        yield _span((name, name), None, call)
 
 
-def _span(ids: tuple[str, str], entry: _Entry | None, logs: list[_Entry]) -> Span:
+def _span_and_calls(ids: tuple[str, str], entry: Entry | None, logs: list[Entry]) -> Iterator[Span]:
+    """A span with its log records, or with a child for each call if they tell of several."""
+    details = {_content_id([log]): log for log in logs if log.name == CALL_EVENT}
+    if len(details) > 1:
+        logs = [log for log in logs if log.name != CALL_EVENT]
+        for name, log in details.items():
+            child = _span((ids[0], name), None, [log])
+            child.parent_id = ids[1]
+            yield child
+    if entry or logs:
+        yield _span(ids, entry, logs)
+
+
+def _calls(logs: list[Entry]) -> Iterator[list[Entry]]:
+    """Groups log records that name no span. A call's messages come before its reply."""
+    messages: list[Entry] = []
+    for log in logs:
+        if log.name in (CALL_EVENT, EVALUATION_EVENT):
+            yield [log]
+            continue
+        messages.append(log)
+        if log.name == _CHOICE_EVENT:
+            yield messages
+            messages = []
+    if messages:
+        yield messages
+
+
+def _content_id(logs: list[Entry]) -> str:
+    return stable_id([(log.start, log.body, sorted(log.attributes.items())) for log in logs])
+
+
+def _span(ids: tuple[str, str], entry: Entry | None, logs: list[Entry]) -> Span:
     """A span with its log records. If the span itself is absent, they stand in for it."""
-    entry = entry or _Entry(logs[-1].record, {"gen_ai.operation.name": "chat"}, is_log=True)
-    logged = objects(entry.record.get("events"))
-    events = [_span_event(event, _attributes(event.get("attributes"))) for event in logged]
-    events += [_span_event(log.record, log.attributes) for log in logs]
-    attributes = logs[-1].attributes | entry.attributes if entry.is_log else entry.attributes
-    return read_span(Span(*ids), entry.record, attributes, events)
-
-
-def _span_event(record: Record, attributes: Record) -> SpanEvent:
-    name = first(record, "name", "eventName", "event_name") or attributes.get("event.name")
-    return SpanEvent(as_name(name) or "", attributes, _value(record.get("body")))
-
-
-def _ids(record: Record) -> tuple[str, str] | None:
-    trace_id = as_name(first(record, "traceId", "trace_id"))
-    span_id = as_name(first(record, "spanId", "span_id"))
-    return (trace_id, span_id) if trace_id and span_id else None
-
-
-def _attributes(pairs: Any, depth: int = 0) -> Record:
-    if isinstance(pairs, dict):
-        return pairs
-    return {
-        pair["key"]: _value(pair.get("value"), depth)
-        for pair in objects(pairs)
-        if isinstance(pair.get("key"), str)
-    }
-
-
-def _value(wrapped: Any, depth: int = 0) -> Any:
-    if not isinstance(wrapped, dict):
-        return wrapped
-    if not wrapped or depth > _DEEPEST_VALUE:
-        return None
-    kind, value = next(iter(wrapped.items()))
-    if kind.startswith("array"):
-        return [_value(item, depth + 1) for item in objects(at(value, "values"))]
-    return _attributes(at(value, "values"), depth + 1) if kind.startswith("kvlist") else value
+    if entry:
+        return read_span(Span(*ids), entry, entry.events + logs)
+    said = [log for log in logs if log.name != EVALUATION_EVENT]
+    last = (said or logs)[-1]
+    operation = {"gen_ai.operation.name": "chat" if said else "evaluator"}
+    stand_in = Entry(last.record, last.attributes | operation, is_log=True)
+    if last.name == CALL_EVENT:
+        stand_in.attributes |= last.attributes
+    return read_span(Span(*ids, is_stand_in=True), stand_in, logs)
 
 
 FORMAT = LogFormat(_NAME, _detect, _read)

@@ -1,6 +1,6 @@
 """What a span's attributes mean, in each generation of the conventions."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from netlift.logs.formats.common.messages import (
     Call,
@@ -13,9 +13,10 @@ from netlift.logs.formats.common.messages import (
     tool_output,
 )
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.traces import Score, Span, SpanKind
-from netlift.logs.formats.common.usage import Usage, usage_including_cache
-from netlift.logs.ids import stable_id
+from netlift.logs.formats.common.traces import Span, SpanKind
+from netlift.logs.formats.otlp_entries import Entry
+from netlift.logs.formats.otlp_scores import EVALUATION_EVENT, read_scores
+from netlift.logs.formats.otlp_usage import span_usage
 from netlift.logs.json_values import (
     as_integer,
     as_name,
@@ -27,9 +28,12 @@ from netlift.logs.json_values import (
     objects,
 )
 from netlift.logs.log_input import Record
-from netlift.logs.values import parse_time
 
-AI_PREFIXES = ("gen_ai.", "llm.", "openinference.span.", "ai.operationId", "traceloop.span.kind")
+AI_PREFIXES = (
+    *("gen_ai.", "llm.", "openinference.span.", "ai.operationId", "traceloop.span.kind"),
+    "langfuse.observation.",
+)
+CALL_EVENT = "gen_ai.client.inference.operation.details"
 
 _KINDS: dict[SpanKind, tuple[str, ...]] = {
     "model": ("llm", "chat", "generate_content", "text_completion", "completion", "generation"),
@@ -43,7 +47,7 @@ _KINDS: dict[SpanKind, tuple[str, ...]] = {
 }
 _KIND_KEYS = (
     *("openinference.span.kind", "gen_ai.operation.name", "llm.request.type"),
-    *("traceloop.span.kind", "ai.operationId"),
+    *("traceloop.span.kind", "ai.operationId", "langfuse.observation.type"),
 )
 _SESSION = (
     *("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gen_ai.session.id"),
@@ -53,70 +57,55 @@ _SESSION = (
 _USER = ("user.id", "enduser.id", "langfuse.user.id", "traceloop.association.properties.user_id")
 _MODEL = (
     *("gen_ai.response.model", "ai.response.model", "llm.model_name"),
-    *("gen_ai.request.model", "ai.model.id"),
+    *("gen_ai.request.model", "ai.model.id", "langfuse.observation.model.name"),
 )
 _INPUT = (
     *("gen_ai.input.messages", "gen_ai.prompt", "gcp.vertex.agent.llm_request"),
-    *("ai.prompt.messages", "ai.prompt"),
+    *("ai.prompt.messages", "ai.prompt", "langfuse.observation.input"),
 )
-_OUTPUT = ("gen_ai.output.messages", "gen_ai.completion", "gcp.vertex.agent.llm_response")
+_OUTPUT = (
+    *("gen_ai.output.messages", "gen_ai.completion", "gcp.vertex.agent.llm_response"),
+    "langfuse.observation.output",
+)
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 _ARGUMENTS = (
     *("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments"),
-    *("ai.toolCall.args", "input.value", "traceloop.entity.input"),
+    *("ai.toolCall.args", "input.value", "traceloop.entity.input", "langfuse.observation.input"),
 )
 _RESULT = (
     *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response"),
     *("ai.toolCall.result", "output.value", "traceloop.entity.output"),
-)
-_INPUT_TOKENS = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
-_OUTPUT_TOKENS = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens")
-_CACHED_TOKENS = (
-    *("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
-    *("gen_ai.usage.input_tokens.cached", "llm.token_count.prompt_details.cache_read"),
-)
-_WRITTEN_TOKENS = (
-    *("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
-    "llm.token_count.prompt_details.cache_write",
+    "langfuse.observation.output",
 )
 # OpenInference puts one of these before every field of a list's item.
 _ITEM_NAMES = ("message", "message_content", "tool_call")
 _LONGEST_KEY = 12
 
 
-class SpanEvent(NamedTuple):
-    """A span event or a log record."""
-
-    name: str
-    attributes: Record
-    body: Any
-
-
-def read_span(span: Span, record: Record, attributes: Record, events: list[SpanEvent]) -> Span:
+def read_span(span: Span, entry: Entry, events: list[Entry]) -> Span:
+    record, attributes = entry.record, entry.attributes
     for event in events:
-        if event.name.startswith(("gen_ai.client.inference", "gen_ai.content.")):
+        if event.name.startswith((CALL_EVENT, "gen_ai.content.")):
             attributes = event.attributes | attributes
-    span.parent_id = as_name(first(record, "parentSpanId", "parent_span_id"))
-    logged_at = first(record, "timeUnixNano", "time_unix_nano", "observedTimeUnixNano")
-    span.start = parse_time(first(record, "startTimeUnixNano", "start_time_unix_nano") or logged_at)
-    span.end = parse_time(first(record, "endTimeUnixNano", "end_time_unix_nano"))
+    span.parent_id, span.start, span.end = entry.parent_id, entry.start, entry.end
     span.session_id = as_session_id(first(attributes, *_SESSION))
     span.facts = {"user_id": as_name(first(attributes, *_USER))}
     service = as_name(attributes.get("service.name"))
     span.harness = None if service is None or service.startswith("unknown_service") else service
     span.is_failed = at(record, "status", "code") in (2, "2", "STATUS_CODE_ERROR", "ERROR")
     span.is_failed = span.is_failed or bool(attributes.get("error.type"))
+    span.is_failed = span.is_failed or attributes.get("langfuse.observation.level") == "ERROR"
     span.model = as_name(first(attributes, *_MODEL))
-    span.scores = [
-        _score(span, event) for event in events if event.name == "gen_ai.evaluation.result"
-    ]
+    span.response_id = as_name(first(attributes, "gen_ai.response.id", "ai.response.id"))
     span.kind = _kind(attributes, span)
+    evaluations = [event.attributes for event in events if event.name == EVALUATION_EVENT]
+    span.scores = read_scores(span, record, attributes, evaluations)
     if span.kind == "tool":
         _read_tool(span, record, attributes, events)
     elif span.kind != "other":
         span.inputs, span.output = _inputs(attributes, events), _output(attributes, events)
-        span.usage = _usage(attributes)
+        span.usage = span_usage(attributes)
     return span
 
 
@@ -130,19 +119,10 @@ def _kind(attributes: Record, span: Span) -> SpanKind:
     if "gen_ai.tool.name" in attributes:
         return "tool"
     is_embedding = "embed" in (span.model or "")
-    return "model" if (span.model or any(_usage(attributes))) and not is_embedding else "other"
+    return "model" if (span.model or any(span_usage(attributes))) and not is_embedding else "other"
 
 
-def _usage(attributes: Record) -> Usage:
-    return usage_including_cache(
-        first(attributes, *_INPUT_TOKENS, "llm.token_count.prompt"),
-        first(attributes, *_OUTPUT_TOKENS, "llm.token_count.completion"),
-        first(attributes, *_CACHED_TOKENS),
-        first(attributes, *_WRITTEN_TOKENS),
-    )
-
-
-def _read_tool(span: Span, record: Record, attributes: Record, events: list[SpanEvent]) -> None:
+def _read_tool(span: Span, record: Record, attributes: Record, events: list[Entry]) -> None:
     name = as_name(first(attributes, *_TOOL_NAME) or record.get("name")) or ""
     span.call = Call(
         as_name(first(attributes, *_CALL_ID)),
@@ -159,7 +139,7 @@ def _read_tool(span: Span, record: Record, attributes: Record, events: list[Span
     span.result = Result(None, None if value is None else tool_output(value), exit_code=exit_code)
 
 
-def _inputs(attributes: Record, events: list[SpanEvent]) -> list[Message]:
+def _inputs(attributes: Record, events: list[Entry]) -> list[Message]:
     system = read_instructions({"system": decoded(attributes.get("gen_ai.system_instructions"))})
     said = [event for event in events if event.name.endswith(".message")]
     return system + (
@@ -171,7 +151,7 @@ def _inputs(attributes: Record, events: list[SpanEvent]) -> list[Message]:
     )
 
 
-def _output(attributes: Record, events: list[SpanEvent]) -> Message | None:
+def _output(attributes: Record, events: list[Entry]) -> Message | None:
     if (stated := first(attributes, *_OUTPUT)) not in (None, "{}"):
         return read_output(stated)
     for prefix in ("llm.output_messages.", "gen_ai.completion."):
@@ -185,7 +165,7 @@ def _output(attributes: Record, events: list[SpanEvent]) -> Message | None:
     return read_output(attributes.get("output.value"))
 
 
-def _event_message(event: SpanEvent) -> Message | None:
+def _event_message(event: Entry) -> Message | None:
     """The message in `gen_ai.user.message`, `gen_ai.choice` and their like."""
     fields = as_object(decoded(event.body or event.attributes.get("gen_ai.event.content")))
     fields = fields or event.attributes
@@ -227,12 +207,3 @@ def _with_lists(node: Any) -> Any:
             _with_lists(node[name]) for name in sorted(node, key=lambda name: (len(name), name))
         ]
     return {name: _with_lists(value) for name, value in node.items()}
-
-
-def _score(span: Span, event: SpanEvent) -> Score:
-    name = as_name(event.attributes.get("gen_ai.evaluation.name")) or ""
-    value = first(
-        event.attributes, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label"
-    )
-    number = as_integer(value) if isinstance(value, str) else None
-    return Score(stable_id(span.trace_id, span.id, name), name, value if number is None else number)

@@ -11,6 +11,7 @@ from netlift.logs.formats.common.results import Result, record_result
 from netlift.logs.formats.common.usage import Usage
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import as_name, as_text, at, is_random_id
+from netlift.logs.links import LinkKind, link
 from netlift.logs.values import is_shell_tool, shell_command
 
 # Characters of reply that two unrelated conversations are not expected to share.
@@ -109,6 +110,17 @@ class Conversation:
         if outcome is not None and self.events:
             times = [event.timestamp for event in self.events if event.timestamp]
             self.add("system", key, max(times, default=None)).outcome = outcome
+
+    def add_side_call(self, purpose: str, reply: Message, key: str) -> None:
+        """Adds the tokens of an API call that is no reply, such as a compaction."""
+        if any(reply.usage):
+            event = self.add("system", stable_id(key, "usage"), reply.time)
+            # Under an agent of its own, its prompt is not taken for the conversation's size.
+            event.agent_id, event.model_raw = self.agent_id or purpose, reply.model
+            record_usage(event, reply.usage)
+
+    def add_link(self, kind: LinkKind, name: tuple[str, ...], time: datetime | None) -> None:
+        self.events.append(link(kind, name, time))
 
     def mark_copies(self, forked_at: datetime | None) -> None:
         """Marks the events as shared with forks, and those before `forked_at` as copied history."""

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from netlift.logs.event import Event
 from netlift.logs.formats.common.conversation import (
+    DISTINCT_REPLY,
     Conversation,
     content_of,
     opening_id,
@@ -23,6 +24,7 @@ from netlift.logs.formats.common.messages import Call, Message
 from netlift.logs.formats.common.results import Result
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import is_random_id, milliseconds
+from netlift.logs.links import LinkKind
 
 _Item = TypeVar("_Item")
 # Calls are matched up within this many characters of a file, which bounds the memory.
@@ -44,6 +46,9 @@ class Request:
     facts: dict[str, str | None] = field(default_factory=dict)
     # A transcript's own id, which is often a counter and so names no session.
     label: str | None = None
+    # The Responses API keeps the history itself, and a request names the response that it follows.
+    response_id: str | None = None
+    previous_id: str | None = None
 
     def is_transcript(self) -> bool:
         return self.output is None and bool(self.inputs) and self.inputs[-1].role == "assistant"
@@ -103,6 +108,9 @@ class Thread(Conversation):
             content = None if event.is_portable else content_of(Message("assistant", calls=[call]))
             event.event_id = stable_id("call", call.id, content)
         return event
+
+    def calls_awaited(self) -> dict[str, Event]:
+        return {call_id: call for call_id, call in self.waiting if call_id}
 
     def _add_prompt(
         self, message: Message, keys: "_MessageIds", request: Request, is_new: bool
@@ -209,6 +217,8 @@ class History:
         # The conversations that now end at a digest, oldest first, and the latest that ever did.
         self._tips: dict[str, dict[Thread, None]] = {}
         self._passed: dict[str, Thread] = {}
+        # Each response's conversation, and the earliest response that its chain is known to hold.
+        self._responses: dict[str, tuple[Thread, str]] = {}
 
     def thread_of(self, request: Request, harness: str) -> Thread:
         if request.session_id:
@@ -218,6 +228,8 @@ class History:
             if key not in self._named:
                 self._named[key] = self._new_thread(harness, request.session_id)
             return self._named[key]
+        if request.previous_id:
+            return self._new_thread(harness, request.id)
         digests = _digests(request.inputs, request)
         # Two transcripts that say the same are two conversations.
         prefixes = (digests[:-1] if request.is_transcript() else digests)[::-1]
@@ -232,9 +244,21 @@ class History:
 
     def add(self, thread: Thread, request: Request, min_reply_chars: int) -> None:
         """Adds a request to its thread, and names the thread by `opening_id` if need be."""
+        previous, first_id = self._responses.get(
+            request.previous_id or "", (None, request.previous_id)
+        )
+        if previous and previous is not thread:
+            thread.calls |= previous.calls_awaited()
         thread.add_request(request)
         if request.session_id or request.agent_id:
             return
+        if request.response_id:
+            self._responses[request.response_id] = thread, first_id or request.response_id
+            thread.add_link(LinkKind.TARGET, ("response", request.response_id), request.start)
+        if first_id:
+            thread.add_link(LinkKind.FOLLOWS, ("response", first_id), request.start)
+            # Many conversations go on with the same few words.
+            min_reply_chars = DISTINCT_REPLY
         messages = request.messages()
         known = _first_replies(messages) if self._is_traced else messages
         if thread.opening is None and (opening := opening_id(known, min_reply_chars)):

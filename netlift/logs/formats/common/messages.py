@@ -61,12 +61,29 @@ def role_of(record: Record) -> str | None:
     return _ROLES.get(name.lower()) if isinstance(name, str) else None
 
 
+def message_fields(record: Record) -> Record:
+    """A message's own fields, out of the envelopes in which LangChain saves it."""
+    if "lc" in record:
+        return as_object(record.get("kwargs"))
+    if "role" not in record and isinstance(record.get("data"), dict):
+        return {"type": record.get("type"), **record["data"]}
+    return record
+
+
+def model_of(fields: Record) -> str | None:
+    """The model that a response or a message names."""
+    own = first(fields, "model", "modelVersion", "model_version")
+    return as_name(own or first(fields.get("response_metadata"), "model_name", "model", "model_id"))
+
+
+def usage_of(fields: Record) -> Usage:
+    own = first(fields, "usage", "usageMetadata", "usage_metadata")
+    return read_usage(own or first(fields.get("response_metadata"), "token_usage", "usage"))
+
+
 def read_message(record: Record, default_role: str | None = None) -> Message | None:
     """The message that a record holds; None if it has no known role."""
-    if "lc" in record:
-        record = as_object(record.get("kwargs"))
-    elif "role" not in record and isinstance(record.get("data"), dict):
-        record = {"type": record.get("type"), **record["data"]}
+    record = message_fields(record)
     # LangChain's handler for Langfuse puts the tool's name in `role`.
     role = role_of(record) or ("tool" if "tool_call_id" in record else default_role)
     if role is None:
@@ -119,8 +136,8 @@ def read_output(value: Any) -> Message | None:
     if reply is None and body not in (None, "", [], {}) and not at(body, "error"):
         reply = Message("assistant", as_text(value))
     if reply is not None and isinstance(body, dict):
-        reply.model = as_name(first(body, "model", "modelVersion", "model_version"))
-        reply.usage = read_usage(first(body, "usage", "usageMetadata", "usage_metadata"))
+        fields = message_fields(body) if "lc" in body else body
+        reply.model, reply.usage = model_of(fields), usage_of(fields)
     return reply
 
 

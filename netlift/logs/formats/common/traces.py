@@ -3,31 +3,25 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from typing import Any, Literal
 
 from netlift.logs.event import Event
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of, random_call_id
 from netlift.logs.formats.common.history import History, Request, Thread
 from netlift.logs.formats.common.messages import ANSWER_TOOL, Call, Message
-from netlift.logs.formats.common.outcomes import outcome_of, thumbs_rating
 from netlift.logs.formats.common.results import Result
+from netlift.logs.formats.common.scores import Score, add_score, detached_scores
 from netlift.logs.formats.common.usage import Usage
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import milliseconds
+from netlift.logs.links import LinkKind, link
 from netlift.logs.values import UNDATED
 
 SpanKind = Literal["model", "tool", "agent", "other"]
 _DEEPEST = 200
 # Two spans of one API call share at least this much of their time.
 _SAME_CALL_OVERLAP = 0.8
-
-
-@dataclass(slots=True)
-class Score:
-    id: str
-    name: str
-    value: Any
-    comment: str | None = None
 
 
 @dataclass(slots=True)
@@ -49,6 +43,9 @@ class Span:
     call: Call | None = None
     result: Result = field(default_factory=lambda: Result(None, None))
     scores: list[Score] = field(default_factory=list)
+    response_id: str | None = None
+    # Whether it was put together from log records, and the span itself may be in another file.
+    is_stand_in: bool = False
 
 
 def trace_events(spans: Iterable[Span], harness: str) -> Iterator[Event]:
@@ -57,10 +54,17 @@ def trace_events(spans: Iterable[Span], harness: str) -> Iterator[Event]:
     for span in sorted(spans, key=lambda span: (span.start or UNDATED, span.end or UNDATED)):
         traces.setdefault(span.trace_id, {})[span.id] = span
     history = History(is_traced=True)
-    for trace in traces.values():
-        for part in _by_session(trace):
-            _Trace(trace, part).add_to(history, harness)
-    return history.events()
+    parts = [_Trace(trace, part) for trace in traces.values() for part in _by_session(trace)]
+    detached = [event for part in parts for event in part.add_to(history, harness)]
+    return chain(history.events(), detached)
+
+
+def session_link(span: Span) -> Event:
+    """Gives a span's session and user to the spans of its trace that are in other files."""
+    event = link(LinkKind.TARGET, ("session", span.trace_id), span.start)
+    event.session_id = span.session_id or span.trace_id
+    event.user_id, event.task_id = span.facts.get("user_id"), span.facts.get("task_id")
+    return event
 
 
 def _ancestors(span: Span, spans: dict[str, Span]) -> Iterator[Span]:
@@ -92,16 +96,19 @@ class _Trace:
         self._unrun: list[Event] = []
         self._latest_models: dict[str | None, str | None] = {}
 
-    def add_to(self, history: History, harness: str) -> None:
+    def add_to(self, history: History, harness: str) -> list[Event]:
+        """Adds the trace to its conversation. Returns the scores that are about other traces."""
         calls = self._model_calls()
         tools = [span for span in self._spans if span.kind == "tool"]
-        if not (calls or tools or any(span.scores for span in self._spans)):
-            return
+        harness = next((span.harness for span in self._spans if span.harness), harness)
+        scores = {score.id: score for span in self._spans for score in span.scores}.values()
+        session_id = self._spans[0].session_id
+        if not (calls or tools):
+            return detached_scores(scores, session_id, harness)
         requests = {span.id: self._request(span) for span in calls}
         _mark_side_requests(list(requests.values()))
         main = [request for request in requests.values() if request.agent_id is None]
         self._copy_agent_content(main)
-        harness = next((span.harness for span in self._spans if span.harness), harness)
         opening = main[0] if main else replace(self._request(self._spans[0]), inputs=[])
         thread = history.thread_of(opening, harness)
         thread.facts = thread.facts or self._facts
@@ -109,12 +116,16 @@ class _Trace:
         for span in self._spans:
             if request := requests.get(span.id):
                 history.add(thread, request, DISTINCT_REPLY)
+                self._link_reply(thread, span, request)
                 self._latest_models[span.parent_id] = span.model
                 self._unrun += [call for _, call in thread.waiting if request.output]
             elif span.call and span.call.name != ANSWER_TOOL:
                 self._add_tool(thread, span, span.call)
         self._unwrap_prompt(thread.events[start:])
-        self._add_scores(thread)
+        own = [score for score in scores if self._is_own(score)]
+        self._add_scores(thread, own, thread.events[start:])
+        self._link_trace(thread, is_wordless=not any(request.inputs for request in main))
+        return detached_scores([score for score in scores if score not in own], session_id, harness)
 
     def _model_calls(self) -> list[Span]:
         """One span for each API call, however many layers of instrumentation recorded it."""
@@ -201,15 +212,47 @@ class _Trace:
         above = (span.model for span in _ancestors(tool, self._by_id))
         return self._latest_models.get(tool.parent_id) or next(filter(None, above), None)
 
-    def _add_scores(self, thread: Thread) -> None:
-        # A score is about this turn, however much later it was given.
+    def _end(self) -> datetime | None:
+        times = (span.end or (span.start if span.kind == "model" else None) for span in self._spans)
+        return max(filter(None, times), default=None)
+
+    def _is_own(self, score: Score) -> bool:
+        responses = {span.response_id for span in self._spans} - {None}
+        if score.response_id and responses:
+            return score.response_id in responses
+        return score.trace_id == self._spans[0].trace_id
+
+    def _add_scores(self, thread: Thread, scores: list[Score], events: list[Event]) -> None:
+        """Adds each score where its turn ended, however much later it was given."""
         thread.agent_id = None
-        end = max((span.end for span in self._spans if span.end), default=None)
-        for score in {score.id: score for span in self._spans for score in span.scores}.values():
-            if feedback := thumbs_rating(score.name, score.value):
-                thread.add_feedback(feedback, score.id, end, score.comment)
-            elif (outcome := outcome_of({score.name.lower(): score.value})) is not None:
-                thread.add("system", stable_id(score.id), end).outcome = outcome
+        prompts = [event.timestamp for event in events if event.role == "user" and event.timestamp]
+        for score in scores:
+            rated = self._by_id.get(score.span_id or "")
+            end = rated.end if rated else None
+            is_earlier_turn = end is not None and any(time > end for time in prompts)
+            add_score(thread, score, end if is_earlier_turn else self._end())
+
+    def _link_reply(self, thread: Thread, span: Span, request: Request) -> None:
+        reply, time = request.output, request.end or request.start
+        if reply is None:
+            return
+        # Log records carry the words of a call, and travel apart from its span.
+        if span.is_stand_in and any(reply.usage):
+            thread.add_link(LinkKind.TARGET, ("call", span.trace_id, span.id), time)
+        elif not (span.is_stand_in or request.inputs or reply.text or reply.calls):
+            thread.add_link(LinkKind.REPEATS, ("call", span.trace_id, span.id), time)
+        if request.agent_id is None and not reply.calls:
+            thread.add_link(LinkKind.TARGET, ("span", span.trace_id, span.id), time)
+            if span.response_id:
+                thread.add_link(LinkKind.TARGET, ("response", span.response_id), time)
+
+    def _link_trace(self, thread: Thread, *, is_wordless: bool) -> None:
+        span, end = self._spans[0], self._end()
+        thread.add_link(LinkKind.TARGET, ("trace", span.trace_id), end)
+        kind = LinkKind.TARGET if span.session_id else LinkKind.PART_OF
+        thread.add_link(kind, ("session", span.trace_id), end)
+        if is_wordless and not span.session_id:
+            thread.add_link(LinkKind.PART_OF, ("trace", span.trace_id), end)
 
 
 def _words(arguments: Any) -> list[str]:
@@ -245,6 +288,7 @@ def _fill(kept: Span, other: Span) -> None:
     if kept.output is None or (other.output and other.output.calls and not kept.output.calls):
         kept.output = other.output
     kept.model = kept.model or other.model
+    kept.response_id = kept.response_id or other.response_id
     kept.usage = kept.usage if any(kept.usage) else other.usage
 
 
