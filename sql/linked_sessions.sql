@@ -40,6 +40,7 @@ qualify row_number() over (
     order by
         reference.kind asc,
         reference.source = target.source desc,
+        if(is_of_session, target.timestamp, null) asc,
         target.timestamp desc nulls last,
         target.session_id asc,
         target.source asc,

@@ -11,6 +11,7 @@ from netlift.cli.bars import progress_bar
 from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.output import say, show
 from netlift.cli.status_view import held_back_lines, intake_lines, pending_lines, warning_lines
+from netlift.cli.log_folders import usual_folders
 from netlift.core.errors import InputError
 from netlift.core.formatting import count_of
 from netlift.core.progress import shown_by
@@ -53,6 +54,7 @@ def check_paths(home: Home, paths: Sequence[str] = ()) -> None:
     """Raises InputError for a path that cannot be a source, or if there is nothing to read."""
     registered = {source.path for source in load_sources(home)}
     if not paths and not Status(home).has_input():
+        say(*usual_folders(), "")
         raise InputError("no source is registered yet. Name your logs: netlift run PATH")
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
@@ -22,6 +23,7 @@ class Batch:
     events: list[Event] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     records: int = 0
+    unknown: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -52,4 +54,5 @@ def read_batch(body: bytes, format_name: str, settings: LogSettings) -> Batch:
         batch.events += chunk.events
         batch.rejects += chunk.rejects
         batch.records += chunk.records
+        batch.unknown += chunk.unknown
     return batch

@@ -69,7 +69,7 @@ class Receiver:
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         try:
             self._check_request(request, media_type)
-            await self._store(request, media_type)
+            answer = await self._store(request, media_type)
         except HTTPException as error:
             return _error_response(error.status_code, error.detail, media_type)
         except ClientDisconnect:
@@ -77,7 +77,7 @@ class Receiver:
         except (NetliftError, OSError) as error:
             self._warn(f"A request could not be stored, and is to be sent again: {error}")
             return _error_response(503, "it could not be stored; send it again", media_type)
-        return Response(b"{}" if media_type == otlp.JSON else b"", media_type=media_type)
+        return Response(answer, media_type=media_type)
 
     def _check_request(self, request: Request, media_type: str) -> None:
         if self._token:
@@ -93,7 +93,8 @@ class Receiver:
         if media_type not in (otlp.PROTOBUF, otlp.JSON):
             raise HTTPException(415, f"the content type is neither {otlp.PROTOBUF} nor {otlp.JSON}")
 
-    async def _store(self, request: Request, media_type: str) -> None:
+    async def _store(self, request: Request, media_type: str) -> bytes:
+        """Stores the request's events, and returns the body of the response."""
         body = bytearray()
         try:
             async for chunk in request.stream():
@@ -107,7 +108,7 @@ class Receiver:
                 self._release(body)
                 self._hold(body, content)
                 signal = request.path_params["signal"]
-                batch = await asyncio.to_thread(
+                batch, answer = await asyncio.to_thread(
                     otlp.read_request, content, signal, media_type, self._settings
                 )
             if batch and (batch.events or batch.rejects):
@@ -120,6 +121,7 @@ class Receiver:
             raise
         finally:
             self._release(body)
+        return answer
 
     def _hold(self, body: bytearray, chunk: bytes) -> None:
         if len(body) + len(chunk) > self._max_bytes:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from netlift.logs.formats.atif import UNLINKED_AGENT
+from netlift.logs.formats.atif import AGENT_NAME_LENGTH, UNLINKED_AGENT
 from netlift.logs.formats.common.speakers import attribute
 
 
@@ -39,9 +39,12 @@ def link_subagents(events: pl.DataFrame) -> pl.DataFrame:
     if not events.select(is_unlinked.any()).item():
         return events
     name = agent.str.strip_prefix(UNLINKED_AGENT)
-    is_delegated = (~is_unlinked).any().over("session_id", name)
+    by_id, by_path = name.str.head(AGENT_NAME_LENGTH), name.str.tail(AGENT_NAME_LENGTH)
+    is_named = ~is_unlinked & agent.is_not_null()
+    is_delegated = is_named.any().over("session_id", by_id)
+    is_delegated |= is_named.any().over("session_id", by_path)
     is_prompt = is_unlinked & is_delegated & (pl.col("role") == "user")
     return events.with_columns(
         role=pl.when(is_prompt).then(pl.lit("system")).otherwise("role"),
-        agent_id=pl.when(is_delegated).then(name),
+        agent_id=pl.when(~is_unlinked).then(agent).when(is_delegated).then(name),
     )

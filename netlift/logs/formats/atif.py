@@ -1,5 +1,6 @@
 """Harbor's Agent Trajectory Interchange Format."""
 
+import posixpath
 import re
 
 from netlift.logs.event import Event, LogFormat, one_run_per_record
@@ -7,7 +8,7 @@ from netlift.logs.formats.common.conversation import Conversation, content_of, r
 from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
 from netlift.logs.formats.common.outcomes import outcome_of, task_id_of
 from netlift.logs.formats.common.results import Result
-from netlift.logs.formats.common.usage import read_usage
+from netlift.logs.formats.common.usage import read_usage, usage_including_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import (
     as_integer,
@@ -20,13 +21,15 @@ from netlift.logs.json_values import (
     is_random_id,
     objects,
 )
+from netlift.logs.links import LinkKind
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "atif"
-# Only the trajectory that delegates shows that another file is a subagent's. Until the two meet,
-# in `link_subagents`, the events of a named trajectory carry its name behind this prefix.
+# Only the trajectory that delegates shows that another file is a subagent's. Until the two meet, in
+# `link_subagents`, a trajectory's events carry this prefix, a name from its id, and one from its path.
 UNLINKED_AGENT = "unlinked-"
+AGENT_NAME_LENGTH = 16
 _SOURCES = {"system": "system", "user": "user", "agent": "assistant"}
 # Converters write these where the model said nothing.
 _NO_TEXT = ("[tool call]", "(no assistant text)", "(tool use)")
@@ -52,16 +55,48 @@ def _trajectory_events(log: LogInput, record: Record) -> list[Event]:
     session_id = parent_id or base_id
     if not is_random_id(session_id):
         session_id = _derived_id(record, messages, session_id, task_id)
-    name = as_name(record.get("trajectory_id"))
-    agent_id = UNLINKED_AGENT + stable_id(name) if name else None
+    _add_totals(run, record)
+    own_id, path = as_name(record.get("trajectory_id")) or logged_id, _plain_path(log.file.path)
+    if run.events and not run.agent_id:
+        for name in _link_names(own_id, path):
+            run.add_link(LinkKind.FOLLOWS, name, None)
+    agent_id = UNLINKED_AGENT + _agent_name(own_id or path) + _agent_name(path)
     return run.finish(session_id, task_id=task_id, agent_id=agent_id)
+
+
+def _plain_path(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/")).removesuffix(".gz").removesuffix(".zst")
+
+
+def _agent_name(id_or_path: str) -> str:
+    return stable_id(id_or_path)[:AGENT_NAME_LENGTH]
+
+
+def _link_names(trajectory_id: str | None, path: str | None) -> list[tuple[str, str]]:
+    """The names by which a trajectory can be told from those of all other sessions."""
+    names = (trajectory_id if is_random_id(trajectory_id) else None, path)
+    return [("trajectory", name) for name in names if name]
+
+
+def _add_totals(run: Conversation, record: Record) -> None:
+    """Adds the run's total tokens, if no step has its own."""
+    is_whole = not any(event.agent_id for event in run.events) and not _is_continued(record)
+    if is_whole and not any(event.input_tokens or event.output_tokens for event in run.events):
+        names = ("total_prompt_tokens", "total_completion_tokens", "total_cached_tokens")
+        usage = usage_including_cache(*(at(record, "final_metrics", name) for name in names))
+        model = next((event.model_raw for event in reversed(run.events) if event.model_raw), None)
+        run.add_side_call("totals", Message("system", model=model, usage=usage), "totals")
+
+
+def _is_continued(record: Record) -> bool:
+    is_copied = (step.get("is_copied_context") for step in objects(record.get("steps")))
+    return bool(record.get("continued_trajectory_ref")) or any(is_copied)
 
 
 def _derived_id(record: Record, messages: list[Message], *facts: str | None) -> str:
     """A session id from a run's content; for a continued run, from its first prompt alone."""
     agent = (at(record, "agent", "name"), at(record, "agent", "model_name"))
-    is_copied = (step.get("is_copied_context") for step in objects(record.get("steps")))
-    if record.get("continued_trajectory_ref") or any(is_copied):
+    if _is_continued(record):
         prompt = next((message.text for message in messages if message.role == "user"), None)
         return stable_id(facts, agent, prompt)
     return run_id(messages, facts, agent)
@@ -89,7 +124,7 @@ def _add_steps(log: LogInput, run: Conversation, record: Record) -> list[Message
         else:
             run.add_prompt(message, key, may_be_typed=not at(step, "extra", "is_sidechain"))
         _add_results(run, step)
-        _add_delegations(run, step, key, message)
+        _add_delegations(log, run, record, step, key)
     outer = run.agent_id
     for number, inner in enumerate(objects(record.get("subagent_trajectories"))):
         run.agent_id = as_name(inner.get("trajectory_id")) or f"{outer or 'subagent'}-{number}"
@@ -126,13 +161,25 @@ def _written_calls(message: Message) -> list[Call]:
     return typed or message.calls
 
 
-def _add_delegations(run: Conversation, step: Record, key: str, message: Message) -> None:
+def _add_delegations(
+    log: LogInput, run: Conversation, record: Record, step: Record, key: str
+) -> None:
     """Adds an event in the name of each subagent whose trajectory is in a file of its own."""
+    time, folder = parse_time(step.get("timestamp")), posixpath.dirname(_plain_path(log.file.path))
+    embedded = [it.get("trajectory_id") for it in objects(record.get("subagent_trajectories"))]
     for result in objects(at(step, "observation", "results")):
         for reference in objects(result.get("subagent_trajectory_ref")):
-            name = as_name(reference.get("trajectory_id"))
-            if name and reference.get("trajectory_path"):
-                run.add("system", stable_id(key, name), message.time).agent_id = stable_id(name)
+            # Before version 1.7, a subagent was named by a session id of its own.
+            own_id = as_name(first(reference, "trajectory_id", "session_id"))
+            if own_id in (record.get("session_id"), *embedded):
+                own_id = None
+            path = as_name(reference.get("trajectory_path"))
+            path = path and _plain_path(posixpath.join(folder, path))
+            if name := own_id or path:
+                event = run.add("system", stable_id(key, own_id or reference), time)
+                event.agent_id = _agent_name(name) + _agent_name(path or name)
+            for link_name in _link_names(own_id, path):
+                run.add_link(LinkKind.TARGET, link_name, time)
 
 
 def _add_results(run: Conversation, step: Record) -> None:

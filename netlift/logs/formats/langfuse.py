@@ -13,6 +13,7 @@ from netlift.logs.formats.common.messages import (
     tool_message,
     tool_output,
 )
+from netlift.logs.formats.common.outcomes import is_score_name
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.scores import Score
 from netlift.logs.formats.common.traces import Span, session_link, trace_events
@@ -44,10 +45,16 @@ _TOOL_PREFIX = re.compile(r"^(?:execute_tool |running tool: |ai\.toolCall )")
 
 def _detect(record: Record) -> bool:
     rows = [*objects(record.get("data"))[:20], *objects(record.get("observations"))[:20]]
-    trace = as_object(record.get("trace"))
+    trace, record = as_object(record.get("trace")), _unquoted(record)
     return any(
         _is_observation(row) or _is_trace(row) or _is_score(row) for row in (record, trace, *rows)
     )
+
+
+def _unquoted(row: Record) -> Record:
+    """A row of the UI's CSV, which writes times, and in older versions all text, as JSON."""
+    quoted = (key for key, value in row.items() if isinstance(value, str) and value[:1] == '"')
+    return row | {key: decoded(row[key]) for key in quoted if key not in ("input", "output")}
 
 
 def _is_observation(row: Record) -> bool:
@@ -83,7 +90,7 @@ def _read(log: LogInput) -> Iterator[Event]:
 
 def _spans(log: LogInput) -> Iterator[tuple[Span | Event, int]]:
     """Each span or link, and about how much memory it takes."""
-    for record in log.records():
+    for record in map(_unquoted, log.records()):
         for row in _rows(log, record):
             with log.rejecting_on_error():
                 size = 1000 + len(as_text(row.get("input"))) + len(as_text(row.get("output")))
@@ -117,8 +124,17 @@ def _trace(row: Record, trace_id: str) -> Span:
     span = Span(trace_id, f"trace {trace_id}", kind="agent", start=parse_time(row.get("timestamp")))
     span.inputs, span.output = read_input(row.get("input")), read_output(row.get("output"))
     _read_session(span, row)
-    span.scores = _scores(objects(decoded(row.get("scores"))), trace_id)
+    span.scores = _scores(objects(decoded(row.get("scores"))), trace_id) + _score_columns(row, span)
     return span
+
+
+def _score_columns(row: Record, span: Span) -> list[Score]:
+    """The scores in the UI's export, which has a list of values under each score's name."""
+    return [
+        Score(stable_id(span.trace_id, span.id, name), name, values[-1], trace_id=span.trace_id)
+        for name, cell in row.items()
+        if is_score_name(name) and isinstance(values := decoded(cell), list) and values
+    ]
 
 
 def _score_carrier(row: Record) -> Span:
@@ -169,6 +185,7 @@ def _observation(row: Record) -> Span:
     span.start = parse_time(first(row, "startTime", "start_time"))
     span.end = parse_time(first(row, "endTime", "end_time"))
     span.is_failed = row.get("level") == "ERROR"
+    span.scores = _score_columns(row, span)
     _read_session(span, row)
     attributes = as_object(decoded(at(decoded(row.get("metadata")), "attributes")))
     output = row.get("output")

@@ -1,6 +1,7 @@
 """mini-swe-agent trajectories, with commands in fenced blocks or as tool calls."""
 
 import re
+from datetime import datetime
 
 from netlift.logs.event import Event, LogFormat, one_run_per_record
 from netlift.logs.formats.common.conversation import Conversation, content_of, run_id
@@ -53,6 +54,8 @@ def run_events(record: Record, items: list[Record]) -> list[Event]:
         else:
             is_task = not task_id and all(earlier.role == "system" for earlier in messages)
             _add_prompt(run, message, key, is_task)
+        if message.role != "assistant":
+            _add_malformed_reply(run, item, key, message.time, as_name(requested))
         messages.append(message)
     run.add_outcome(outcome_of(record, record.get("info")))
     return run.finish(run_id(messages, task_id), task_id=task_id)
@@ -72,6 +75,15 @@ def _message(item: Record, requested: str | None) -> Message | None:
         commands = [action.get("command") for action in actions] or _fenced_command(message.text)
         message.calls = message.calls or [Call(None, "bash", command) for command in commands]
     return message
+
+
+def _add_malformed_reply(
+    run: Conversation, item: Record, key: str, time: datetime | None, requested: str | None
+) -> None:
+    """Adds the tokens of a reply that is kept only on the notice of its format error."""
+    response = at(item, "extra", "response")
+    model, usage = as_name(at(response, "model")) or requested, read_usage(at(response, "usage"))
+    run.add_side_call("format-error", Message("system", time=time, model=model, usage=usage), key)
 
 
 def _fenced_command(text: str) -> list[str]:

@@ -88,6 +88,10 @@ def _complete(run: Run) -> list[Event]:
         if event.role in ("assistant", "tool"):
             served = event.model_raw = event.model_raw or served
     session_id = run.session_id or derived_session_id(run.events)
+    # Plain messages, the condenser and the critic are in the metrics alone.
+    end = max((event.timestamp for event in run.events if event.timestamp), default=None)
+    for response_id in run.spent if run.responses else ():
+        run.add_spent(response_id, end)
     return run.finish(session_id, task_id=run.task_id, project=run.project)
 
 
@@ -101,7 +105,7 @@ def _add(log: LogInput, run: Run, record: Record) -> None:
     elif "observation" in record and "kind" not in record:
         _add_observation(run, record, key)
     elif "kind" in record or openhands_sdk.is_sdk_record(record):
-        openhands_sdk.add(run, record, key)
+        openhands_sdk.add(log, run, record, key)
     else:
         log.reject(WRONG_SHAPE)
 

@@ -1,5 +1,6 @@
 """What both generations of OpenHands share: commands that outlast their call, and `finish`."""
 
+from datetime import datetime
 from typing import Any
 
 from netlift.logs.event import Event
@@ -34,6 +35,14 @@ class Run(Conversation):
         super().add_reply(reply, key)
         if ending:
             self.events[-1].tool_status = "ok"
+
+    def add_spent(self, response_id: str | None, time: datetime | None) -> None:
+        """Adds the tokens of a call in the run's metrics, unless a reply has them."""
+        if response_id and response_id in self.spent and response_id not in self.responses:
+            self.responses.add(response_id)
+            model, usage = self.spent[response_id]
+            call = Message("system", time=time, model=model or self.model, usage=usage)
+            self.add_side_call("background", call, response_id)
 
     def add_observation(self, result: Result, suffix: str) -> None:
         """Records a result, or a poll's. `suffix` is the harness's note on how a command ended."""

@@ -17,10 +17,16 @@ from netlift.logs.json_values import (
     first,
     objects,
 )
-from netlift.logs.log_input import Record
+from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time, text_of
 
 _KINDS = ("MessageEvent", "ActionEvent", "ObservationEvent", "SystemPromptEvent")
+_BOOKKEEPING = (
+    *("ConversationStateUpdateEvent", "ConversationErrorEvent", "CondensationRequest"),
+    *("CondensationSummaryEvent", "HookExecutionEvent", "LLMCompletionLogEvent"),
+    *("StreamingDeltaEvent", "TokenEvent"),
+)
+_INTERRUPTED = "Tool call interrupted before completion."
 
 
 def is_sdk_record(record: Record) -> bool:
@@ -32,7 +38,7 @@ def _is_state(record: Record) -> bool:
     return has_status and "id" in record and at(record, "agent", "llm") is not None
 
 
-def add(run: Run, record: Record, key: str) -> None:
+def add(log: LogInput, run: Run, record: Record, key: str) -> None:
     kind, time = record.get("kind"), parse_time(record.get("timestamp"))
     call_id = as_name(record.get("tool_call_id"))
     if _is_state(record):
@@ -47,18 +53,24 @@ def add(run: Run, record: Record, key: str) -> None:
     elif kind == "ObservationEvent":
         _add_observation(run, call_id, record.get("observation"))
     elif kind == "AgentErrorEvent":
-        run.add_result(Result(call_id, as_text(record.get("error")), is_error=True))
+        error = as_text(record.get("error"))
+        status = "interrupted" if error.startswith(_INTERRUPTED) else None
+        run.add_result(Result(call_id, error, is_error=True, status=status))
     elif kind == "UserRejectObservation":
         reason = as_text(record.get("rejection_reason"))
         run.add_result(Result(call_id, reason, status="not_run"))
         if record.get("rejection_source") != "hook":
             run.add_feedback("reject", key, time, reason.removeprefix("User rejected the action"))
-    elif kind == "PauseEvent":
+    elif kind in ("PauseEvent", "InterruptEvent"):
         run.add_feedback("interrupt", key, time)
+    elif kind == "Condensation":
+        run.add_spent(as_name(record.get("llm_response_id")), time)
     elif kind == "SystemPromptEvent":
         run.add_prompt(Message("system", text_of(record.get("system_prompt")), time=time), key)
     elif kind == "ConversationStateUpdateEvent" and record.get("key") == "full_state":
         _add_state(run, as_object(record.get("value")))
+    elif kind not in _BOOKKEEPING:
+        log.skip_unknown(kind)
 
 
 def add_metrics(run: Run, metrics: Any) -> None:

@@ -19,10 +19,10 @@ _KNOWN_EVENTS = (CALL_EVENT, _CHOICE_EVENT, EVALUATION_EVENT, "gen_ai.content.")
 
 
 def _detect(record: Record) -> bool:
-    return any(map(is_about_ai, read_entries(record, lambda is_good: None)))
+    return any(map(_is_about_ai, read_entries(record, lambda is_good: None)))
 
 
-def is_about_ai(entry: Entry) -> bool:
+def _is_about_ai(entry: Entry) -> bool:
     if is_telemetry(entry):
         return True
     if entry.is_log:
@@ -30,6 +30,14 @@ def is_about_ai(entry: Entry) -> bool:
     return any(
         key.startswith(AI_PREFIXES) or ANNOTATION_KEY.fullmatch(key) for key in entry.attributes
     ) or any(event.name == EVALUATION_EVENT for event in entry.events)
+
+
+def count_unrelated(request: Record) -> int:
+    """The log records, and the spans of whole traces, that say nothing of a model or a tool."""
+    entries = list(read_entries(request, lambda is_good: None))
+    traces = {entry.ids[0] for entry in entries if entry.ids and _is_about_ai(entry)}
+    others = (entry for entry in entries if not _is_about_ai(entry))
+    return sum(entry.is_log or not entry.ids or entry.ids[0] not in traces for entry in others)
 
 
 def _read(log: LogInput) -> Iterator[Event]:
@@ -56,7 +64,7 @@ def _spans(log: LogInput, entries: Iterable[Entry]) -> Iterator[Span]:
     for entry in entries:
         if not entry.is_log and entry.ids:
             spans[entry.ids] = entry
-        elif not is_about_ai(entry):
+        elif not _is_about_ai(entry):
             continue
         elif not (entry.name.startswith(_KNOWN_EVENTS) or entry.name.endswith(".message")):
             log.skip_unknown(entry.name)

@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of
 from netlift.logs.formats.common.messages import Message, read_message
-from netlift.logs.formats.common.usage import usage_excluding_cache
+from netlift.logs.formats.common.usage import Usage, usage_excluding_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import as_name, at, first
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "pi"
+_SUMMARIES = ("compaction", "branch_summary", "custom_message")
+_BOOKKEEPING = (
+    *("session", "thinking_level_change", "context_edit"),
+    *("custom", "label", "session_info"),
+)
 
 
 def _detect(record: Record) -> bool:
@@ -24,6 +29,7 @@ class _Session(Conversation):
     def __init__(self, header: Record) -> None:
         super().__init__(_NAME)
         self.header = header
+        self.model: str | None = None
         self._seen: set[str] = set()
 
     def add_row(self, row: Record, fields: Record) -> None:
@@ -34,6 +40,8 @@ class _Session(Conversation):
         message.time = parse_time(row.get("timestamp") or fields.get("timestamp"))
         if message.results:
             self._add_results(message, fields)
+            # A tool that calls a model does not say which.
+            self.add_usage(row, fields, "tool", None)
             return
         # A fork copies its parent's rows with their times. Rows had no ids before version 2.
         place = message.time or (self.header.get("id"), len(self.events))
@@ -46,11 +54,14 @@ class _Session(Conversation):
         else:
             self.add_prompt(message, key)
 
+    def add_usage(self, row: Record, fields: Record, purpose: str, model: str | None) -> None:
+        time = parse_time(row.get("timestamp"))
+        call = Message("system", time=time, model=model, usage=_usage(fields))
+        self.add_side_call(purpose, call, stable_id(row.get("id"), time, call.usage))
+
     def _add_assistant(self, message: Message, fields: Record, key: str) -> None:
-        counts = (
-            at(fields, "usage", name) for name in ("input", "output", "cacheRead", "cacheWrite")
-        )
-        message.model, message.usage = as_name(fields.get("model")), usage_excluding_cache(*counts)
+        message.model, message.usage = as_name(fields.get("model")), _usage(fields)
+        self.model = message.model or self.model
         self.add_reply(message, key)
         if fields.get("stopReason") in ("aborted", "error"):
             for _, call in self.waiting:
@@ -72,6 +83,11 @@ class _Session(Conversation):
         return self.finish(session_id, project=as_name(self.header.get("cwd")))
 
 
+def _usage(fields: Record) -> Usage:
+    names = ("input", "output", "cacheRead", "cacheWrite")
+    return usage_excluding_cache(*(at(fields, "usage", name) for name in names))
+
+
 def _read(log: LogInput) -> Iterator[Event]:
     session = _Session({})
     for row in log.records():
@@ -83,10 +99,17 @@ def _read(log: LogInput) -> Iterator[Event]:
                 session.add_row(row, row["message"])
             elif row.get("type") == "message":
                 log.reject("message is missing")
-            elif row.get("type") in ("compaction", "branch_summary", "custom_message"):
+            elif row.get("type") in _SUMMARIES:
                 session.add_row(
                     row, {"role": "system", "content": first(row, "summary", "content")}
                 )
+                session.add_usage(row, row, "compaction", session.model)
+            elif row.get("type") == "usage":
+                session.add_usage(row, row, "background", as_name(row.get("model")))
+            elif row.get("type") == "model_change":
+                session.model = as_name(row.get("modelId"))
+            elif row.get("type") not in _BOOKKEEPING:
+                log.skip_unknown(row.get("type"))
     yield from session.complete()
 
 

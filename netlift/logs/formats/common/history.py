@@ -217,7 +217,7 @@ class History:
         # The conversations that now end at a digest, oldest first, and the latest that ever did.
         self._tips: dict[str, dict[Thread, None]] = {}
         self._passed: dict[str, Thread] = {}
-        # Each response's conversation, and the earliest response that its chain is known to hold.
+        # Each response's conversation, and the first response of its chain in this file.
         self._responses: dict[str, tuple[Thread, str]] = {}
 
     def thread_of(self, request: Request, harness: str) -> Thread:
@@ -244,9 +244,7 @@ class History:
 
     def add(self, thread: Thread, request: Request, min_reply_chars: int) -> None:
         """Adds a request to its thread, and names the thread by `opening_id` if need be."""
-        previous, first_id = self._responses.get(
-            request.previous_id or "", (None, request.previous_id)
-        )
+        previous, first_id = self._responses.get(request.previous_id or "", (None, None))
         if previous and previous is not thread:
             thread.calls |= previous.calls_awaited()
         thread.add_request(request)
@@ -255,8 +253,9 @@ class History:
         if request.response_id:
             self._responses[request.response_id] = thread, first_id or request.response_id
             thread.add_link(LinkKind.TARGET, ("response", request.response_id), request.start)
-        if first_id:
-            thread.add_link(LinkKind.FOLLOWS, ("response", first_id), request.start)
+        if request.previous_id:
+            name = ("response", first_id or request.previous_id)
+            thread.add_link(LinkKind.FOLLOWS, name, request.start)
             # Many conversations go on with the same few words.
             min_reply_chars = DISTINCT_REPLY
         messages = request.messages()

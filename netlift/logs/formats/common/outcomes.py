@@ -28,6 +28,10 @@ def task_id_of(*places: Any) -> str | None:
     return next(filter(None, names), None)
 
 
+def is_score_name(name: str) -> bool:
+    return name.lower() in _OUTCOME_NAMES or _RATING_NAME.fullmatch(name) is not None
+
+
 def thumbs_rating(name: str, value: Any) -> str | None:
     """`up` or `down`, if a score of this name is a user's and the value is on a scale of two."""
     if not _RATING_NAME.fullmatch(name) or not isinstance(value, str | int | float):
