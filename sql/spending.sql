@@ -15,10 +15,12 @@ with own as (
         end as tokens,
         coalesce(events.cached_tokens, 0) as read_tokens,
         coalesce(events.cache_write_tokens, 0) as written_tokens,
+        least(coalesce(events.cache_write_1h_tokens, 0), written_tokens) as hour_tokens,
         (
             greatest(events.input_tokens - read_tokens - written_tokens, 0) * prices.input
             + read_tokens * prices.cached_input
-            + written_tokens * prices.cache_write
+            + (written_tokens - hour_tokens) * prices.cache_write
+            + hour_tokens * prices.cache_write_1h
             + coalesce(events.output_tokens, 0) * prices.output
         ) / 1e6 as cost
     from timeline

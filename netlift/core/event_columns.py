@@ -67,6 +67,7 @@ EVENT_COLUMNS = {
     "input_tokens": _count("The whole prompt, cached tokens included; on one event an API call."),
     "cached_tokens": _count("The part of `input_tokens` that was read from a cache."),
     "cache_write_tokens": _count("The part of `input_tokens` that was written to a cache."),
+    "cache_write_1h_tokens": _count("The part of `cache_write_tokens` that is kept for an hour."),
     "output_tokens": _count("Tokens generated, reasoning included."),
     "duration_ms": _count("How long the reply or call took."),
     "turn_index": Column(pl.Int64, "The log's own turn number.", nullable=True),
@@ -84,8 +85,21 @@ COPY_COLUMNS = {
     "is_replayed": Column(
         pl.Boolean, "Whether the file shows this to be history copied from an earlier session."
     ),
+    "is_withdrawn": Column(
+        pl.Boolean,
+        "True if the id is that of a mere copy, so that no event with it counts.",
+        nullable=True,
+    ),
 }
+# Files that were stored before these columns existed lack them.
+_LATER_COLUMNS = {"cache_write_1h_tokens": pl.Int64, "is_withdrawn": pl.Boolean}
 
 PARSED_SCHEMA = pl.Schema(
     {name: column.dtype for name, column in (EVENT_COLUMNS | COPY_COLUMNS).items()}
 )
+
+
+def with_later_columns(events: pl.DataFrame) -> pl.DataFrame:
+    """Stored events, with null in each column that their file is too old to hold."""
+    missing = {name: dtype for name, dtype in _LATER_COLUMNS.items() if name not in events.columns}
+    return events.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in missing.items())

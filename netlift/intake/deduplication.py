@@ -26,6 +26,7 @@ _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw", "agent_id")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
     *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file", "role"),
+    "is_withdrawn",
 )
 
 
@@ -56,7 +57,10 @@ def index_copies(
 
 
 def fullest_copies(copies: pl.DataFrame) -> pl.DataFrame:
-    """The fullest copy of each event. `copies` holds rows of the index beside their content."""
+    """The fullest copy of each event that was not withdrawn.
+
+    `copies` holds rows of the index beside their content.
+    """
     characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
     ranked = copies.select(*_RANKING_COLUMNS, characters=characters).with_row_index("copy_number")
     with connect_temporary(copies=ranked) as connection:

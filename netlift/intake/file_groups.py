@@ -14,7 +14,7 @@ from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.intake.deduplication import is_unique_id
 from netlift.intake.home_users import note_home_users
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
-from netlift.intake.part_files import fills_part_file, part_file_key, write_part_file
+from netlift.intake.part_files import fills_part_file, read_part_file, write_part_file
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
@@ -24,7 +24,6 @@ from netlift.privacy.desensitize import desensitize
 from netlift.privacy.redactor import redact_texts
 from netlift.warehouse.damage import describe_crash
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import StagedWrite
 
 # A few bad lines in a tiny file are no sign that the file was misread.
@@ -70,7 +69,7 @@ def read_group(home: Home, work: GroupInput) -> GroupResult:
 
 def row_hash() -> pl.Expr:
     """A hash of a row's file and content. It differs between Polars versions: never store it."""
-    return pl.struct("file_id", *EVENT_COLUMNS).hash()
+    return pl.struct("file_id", "is_withdrawn", *EVENT_COLUMNS).hash()
 
 
 def _hashes(rows: pl.DataFrame) -> pl.DataFrame:
@@ -81,7 +80,7 @@ def stored_rows(
     home: Home, files: Sequence[SourceFile], earlier_parts: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
     parts = {part for file in files for part in earlier_parts.get(file.file_id, ())}
-    stored = (_hashes(read_parquet(home.store, part_file_key(part))) for part in parts)
+    stored = (_hashes(read_part_file(home, part)) for part in parts)
     rows = pl.concat([_hashes(DESENSITIZED_EVENTS.empty()), *stored])
     return rows.filter(pl.col("file_id").is_in([file.file_id for file in files]))
 

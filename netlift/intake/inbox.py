@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
+from netlift.core.event_columns import with_later_columns
 from netlift.core.fingerprints import digest
 from netlift.intake.ledger import Ledger, LedgerEntry, save_ledger
 from netlift.intake.part_files import fills_part_file, publish_part_files, write_part_file
@@ -121,7 +122,7 @@ class _InboxLoader:
         try:
             footer = pl.read_parquet_metadata(home.store.path(key))
             metadata = msgspec.json.decode(footer[_METADATA_KEY], type=BatchMetadata)
-            rows = DESENSITIZED_EVENTS.conform(rows)
+            rows = DESENSITIZED_EVENTS.conform(with_later_columns(rows))
         except (KeyError, msgspec.DecodeError, pl.exceptions.PolarsError):
             raise DamagedFile(key) from None
         if metadata.privacy != digest(home.config.privacy):

@@ -44,10 +44,12 @@ def _find_affected(
 ) -> None:
     """Make `affected`: the sessions of new part files, and all that share an event or plan."""
     paths = {part: str(home.store.path(part_file_key(part))) for part in parts}
-    stored = connection.read_parquet([*paths.values()], filename=True, file_row_number=True)
+    stored = connection.read_parquet(
+        [*paths.values()], filename=True, file_row_number=True, union_by_name=True
+    )
     places = "parse_filename(filename, true) as piece, file_row_number as piece_row"
     stored.select(f"*, {places}").create_view("desensitized_events")
-    arrived = connection.read_parquet([paths[part] for part in new])
+    arrived = connection.read_parquet([paths[part] for part in new], union_by_name=True)
     arrived.select("session_id").distinct().create("affected")
     find_handoffs(connection)
     while len(new) < len(parts):

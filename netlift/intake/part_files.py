@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from netlift.core.errors import NetliftError
+from netlift.core.event_columns import with_later_columns
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet, row_count
@@ -23,6 +24,11 @@ def fills_part_file(rows: int, size: int) -> bool:
 
 def part_file_key(part: str) -> str:
     return f"{_FOLDER}/{part}.parquet"
+
+
+def read_part_file(home: Home, part: str) -> pl.DataFrame:
+    rows = read_parquet(home.store, part_file_key(part))
+    return DESENSITIZED_EVENTS.conform(with_later_columns(rows))
 
 
 def stored_part_files(home: Home) -> list[str]:
@@ -71,7 +77,7 @@ def rewrite_part_files(
     """Replace each part file that `change` alters, and return the new names under the old."""
     successors = {}
     for part in parts:
-        before = read_parquet(home.store, part_file_key(part))
+        before = read_part_file(home, part)
         after = change(before)
         if after.equals(before):
             continue

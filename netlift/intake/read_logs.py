@@ -18,7 +18,7 @@ from netlift.intake.deduplication import (
     is_unique_id,
 )
 from netlift.intake.home_users import fill_home_users
-from netlift.intake.speakers import link_subagents
+from netlift.intake.speakers import drop_reported_tokens, link_subagents
 from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
@@ -60,8 +60,8 @@ def read_logs(
         for warning in reader.unknown.warnings():
             warnings.warn(f"{path}: {warning}", stacklevel=2)
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
-    events = _fill_session_gaps(_deduplicate(pl.concat(sources, rechunk=True)))
-    events = link_subagents(fill_home_users(events))
+    events = _fill_session_gaps(_deduplicate(_drop_withdrawn(pl.concat(sources, rechunk=True))))
+    events = drop_reported_tokens(link_subagents(fill_home_users(events)))
     logged = events["model_raw"].drop_nulls().unique()
     canonical = {name: canonical_model(name, config.models) for name in logged}
     model = pl.col("model_raw").replace(canonical)
@@ -120,6 +120,13 @@ class _PathReader:
         sources = [source for row, source in enumerate(self._sources) if row not in faults]
         self._frames.append(frame.hstack([pl.Series("source", sources, pl.Binary)]))
         self._events, self._sources = [], []
+
+
+def _drop_withdrawn(copies: pl.DataFrame) -> pl.DataFrame:
+    if copies["is_withdrawn"].null_count() == copies.height:
+        return copies
+    scope = pl.when(~pl.col("is_portable")).then("session_id")
+    return copies.filter(~pl.col("is_withdrawn").any().over("event_id", scope))
 
 
 def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:

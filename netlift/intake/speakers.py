@@ -3,6 +3,7 @@
 import polars as pl
 
 from netlift.logs.formats.atif import UNLINKED_AGENT
+from netlift.logs.formats.claude_code import SUBAGENT_REPORT
 from netlift.logs.formats.common.speakers import attribute
 
 
@@ -45,3 +46,14 @@ def link_subagents(events: pl.DataFrame) -> pl.DataFrame:
         role=pl.when(is_prompt).then(pl.lit("system")).otherwise("role"),
         agent_id=pl.when(is_delegated).then(name),
     )
+
+
+def drop_reported_tokens(events: pl.DataFrame) -> pl.DataFrame:
+    """Empties the tokens that a parent reports for a subagent whose own replies were read too."""
+    is_report = pl.col("event_id").str.starts_with(SUBAGENT_REPORT)
+    if not events.select(is_report.any()).item():
+        return events
+    has_replies = (pl.col("role") == "assistant").any().over("session_id", "agent_id")
+    is_echoed = (~is_report).any().over("session_id", "agent_id", "input_tokens")
+    is_counted = is_report & (has_replies | is_echoed)
+    return events.with_columns(pl.when(~is_counted).then(pl.col("^.*_tokens$")).name.keep())

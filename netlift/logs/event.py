@@ -47,6 +47,20 @@ class Event(msgspec.Struct, gc=False):
     attributes: str | None = None
     is_portable: bool = False
     is_replayed: bool = False
+    cache_write_1h_tokens: int | None = None
+    is_withdrawn: bool | None = None
+
+
+def withdrawal(event: Event) -> Event:
+    """What cancels every copy of an event, such as one that an earlier reader stored."""
+    return Event(
+        "system",
+        event.session_id,
+        event.event_id,
+        harness=event.harness,
+        is_portable=event.is_portable,
+        is_withdrawn=True,
+    )
 
 
 @dataclass(frozen=True)

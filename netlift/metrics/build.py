@@ -20,7 +20,7 @@ from netlift.shell.judge import judge_calls
 
 _VERDICTS = ("verdict", "reason", "is_risky")
 _RESULTS = ("exit_code", "tool_status", "stdout", "stderr")
-_PRICES = ("input", "output", "cached_input", "cache_write")
+_PRICES = ("input", "output", "cached_input", "cache_write", "cache_write_1h")
 
 _IS_USER = pl.col("role") == "user"
 
@@ -117,7 +117,8 @@ def _prices(models: Mapping[str, ModelSettings]) -> pl.DataFrame:
     ]
     schema = pl.Schema({"model": pl.String, **dict.fromkeys(_PRICES, pl.Float64)})
     return pl.DataFrame(rows, schema=schema, orient="row").with_columns(
-        pl.col("cached_input", "cache_write").fill_null(pl.col("input"))
+        pl.col("cached_input", "cache_write").fill_null(pl.col("input")),
+        pl.col("cache_write_1h").fill_null(pl.max_horizontal(2 * pl.col("input"), "cache_write")),
     )
 
 

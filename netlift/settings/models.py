@@ -11,12 +11,16 @@ _Price = Annotated[float, msgspec.Meta(ge=0)]
 
 
 class Prices(Section, frozen=True):
-    """Per million tokens, in one currency. Cache prices default to the input price."""
+    """Per million tokens, in one currency. Cache prices default to the input price.
+
+    `cache_write_1h` defaults to twice that, as Anthropic charges, or to `cache_write` if higher.
+    """
 
     input: _Price
     output: _Price
     cached_input: _Price | None = None
     cache_write: _Price | None = None
+    cache_write_1h: _Price | None = None
 
 
 class ModelSettings(Section, frozen=True):

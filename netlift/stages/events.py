@@ -3,14 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
-import pyarrow as pa
 
 from netlift.core.contract import DAY, Table
-from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.core.event_columns import EVENT_COLUMNS, with_later_columns
 from netlift.core.model_names import canonical_model
 from netlift.intake.deduplication import fullest_copies
 from netlift.intake.part_files import part_file_key
-from netlift.intake.speakers import link_subagents, reattribute
+from netlift.intake.speakers import drop_reported_tokens, link_subagents, reattribute
 from netlift.intake.tables import SITTING_COLUMNS
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.partitions import read_row_groups, read_rows_at
@@ -20,7 +19,7 @@ from netlift.warehouse.store import Store
 _READING_THREADS = 2
 _PART_FILE_COLUMNS = (
     *(name for name in EVENT_COLUMNS if name not in SITTING_COLUMNS),
-    *("is_replayed", "source", "first_seen_at", "position"),
+    *("is_replayed", "source", "is_withdrawn", "first_seen_at", "position"),
 )
 
 EVENTS = Table(
@@ -42,6 +41,8 @@ def build(context: DayContext, output: StagedWrite) -> None:
     output.dropped["duplicate"] = indexed.copies - indexed.events
     for index in read_row_groups(store, manifest.day_key(context.day)):
         events = link_subagents(fullest_copies(reattribute(_read_copies(store, index))))
+        events = drop_reported_tokens(events)
+        output.dropped["withdrawn"] += index["event_id"].n_unique() - events.height
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.models) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
@@ -51,13 +52,14 @@ def _read_copies(store: Store, index: pl.DataFrame) -> pl.DataFrame:
     """Each row of the index, joined to the part file's row that it points at."""
     index = index.sort("piece", "piece_row")
 
-    def read(rows: pl.DataFrame) -> pa.Table:
+    def read(rows: pl.DataFrame) -> pl.DataFrame:
         key = part_file_key(rows["piece"][0])
-        return read_rows_at(store, key, rows["piece_row"], _PART_FILE_COLUMNS)
+        found = pl.DataFrame(read_rows_at(store, key, rows["piece_row"], _PART_FILE_COLUMNS))
+        return with_later_columns(found).select(_PART_FILE_COLUMNS)
 
     with ThreadPoolExecutor(_READING_THREADS) as pool:
-        stored = pa.concat_tables(pool.map(read, index.partition_by("piece")))
-    return index.hstack(pl.DataFrame(stored).rename({"position": "position_in_file"}))
+        stored = pl.concat(pool.map(read, index.partition_by("piece")))
+    return index.hstack(stored.rename({"position": "position_in_file"}))
 
 
 STAGE = Stage(

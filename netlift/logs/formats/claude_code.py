@@ -3,18 +3,31 @@
 from dataclasses import dataclass
 from typing import Any
 
-from netlift.logs.event import Event, LogFormat
+import msgspec
+
+from netlift.logs.event import Event, LogFormat, withdrawal
 from netlift.logs.formats import claude_code_text as phrases
+from netlift.logs.formats import claude_code_usage as tokens
 from netlift.logs.formats.claude_code_queue import Queue
-from netlift.logs.formats.claude_code_rows import ROW_TYPES, Block, CallDetails, Message, Row, Usage
+from netlift.logs.formats.claude_code_rows import (
+    ROW_TYPES,
+    Block,
+    CallDetails,
+    Message,
+    Progress,
+    Row,
+    Usage,
+)
 from netlift.logs.formats.common.speakers import is_command, mark_automatic, persons_words
 from netlift.logs.formats.common.wrappers import channel_words
 from netlift.logs.ids import stable_id
 from netlift.logs.json_text import to_json
-from netlift.logs.json_values import at
+from netlift.logs.json_values import as_name, at
 from netlift.logs.log_input import LogInput, Record
-from netlift.logs.values import count, parse_time, shell_command, text_of
+from netlift.logs.values import parse_time, shell_command, text_of
 
+# Begins the id of the event that holds a subagent's last call, as its parent reports it.
+SUBAGENT_REPORT = "subagent-report-"
 _NAME = "claude-code"
 _SHELL_TOOLS = ("Bash", "PowerShell")
 _PLAN_TOOL = "ExitPlanMode"
@@ -49,8 +62,11 @@ class _Reply:
 
 
 class _Transcript:
-    def __init__(self) -> None:
-        self.events: list[Event] = []
+    def __init__(self, parent: "_Transcript | None" = None) -> None:
+        self.events: list[Event] = parent.events if parent else []
+        # Reads the subagents' rows that `progress` rows repeat. Their own files outrank these.
+        self._echoes = None if parent else _Transcript(self)
+        self._subagent_models: dict[str, str | None] = {}
         self._seen_rows: set[str] = set()
         self._replies: dict[str | None, _Reply] = {}
         self._calls: dict[str | None, Event] = {}
@@ -69,6 +85,9 @@ class _Transcript:
         self._declined_plan: tuple[Row, Block] | None = None
 
     def add(self, row: Row, message: Message) -> None:
+        if row.type == "progress":
+            self._add_progress(row)
+            return
         row_id = _row_id(row) if row.uuid else None
         is_repeat = row_id in self._seen_rows
         if row_id:
@@ -93,26 +112,45 @@ class _Transcript:
             self._timer_row = row.uuid
 
     def finish(self) -> list[Event]:
+        if self._echoes:
+            self._echoes.finish()
         for reply in self._replies.values():
-            _record_usage(reply)
+            self._record_usage(reply)
         self._queue.finish()
         return self.events
 
+    def _add_progress(self, row: Row) -> None:
+        data = row.data
+        if not (isinstance(data, Progress) and isinstance(data.message, Row) and self._echoes):
+            return
+        echo, message, agent_id = data.message, data.message.message, as_name(data.agent_id)
+        # Only a call has an id that is sure to be the same in the subagent's own file.
+        blocks = _blocks(message, "tool_use", "tool_result")
+        if agent_id and blocks and isinstance(message, Message):
+            echo.agent_id, echo.session_id = agent_id, _session_id(row)
+            echo.timestamp, message.content = echo.timestamp or row.timestamp, [*blocks]
+            self._subagent_models[agent_id] = message.model or self._subagent_models.get(agent_id)
+            self._echoes.add(echo, message)
+
     def _emit(self, row: Row, role: str, part: str | None = None) -> Event:
-        event_id = stable_id(_row_id(row), part) if part else _row_id(row)
-        session_id = at(row.forked_from, "sessionId") or row.session_id
-        event = Event(role, session_id or "", event_id, parse_time(row.timestamp))
+        row_id, session_id = _row_id(row), _session_id(row)
+        event = Event(role, session_id or "", _part_id(row_id, part), parse_time(row.timestamp))
         event.harness, event.agent_id = _NAME, row.agent_id
-        event.is_portable, event.is_replayed = True, session_id != row.session_id
+        event.is_portable = True
+        event.is_replayed = session_id != row.session_id or self._echoes is None
         # The shell may wander, but the project is where the session began.
         if row.cwd:
             event.project = self._projects.setdefault(session_id, row.cwd)
         self.events.append(event)
+        if row.forked_from and (original := _original_id(row)) != row_id:
+            # The SDK gives a fork's copies new ids, and a fork of that fork names those.
+            self.events.append(withdrawal(event))
+            event.event_id = _part_id(original, part)
         return event
 
     def _add_assistant(self, row: Row, message: Message, is_repeat: bool) -> None:
         reply = self._replies.get(row.agent_id)
-        prompt_tokens = _prompt_tokens(message.usage)
+        prompt_tokens = tokens.first_prompt_tokens(message.usage)
         is_same_call = reply is not None and _continues(reply, row, message, prompt_tokens)
         if is_repeat and not is_same_call:
             return
@@ -122,7 +160,7 @@ class _Transcript:
         if reply is None or not is_same_call:
             self._close_reply(row.agent_id)
             reply = self._replies[row.agent_id] = _Reply(row, message.id)
-        if message.usage and not (is_repeat and _has_less_output(message.usage, reply.usage)):
+        if message.usage and not (is_repeat and tokens.has_less_output(message.usage, reply.usage)):
             reply.usage, reply.prompt_tokens = message.usage, prompt_tokens
         if text := _text(message):
             self._add_reply_text(row, message, reply, text)
@@ -169,7 +207,31 @@ class _Transcript:
             # It only thought, but its tokens were spent.
             reply.first_event = self._emit(reply.first_row, "assistant")
             reply.first_event.model_raw = reply.first_row.message.model
-        _record_usage(reply)
+        self._record_usage(reply)
+
+    def _record_usage(self, reply: _Reply) -> None:
+        if reply.first_event is None or reply.usage is None:
+            return
+        own, others = tokens.split_steps(reply.usage)
+        tokens.record_usage(reply.first_event, own)
+        # An echo lacks the reply's first row, from which these ids come.
+        for number, step in enumerate(others if self._echoes else ()):
+            event = self._emit(reply.first_row, "system", f"step {number}")
+            event.model_raw = step.model or reply.first_event.model_raw
+            event.agent_id = tokens.helper_of(step) or event.agent_id
+            tokens.record_usage(event, [step])
+
+    def _add_report(self, row: Row, details: CallDetails, call_id: str | None) -> None:
+        """Adds the tokens of a subagent's closing call, which no `progress` row repeats."""
+        try:
+            usage = msgspec.convert(details.usage, Usage)
+        except msgspec.ValidationError:
+            return
+        agent_id = str(details.agent_id)
+        event = self._emit(row, "system", "report")
+        event.event_id, event.agent_id = SUBAGENT_REPORT + stable_id(agent_id, call_id), agent_id
+        event.model_raw = self._subagent_models.get(agent_id) or as_name(details.resolved_model)
+        tokens.record_usage(event, tokens.split_steps(usage)[0])
 
     def _add_user(self, row: Row, message: Message) -> None:
         results = _blocks(message, "tool_result")
@@ -257,6 +319,9 @@ class _Transcript:
                 self._record_success(call, row.tool_use_result)
                 if call.tool_name in _COMMAND_TOOLS:
                     self._skill_row = row.uuid
+        details = row.tool_use_result
+        if isinstance(details, CallDetails) and details.agent_id and details.usage:
+            self._add_report(row, details, block.tool_use_id)
         if polled := self._background.get(str(self._polled_tasks.get(block.tool_use_id))):
             phrases.record_background_exit(polled, output)
 
@@ -303,6 +368,22 @@ def _row_id(row: Row) -> str:
     return stable_id(row.uuid or row.session_id, row.timestamp, row.message, row.attachment)
 
 
+def _original_id(row: Row) -> str:
+    """The id of the row that a fork copied."""
+    original = as_name(at(row.forked_from, "messageUuid"))
+    return original if original and len(original) >= _UNIQUE_ID_LENGTH else _row_id(row)
+
+
+def _part_id(row_id: str, part: str | None) -> str:
+    return stable_id(row_id, part) if part else row_id
+
+
+def _session_id(row: Row) -> str | None:
+    """The session in which a row was first written."""
+    parent = as_name(at(row.forked_from, "sessionId")) if row.forked_from else None
+    return parent or row.session_id
+
+
 def _continues(reply: _Reply, row: Row, message: Message, prompt_tokens: int | None) -> bool:
     """Whether a row belongs to this reply. Some gateways reuse ids, so prompt sizes must agree."""
     if message.id is None:
@@ -312,26 +393,6 @@ def _continues(reply: _Reply, row: Row, message: Message, prompt_tokens: int | N
         and row.request_id == reply.first_row.request_id
         and not (prompt_tokens and reply.prompt_tokens and prompt_tokens != reply.prompt_tokens)
     )
-
-
-def _prompt_tokens(usage: Usage | None) -> int | None:
-    if usage is None or (fresh := count(usage.input_tokens)) is None:
-        return None
-    cached = count(usage.cache_read_input_tokens) or 0
-    return fresh + cached + (count(usage.cache_creation_input_tokens) or 0)
-
-
-def _has_less_output(usage: Usage, other: Usage | None) -> bool:
-    return (count(usage.output_tokens) or 0) < (count(other and other.output_tokens) or 0)
-
-
-def _record_usage(reply: _Reply) -> None:
-    event, usage = reply.first_event, reply.usage
-    if event and usage:
-        event.input_tokens = reply.prompt_tokens
-        event.cached_tokens = count(usage.cache_read_input_tokens)
-        event.cache_write_tokens = count(usage.cache_creation_input_tokens)
-        event.output_tokens = count(usage.output_tokens)
 
 
 def _text(message: Message) -> str:

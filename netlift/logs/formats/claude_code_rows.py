@@ -25,11 +25,21 @@ class Block(msgspec.Struct, gc=False):
     is_error: bool | None = None
 
 
+class CacheWrites(msgspec.Struct, gc=False):
+    ephemeral_1h_input_tokens: Any = None
+
+
 class Usage(msgspec.Struct, gc=False):
+    """The tokens of a call, or of one of its `iterations`, which also have a type."""
+
     input_tokens: Any = None
     output_tokens: Any = None
     cache_read_input_tokens: Any = None
     cache_creation_input_tokens: Any = None
+    cache_creation: CacheWrites | None = None
+    iterations: "list[Usage] | None" = None
+    type: str | None = None
+    model: str | None = None
 
 
 class Message(msgspec.Struct, gc=False):
@@ -44,6 +54,10 @@ class CallDetails(msgspec.Struct, gc=False, rename="camel"):
     interrupted: Any = None
     background_task_id: Any = None
     return_code_interpretation: Any = None
+    # Of a subagent that has finished. `usage` is that of its last call alone.
+    agent_id: Any = None
+    resolved_model: Any = None
+    usage: Any = None
 
 
 class Attachment(msgspec.Struct, gc=False, rename="camel"):
@@ -52,6 +66,11 @@ class Attachment(msgspec.Struct, gc=False, rename="camel"):
     prompt: Any = None
     origin: Any = None
     is_meta: bool | None = None
+
+
+class Progress(msgspec.Struct, gc=False, rename="camel"):
+    agent_id: Any = None
+    message: "Row | str | list[Any] | None" = None
 
 
 class Row(msgspec.Struct, gc=False, rename="camel"):
@@ -76,5 +95,6 @@ class Row(msgspec.Struct, gc=False, rename="camel"):
     message: Message | str | None = None
     tool_use_result: CallDetails | str | list[Any] | float | bool | None = None
     attachment: Attachment | None = None
+    data: Progress | str | list[Any] | float | bool | None = None
     operation: str | None = None
     content: Any = None
