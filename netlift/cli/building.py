@@ -9,9 +9,9 @@ from filelock import Timeout
 from netlift.alerts.table import OPEN
 from netlift.cli.bars import progress_bar
 from netlift.cli.leaderboard_view import show_leaderboard
+from netlift.cli.log_folders import usual_folders
 from netlift.cli.output import say, show
 from netlift.cli.status_view import held_back_lines, intake_lines, pending_lines, warning_lines
-from netlift.cli.log_folders import usual_folders
 from netlift.core.errors import InputError
 from netlift.core.formatting import count_of
 from netlift.core.progress import shown_by

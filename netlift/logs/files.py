@@ -12,8 +12,16 @@ from netlift.core.errors import InputError
 
 HOME_MARKER = "netlift-home.json"
 _SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv"})
-# The OpenHands SDK spreads a session over this file and the folder beside it.
-_LEADER, _PARTS_FOLDER = "base_state.json", "events"
+# Some agents spread a session over a leading file and others: the OpenHands SDK over the folder
+# beside it, and Cline over these files.
+_PARTS = {
+    "base_state.json": ("events",),
+    "api_conversation_history.json": (
+        "ui_messages.json",
+        "task_metadata.json",
+        "history_item.json",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -50,20 +58,19 @@ def list_files(root: str) -> list[LogFile]:
 
 def join_parts(files: list[LogFile]) -> list[LogFile]:
     """Make one log of the files over which a session is spread."""
-    parts: dict[Path, list[LogFile]] = {}
-    folders = {}
+    parts: dict[str, list[LogFile]] = {}
+    owners: dict[Path, list[LogFile]] = {}
     for file in files:
-        if file.path.endswith(_LEADER) and Path(file.path).name == _LEADER:
-            folders[file.path] = Path(file.path).with_name(_PARTS_FOLDER)
-            parts[folders[file.path]] = []
-    if not folders:
+        if file.path.endswith(tuple(_PARTS)) and (names := _PARTS.get(Path(file.path).name)):
+            found = parts[file.path] = []
+            owners |= {Path(file.path).with_name(name): found for name in names}
+    if not parts:
         return files
     logs: list[LogFile] = []
     for file in files:
-        parts.get(Path(file.path).parent, logs).append(file)
-    return [
-        _with_parts(log, parts[folders[log.path]]) if log.path in folders else log for log in logs
-    ]
+        path = Path(file.path)
+        owners.get(path, owners.get(path.parent, logs)).append(file)
+    return [_with_parts(log, parts[log.path]) if log.path in parts else log for log in logs]
 
 
 def _with_parts(leader: LogFile, parts: list[LogFile]) -> LogFile:

@@ -19,6 +19,8 @@ from netlift.settings.logs import LogSettings
 ENTRY_POINT_GROUP = "netlift.log_formats"
 # Modules of netlift.logs.formats. The loosest signatures come last.
 _BUILT_IN = (
+    # Before Claude Code, whose envelope it has.
+    "qwen_code",
     "claude_code",
     "codex",
     "atif",
@@ -27,6 +29,9 @@ _BUILT_IN = (
     "gemini_cli",
     "opencode",
     "pi",
+    "copilot_cli",
+    "cline_sdk",
+    "cline",
     "swe_agent",
     "mini_swe_agent",
     "openhands",

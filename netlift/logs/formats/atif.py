@@ -27,7 +27,7 @@ from netlift.logs.values import parse_time
 
 _NAME = "atif"
 # Only the trajectory that delegates shows that another file is a subagent's. Until the two meet, in
-# `link_subagents`, a trajectory's events carry this prefix, a name from its id, and one from its path.
+# `link_subagents`, a trajectory's events carry this prefix and two names: from its id and its path.
 UNLINKED_AGENT = "unlinked-"
 AGENT_NAME_LENGTH = 16
 _SOURCES = {"system": "system", "user": "user", "agent": "assistant"}
@@ -120,7 +120,7 @@ def _add_steps(log: LogInput, run: Conversation, record: Record) -> list[Message
             continue
         key = stable_id(run.agent_id, number, content_of(message))
         if message.role == "assistant":
-            run.add_reply(message, stable_id(key, message.time, message.usage))
+            run.add_reply(message, stable_id(key, message.time, message.usage[:4]))
         else:
             run.add_prompt(message, key, may_be_typed=not at(step, "extra", "is_sidechain"))
         _add_results(run, step)

@@ -2,12 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats import bedrock, mini_swe_agent
+from netlift.logs.formats.common.cline_messages import is_cline, plain_reply, read_cline_message
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of
 from netlift.logs.formats.common.history import History, Request, characters, in_batches
 from netlift.logs.formats.common.messages import (
@@ -44,8 +45,7 @@ _SESSION = (
     *("thread_id", "threadId", "chat_id"),
 )
 _TIME = ("timestamp", "created_at", "createdAt", "created", "create_time", "time")
-# LiteLLM names the app's own user, and else the owner of the key.
-_USER = ("user_id", "userId", "user", "end_user")
+_USER = ("user_id", "userId", "user")
 _KEY_USER = ("user_api_key_end_user_id", "user_api_key_user_id")
 # Items of the Responses API that hold neither a turn nor a call of the app's own tools.
 _WORDLESS_ITEMS = ("item_reference", "web_search_call", "file_search_call", "compaction")
@@ -157,8 +157,10 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     response = decoded(at(response, "body")) or response
     output = read_output(response)
     model = as_name(first(record, "model", "model_name", "modelId") or first(body, *_MODEL))
-    inputs = read_instructions(body) + join_items(list(_messages(log, items)))
+    read = read_cline_message if is_cline(items) else read_message
+    inputs = read_instructions(body) + join_items(list(_messages(log, items, read)))
     if output:
+        output = plain_reply(output) if read is read_cline_message else output
         output.model = output.model or model
         output.usage = output.usage if any(output.usage) else read_usage(record.get("usage"))
     _apply_to_replies(record, [output] if output else inputs, model)
@@ -169,7 +171,10 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     # The Responses API's own conversation.
     names += [as_session_id(at(response, "conversation", "id"))]
     users = [as_name(first(place, *_USER)) for place in (*places, body)]
-    users += [as_name(first(record.get("metadata"), *_KEY_USER))]
+    # LiteLLM names the app's own user, and else the owner of the key.
+    request.gateway_user = as_name(
+        first(record, "end_user") or first(record.get("metadata"), *_KEY_USER)
+    )
     request.session_id = next(filter(None, names), None)
     request.facts = {"user_id": next(filter(None, users), None), "task_id": task_id_of(*places)}
     if at(response, "object") == "response":
@@ -184,13 +189,15 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     return request
 
 
-def _messages(log: LogInput, items: list[Record]) -> Iterator[Message]:
+def _messages(
+    log: LogInput, items: list[Record], read: Callable[[Record], Message | None]
+) -> Iterator[Message]:
     for item in items:
-        if message := read_message(item):
+        if message := read(item):
             message.time = parse_time(first(item, *_TIME))
             fields = item | message_fields(item)
             message.model, message.usage = model_of(fields), usage_of(fields)
-            message.feedback = _rating(item)
+            message.feedback = message.feedback or _rating(item)
             yield message
         elif "role" in item or "type" not in item:
             log.count_record()

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from netlift.logs.event import Event
-from netlift.logs.formats.claude_code_text import is_slash_command
+from netlift.logs.formats.claude_code_text import is_slash_command, logged_command
 from netlift.logs.formats.common.conversation import Conversation, record_usage
 from netlift.logs.formats.common.messages import Call, Message
 from netlift.logs.formats.common.results import Result, record_result
@@ -118,10 +118,7 @@ class _Session(Conversation):
         if text is None:
             self.add("user", key, time)
         elif is_slash_command(text):
-            # As the transcript has it.
-            name, *arguments = text.split(maxsplit=1)
-            tags = f"<command-name>{name}</command-name>\n<command-args>{''.join(arguments)}"
-            self.add("system", key, time, f"{tags}</command-args>")
+            self.add("system", key, time, logged_command(text))
         else:
             self.add_prompt(Message("user", text, time=time), key)
 

@@ -57,6 +57,12 @@ def is_slash_command(text: str) -> bool:
     return _SLASH_COMMAND.match(text) is not None
 
 
+def logged_command(typed: str) -> str:
+    """A typed slash command, as Claude Code's transcript has it."""
+    name, *arguments = typed.split(maxsplit=1) or [""]
+    return f"<command-name>{name}</command-name>\n<command-args>{''.join(arguments)}</command-args>"
+
+
 def rejection_words(output: str) -> str | None:
     """What the person said in rejecting a call, perhaps nothing; None if not rejected."""
     if not output.startswith(_REJECTION):

@@ -1,4 +1,4 @@
-"""Langfuse: a trace downloaded from the UI, pages of the API, and exports as JSON, CSV or Parquet."""
+"""Langfuse: a trace downloaded from the UI, pages of the API, and batch and blob exports."""
 
 import re
 from collections.abc import Iterator

@@ -22,4 +22,6 @@ def read_usage_details(details: Record) -> Usage:
         prompt = tokens(prompt, cached, written)
         output = tokens(output, *(value for name, value in details.items() if "reasoning" in name))
     usage = usage_including_cache(prompt, output, cached, written)
+    for_an_hour = (value for name, value in details.items() if "_1h" in name)
+    usage = usage._replace(written_1h=tokens(*for_an_hour))
     return usage if any(usage) else Usage()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from netlift.logs.event import Event, LogFormat
 from netlift.logs.formats.common.conversation import Conversation, content_of
 from netlift.logs.formats.common.messages import Message, read_message
-from netlift.logs.formats.common.usage import Usage, usage_excluding_cache
+from netlift.logs.formats.common.usage import Usage, tokens, usage_excluding_cache
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import as_name, at, first
 from netlift.logs.log_input import LogInput, Record
@@ -85,7 +85,8 @@ class _Session(Conversation):
 
 def _usage(fields: Record) -> Usage:
     names = ("input", "output", "cacheRead", "cacheWrite")
-    return usage_excluding_cache(*(at(fields, "usage", name) for name in names))
+    usage = usage_excluding_cache(*(at(fields, "usage", name) for name in names))
+    return usage._replace(written_1h=tokens(at(fields, "usage", "cacheWrite1h")))
 
 
 def _read(log: LogInput) -> Iterator[Event]:

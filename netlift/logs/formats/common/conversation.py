@@ -94,7 +94,8 @@ class Conversation:
 
     def record(self, call: Event, result: Result) -> None:
         record_result(call, result)
-        if (words := rejection_words(result.text or "")) is not None:
+        words = rejection_words(result.text or "") if result.refusal is None else result.refusal
+        if words is not None:
             call.tool_status = "not_run"
             self.add_feedback("reject", call.event_id, call.timestamp, words)
 
@@ -138,7 +139,9 @@ class Conversation:
 
 
 def record_usage(event: Event, usage: Usage) -> None:
-    event.input_tokens, event.output_tokens, event.cached_tokens, event.cache_write_tokens = usage
+    event.input_tokens, event.output_tokens = usage.input, usage.output
+    event.cached_tokens, event.cache_write_tokens = usage.cached, usage.written
+    event.cache_write_1h_tokens = usage.written_1h
 
 
 def content_of(message: Message) -> tuple[object, ...]:

@@ -46,6 +46,8 @@ class Request:
     facts: dict[str, str | None] = field(default_factory=dict)
     # A transcript's own id, which is often a counter and so names no session.
     label: str | None = None
+    # The user, if `facts` names none. Stored ids were derived without it, and must not change.
+    gateway_user: str | None = None
     # The Responses API keeps the history itself, and a request names the response that it follows.
     response_id: str | None = None
     previous_id: str | None = None
@@ -84,6 +86,7 @@ class Thread(Conversation):
     def add_request(self, request: Request) -> None:
         self.agent_id, self.waiting = request.agent_id, []
         self.facts = request.facts | {name: fact for name, fact in self.facts.items() if fact}
+        self.facts["user_id"] = self.facts.get("user_id") or request.gateway_user
         keys = _MessageIds(request.agent_id)
         replies = [n for n, message in enumerate(request.inputs) if message.role == "assistant"]
         last_reply = max(replies, default=-1)
@@ -302,7 +305,7 @@ def _owner(request: Request) -> str:
 
 def _digests(messages: list[Message], request: Request) -> list[str]:
     """A digest of each prefix of the conversation."""
-    digests = [_owner(request)]
+    digests = [stable_id(_owner(request), request.gateway_user)]
     for message in messages:
         if message.role != "system":
             content = random_call_id(message) or content_of(message)

@@ -45,6 +45,8 @@ class Result:
     exit_code: int | None = None
     status: str | None = None
     duration_ms: int | None = None
+    # What the person said in rejecting the call, perhaps nothing; None if they did not reject it.
+    refusal: str | None = None
 
 
 def record_result(call: Event, result: Result) -> None:

@@ -48,7 +48,10 @@ _MACHINE_OPENINGS = (
     # OpenCode's plugins
     r"\[SYSTEM (?:DIRECTIVE: |REMINDER - )",
     r"\[(?:ALL )?BACKGROUND TASKS? COMPLETED?\]",
+    # Cline
+    r"\[ERROR\] You did not use a tool in your previous response",
     # OpenHands
+    r"<<RESUMED CONVERSATION>>",
     r"Missing required parameters for function '",
     r"Parameter '\w+' is (?:not allowed for function|expected to be) ",
     r"Function '\w+' not found in available tools",

@@ -44,6 +44,8 @@ class Usage(NamedTuple):
     output: int | None = None
     cached: int | None = None
     written: int | None = None
+    # The part of `written` that is kept for an hour.
+    written_1h: int | None = None
 
 
 def tokens(*values: Any) -> int | None:
@@ -72,7 +74,7 @@ def usage_by_total(
     cache, thought = tokens(counts.cached, counts.written) or 0, tokens(reasoning) or 0
     gap = (tokens(total) or 0) - (tokens(counts.input, counts.output) or 0)
     is_cache_apart = is_cache_apart or (gap in (cache, cache + thought) and gap != thought)
-    usage = (usage_excluding_cache if is_cache_apart else usage_including_cache)(*counts)
+    usage = (usage_excluding_cache if is_cache_apart else usage_including_cache)(*counts[:4])
     rest = (tokens(total) or 0) - (tokens(usage.input, usage.output) or 0)
     is_apart = rest >= thought if tokens(total) else thought > (usage.output or 0)
     return usage._replace(output=tokens(usage.output, thought)) if thought and is_apart else usage
@@ -98,4 +100,6 @@ def read_usage(value: Any) -> Usage:
         # Gemini's OpenAI-style API shows its thinking only in the total.
         reasoning = total - (tokens(counts.input, counts.output) or 0)
     is_apart = "prompt_tokens" not in usage and first(usage, *_CACHED_APART, *_WRITTEN_APART)
-    return usage_by_total(counts, total, reasoning, is_cache_apart=bool(is_apart))
+    found = usage_by_total(counts, total, reasoning, is_cache_apart=bool(is_apart))
+    lifetimes = as_object(first(facts, "cache_creation", "cache_creation_token_details")) or facts
+    return found._replace(written_1h=tokens(lifetimes.get("ephemeral_1h_input_tokens")))

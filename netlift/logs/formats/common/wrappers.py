@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from html import unescape
 
+from netlift.logs.formats.common.cline_text import RESULT_HEADER, words_in_result
 from netlift.logs.json_text import from_json
 
 _PLAN_BUTTON = "PLEASE IMPLEMENT THIS PLAN:"
@@ -28,6 +29,8 @@ def unwrap(text: str) -> str | None:
     """The text less one wrapper; None if the wrapper holds nothing that a person sent."""
     if text.startswith(_OPENINGS):
         return next(read(text) for opening, read in _WRAPPERS if text.startswith(opening))
+    if RESULT_HEADER.match(text):
+        return words_in_result(text)
     if text.startswith(("#", "<")) and (heading := _REQUEST_HEADING.search(text)):
         return text[heading.end() :]
     if end := _end_of_context(text):
