@@ -1,6 +1,7 @@
 """Qwen Code's chats, which hold Gemini's messages in Claude Code's envelope."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from netlift.logs.event import Event, LogFormat
@@ -9,7 +10,7 @@ from netlift.logs.formats.common.conversation import Conversation
 from netlift.logs.formats.common.messages import Message, read_message
 from netlift.logs.formats.common.usage import Usage, read_usage, tokens
 from netlift.logs.ids import stable_id
-from netlift.logs.json_values import as_name, as_object, as_text, at
+from netlift.logs.json_values import as_name, as_object, as_text, at, is_random_id
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
@@ -46,11 +47,13 @@ class _Chat(Conversation):
         self._is_expanding = False
 
     def add_row(self, row: Record) -> None:
-        # A message may be written in several rows with one id.
-        key = stable_id(*map(row.get, ("uuid", "timestamp", "message")))
-        if key in self._seen:
+        content = stable_id(*map(row.get, ("uuid", "timestamp", "message")))
+        if content in self._seen:
             return
-        self._seen.add(key)
+        # A message may be written in several rows with one id.
+        own_id = as_text(row.get("uuid"))
+        key = own_id if is_random_id(own_id) and own_id not in self._seen else content
+        self._seen |= {own_id, content}
         start, time = len(self.events), parse_time(row.get("timestamp"))
         self.project = self.project or as_name(row.get("cwd"))
         self.agent_id = as_name(row.get("agentId")) if row.get("isSidechain") else None
@@ -86,7 +89,9 @@ class _Chat(Conversation):
                 message.duration_ms = self._unclaimed.pop(call_key).duration_ms
                 break
         self._add_side_calls()
-        self.add_reply(message, key)
+        # The row's id names an `assistant` event, even where the reply is only a call.
+        self.add_reply(replace(message, calls=[]), key)
+        self.add_reply(replace(message, text="", usage=Usage(), duration_ms=None), key)
 
     def _add_results(self, row: Record, message: Message, key: str) -> None:
         for result in message.results:
