@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Generic, TypeVar
@@ -38,7 +38,7 @@ class Batch(Generic[_Events]):
     records: int
     format: str
     # Those of them that the reader did not understand, by type.
-    unknown: Counter[str]
+    unknown: Counter[str] = field(default_factory=Counter)
 
 
 ParsedBatch = Batch[pl.DataFrame]
