@@ -4,14 +4,12 @@
 with readings as (
     select
         *,
-        max(first_seen_at) over (partition by event_id, role) as role_read_at,
-        count(is_withdrawn) over (partition by event_id) as withdrawals
+        max(first_seen_at) over (partition by event_id, role) as role_read_at
     from copies
 )
 
 select copy_number
 from readings
-where withdrawals = 0
 qualify
     row_number() over (
         partition by event_id

@@ -26,7 +26,6 @@ _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw", "agent_id")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
     *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file", "role"),
-    "is_withdrawn",
 )
 
 
@@ -36,6 +35,14 @@ def is_unique_id(session_id: pl.Expr) -> pl.Expr:
     return session_id.str.contains(UUID_PATTERN) | (
         is_mixed & session_id.str.contains("[0-9A-Za-z]{24}")
     )
+
+
+def drop_withdrawn(copies: pl.DataFrame) -> pl.DataFrame:
+    """The copies, less every one of an event that a reader has withdrawn."""
+    if not copies["is_withdrawn"].any():
+        return copies
+    scope = pl.when(~pl.col("is_portable")).then("session_id")
+    return copies.filter(~pl.col("is_withdrawn").any().over("event_id", scope))
 
 
 def index_copies(
@@ -57,10 +64,7 @@ def index_copies(
 
 
 def fullest_copies(copies: pl.DataFrame) -> pl.DataFrame:
-    """The fullest copy of each event that was not withdrawn.
-
-    `copies` holds rows of the index beside their content.
-    """
+    """The fullest copy of each event. `copies` holds rows of the index beside their content."""
     characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
     ranked = copies.select(*_RANKING_COLUMNS, characters=characters).with_row_index("copy_number")
     with connect_temporary(copies=ranked) as connection:

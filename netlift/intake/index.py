@@ -69,8 +69,10 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
         return ()
     with home.staging() as folder, connect() as connection:
         limit_memory(connection, folder)
-        copies = index_affected(home, connection, parts, sorted({*parts} - {*old.part_files}))
+        new = sorted({*parts} - {*old.part_files})
+        copies, withdrawn = index_affected(home, connection, parts, new)
         output = StagedWrite(SESSION_INDEX, folder, home.config.privacy, rows_in=copies)
+        output.dropped["withdrawn"] = withdrawn
         old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
         touched = _touched_days(connection, list(old_paths.values()))
         days = {day: totals for day, totals in old.days.items() if day not in touched}

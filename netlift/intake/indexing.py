@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from netlift.core.event_columns import with_later_columns
 from netlift.core.progress import progress
 from netlift.core.sql import sql_text
-from netlift.intake.deduplication import INDEX_INPUT_COLUMNS, index_copies
+from netlift.intake.deduplication import INDEX_INPUT_COLUMNS, drop_withdrawn, index_copies
 from netlift.intake.part_files import part_file_key
 from netlift.intake.plan_handoffs import find_handoffs, join_sittings
 from netlift.warehouse.home import Home
@@ -20,8 +21,8 @@ _BATCH_ROWS = 150_000
 
 def index_affected(
     home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
-) -> int:
-    """Make the tables `affected` and `session_index`, and count the copies that went in."""
+) -> tuple[int, int]:
+    """Make the tables `affected` and `session_index`. Counts the copies, and those withdrawn."""
     _find_affected(home, connection, parts, new)
     connection.register("families", _families(connection.sql(sql_text("session_links.sql")).pl()))
     connection.execute(
@@ -30,13 +31,17 @@ def index_affected(
     )
     locations = connection.table("session_batches")
     sizes = locations.aggregate("batch, sum(copies)", "batch").order("batch").fetchall()
+    withdrawn = 0
     with progress("Indexing sessions", len(sizes)) as advance:
         for number, (batch, _) in enumerate(sizes):
             rows = locations.filter(f"batch = {batch:d}").pl()
-            index_copies(connection, _read_batch(home, rows), rows["session_id"], append=number > 0)
+            copies = _read_batch(home, rows)
+            kept = drop_withdrawn(copies)
+            withdrawn += copies.height - kept.height
+            index_copies(connection, kept.to_arrow(), rows["session_id"], append=number > 0)
             advance(1)
     join_sittings(connection)
-    return sum(copies for _, copies in sizes)
+    return sum(copies for _, copies in sizes), withdrawn
 
 
 def _find_affected(
@@ -71,15 +76,15 @@ def _families(links: pl.DataFrame) -> pa.Table:
     return pa.table({"session": sessions, "family": sessions[first_member][component]})
 
 
-def _read_batch(home: Home, locations: pl.DataFrame) -> pa.Table:
+def _read_batch(home: Home, locations: pl.DataFrame) -> pl.DataFrame:
     stored = (_read_part(home, part, rows) for (part,), rows in locations.group_by("piece"))
-    return pa.concat_tables(stored).combine_chunks()
+    # The ranges of rows may take in those of other sessions.
+    return pl.concat(stored).filter(pl.col("session_id").is_in(locations["session_id"].implode()))
 
 
-def _read_part(home: Home, part: str, locations: pl.DataFrame) -> pa.Table:
+def _read_part(home: Home, part: str, locations: pl.DataFrame) -> pl.DataFrame:
     ranges = locations.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
     numbers = ranges.explode().unique().sort()
-    rows = read_rows_at(home.store, part_file_key(part), numbers, INDEX_INPUT_COLUMNS)
-    return rows.append_column("piece", pa.repeat(part, len(rows))).append_column(
-        "piece_row", numbers.to_arrow()
-    )
+    columns = (*INDEX_INPUT_COLUMNS, "is_withdrawn")
+    rows = pl.DataFrame(read_rows_at(home.store, part_file_key(part), numbers, columns))
+    return with_later_columns(rows).select(*columns, piece=pl.lit(part), piece_row=numbers)

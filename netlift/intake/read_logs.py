@@ -13,6 +13,7 @@ from netlift.core.model_names import canonical_model
 from netlift.core.sql import connect_temporary
 from netlift.intake.deduplication import (
     INDEX_INPUT_COLUMNS,
+    drop_withdrawn,
     fullest_copies,
     index_copies,
     is_unique_id,
@@ -60,7 +61,7 @@ def read_logs(
         for warning in reader.unknown.warnings():
             warnings.warn(f"{path}: {warning}", stacklevel=2)
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
-    events = _fill_session_gaps(_deduplicate(_drop_withdrawn(pl.concat(sources, rechunk=True))))
+    events = _fill_session_gaps(_deduplicate(drop_withdrawn(pl.concat(sources, rechunk=True))))
     events = drop_reported_tokens(link_subagents(fill_home_users(events)))
     logged = events["model_raw"].drop_nulls().unique()
     canonical = {name: canonical_model(name, config.models) for name in logged}
@@ -120,13 +121,6 @@ class _PathReader:
         sources = [source for row, source in enumerate(self._sources) if row not in faults]
         self._frames.append(frame.hstack([pl.Series("source", sources, pl.Binary)]))
         self._events, self._sources = [], []
-
-
-def _drop_withdrawn(copies: pl.DataFrame) -> pl.DataFrame:
-    if copies["is_withdrawn"].null_count() == copies.height:
-        return copies
-    scope = pl.when(~pl.col("is_portable")).then("session_id")
-    return copies.filter(~pl.col("is_withdrawn").any().over("event_id", scope))
 
 
 def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:

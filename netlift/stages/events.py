@@ -19,7 +19,7 @@ from netlift.warehouse.store import Store
 _READING_THREADS = 2
 _PART_FILE_COLUMNS = (
     *(name for name in EVENT_COLUMNS if name not in SITTING_COLUMNS),
-    *("is_replayed", "source", "is_withdrawn", "first_seen_at", "position"),
+    *("is_replayed", "source", "first_seen_at", "position"),
 )
 
 EVENTS = Table(
@@ -42,7 +42,6 @@ def build(context: DayContext, output: StagedWrite) -> None:
     for index in read_row_groups(store, manifest.day_key(context.day)):
         events = link_subagents(fullest_copies(reattribute(_read_copies(store, index))))
         events = drop_reported_tokens(events)
-        output.dropped["withdrawn"] += index["event_id"].n_unique() - events.height
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.models) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))

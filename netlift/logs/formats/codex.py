@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from netlift.logs.event import Event, LogFormat
+from netlift.logs.event import Event, LogFormat, withdrawal
 from netlift.logs.formats.codex_output import Result, exited, read_result
 from netlift.logs.formats.codex_rows import (
     Item,
@@ -12,9 +12,13 @@ from netlift.logs.formats.codex_rows import (
     is_subagent,
     parent_of_subagent,
     prompt_event,
+    thread_of,
+    unknown_type,
 )
-from netlift.logs.ids import Occurrences
+from netlift.logs.formats.codex_scripts import Script
+from netlift.logs.ids import Occurrences, stable_id
 from netlift.logs.json_text import from_json, to_json
+from netlift.logs.json_values import as_name, at
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import count, parse_time, shell_command, text_of
 
@@ -22,6 +26,7 @@ _NAME = "codex"
 _ENVELOPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command", "local_shell", "container.exec")
 _POLL_TOOL = "write_stdin"
+_ENDED = ("command", "source", "exit_code", "aggregated_output", "status")
 _CALLS = frozenset(
     {"function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call"}
 )
@@ -37,6 +42,7 @@ _INJECTED = (
     "Warning: apply_patch was requested via",
     "Another language model started to solve this problem",
 )
+_IMPORTED_TURN = "external-import-turn-"
 _TYPED_PART = "## My request for Codex:"
 # Shorter ids are counters, which other sessions use too.
 _UNIQUE_ID_LENGTH = 20
@@ -50,13 +56,19 @@ def _detect(record: Record) -> bool:
 
 
 class _Rollout:
-    def __init__(self, meta: Item, rows: list[Row]) -> None:
+    def __init__(self, log: LogInput, meta: Item, rows: list[Row]) -> None:
         self.events: list[Event] = []
+        self._log = log
         self._meta = meta
         self._has_prompt_events = any(
             row.payload and prompt_event(row.payload) is not None for row in rows
         )
         self._has_scripts = False
+        # Scripts that have not ended, by the id of the call that will answer or by their cell.
+        self._scripts: dict[str | None, Script] = {}
+        # Commands known only from a script's text, whose end Codex may yet log.
+        self._unfinished: dict[str | None, Event] = {}
+        self._imported: list[int] = []
         self._occurrences = Occurrences()
         self._calls: dict[str | None, Event] = {}
         self._answered: set[str | None] = set()
@@ -64,10 +76,14 @@ class _Rollout:
         self._running: dict[str, Event] = {}
         self._time: Any = None
         self._model: str | None = None
+        self._chosen_model: str | None = None
         self._attributes: str | None = None
         self._total: Usage | None = None
         self._first_of_call: Event | None = None
         self._unclaimed_usage: Usage | None = None
+        # The latest usage record, until a `token_count` repeats it; and the reverse.
+        self._uncounted: Item | None = None
+        self._unrecorded: Usage | None = None
         self._has_just_stopped = False
         self.begin_own_work()
 
@@ -76,7 +92,8 @@ class _Rollout:
         if is_subagent(self._meta):
             self._enter(parent_of_subagent(self._meta) or own_id, own_id, is_replayed=False)
         else:
-            self._enter(own_id, None, is_replayed=False)
+            self._enter(thread_of(self._meta), None, is_replayed=False)
+            self._scope = own_id
 
     def begin_history(self, parent_id: str) -> None:
         self._enter(parent_id, None, is_replayed=True)
@@ -92,22 +109,42 @@ class _Rollout:
         self._time = row.timestamp
         item = row.payload or row
         if row.type == "event_msg":
-            self._add_interface_event(item)
+            self._add_interface_event(row, item)
         elif row.type == "turn_context":
             self._flush_usage()
             self._scope = item.turn_id or self._scope
-            self._model = item.model or self._model
+            self._model = self._chosen_model = item.model or self._model
             if isinstance(item.effort, str):
                 self._attributes = to_json({"effort": item.effort})
         elif row.type == "session_meta":
             if self._is_replayed and item.id and item.id != self._meta.id:
                 self.begin_history(str(item.id))
+        elif row.type == "token_usage_record":
+            self._add_usage_record(item)
+        elif row.type == "compacted":
+            self._add_compaction(item)
         elif item.type == "message":
             self._add_message(item)
         elif item.type in _CALLS:
             self._add_call(item)
         elif item.type in _OUTPUTS:
             self._add_output(item)
+        else:
+            self._pass_over(row)
+
+    def finish(self) -> list[Event]:
+        # The count that is still to come will go to the same event.
+        if self._uncounted and self._first_of_call:
+            self._flush_usage_record()
+        for index in self._imported:
+            copy = self.events[index]
+            self.events[index] = withdrawal(copy)
+            self.events[index].timestamp = copy.timestamp
+        return self.events
+
+    def _pass_over(self, row: Row) -> None:
+        if unknown := unknown_type(row):
+            self._log.skip_unknown(unknown)
 
     def _flush_usage(self) -> None:
         """Emits the tokens of an API call that left no message and called no tool."""
@@ -122,6 +159,9 @@ class _Rollout:
         event.is_portable, event.is_replayed = bool(self._scope), self._is_replayed
         if isinstance(self._meta.cwd, str):
             event.project = self._meta.cwd
+        if self._scope.startswith(_IMPORTED_TURN):
+            # Another agent did this. Its own log names the model and the true times.
+            self._imported.append(len(self.events))
         self.events.append(event)
         return event
 
@@ -135,20 +175,31 @@ class _Rollout:
             self._unclaimed_usage = None
         return event
 
-    def _add_interface_event(self, item: Item) -> None:
+    def _add_interface_event(self, row: Row, item: Item) -> None:
         if item.type == "token_count":
             self._add_usage(item)
         elif (prompt := prompt_event(item)) is not None:
             self._add_prompt(prompt)
         elif item.type == "exec_command_end":
-            self._add_exit(item.call_id, item.exit_code, item.aggregated_output, item.status)
+            self._add_execution(
+                {name: getattr(item, name) for name in _ENDED} | {"id": item.call_id}
+            )
         elif item.type in ("task_started", "turn_started", "task_complete", "turn_complete"):
+            self._flush_usage_record()
             self._flush_usage()
             self._scope = item.turn_id or self._scope
+            self._model = self._chosen_model or self._model
+        elif item.type == "thread_settings_applied":
+            # A model that is chosen during a turn serves the next one.
+            self._chosen_model = as_name(at(item.thread_settings, "model")) or self._chosen_model
+            self._model = self._model or self._chosen_model
         elif item.type == "turn_aborted" and item.reason in ("interrupted", None):
+            self._flush_usage_record()
             self._add_stop("interrupt")
         elif isinstance(item.item, dict) and item.item.get("type") == "CommandExecution":
             self._add_execution(item.item)
+        else:
+            self._pass_over(row)
 
     def _add_execution(self, done: Record) -> None:
         call_id = str(done.get("id"))
@@ -156,6 +207,10 @@ class _Rollout:
         if is_models and self._has_scripts and call_id not in self._calls:
             # A script of the `exec` tool ran it, and no response item shows the command.
             self._add_call(Item(name="exec_command", call_id=call_id, input=done))
+            for script in self._scripts.values():
+                script.is_itemized = True
+            if earlier := self._unfinished.pop(shell_command(done), None):
+                self.events.append(withdrawal(earlier))
         output = text_of(done.get("aggregated_output"))
         self._add_exit(call_id, done.get("exit_code"), output, done.get("status"))
 
@@ -165,7 +220,16 @@ class _Rollout:
         total = item.info.total_token_usage or item.info.last_token_usage
         if total == self._total:
             return
+        # A page or a fork may open by restating the last count of the file that it continues.
+        is_restated = self._meta.history_base and not (
+            self._total or self._first_of_call or self._uncounted
+        )
         self._total = total
+        if is_restated:
+            return
+        is_recorded = self._uncounted and self._uncounted.usage == item.info.last_token_usage
+        self._unrecorded = None if is_recorded else item.info.last_token_usage
+        self._uncounted = None if is_recorded else self._uncounted
         self._flush_usage()
         # Older versions write the count before the items that it pays for, newer ones after.
         if self._first_of_call and self._first_of_call.input_tokens is None:
@@ -173,6 +237,31 @@ class _Rollout:
         else:
             self._unclaimed_usage = item.info.last_token_usage
         self._first_of_call = None
+
+    def _add_usage_record(self, item: Item) -> None:
+        self._flush_usage_record()
+        self._model = self._model or item.model
+        if item.usage and item.usage != self._unrecorded:
+            self._uncounted = item
+        self._unrecorded = None
+
+    def _flush_usage_record(self) -> None:
+        """Emits the tokens of a call that got no `token_count`, such as one for compaction."""
+        record, self._uncounted = self._uncounted, None
+        if record is None or record.usage is None:
+            return
+        event, self._first_of_call = self._first_of_call, None
+        if event is None or event.input_tokens is not None:
+            event = self._emit("system", ("usage", record.response_id))
+            event.model_raw = record.model or self._model
+        _record_usage(event, record.usage)
+
+    def _add_compaction(self, item: Item) -> None:
+        # A summary that was made locally is logged like a reply, just before.
+        for last in self.events[-1:]:
+            if last.role == "assistant" and last.text and text_of(item.message).endswith(last.text):
+                last.role = "system"
+        self._flush_usage_record()
 
     def _add_message(self, item: Item) -> None:
         text = text_of(item.content)
@@ -187,7 +276,7 @@ class _Rollout:
 
     def _add_prompt(self, text: str) -> None:
         self._flush_usage()
-        self._first_of_call, self._has_just_stopped = None, False
+        self._first_of_call, self._has_just_stopped, self._unfinished = None, False, {}
         _, is_wrapped, typed = text.partition(_TYPED_PART)
         text = (typed if is_wrapped else text).strip()
         is_typed = self._agent_id is None and not text.startswith(_INJECTED)
@@ -223,6 +312,12 @@ class _Rollout:
         self._answered.discard(call_id)
         if name == _POLL_TOOL and isinstance(polled := from_json(tool_input or ""), dict):
             self._polls[call_id] = str(polled.get("session_id"))
+        elif name == "exec":
+            self._scripts[call_id] = Script(call)
+        elif name == "wait":
+            cell = as_name(at(from_json(tool_input or ""), "cell_id"))
+            if script := self._scripts.pop(f"cell {cell}", None):
+                self._scripts[call_id] = script
 
     def _add_output(self, item: Item) -> None:
         call = self._calls.get(item.call_id) if item.call_id else None
@@ -240,14 +335,34 @@ class _Rollout:
             _record_result(call, result)
             if result.process:
                 self._running[result.process] = call
+        if script := self._scripts.pop(item.call_id, None):
+            if cell := script.add_output(output):
+                self._scripts[f"cell {cell}"] = script
+            elif script.ending:
+                self._end_script(script)
+
+    def _end_script(self, script: Script) -> None:
+        if script.ending == "failed":
+            script.call.tool_status = "error"
+        for number, (nested, result) in enumerate([] if script.is_itemized else script.commands()):
+            if nested.is_poll:
+                _credit_poll(self._running.get(nested.target or ""), result)
+            elif nested.target is None:
+                self._log.skip_unknown("exec/computed_command")
+            else:
+                call = self._emit("tool", None, stable_id(script.call.event_id, number))
+                call.model_raw, call.is_shell = script.call.model_raw, True
+                call.tool_name, call.tool_input = nested.tool, nested.target
+                _record_result(call, result)
+                if result.process:
+                    self._running[result.process] = call
+                if result.exit_code is None:
+                    self._unfinished[nested.target] = call
 
     def _add_poll(self, poll: Event, polled: Event | None, result: Result) -> None:
-        """Records a poll, and credits its output and exit to the call that began the command."""
         has_answer = result.exit_code is not None or result.process is not None
         poll.tool_status, poll.stdout = "ok" if has_answer else result.status, result.output
-        if polled and has_answer and polled.exit_code is None:
-            output = (polled.stdout or "") + result.output
-            _record_result(polled, result._replace(output=output, duration_ms=None))
+        _credit_poll(polled, result)
 
     def _add_exit(
         self, call_id: str | None, exit_code: object, output: str | None, status: object
@@ -259,6 +374,14 @@ class _Rollout:
             call.tool_status = "not_run"
         elif isinstance(exit_code, int):
             _record_result(call, exited(output or call.stdout or "", exit_code))
+
+
+def _credit_poll(polled: Event | None, result: Result) -> None:
+    """Gives the output and exit that a poll reports to the call that began the command."""
+    has_answer = result.exit_code is not None or result.process is not None
+    if polled and has_answer and polled.exit_code is None:
+        output = (polled.stdout or "") + result.output
+        _record_result(polled, result._replace(output=output, duration_ms=None))
 
 
 def _record_result(call: Event, result: Result) -> None:
@@ -287,7 +410,7 @@ def _read(log: LogInput) -> list[Event]:
     is_legacy = meta is None and bool(rows) and rows[0].type is None
     meta = meta or (rows[0] if is_legacy else Item())
     copied = copied_rows(rows, meta)
-    rollout = _Rollout(meta, rows)
+    rollout = _Rollout(log, meta, rows)
     if copied:
         rollout.begin_history(meta.forked_from_id or parent_of_subagent(meta) or str(meta.id))
     for index, row in enumerate(rows):
@@ -296,7 +419,7 @@ def _read(log: LogInput) -> list[Event]:
         if is_legacy:
             row.timestamp = rows[0].timestamp
         rollout.add(row)
-    return rollout.events
+    return rollout.finish()
 
 
 FORMAT = LogFormat(_NAME, _detect, _read)

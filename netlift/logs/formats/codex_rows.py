@@ -14,6 +14,30 @@ _UUID7 = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7")
 # Copied rows are written in one burst.
 _LONGEST_COPY_PAUSE = timedelta(seconds=1)
 
+# The types of row, response item and interface event that are known to add nothing to those read.
+_PASSED_OVER = {
+    None: frozenset(
+        {"world_state", "dynamic_tools_updated", "security_risk_score", "id_allocation"}
+        | {"inter_agent_communication", "inter_agent_communication_metadata", "realtime_item"}
+        | {"session_state", "reasoning", None}
+    ),
+    "response_item": frozenset(
+        {"reasoning", "ghost_snapshot", "additional_tools", "agent_message", "compaction"}
+        | {"compaction_summary", "context_compaction", "configuration_update"}
+        | {"image_generation_call"}
+    ),
+    "event_msg": frozenset(
+        {"agent_message", "agent_reasoning", "agent_reasoning_raw_content", "item_completed"}
+        | {"context_compacted", "thread_name_updated", "thread_goal_updated", "error"}
+        | {"thread_rolled_back", "undo_completed", "entered_review_mode", "exited_review_mode"}
+        | {"patch_apply_end", "mcp_tool_call_end", "web_search_end", "image_generation_end"}
+        | {"view_image_tool_call", "dynamic_tool_call_request", "dynamic_tool_call_response"}
+        | {"collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end"}
+        | {"collab_close_end", "collab_resume_end", "sub_agent_activity", "guardian_assessment"}
+        | {"turn_aborted"}
+    ),
+}
+
 
 class Usage(msgspec.Struct, gc=False):
     input_tokens: Any = None
@@ -57,6 +81,11 @@ class Item(msgspec.Struct, gc=False):
     session_id: Any = None
     thread_source: Any = None
     subagent_history_start_ordinal: int | None = None
+    history_base: Any = None
+    thread_settings: Any = None
+    usage: Usage | None = None
+    response_id: str | None = None
+    command: Any = None
 
 
 class Row(Item, gc=False):
@@ -66,6 +95,20 @@ class Row(Item, gc=False):
     ordinal: int | None = None
     payload: Item | None = None
     record_type: str | None = None
+
+
+def unknown_type(row: Row) -> str | None:
+    """The type of a row that no rule read; None if it is one of those that hold nothing new."""
+    if row.payload and row.type in ("response_item", "event_msg"):
+        is_known = row.payload.type in _PASSED_OVER[row.type]
+        return None if is_known else f"{row.type}/{row.payload.type}"
+    return None if row.type in _PASSED_OVER[None] else row.type
+
+
+def thread_of(meta: Item) -> str:
+    """The session of a main agent's file. After an undo, that may be a page with its own id."""
+    is_page = meta.history_base and meta.session_id not in (None, "", meta.forked_from_id)
+    return str(meta.session_id if is_page else meta.id or "")
 
 
 def prompt_event(item: Item) -> str | None:
