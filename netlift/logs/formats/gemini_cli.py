@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from netlift.logs.event import Event, LogFormat
+from netlift.logs.event import Event, LogFormat, withdrawal
 from netlift.logs.formats.claude_code_text import is_slash_command
 from netlift.logs.formats.common.conversation import Conversation
 from netlift.logs.formats.common.messages import Call, Message, read_message, result_text
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import tokens, usage_including_cache
-from netlift.logs.ids import stable_id
-from netlift.logs.json_values import as_name, at, objects
+from netlift.logs.formats.gemini_cli_history import FINISHED, History
+from netlift.logs.json_values import as_name, at, first, objects
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "gemini-cli"
 _ROLES = {"user": "user", "gemini": "assistant"}
+_TYPES = (*_ROLES, "info", "error", "warning")
+_UPDATES = frozenset({"$set", "$patch", "$rewindTo"})
 _OLD_REPORT = re.compile(r"\nDirectory: .*\n(?:Output|Stdout): ")
 _OLD_ENDING = re.compile(r"\nError: \(none\)\nExit Code: \d+\n")
 _UNFINISHED = {
@@ -36,28 +37,41 @@ def _detect(record: Record) -> bool:
 
 def _read(log: LogInput) -> Iterator[Event]:
     header: Record = {}
-    # A repeated id replaces its message. What was rewound still happened, so it stays.
-    messages: dict[str, Record] = {}
+    history = History()
     for record in log.records():
         if _detect(record):
             if header and record["sessionId"] != header["sessionId"]:
-                yield from _session_events(log, header, messages)
-                messages = {}
+                yield from _session_events(log, header, history)
+                history = History()
             header = record
-        listed = record.get("messages") or at(record, "$set", "messages")
+        restated = at(record, "$set", "messages")
+        listed = record.get("messages") or restated
         for item in log.nested_records(listed) if listed else [record]:
             if "type" in item:
-                key = as_name(item.get("id")) or stable_id(item.get("timestamp"), len(messages))
-                messages[key] = messages.get(key, {}) | item
-    yield from _session_events(log, header, messages)
+                history.add(item, is_restated=bool(restated))
+            elif item is not header and _UPDATES.isdisjoint(item):
+                log.skip_unknown(next(iter(item), "").lstrip("$"))
+        if restated or first(record.get("$patch"), "removeIds", "orderIds"):
+            history.end_rewrite()
+    yield from _session_events(log, header, history)
 
 
-def _session_events(log: LogInput, header: Record, messages: dict[str, Record]) -> list[Event]:
+def _session_events(log: LogInput, header: Record, history: History) -> list[Event]:
     session_id = as_name(header.get("sessionId")) or ""
     session = Conversation(_NAME, session_id if header.get("kind") == "subagent" else None)
-    for key, item in messages.items():
-        with log.rejecting_on_error():
-            _add(session, key, item)
+    copies = history.copies()
+    for key, item in history.messages.items():
+        if item["type"] not in _TYPES:
+            log.skip_unknown(item["type"])
+        if key not in copies:
+            with log.rejecting_on_error():
+                _add(session, key, item)
+    # An earlier reader took a rewrite's wording, and so may have stored more than is found here.
+    found = {event.event_id for event in session.events}
+    for key in history.messages:
+        is_reply = key in history.restated and history.messages[key]["type"] == "gemini"
+        if key in copies or (is_reply and key not in found):
+            session.events.append(withdrawal(Event("system", event_id=key, harness=_NAME)))
     return session.finish(session_id, project=as_name(header.get("projectHash")))
 
 
@@ -88,12 +102,12 @@ def _add_reply(session: Conversation, key: str, item: Record, message: Message) 
     message.calls = [Call(None, as_name(call.get("name")), call.get("args")) for call in calls]
     session.add_reply(message, key)
     for call, (_, event) in zip(calls, session.waiting, strict=True):
-        if call.get("status") in ("success", "error", "cancelled"):
+        if call.get("status") in FINISHED:
             _add_result(session, event, call)
 
 
 def _add_result(session: Conversation, event: Event, call: Record) -> None:
-    text = _output(call.get("result"))
+    text = _output(call)
     report = text.removeprefix("<untrusted_context>\n")
     status = next((end for start, end in _UNFINISHED.items() if report.startswith(start)), None)
     if call["status"] == "cancelled":
@@ -116,9 +130,12 @@ def _add_result(session: Conversation, event: Event, call: Record) -> None:
         event.stdout = _OLD_ENDING.split(text[found.end() :])[0]
 
 
-def _output(result: Any) -> str:
-    responses = [at(part, "functionResponse", "response") for part in objects(result)]
-    return result_text(next(filter(None, responses), result))
+def _output(call: Record) -> str:
+    """A call's result. A resumed session gives each of its parallel calls the results of all."""
+    answers = objects([part.get("functionResponse") for part in objects(call.get("result"))])
+    own = [answer for answer in answers if answer.get("id") == call.get("id")]
+    responses = (answer.get("response") for answer in own or answers)
+    return result_text(next(filter(None, responses), call.get("result")))
 
 
 FORMAT = LogFormat(_NAME, _detect, _read)
