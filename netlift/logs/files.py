@@ -11,6 +11,9 @@ from typing import BinaryIO
 from netlift.core.errors import InputError
 
 HOME_MARKER = "netlift-home.json"
+# SQLite keeps a database's latest commits, and its readers' locks, in files beside it.
+WAL_SUFFIX = "-wal"
+_SQLITE_SUFFIXES = (WAL_SUFFIX, "-shm")
 _SKIPPED_FOLDERS = frozenset({".git", "node_modules", ".venv"})
 # The OpenHands SDK spreads a session over this file and the folder beside it.
 _LEADER, _PARTS_FOLDER = "base_state.json", "events"
@@ -42,10 +45,10 @@ def list_files(root: str) -> list[LogFile]:
     except OSError as error:
         raise InputError(f"{root}: cannot be read ({error.strerror})") from None
     if stat.S_ISREG(status.st_mode):
-        return [_describe(root, status)]
+        return [_with_wal(_describe(root, status))]
     if not stat.S_ISDIR(status.st_mode):
         raise InputError(f"{root}: is a pipe or a device; save the log to a file first")
-    return join_parts(sorted(_walk(root, status), key=lambda file: file.path))
+    return join_parts(_join_databases(sorted(_walk(root, status), key=lambda file: file.path)))
 
 
 def join_parts(files: list[LogFile]) -> list[LogFile]:
@@ -71,6 +74,27 @@ def _with_parts(leader: LogFile, parts: list[LogFile]) -> LogFile:
     digest = hashlib.sha256(" ".join(file.fingerprint for file in files).encode()).hexdigest()
     size = sum(file.size for file in files)
     return replace(leader, size=size, fingerprint=digest[:32], parts=tuple(parts))
+
+
+def _join_databases(files: list[LogFile]) -> list[LogFile]:
+    """Makes one file of a SQLite database and the files that it keeps while it is open."""
+    paths = {file.path for file in files}
+    beside = {path for path in paths if path.endswith(_SQLITE_SUFFIXES) and path[:-4] in paths}
+    return [
+        _with_wal(file) if file.path + WAL_SUFFIX in beside else file
+        for file in files
+        if file.path not in beside
+    ]
+
+
+def _with_wal(file: LogFile) -> LogFile:
+    wal = f"{Path(file.path).resolve()}{WAL_SUFFIX}"
+    try:
+        recent = _describe(wal, Path(wal).stat())
+    except OSError:
+        return file
+    fingerprint = f"{file.fingerprint}+{recent.fingerprint}"
+    return LogFile(file.path, file.size + recent.size, fingerprint) if recent.size else file
 
 
 def _describe(path: str, status: os.stat_result) -> LogFile:

@@ -1,4 +1,4 @@
-"""The records of a log, from JSON, JSON Lines, CSV or Parquet."""
+"""The records of a log, from JSON, JSON Lines, CSV, Parquet or OpenCode's store."""
 
 import re
 from collections import Counter
@@ -12,6 +12,8 @@ from netlift.logs import json_text, tabular
 from netlift.logs.errors import BadRecord, MostlyBad, NotALog, Reject, UnreadableLog
 from netlift.logs.files import LogFile
 from netlift.logs.json_documents import Documents
+from netlift.logs.opencode_store import stored_sessions
+from netlift.logs.sqlite import SQLITE_MARK
 from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text, open_content
 from netlift.logs.unknown_records import count_unknown
 from netlift.settings.logs import LogSettings
@@ -117,6 +119,8 @@ class LogInput:
         start = head[noise.end() :] if noise else head
         if head.startswith(tabular.PARQUET_MARK):
             return self._table_records(tabular.parquet_rows(stream), shape)
+        if head.startswith(SQLITE_MARK):
+            return self._table_records(enumerate(stored_sessions(self.file), 1), shape)
         if head[257:262] == b"ustar":
             raise NotALog("it is a tar archive; unpack it")
         if _is_document(start):
