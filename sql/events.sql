@@ -1,17 +1,16 @@
 -- One row per event: the copy that is kept. The fullest wins, since a file read while the agent
 -- was at work holds a call without its result, or a reply without its final token count.
--- Copies differ in role where a later reader, or a longer file, knows better who spoke.
+-- Copies differ in role where a later reader, or a longer file, knows better who spoke, and
+-- likewise in exit code.
 with readings as (
     select
         *,
-        max(first_seen_at) over (partition by event_id, role) as role_read_at,
-        count(is_withdrawn) over (partition by event_id) as withdrawals
+        max(first_seen_at) over (partition by event_id, role, exit_code) as role_read_at
     from copies
 )
 
 select copy_number
 from readings
-where withdrawals = 0
 qualify
     row_number() over (
         partition by event_id
