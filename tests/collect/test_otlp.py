@@ -12,12 +12,18 @@ from contextlib import closing, contextmanager
 import pytest
 from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
+    ExportLogsServiceRequest,
+    ExportLogsServiceResponse,
+)
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
+from netlift.collect.otlp import read_request
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.sources import register
+from netlift.settings.logs import LogSettings
 from tests.collect.intake import all_stored_text, rejected, stored_events
 from tests.homes import Cli, write_log
 
@@ -130,6 +136,22 @@ def test_bad_requests_are_refused_with_the_status_that_tells_whether_to_retry(cl
         (cli.path / "staging").unlink()
     assert stored_events(cli.home).is_empty()
     assert len(rejected(cli.home)) == 4
+
+
+def test_the_response_tells_what_was_left_out(spans):
+    request = as_json(spans)
+    listed = request["resourceSpans"][0]["scopeSpans"][0]["spans"]
+    whole = json.dumps(request).encode()
+    assert read_request(whole, "traces", JSON, LogSettings())[1] == b"{}"
+    listed += [{"traceId": "0a", "spanId": "0b", "name": "GET /health"}, {"name": "no ids"}]
+    batch, answer = read_request(json.dumps(request).encode(), "traces", JSON, LogSettings())
+    assert batch.events
+    assert json.loads(answer)["partialSuccess"]["rejectedSpans"] == "2"
+    assert b"not about a model or a tool: 1" in answer
+    logs = ExportLogsServiceRequest(resource_logs=[{"scope_logs": [{"log_records": [{}] * 3}]}])
+    batch, answer = read_request(logs.SerializeToString(), "logs", PROTOBUF, LogSettings())
+    assert batch is None
+    assert ExportLogsServiceResponse.FromString(answer).partial_success.rejected_log_records == 3
 
 
 def test_another_address_than_loopback_needs_a_token(cli, monkeypatch):

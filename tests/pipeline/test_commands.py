@@ -110,7 +110,9 @@ def test_a_path_with_no_usable_log_is_refused_and_not_kept(cli, logs, content, c
     if content is not None:
         (logs / "a.jsonl").write_bytes(content)
     assert cause in cli("run", logs / "a.jsonl", expect=2).err
-    assert "no source is registered" in cli("run", expect=2).err
+    advice = cli("run", expect=2).err
+    assert "no source is registered" in advice
+    assert "netlift run ~/.codex/sessions\n" in advice
 
 
 def test_another_hashing_key_is_refused(built, monkeypatch):

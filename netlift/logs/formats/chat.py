@@ -60,8 +60,8 @@ def _detect(record: Record) -> bool:
         return not any(_MAY_NAME_SESSION.search(key) for key in record.keys() - set(_SESSION))
     record = bedrock.as_request(record)
     body = _body(record)
-    if isinstance(body.get("input"), str):
-        return bool(at(record, "response", "object") == "response")
+    if body.get("input") and at(record, "response", "object") == "response":
+        return True
     return any(_is_message(item) or "from" in item for item in _known_items(body))
 
 

@@ -15,7 +15,8 @@ from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
 _NAME = "gemini-cli"
-_ROLES = {"user": "user", "gemini": "assistant"}
+# Qwen Code began as a fork, and its first versions wrote this format.
+_ROLES = {"user": "user", "gemini": "assistant", "qwen": "assistant"}
 _TYPES = (*_ROLES, "info", "error", "warning")
 _UPDATES = frozenset({"$set", "$patch", "$rewindTo"})
 _OLD_REPORT = re.compile(r"\nDirectory: .*\n(?:Output|Stdout): ")
@@ -58,7 +59,9 @@ def _read(log: LogInput) -> Iterator[Event]:
 
 def _session_events(log: LogInput, header: Record, history: History) -> list[Event]:
     session_id = as_name(header.get("sessionId")) or ""
-    session = Conversation(_NAME, session_id if header.get("kind") == "subagent" else None)
+    is_qwen = any(item["type"] == "qwen" for item in history.messages.values())
+    harness = "qwen-code" if is_qwen else _NAME
+    session = Conversation(harness, session_id if header.get("kind") == "subagent" else None)
     copies = history.copies()
     for key, item in history.messages.items():
         if item["type"] not in _TYPES:

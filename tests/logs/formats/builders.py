@@ -294,6 +294,91 @@ def swe_agent(**fields):
     return {"trajectory": steps, "history": history, "info": info, **fields}
 
 
+def copilot(*events, session="6f1c2d3e-4b5a-4c7d-8e9f-0a1b2c3d4e5f"):
+    """A log of (type, data) pairs, or of (type, data, fields of the envelope)."""
+    start = ("session.start", {"sessionId": session, "selectedModel": "atlas"})
+    return [
+        {"type": kind, "data": data, "id": f"e{n}", "parentId": None, "timestamp": at(n)}
+        | dict(*more)
+        for n, (kind, data, *more) in enumerate([start, *events])
+    ]
+
+
+def copilot_call(call_id, name="bash", command="make", **completion):
+    request = {"toolCallId": call_id, "name": name, "arguments": {"command": command}}
+    return (
+        ("assistant.message", {"content": "", "toolRequests": [request], "outputTokens": 5}),
+        ("tool.execution_complete", {"toolCallId": call_id, "success": True} | completion),
+    )
+
+
+def qwen_row(number, kind, *parts, **fields):
+    message = {"message": {"role": "model" if kind == "assistant" else "user", "parts": [*parts]}}
+    return {
+        "uuid": f"7d1e5b0a-93c4-4f26-b8a7-6e2f0c9d41{number:02}",
+        "parentUuid": None,
+        "sessionId": "45cb86bc-2d5c-4a34-b159-ae7e316cd977",
+        "timestamp": at(number),
+        "type": kind,
+        **(message if parts else {}),
+        **fields,
+    }
+
+
+def qwen_call(number, output, status="success"):
+    call = {"id": f"c{number}", "name": "run_shell_command"}
+    asked = {"functionCall": call | {"args": {"command": "make"}}}
+    answer = {"functionResponse": call | {"response": {"output": output}}}
+    return [
+        qwen_row(number, "assistant", asked, model="atlas"),
+        qwen_row(number + 1, "tool_result", answer, toolCallResult={"status": status}),
+    ]
+
+
+def cline_user(*texts, details="# Current Mode\nACT MODE", **fields):
+    parts = [*texts, f"<environment_details>\n{details}\n</environment_details>"]
+    return (
+        user([{"type": "text", "text": it} if isinstance(it, str) else it for it in parts]) | fields
+    )
+
+
+def cline_history():
+    return [
+        cline_user(f"<task>\n{ASK}\n</task>", "\n# task_progress RECOMMENDED\nKeep a list."),
+        said("<thinking>Try.</thinking><execute_command><command>make</command></execute_command>"),
+        cline_user("[execute_command for 'make'] Result:\nCommand failed with exit code 2."),
+        said(f"<attempt_completion>\n<result>\n{ANSWER}\n</result>\n</attempt_completion>"),
+        cline_user("[attempt_completion] Result:\nFeedback:\n<feedback>\nstill hangs\n</feedback>"),
+        said("Looking."),
+    ]
+
+
+def cline_sdk(*messages, **fields):
+    dated = [message | {"ts": 1_780_000_000_000 + n} for n, message in enumerate(messages)]
+    return {"version": 1, "agent": "lead", "sessionId": "17_ab", "messages": dated} | fields
+
+
+def cline_commands(*reports):
+    call = {"type": "tool_use", "id": CALL, "name": "run_commands"}
+    asked = [call | {"input": {"commands": [report["query"] for report in reports]}}]
+    answer = {"type": "tool_result", "tool_use_id": CALL, "content": list(reports)}
+    return said(asked, modelInfo={"id": "atlas"}), user([answer])
+
+
+def telemetry(name, second, fields):
+    """One of Claude Code's log records."""
+    record = span(name, second, {"session.id": "3c9d2f70-51aa-4e0b-8d21-6f0a7b1c9e44"} | fields)
+    return {
+        "timeUnixNano": record["startTimeUnixNano"],
+        "body": {"stringValue": f"claude_code.{name}"},
+        "attributes": record["attributes"],
+    }
+
+
+def otlp_logs(*records):
+    return {"resourceLogs": [{"scopeLogs": [{"logRecords": list(records)}]}]}
+
+
 def every_format():
     """The records of one log of each."""
     task = {"source": "user", "message": ASK}
@@ -301,12 +386,27 @@ def every_format():
     return {
         "atif": [atif(task, atif_call("make", "(Command exited with code 2)"))],
         "chat": [*requests(dialogue()), {"messages": dialogue("call_1")}],
+        "cline": cline_history(),
+        "cline-sdk": [cline_sdk(user(ASK), *cline_commands({"query": "make", "result": "no"}))],
+        "copilot-cli": copilot(
+            ("user.message", {"content": ASK}),
+            *copilot_call("c1", result={"content": "<exited with exit code 2>"}),
+            ("session.shutdown", {"modelMetrics": {"atlas": {"usage": {"inputTokens": 9}}}}),
+        ),
+        "qwen-code": [qwen_row(0, "user", {"text": ASK}), *qwen_call(1, "Exit Code: 2")],
         "gemini-cli": [GEMINI_HEADER, GEMINI_PROMPT, gemini_call("Output: no\nExit Code: 2")],
         "langfuse": [langfuse(*rows, scores=[{"name": "user_feedback", "value": 1}])],
         "mini-swe-agent": [mini(fenced("make"), user("<returncode>2</returncode>"))],
         "opencode": [opencode({"status": "completed", "output": "", "metadata": {"exit": 2}})],
         "openhands": [{"history": classic()}, *sdk()],
-        "otlp": [otlp(*dialogue_spans("s1"))],
+        "otlp": [
+            otlp(*dialogue_spans("s1")),
+            otlp_logs(
+                telemetry("user_prompt", 0, {"prompt": ASK}),
+                telemetry("api_request", 1, {"model": "atlas", "input_tokens": 9}),
+                telemetry("tool_result", 2, {"tool_name": "Bash", "success": "true"}),
+            ),
+        ],
         "pi": pi_session(),
         "swe-agent": [swe_agent()],
     }
