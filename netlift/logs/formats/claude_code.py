@@ -10,6 +10,7 @@ from netlift.logs.formats import claude_code_text as phrases
 from netlift.logs.formats import claude_code_usage as tokens
 from netlift.logs.formats.claude_code_queue import Queue
 from netlift.logs.formats.claude_code_rows import (
+    BLOCK_TYPES,
     ROW_TYPES,
     Block,
     CallDetails,
@@ -252,7 +253,7 @@ class _Transcript:
         # A picture with no words is a prompt too.
         is_picture = not text and _blocks(row.message, "image", "document")
         if typed or (may_be_typed and kind == "human" and is_picture):
-            self._queue.on_prompt(typed)
+            self._queue.on_prompt(typed, parse_time(row.timestamp))
             self._add_turn(row, text, None if is_fired else persons_words(typed))
         elif text:
             self._queue.on_injected(text.strip())
@@ -412,17 +413,26 @@ def _read(log: LogInput) -> list[Event]:
     transcript = _Transcript()
     no_message = Message()
     for row in log.records(Row):
-        if row.type not in ROW_TYPES:
-            log.skip_unknown(row.type)
-        if isinstance(row.message, Message):
-            if row.message.content is None and row.type in ("user", "assistant"):
-                log.skip_unknown(f"{row.type}/without_content")
-            transcript.add(row, row.message)
-        elif row.type in ("user", "assistant"):
-            log.reject("message is missing")
-        else:
+        if row.type not in ("user", "assistant"):
+            if row.type not in ROW_TYPES:
+                log.skip_unknown(row.type)
             transcript.add(row, no_message)
+        elif isinstance(row.message, Message):
+            if unknown := _unknown_content(row.message):
+                log.skip_unknown(f"{row.type}/{unknown}")
+            transcript.add(row, row.message)
+        else:
+            log.reject("message is missing")
     return transcript.finish()
+
+
+def _unknown_content(message: Message) -> str | None:
+    if not isinstance(message.content, list):
+        return "without_content" if message.content is None else None
+    for block in message.content:
+        if isinstance(block, Block) and block.type not in BLOCK_TYPES and not block.text:
+            return block.type
+    return None
 
 
 FORMAT = LogFormat(_NAME, _detect, _read)

@@ -1,6 +1,8 @@
 """Prompts typed while Claude Code worked, which some versions log only as queue operations."""
 
-from netlift.logs.event import Event
+from datetime import datetime
+
+from netlift.logs.event import Event, withdrawal
 
 
 class Queue:
@@ -12,6 +14,7 @@ class Queue:
         self._delivered = 0  # how many of the waiting the model has surely seen
         self._removed = 0
         self._dropped: set[int] = set()
+        self._before_history: list[Event] = []
 
     def add(self, prompt: Event) -> None:
         self._waiting.append(prompt)
@@ -26,12 +29,15 @@ class Queue:
         """Drops the prompts that the person took back into the editor."""
         self._drop(self._waiting[max(self._removed, self._delivered) :])
 
-    def on_prompt(self, text: str) -> None:
+    def on_prompt(self, text: str, time: datetime | None) -> None:
         repeated = [prompt for prompt in self._waiting if prompt.text == text][-1:]
         lines = f"\n{text}\n"
         repeated = repeated or [it for it in self._waiting if f"\n{it.text}\n" in lines]
         if repeated:
             self._drop(repeated)
+        elif time and any(it.timestamp and it.timestamp > time for it in self._waiting[:1]):
+            # A fork queues its first prompt, and only then writes the history that it copies.
+            self._before_history = [*self._waiting]
         else:
             self._waiting, self._delivered, self._removed = [], 0, 0
 
@@ -45,7 +51,11 @@ class Queue:
     def finish(self) -> None:
         # The rest may yet be written as rows of their own, under other ids.
         self._drop(self._waiting[self._delivered :])
-        self._events[:] = [event for event in self._events if id(event) not in self._dropped]
+        if self._dropped:
+            self._events[:] = [event for event in self._events if id(event) not in self._dropped]
+            self._events += [
+                withdrawal(it) for it in self._before_history if id(it) in self._dropped
+            ]
 
     def _drop(self, prompts: list[Event]) -> None:
         self._dropped.update(map(id, prompts))

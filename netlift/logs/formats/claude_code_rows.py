@@ -4,13 +4,21 @@ from typing import Any
 
 import msgspec
 
-# The first line holds the conversation. The others are known to hold no turn and no tokens.
+# The first line holds the conversation. The others are known to hold no turn and no call.
 ROW_TYPES = frozenset(
     {"user", "assistant", "system", "attachment", "queue-operation", "progress"}
     | {"summary", "custom-title", "ai-title", "last-prompt", "task-summary", "tag", "pr-link"}
     | {"agent-name", "agent-color", "agent-setting", "mode", "permission-mode", "worktree-state"}
     | {"file-history-snapshot", "file-history-delta", "attribution-snapshot", "bridge-session"}
-    | {"content-replacement", "atis-latch"}
+    | {"content-replacement", "atis-latch", "tools-used", "memory-mode", "relocated", "cost-state"}
+    | {"api-request", "api-request-blob", "api-request-route", "api-request-shape", "derived-from"}
+    | {"history-suppression", "hybrid-organization", "session-owner", "isolation-latch"}
+    | {"ended-by-model", "data-flow-records", "data-flow-incomplete", "curious-sprout"}
+)
+BLOCK_TYPES = frozenset(
+    {"text", "tool_use", "tool_result", "image", "document", "thinking", "redacted_thinking"}
+    | {"server_tool_use", "advisor_tool_result", "tool_search_tool_result", "compaction"}
+    | {"web_search_tool_result", "web_fetch_tool_result", "fallback"}
 )
 
 
