@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from netlift import read_logs
 from tests.logs.samples import Codex, at, parse
 
 RUNNING = "Chunk ID: a1\nWall time: 1.0 seconds\nProcess running with session ID 7\nOutput:\n"
@@ -112,3 +113,71 @@ def test_forked_subagent_repeats_its_parents_ids(save, boundary):
     assert events["event_id"].is_unique().all()
     own = events.filter(is_replayed=False).select("session_id", "agent_id", "role")
     assert own.rows() == [("parent", "child", "system"), ("parent", "child", "assistant")]
+
+
+def record(log, tokens):
+    used = {"input_tokens": tokens, "output_tokens": 1}
+    return log.row("token_usage_record", response_id=f"resp_{tokens}", usage=used)
+
+
+def spent(save, log):
+    return [row for row in parse(save(log.rows)).rows("role", "input_tokens") if row[1]]
+
+
+def test_a_usage_record_counts_only_where_no_token_count_repeats_it(save):
+    log = record(Codex().user("go").assistant("One."), 10).tokens(10, 10)
+    record(log, 900).row("compacted", message="").tokens(0, 10)
+    record(log.user("more").assistant("Two.").tokens(20, 30), 20)
+    record(log.user("more").call("exec_command", cmd="ls"), 40).event("turn_aborted")
+    assert spent(save, log) == [("assistant", 10), ("system", 900), ("assistant", 20), ("tool", 40)]
+
+
+def test_a_file_that_ends_at_a_usage_record_keeps_its_tokens_when_it_grows(save):
+    log = record(Codex().user("go").call("exec_command", cmd="ls"), 10)
+    early = parse(save(log.rows)).rows("event_id", "input_tokens")
+    assert parse(save(log.output("").tokens(10, 10).rows)).rows("event_id", "input_tokens") == early
+    assert early[-1][1] == 10
+
+
+def test_a_compactions_summary_is_no_reply(save):
+    log = Codex().user("go").message("assistant", "So far: a.").tokens(9, 9)
+    assert spent(save, log.row("compacted", message="Another model.\nSo far: a.")) == [
+        ("system", 9)
+    ]
+
+
+def test_imported_turns_are_left_to_the_agent_that_did_them(save):
+    log = Codex().event("task_started", turn_id="external-import-turn-1")
+    log.event("user_message", message="old").assistant("Old.").tokens(99, 99)
+    log.event("task_started", turn_id="own").user("new").assistant("New.")
+    events = read_logs(save(log.rows))
+    assert events.select("text", "input_tokens").rows() == [("new", None), ("New.", None)]
+
+
+@pytest.mark.parametrize(
+    ("meta", "session"),
+    [
+        ({"session_id": "thread"}, "thread"),
+        ({"session_id": "page", "forked_from_id": "thread"}, "page"),
+    ],
+)
+def test_a_page_continues_its_thread_and_a_fork_does_not(save, meta, session):
+    log = Codex("page", history_base={"end_byte_offset": 9}, **meta).tokens(500, 500)
+    log.user("again").assistant("Done.").tokens(7, 507)
+    rows = parse(save(log.rows)).rows("session_id", "input_tokens")
+    assert rows == [(session, None), (session, 7)]
+
+
+def test_a_model_chosen_in_the_thread_settings_serves_from_the_next_turn(save):
+    log = Codex().event("thread_settings_applied", thread_settings={"model": "a"})
+    log.event("task_started", turn_id="1").assistant("One.")
+    log.event("thread_settings_applied", thread_settings={"model": "b"}).assistant("Two.")
+    log.event("task_started", turn_id="2").assistant("Three.")
+    assert parse(save(log.rows)).column("model_raw") == ["a", "a", "b"]
+
+
+def test_unknown_rows_are_counted_by_envelope_and_type(save):
+    log = Codex().row("world_state").row("dream").event("agent_message").event("spoken_prompt")
+    log.row("response_item", type="reasoning").row("response_item", type="program_call")
+    expected = {"dream": 1, "event_msg/spoken_prompt": 1, "response_item/program_call": 1}
+    assert parse(save(log.rows)).unknown == expected

@@ -8,6 +8,9 @@ from tests.logs.samples import parse
 
 
 def counts(events):
+    # The published counts leave out the subagents that a main agent's file only echoes.
+    if events["agent_id"].has_nulls():
+        events = events.filter(pl.col("agent_id").is_null())
     shell = events.filter("is_shell")
     return {
         "sessions": events["session_id"].n_unique(),

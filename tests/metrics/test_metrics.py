@@ -40,7 +40,7 @@ PRICED = [
     reply(input_tokens=9999, second=901),
     *(user(second=1000), reply(input_tokens=500, cache_write_tokens=500, second=1010)),
 ]
-PRICES = "[models.a.prices]\ninput = 10\noutput = 50\ncached_input = 1\ncache_write = 20"
+PRICES = "[models.a.prices]\ninput = 10\noutput = 50\ncached_input = 1\ncache_write = 12.5"
 
 # (metric, behaviour): the script, then each segment's numerator and denominator.
 CASES = {
@@ -185,7 +185,11 @@ CASES = {
     ),
     ("tokens_to_success", "leaves out a courtesy"): (PRICED, (1100 + 2200 + 500, 1)),
     ("tokens_to_success", "is null where tokens are not logged"): ([ASK, A, CONFIRM], None),
-    ("cost_to_success", "prices the cache apart"): (PRICED, ((9600 + 30_000 + 10_000) / 1e6, 1)),
+    ("cost_to_success", "prices the cache apart"): (PRICED, ((9600 + 30_000 + 6250) / 1e6, 1)),
+    ("cost_to_success", "prices one-hour cache writes at twice the input"): (
+        [ASK, reply(input_tokens=100, cache_write_tokens=100, cache_write_1h_tokens=40), CONFIRM],
+        ((60 * 12.5 + 40 * 20) / 1e6, 1),
+    ),
     ("cost_to_success", "is null with no price"): ([ASK, reply("b", input_tokens=5), ASK], None),
     ("timeout_rate", "counts shell calls"): ([ASK, TIMED_OUT, shell(), tool()], (1, 2)),
     ("invented_tool_rate", "counts every call"): (
