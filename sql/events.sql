@@ -1,11 +1,11 @@
 -- One row per event: the copy that is kept. The fullest wins, since a file read while the agent
 -- was at work holds a call without its result, or a reply without its final token count.
 -- Copies differ in role where a later reader, or a longer file, knows better who spoke, and
--- likewise in exit code.
+-- likewise in how a call ended.
 with readings as (
     select
         *,
-        max(first_seen_at) over (partition by event_id, role, exit_code) as role_read_at
+        max(first_seen_at) over (partition by event_id, role, tool_status, exit_code) as role_read_at
     from copies
 )
 
@@ -21,6 +21,7 @@ qualify
             outcome is null asc,
             output_tokens desc nulls last,
             input_tokens is null asc,
+            cache_write_1h_tokens is null asc,
             role_read_at desc,
             role = 'system' desc,
             characters desc,
