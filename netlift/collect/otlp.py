@@ -6,6 +6,7 @@ import io
 import json
 import zlib
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from google.protobuf.json_format import Error as ConversionError
@@ -32,7 +33,7 @@ PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
 SIGNALS = {"traces": ExportTraceServiceRequest, "logs": ExportLogsServiceRequest}
 
-_RESPONSES: dict[str, tuple[type[Message], str]] = {
+_RESPONSES: dict[str, tuple[Callable[..., Message], str]] = {
     "traces": (ExportTraceServiceResponse, "rejected_spans"),
     "logs": (ExportLogsServiceResponse, "rejected_log_records"),
 }

@@ -12,7 +12,7 @@ import polars as pl
 from netlift.core.progress import Advance, progress
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
 from netlift.intake.inbox import load_batches, waiting_batches
-from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
+from netlift.intake.ledger import Ledger, LedgerEntry, load_ledger, needs_reading, save_ledger
 from netlift.intake.manifest import is_index_current, load_manifest
 from netlift.intake.part_files import (
     part_files_by_log,
@@ -29,6 +29,8 @@ from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import Audit, StageResult
 
 _GROUP_BYTES = 64 * 2**20
+# What an earlier reader took a file for, and what it is. Nothing of such a reading is kept.
+_MISTAKEN_FORMATS = (("chat", "cline"), ("chat", "cline-sdk"), ("claude-code", "qwen-code"))
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
@@ -103,6 +105,15 @@ def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audi
     ledger.replace_part_files(successors)
 
 
+def _is_same_file(old: LedgerEntry, new: LedgerEntry) -> bool:
+    """Whether an unchanged file was read again by another reader, and no worse."""
+    return (
+        old.file_fingerprint == new.file_fingerprint
+        and old.fingerprint != new.fingerprint
+        and new.rejected <= old.rejected
+    )
+
+
 class _Intake:
     def __init__(
         self, home: Home, ledger: Ledger, files: Sequence[SourceFile], folder: Path, audit: Audit
@@ -162,9 +173,7 @@ class _Intake:
             if (old := self._ledger.files.get(file_id))
             and (old.state, new.state) == ("stored", "stored")
             and old.is_whole
-            and old.file_fingerprint == new.file_fingerprint
-            and old.fingerprint != new.fingerprint
-            and new.rejected <= old.rejected
+            and (_is_same_file(old, new) or (old.format, new.format) in _MISTAKEN_FORMATS)
         ]
         misread = group.unmatched.filter(pl.col("file_id").is_in(reread))
         parts = {p for file_id in set(misread["file_id"]) for p in self._earlier_parts[file_id]}

@@ -335,11 +335,9 @@ def qwen_call(number, output, status="success"):
     ]
 
 
-def cline_user(*texts, details="# Current Mode\nACT MODE", **fields):
+def cline_user(*texts, details="# Current Mode\nACT MODE"):
     parts = [*texts, f"<environment_details>\n{details}\n</environment_details>"]
-    return (
-        user([{"type": "text", "text": it} if isinstance(it, str) else it for it in parts]) | fields
-    )
+    return user([{"type": "text", "text": it} if isinstance(it, str) else it for it in parts])
 
 
 def cline_history():

@@ -20,15 +20,15 @@ def test_atif_gives_subagents_their_own_agent_id(save):
         {"source": "user", "message": "Search."}, atif_call("ls", "a"), trajectory_id="sub"
     )
     step = atif_call("make", "<returncode>2</returncode>", "bash_command")
-    log = parse(save([atif(TASK, step, subagent_trajectories=[inner], extra={"reward": 0})]))
-    assert log.rows("role", "agent_id", "exit_code", "outcome") == [
+    path = save([atif(TASK, step, subagent_trajectories=[inner], extra={"reward": 0})])
+    assert netlift.read_logs(path).select("role", "agent_id", "exit_code", "outcome").rows() == [
         ("user", None, None, None),
         ("tool", None, 2, None),
         ("system", "sub", None, None),
         ("tool", "sub", None, None),
         ("system", None, None, 0.0),
     ]
-    assert calls(log, *TOKENS)[0] == (50, 20, 5)
+    assert calls(parse(path), *TOKENS)[0] == (50, 20, 5)
 
 
 def test_atif_terminus_commands_share_one_screen(save):

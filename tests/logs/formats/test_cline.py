@@ -3,6 +3,9 @@ import json
 import pytest
 
 import netlift
+from netlift.intake.sources import register
+from netlift.logs.formats import chat
+from tests.collect.intake import stored_events
 from tests.logs.formats.builders import (
     ANSWER,
     ASK,
@@ -68,9 +71,7 @@ def test_a_file_that_quotes_the_tags_is_not_a_persons_words(save):
         said("<read_file><path>a.md</path></read_file>"),
         cline_user("[read_file for 'a.md'] Result:\n<feedback>\nthat is wrong\n</feedback>"),
         said("I see.\n\n[Response interrupted by user]"),
-        cline_user(
-            "[TASK RESUMPTION] It was stopped.", "New:\n<user_message>\nb.md\n</user_message>"
-        ),
+        cline_user("[TASK RESUMPTION]", "New:\n<user_message>\nb.md\n</user_message>"),
         said("Fine."),
         cline_user("[ERROR] You did not use a tool in your previous response!"),
     ]
@@ -137,6 +138,16 @@ def test_roo_codes_native_calls_and_subtasks(read_folder):
     assert events.drop_nulls("model").select("harness", "model").unique().rows() == [
         ("roo-code", "atlas")
     ]
+
+
+def test_a_home_that_took_the_history_for_plain_chat_reads_it_afresh(cli, save, monkeypatch):
+    path = save([cline_history()[:4]], "task/api_conversation_history.json")
+    register(cli.home, [str(path.parent)])
+    with monkeypatch.context() as earlier:
+        earlier.setattr("netlift.logs.parsing.detect_format", lambda *_: chat.FORMAT)
+        assert stored_events(cli.home)["harness"].unique().to_list() == ["chat"]
+    save([cline_history()], "task/api_conversation_history.json")
+    assert stored_events(cli.home).filter(role="user")["text"].to_list() == [ASK, "still hangs"]
 
 
 def test_the_panels_messages_alone_are_refused_by_name(read_folder):
