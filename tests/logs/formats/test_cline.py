@@ -5,6 +5,7 @@ import pytest
 import netlift
 from netlift.intake.sources import register
 from netlift.logs.formats import chat
+from netlift.logs.formats.common.speakers import persons_words
 from tests.collect.intake import stored_events
 from tests.logs.formats.builders import (
     ANSWER,
@@ -138,6 +139,12 @@ def test_roo_codes_native_calls_and_subtasks(read_folder):
     assert events.drop_nulls("model").select("harness", "model").unique().rows() == [
         ("roo-code", "atlas")
     ]
+
+
+def test_the_words_in_a_stored_result_are_found_by_the_text_alone():
+    answer = "[ask_followup_question for 'Which?'] Result:\n<answer>\nthe first\n</answer>"
+    texts = ("[read_file for 'a'] Result:\nwrong", answer, "[run_tests] Result: failed")
+    assert [persons_words(text) for text in texts] == [None, "the first", texts[2]]
 
 
 def test_a_home_that_took_the_history_for_plain_chat_reads_it_afresh(cli, save, monkeypatch):

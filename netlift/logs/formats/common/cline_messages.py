@@ -6,6 +6,7 @@ from typing import Any
 from netlift.logs.formats.common.cline_text import (
     RESULT_HEADER,
     TALKING_TOOLS,
+    TOOLS,
     inside,
     tagged_words,
 )
@@ -16,16 +17,7 @@ from netlift.logs.log_input import Record
 from netlift.logs.values import text_of
 
 _ENVIRONMENT = "<environment_details>"
-_TOOLS = (
-    *("execute_command", "read_file", "write_to_file", "replace_in_file", "search_files"),
-    *("list_files", "list_code_definition_names", "browser_action", "use_mcp_tool", "new_task"),
-    *("access_mcp_resource", "load_mcp_documentation", "web_fetch", "web_search", "condense"),
-    *("summarize_task", "report_bug", "new_rule", "apply_patch", "generate_explanation"),
-    *("use_skill", "use_subagents", "apply_diff", "insert_content", "search_and_replace"),
-    *("switch_mode", "fetch_instructions", "codebase_search", "update_todo_list", "edit_file"),
-    *("run_slash_command", "generate_image", "delete_file", *TALKING_TOOLS),
-)
-_WRITTEN_CALL = re.compile(f"<({'|'.join(_TOOLS)})>")
+_WRITTEN_CALL = re.compile(f"<({'|'.join(TOOLS)})>")
 _ARGUMENT = re.compile(r"<(\w{1,40})>")
 _SKIPPED_CALL = re.compile(r"(?:Tool|Skipping tool) \[(\w+)")
 _EXIT_CODE = re.compile(

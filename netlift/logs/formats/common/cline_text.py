@@ -8,6 +8,15 @@ TALKING_TOOLS = (
     *("attempt_completion", "ask_followup_question", "plan_mode_respond", "plan_mode_response"),
     "act_mode_respond",
 )
+TOOLS = (
+    *("execute_command", "read_file", "write_to_file", "replace_in_file", "search_files"),
+    *("list_files", "list_code_definition_names", "browser_action", "use_mcp_tool", "new_task"),
+    *("access_mcp_resource", "load_mcp_documentation", "web_fetch", "web_search", "condense"),
+    *("summarize_task", "report_bug", "new_rule", "apply_patch", "generate_explanation"),
+    *("use_skill", "use_subagents", "apply_diff", "insert_content", "search_and_replace"),
+    *("switch_mode", "fetch_instructions", "codebase_search", "update_todo_list", "edit_file"),
+    *("run_slash_command", "generate_image", "delete_file", *TALKING_TOOLS),
+)
 _TYPED_TAG = re.compile(r"<(task|user_message|feedback|answer)>")
 
 
@@ -21,6 +30,11 @@ def tagged_words(text: str) -> str:
         text = text.partition("</explicit_instructions>")[2]
     found = _TYPED_TAG.search(text)
     return inside(found[1], text) if found else ""
+
+
+def is_result(text: str) -> bool:
+    header = RESULT_HEADER.match(text)
+    return header is not None and header[1] in TOOLS
 
 
 def words_in_result(text: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from html import unescape
 
-from netlift.logs.formats.common.cline_text import RESULT_HEADER, words_in_result
+from netlift.logs.formats.common.cline_text import is_result, words_in_result
 from netlift.logs.json_text import from_json
 
 _PLAN_BUTTON = "PLEASE IMPLEMENT THIS PLAN:"
@@ -29,7 +29,7 @@ def unwrap(text: str) -> str | None:
     """The text less one wrapper; None if the wrapper holds nothing that a person sent."""
     if text.startswith(_OPENINGS):
         return next(read(text) for opening, read in _WRAPPERS if text.startswith(opening))
-    if RESULT_HEADER.match(text):
+    if is_result(text):
         return words_in_result(text)
     if text.startswith(("#", "<")) and (heading := _REQUEST_HEADING.search(text)):
         return text[heading.end() :]
