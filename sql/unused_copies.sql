@@ -23,16 +23,16 @@ with tellings as (
         and logged.harness = 'claude-code'
 ),
 
--- Log records and spans share the ids of replies and calls, but not those of prompts.
+-- Signal 3 is a span with no id that its log record would share, as is every prompt's.
 covered as (
     select
         session_id,
         signal,
+        if(signal = 1, null, role) as role,
         min(timestamp) - interval 2 second as first_at,
         max(timestamp) + interval 2 second as last_at
     from tellings
-    where signal = 1 or role = 'user'
-    group by session_id, signal
+    group by session_id, signal, if(signal = 1, null, role)
 ),
 
 unused as (
@@ -44,6 +44,7 @@ unused as (
         on
             tellings.session_id = covered.session_id
             and tellings.signal > covered.signal
+            and tellings.role = coalesce(covered.role, tellings.role)
             and tellings.timestamp between covered.first_at and covered.last_at
     union
     select

@@ -93,10 +93,11 @@ class _Session(Conversation):
         user = first(fields, "user.email", "user.account_uuid", "user.id")
         self.user_id, self.agent_id = self.user_id or as_name(user), None
         place = stable_id(name, time, fields.get("event.sequence"), entry.ids)
+        place = place if entry.is_log else f"span-{place}"
         if name == "user_prompt":
             self._add_prompt(fields.get("prompt"), place, time)
         elif name == "interaction":
-            self._add_prompt(fields.get("user_prompt"), f"span-{place}", time)
+            self._add_prompt(fields.get("user_prompt"), place, time)
         elif name in ("api_request", "assistant_response", "llm_request"):
             self._add_reply(fields, place, time)
         elif name == "tool_result":

@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 import netlift
@@ -30,7 +33,10 @@ SPANS = otlp(
 )
 
 
-@pytest.mark.parametrize("requests", [[LOGS], [SPANS], [SPANS, LOGS]])
+WITHOUT_IDS = json.loads(re.sub("request_id|tool_use_id", "other", json.dumps([SPANS, LOGS])))
+
+
+@pytest.mark.parametrize("requests", [[LOGS], [SPANS], [SPANS, LOGS], WITHOUT_IDS])
 def test_either_signal_or_both_give_one_turn(save, tmp_path, requests):
     for number, request in enumerate(requests):
         save([request], str(number))
