@@ -19,6 +19,7 @@ from netlift.intake.deduplication import (
     is_unique_id,
 )
 from netlift.intake.home_users import fill_home_users
+from netlift.intake.plain_forks import drop_plain_forks
 from netlift.intake.speakers import drop_reported_tokens, link_subagents
 from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
@@ -61,7 +62,8 @@ def read_logs(
         for warning in reader.unknown.warnings():
             warnings.warn(f"{path}: {warning}", stacklevel=2)
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
-    events = _fill_session_gaps(_deduplicate(drop_withdrawn(pl.concat(sources, rechunk=True))))
+    copies = drop_plain_forks(drop_withdrawn(pl.concat(sources, rechunk=True)))
+    events = _fill_session_gaps(_deduplicate(copies))
     events = drop_reported_tokens(link_subagents(fill_home_users(events)))
     logged = events["model_raw"].drop_nulls().unique()
     canonical = {name: canonical_model(name, config.models) for name in logged}

@@ -46,6 +46,8 @@ def parse_time(value: object) -> datetime | None:
 
 def count(value: object) -> int | None:
     """A number of tokens or milliseconds; None where it is missing or impossible."""
+    if type(value) is int and 0 <= value < _LARGEST_COUNT:
+        return value
     return round(value) if isinstance(value, _NUMBER) and 0 <= value < _LARGEST_COUNT else None
 
 

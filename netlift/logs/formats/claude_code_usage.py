@@ -49,7 +49,7 @@ def helper_of(step: Usage) -> str | None:
 
 def record_usage(event: Event, steps: Sequence[Usage]) -> None:
     for step in steps:
-        hour = step.cache_creation and step.cache_creation.ephemeral_1h_input_tokens
+        hour = step.cache_creation.ephemeral_1h_input_tokens if step.cache_creation else None
         event.input_tokens = _plus(event.input_tokens, prompt_tokens(step))
         event.output_tokens = _plus(event.output_tokens, count(step.output_tokens))
         event.cached_tokens = _plus(event.cached_tokens, count(step.cache_read_input_tokens))
