@@ -1,6 +1,7 @@
 """Arguments that several commands share, and the home and segments that they select."""
 
 import argparse
+from collections.abc import Iterable
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -96,6 +97,16 @@ def add_estimator(parser: argparse.ArgumentParser) -> None:
         metavar="ATTRIBUTE",
         help="rank this in place of the model: harness, project, or a key of attributes",
     )
+
+
+def warn_of_missing_days(
+    home: "Home", tables: Iterable[str] | None = None, args: argparse.Namespace | None = None
+) -> None:
+    """Names the days of the period that lack a file; by default, of any table about sessions."""
+    from netlift.queries.missing_days import SESSION_TABLES, missing_day_warnings
+
+    days = period(args) if args else ()
+    say(*missing_day_warnings(home, SESSION_TABLES if tables is None else tables, *days))
 
 
 def segments_in_scope(home: "Home", args: argparse.Namespace) -> "StoredSegments":

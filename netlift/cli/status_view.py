@@ -23,7 +23,7 @@ def status_lines(status: Status) -> Iterator[str]:
     yield from intake_lines(status)
     yield ""
     yield from warning_lines(status)
-    to_do = [*_unread_lines(status), *held_back_lines(status), *pending_lines(status)]
+    to_do = [*status.loss, *_unread_lines(status), *held_back_lines(status), *pending_lines(status)]
     yield from to_do or ["Every day is up to date."]
 
 
@@ -32,7 +32,7 @@ def _unread_lines(status: Status) -> Iterator[str]:
         yield f"New or changed: {count_of(unread, 'file')}. To read them, run netlift run."
     if batches := status.waiting_batches():
         yield f"Collected and waiting: {count_of(batches, 'file')}. To read them, run netlift run."
-    if status.is_index_due():
+    if status.is_index_due() and not status.loss:
         yield "The index is behind, after an upgrade or a run that stopped. Run netlift run."
 
 
@@ -72,12 +72,6 @@ def warning_lines(status: Status) -> Iterator[str]:
         yield f"Could not read {entry.source}: {entry.reason}"
     if len(unreadable) > _MAX_LISTED:
         yield f"Could not read {count_of(len(unreadable) - _MAX_LISTED, 'more file')}."
-    if lost := status.intake.files_with_lost_events:
-        yield (
-            f"Stored events of {count_of(lost, 'file')} are missing from "
-            "warehouse/desensitized_events. Restore them from a backup, or run netlift run while "
-            "the files exist."
-        )
     if collisions := status.intake.manifest.total("id_collisions"):
         yield (
             f"{count_of(collisions, 'session')} had the id of another source's or user's session, "

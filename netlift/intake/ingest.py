@@ -13,6 +13,7 @@ from netlift.core.progress import Advance, progress
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
 from netlift.intake.inbox import load_batches, waiting_batches
 from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
+from netlift.intake.lost_parts import lost_part_files, retire_recovered
 from netlift.intake.manifest import is_index_current, load_manifest
 from netlift.intake.part_files import (
     part_files_by_log,
@@ -22,7 +23,12 @@ from netlift.intake.part_files import (
 )
 from netlift.intake.reader_pool import read_groups
 from netlift.intake.rejects import replace_rejects
-from netlift.intake.revision import extend_tombstones, pending_revision, revise_part_files
+from netlift.intake.revision import (
+    admit_returned_part_files,
+    extend_tombstones,
+    pending_revision,
+    revise_part_files,
+)
 from netlift.intake.sources import SourceFile, source_files
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.warehouse.home import Home
@@ -43,14 +49,17 @@ def is_intake_due(home: Home) -> bool:
 
 
 def is_index_due(home: Home) -> bool:
-    return bool(pending_revision(home)) or not is_index_current(home, load_manifest(home))
+    is_current = is_index_current(home, load_manifest(home))
+    return bool(pending_revision(home) or not is_current or lost_part_files(home))
 
 
 def ingest(home: Home, audit: Audit) -> StageResult:
     """Store the inbox and every new or changed file. One that fails the gate is held back."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
+        admit_returned_part_files(home)
         collected = load_batches(home, ledger, folder, audit)
+        retire_recovered(home, ledger)
         revise_part_files(home, ledger, audit)
         files = unread_files(home, ledger)
         if not files:
@@ -62,6 +71,7 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
+        retire_recovered(home, ledger)
         revise_part_files(home, ledger, audit)
         failures = [*collected.failures, *intake.failures]
         return StageResult(failures, collected.rows + intake.rows, intake.counts)
@@ -129,6 +139,9 @@ class _Intake:
         if failures:
             [entry] = group.entries.values()
             entry.state, entry.reason = "held back", entry.reason or "; ".join(failures)
+            # What was stored from the file before is still its own, and must not vanish unseen.
+            if last := self._ledger.files.get(files[0].file_id):
+                entry.part_files = last.part_files
             group.reject(files[0], [(None, f"held back by the gate: {entry.reason}")])
             self.failures.append(f"{entry.source}: {entry.reason}")
         else:

@@ -14,6 +14,7 @@ from netlift.warehouse.staged_write import Audit, StagedWrite
 _MAX_ROWS = 50_000
 _MAX_BYTES = 64 * 2**20
 _FOLDER = "warehouse/desensitized_events"
+_RETIRED_KEY = "warehouse/retired_parts.json"
 _ROW_GROUP_BYTES = 2**20
 
 
@@ -28,6 +29,20 @@ def part_file_key(part: str) -> str:
 def stored_part_files(home: Home) -> list[str]:
     paths = map(PurePosixPath, home.store.list(_FOLDER))
     return [path.stem for path in paths if path.suffix == ".parquet"]
+
+
+def retired_part_files(home: Home) -> set[str]:
+    """The part files that were replaced or given up. Any other that is gone is a loss."""
+    return home.read_record_or(_RETIRED_KEY, set[str]())
+
+
+def retire_part_files(home: Home, parts: Collection[str]) -> None:
+    if parts:
+        home.write_record(_RETIRED_KEY, sorted(retired_part_files(home).union(parts)))
+
+
+def reinstate_part_files(home: Home, parts: Collection[str]) -> None:
+    home.write_record(_RETIRED_KEY, sorted(retired_part_files(home).difference(parts)))
 
 
 def stored_row_count(home: Home) -> int:
@@ -85,5 +100,6 @@ def rewrite_part_files(
             if failures:
                 raise NetliftError(f"a rewritten part file failed its gate: {'; '.join(failures)}")
             successors[part] = publish_part_files(home, output.files)
+        retire_part_files(home, [part])
         home.store.delete(part_file_key(part))
     return successors

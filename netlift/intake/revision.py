@@ -12,8 +12,15 @@ import polars as pl
 from netlift.core.errors import InputError
 from netlift.core.progress import progress
 from netlift.intake.ledger import Ledger, save_ledger
+from netlift.intake.lost_parts import is_in_own_session, lost_part_files
 from netlift.intake.manifest import load_manifest
-from netlift.intake.part_files import part_file_key, rewrite_part_files, stored_part_files
+from netlift.intake.part_files import (
+    part_file_key,
+    reinstate_part_files,
+    retired_part_files,
+    rewrite_part_files,
+    stored_part_files,
+)
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
@@ -51,6 +58,13 @@ def extend_tombstones(home: Home, hashes: set[str]) -> None:
         tombstones = Tombstones(home)
         tombstones.hashes |= hashes
         tombstones.save()
+
+
+def admit_returned_part_files(home: Home) -> None:
+    """Take back retired files that a backup has returned. They may hold what was forgotten."""
+    if returned := retired_part_files(home).intersection(stored_part_files(home)):
+        request_revision(home)
+        reinstate_part_files(home, returned)
 
 
 def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> pl.DataFrame:
@@ -94,8 +108,8 @@ def add_tombstones(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -
             copies = copies.with_columns(rows["user_id"])
             tombstones.add_event_tombstones(copies)
             # A fork holds copies of the session's events, but is not itself to be forgotten.
-            is_own = pl.col("session_id").str.starts_with(pl.col("logged_session_id"))
-            tombstones.add_session_tombstones(copies.filter(rows.select(is_own).to_series()))
+            is_own = rows.select(is_in_own_session()).to_series()
+            tombstones.add_session_tombstones(copies.filter(is_own))
         request_revision(home)
         tombstones.save()
 
@@ -131,4 +145,6 @@ def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
         entry.source = tombstones.mask_forgotten_names(entry.source)
     save_rejects(home, with_masked_paths(stored_rejects(home).filter(is_kept)))
     save_ledger(home, ledger)
-    home.write_record(REVISION_KEY, msgspec.structs.replace(revision, are_pieces_done=True))
+    # A lost file may yet be put back, and must then be revised as well.
+    if not lost_part_files(home):
+        home.write_record(REVISION_KEY, msgspec.structs.replace(revision, are_pieces_done=True))

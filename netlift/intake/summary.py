@@ -8,7 +8,6 @@ import polars as pl
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ledger import FileState, LedgerEntry, load_ledger
 from netlift.intake.manifest import load_manifest
-from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
 from netlift.intake.sources import Source, load_sources, source_exists, source_files
 from netlift.warehouse.home import Home
@@ -16,7 +15,7 @@ from netlift.warehouse.home import Home
 
 class IntakeSummary:
     def __init__(self, home: Home) -> None:
-        ledger, parts = load_ledger(home), set(stored_part_files(home))
+        ledger = load_ledger(home)
         reasons = stored_rejects(home).drop_nulls("line")["reason"].value_counts(sort=True)
         self.entries = list(ledger.files.values())
         self.manifest = load_manifest(home)
@@ -24,7 +23,6 @@ class IntakeSummary:
         self.rejected = Counter[str](dict(reasons.iter_rows()))
         self.duplicates = self.manifest.total("copies") - self.manifest.total("events")
         self.last_read_at = max((entry.read_at for entry in self.entries), default=None)
-        self.files_with_lost_events = sum(not parts.issuperset(e.part_files) for e in self.entries)
 
     def files(self, state: FileState) -> list[LedgerEntry]:
         return [entry for entry in self.entries if entry.state == state]

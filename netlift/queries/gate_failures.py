@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from netlift.core.fingerprints import digest
+from netlift.intake.lost_parts import lost_part_files
+from netlift.intake.part_files import part_file_key
 from netlift.intake.summary import files_in_state
 from netlift.stages.plan import Plan
 from netlift.warehouse.home import Home
@@ -21,6 +23,9 @@ class Failure:
 
 
 def failed_gates(home: Home, plan: Plan) -> Iterator[Failure]:
+    for part in lost_part_files(home):
+        message = f"{part_file_key(part)} is missing from the durable record. See netlift status."
+        yield Failure(f"missing-{part}", message)
     for file in files_in_state(home, "held back"):
         message = f"The gate held back {file.source}: {file.reason}"
         yield Failure(f"held-back-{digest(file.source)}", message)

@@ -1,10 +1,17 @@
 """The query behind netlift sql."""
 
+import re
+
 import duckdb
 import polars as pl
 
 from netlift.core.errors import InputError
+from netlift.intake.ledger import load_ledger
+from netlift.intake.rejects import REJECTS_KEY, has_rejects
+from netlift.intake.tables import REJECTS
+from netlift.queries.missing_days import missing_day_warnings
 from netlift.stages.reading import stored_tables
+from netlift.stages.registry import STAGES
 from netlift.warehouse.home import Home
 
 
@@ -16,6 +23,16 @@ def _frame_of(result: duckdb.DuckDBPyRelation) -> pl.DataFrame:
         for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1)
     ]
     return pl.DataFrame(result.select(*columns).pl())
+
+
+def missing_file_warnings(home: Home, query: str) -> list[str]:
+    """What is missing from the tables that the query names."""
+    words = set(re.findall(r"\w+", query.lower()))
+    warnings = missing_day_warnings(home, [name for name in STAGES if name in words])
+    is_absent = REJECTS.name in words and not has_rejects(home)
+    if is_absent and any(entry.rejected for entry in load_ledger(home).files.values()):
+        warnings.append(f"Incomplete: {REJECTS_KEY} is missing. Restore it from a backup.")
+    return warnings
 
 
 def run_query(home: Home, query: str) -> pl.DataFrame:

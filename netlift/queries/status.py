@@ -6,6 +6,7 @@ from functools import cached_property
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ingest import is_index_due, unread_files
 from netlift.intake.ledger import FileState, LedgerEntry, load_ledger
+from netlift.intake.lost_parts import loss_lines
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.sources import load_sources, source_exists
 from netlift.intake.summary import IntakeSummary, files_in_state
@@ -31,13 +32,20 @@ class Status:
     def pending(self) -> list[PendingDay]:
         return self.plan.pending()
 
+    @cached_property
+    def loss(self) -> list[str]:
+        """What is missing from the durable record, and what to do; empty if nothing is."""
+        return list(loss_lines(self.home))
+
     def sources(self) -> dict[str, bool]:
         """Each registered path, and whether it still exists."""
         return {source.path: source_exists(source.path) for source in load_sources(self.home)}
 
     def has_input(self) -> bool:
         home = self.home
-        return bool(load_sources(home) or stored_part_files(home) or waiting_batches(home))
+        return bool(
+            load_sources(home) or stored_part_files(home) or waiting_batches(home) or self.loss
+        )
 
     def files(self, state: FileState) -> list[LedgerEntry]:
         return files_in_state(self.home, state)

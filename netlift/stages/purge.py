@@ -1,6 +1,7 @@
 """Updates the index and, once history was revised, deletes all that came from the earlier one."""
 
 from netlift.intake.index import remove_superseded_days, update_index
+from netlift.intake.lost_parts import loss_lines
 from netlift.intake.revision import REVISION_KEY, pending_revision
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
@@ -11,6 +12,9 @@ from netlift.warehouse.staged_write import Audit, StageResult
 
 def index_and_purge(home: Home, audit: Audit) -> StageResult:
     """Update the index; after a revision, delete each outdated table, the caches and the report."""
+    # An index without a lost file's events would have their days deleted, which are the last copy.
+    if loss := list(loss_lines(home)):
+        return StageResult(["\n".join(loss)])
     revision = pending_revision(home)
     result = update_index(home, audit)
     if revision and revision.are_pieces_done and not result.failures:

@@ -11,7 +11,7 @@ from netlift.core.errors import NetliftError
 
 _RESTORE = "Restore it from a backup"
 _REMEDIES = {
-    "desensitized_events": f"{_RESTORE}, or delete it: log files that still exist are read again.",
+    "desensitized_events": f"{_RESTORE}. With none, move it away and run netlift repair.",
     "format.json": f"{_RESTORE}.",
     "tombstones.json": f"{_RESTORE}: without it, what was forgotten would be stored again.",
     "sources.json": f"{_RESTORE}, or delete it and name the sources to netlift run again.",

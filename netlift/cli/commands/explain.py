@@ -67,6 +67,7 @@ def _explain_session(args: argparse.Namespace) -> None:
     from netlift.queries.sessions import find_session, session_tables
 
     home = options.open_home(args)
+    options.warn_of_missing_days(home)
     session_id = find_session(home, args.session)
     stored, is_current = session_tables(home, session_id)
     if not is_current:

@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
     from netlift.queries.segments import stored_days, stored_model
 
     home = options.open_home(args)
+    options.warn_of_missing_days(home, ["events", "user_turns", "shell_calls"], args)
     days = stored_days(home, *options.period(args))
     model = args.model and stored_model(home, args.model)
     failures = find_failures(home, days, kinds=[args.kind] if args.kind else KINDS, model=model)

@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
     from netlift.labelling.sample import draw_turns, label_counts
 
     home = options.open_home(args)
+    options.warn_of_missing_days(home, ["events", "user_turns"], args)
     if args.sheet:
         _import(home, args.sheet)
     else:

@@ -21,9 +21,11 @@ def run(args: argparse.Namespace) -> None:
     from netlift.core.user_files import atomic_write
     from netlift.queries.segments import stored_days
     from netlift.report.page import REPORT_KEY, render_report
+    from netlift.stages.registry import STAGES
 
     home = options.open_home(args)
     first, last = options.period(args)
+    options.warn_of_missing_days(home, STAGES, args)
     stored_days(home, first, last)
     page = render_report(home, first, last, with_examples=not args.no_examples)
     if args.out:

@@ -51,6 +51,7 @@ def _export(args: argparse.Namespace) -> int:
     from netlift.shadow.sampling import DIFFICULTIES, draw_tasks
 
     home = options.open_home(args)
+    options.warn_of_missing_days(home, ["events", "segments"], args)
     tasks = draw_tasks(home, stored_days(home, *options.period(args)), args.count, args.seed)
     if not tasks:
         raise InputError("no session of that period opens with a request that can stand alone")

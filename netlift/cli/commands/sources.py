@@ -37,13 +37,17 @@ def run(args: argparse.Namespace) -> int:
 
 def _remove_and_erase(args: argparse.Namespace) -> int:
     from netlift.cli.building import build_stale, exit_status, ingest_sources, run_lock
+    from netlift.core.errors import NetliftError
     from netlift.core.formatting import count_of
+    from netlift.intake.lost_parts import loss_lines
     from netlift.intake.revision import request_revision
     from netlift.intake.sources import Source, absolute_source, source_files, unregister
 
     home = options.open_home(args)
     unwanted = [Source(absolute_source(path)) for path in args.paths]
     with run_lock(home):
+        if loss := list(loss_lines(home)):
+            raise NetliftError("\n".join(["nothing was removed.", *loss]))
         files = [f for f in source_files(home) if any(s.contains(f.file.path) for s in unwanted)]
         unregister(home, args.paths)
         request_revision(home, dropped_files=[file.file_id for file in files])

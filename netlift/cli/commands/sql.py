@@ -3,7 +3,7 @@
 import argparse
 
 from netlift.cli import options
-from netlift.cli.output import show_frame
+from netlift.cli.output import say, show_frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,8 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from netlift.core.errors import InputError
-    from netlift.queries.sql import run_query
+    from netlift.queries.sql import missing_file_warnings, run_query
 
     if not args.home.exists():
         raise InputError(f"nothing is stored in {args.home} yet. Run: netlift run PATH")
-    show_frame(run_query(options.open_home(args), args.query), args.format)
+    home = options.open_home(args)
+    show_frame(run_query(home, args.query), args.format)
+    say(*missing_file_warnings(home, args.query))
