@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import pika
@@ -23,6 +24,7 @@ _BATCH_MESSAGES = 2_000
 _BATCH_BYTES = 32 * 2**20
 _BATCH_SECONDS = 1.0
 _SECONDS_TO_RECONNECT = 5
+_SECONDS_TO_STORE_AGAIN = 5
 _NOT_FOUND = 404
 _BROKER_ERRORS = (AMQPError, AMQPConnectorException)
 
@@ -44,6 +46,10 @@ class Consumer:
         self, config: Config, queue: str, inbox: InboxWriter, warn: Callable[[str], None]
     ) -> None:
         self._config, self._queue, self._inbox, self._warn = config, queue, inbox, warn
+        # Messages that were read, and are neither stored nor acknowledged.
+        self._unstored: list[Batch] = []
+        # Digests of messages that were stored after they had gone back to the queue.
+        self._stored_late: set[str] = set()
         url = service_url(URL_VARIABLE, "amqp", "amqps")
         try:
             self._address = pika.URLParameters(url)
@@ -71,13 +77,34 @@ class Consumer:
                 self._warn(f"The connection to the queue failed ({type(error).__name__}).")
             except (NetliftError, OSError) as error:
                 self._warn(f"A batch could not be stored, and stays in the queue: {error}")
-            stopping.wait(_SECONDS_TO_RECONNECT)
+            if self._unstored:
+                self._await_storage(stopping)
+            else:
+                stopping.wait(_SECONDS_TO_RECONNECT)
+
+    def _await_storage(self, stopping: threading.Event) -> None:
+        """Take nothing from the queue until the batch that failed has been stored.
+
+        A quorum queue drops a message that has been handed back too often, 20 times by default.
+        Only that batch proves the storage: a nearly full disk would take a smaller write.
+        """
+        self._warn("The queue is not read until the storage is back.")
+        while not stopping.wait(_SECONDS_TO_STORE_AGAIN):
+            with suppress(NetliftError, OSError):
+                self._inbox.write(self._unstored)
+                self._stored_late = {batch.digest for batch in self._unstored}
+                self._unstored = []
+                self._warn("The storage is back, and the queue is read again.")
+                return
 
     def drain(self, channel: BlockingChannel, stopping: threading.Event) -> None:
         channel.basic_qos(prefetch_count=_BATCH_MESSAGES)
         deliveries = channel.consume(self._queue, inactivity_timeout=_BATCH_SECONDS / 4)
         for batches, last_tag in self._batches(deliveries, stopping):
-            self._inbox.write(batches)
+            self._unstored = [batch for batch in batches if batch.digest not in self._stored_late]
+            if self._unstored:
+                self._inbox.write(self._unstored)
+            self._unstored = []
             channel.basic_ack(last_tag, multiple=True)
 
     def _batches(

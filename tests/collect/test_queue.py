@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import dagster as dg
 import pytest
 
-from netlift.collect import inbox_writer
+from netlift.collect import consumer, inbox_writer
 from netlift.collect.consumer import Consumer, read_message
 from netlift.collect.inbox_writer import InboxWriter, collector_owner
 from netlift.intake.inbox import waiting_batches
@@ -136,14 +136,66 @@ def test_only_what_is_stored_is_acknowledged(cli, monkeypatch, is_disk_full):
         ],
         basic_ack=lambda tag, multiple: acknowledged.append((tag, len(waiting_batches(home)))),
     )
-    consumer = Consumer(home.config, "events", inbox_of(home), print)
+    reader = Consumer(home.config, "events", inbox_of(home), print)
     if is_disk_full:
         monkeypatch.setattr(home.store, "publish", publish)
         with pytest.raises(OSError, match="No space"):
-            consumer.drain(channel, threading.Event())
+            reader.drain(channel, threading.Event())
     else:
-        consumer.drain(channel, threading.Event())
+        reader.drain(channel, threading.Event())
     assert acknowledged == ([] if is_disk_full else [(1, 1), (2, 2)])
+
+
+class QuorumQueue:
+    """A broker, a connection and a channel. It drops what is handed back over 20 times."""
+
+    def __init__(self, bodies, when_empty):
+        self.bodies, self.when_empty, self.returns = bodies, when_empty, 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.returns += bool(self.bodies)
+        if self.returns > 20:
+            self.bodies = []
+
+    def channel(self):
+        return self
+
+    def queue_declare(self, *_, **__):
+        pass
+
+    basic_qos = queue_declare
+
+    def consume(self, *_, **__):
+        for tag, body in enumerate(self.bodies):
+            yield SimpleNamespace(delivery_tag=tag), None, body
+        self.when_empty()
+
+    def basic_ack(self, tag, multiple):
+        self.bodies = self.bodies[4:]
+
+
+def test_nothing_is_taken_from_the_queue_while_the_storage_is_down(cli, monkeypatch):
+    home, stopping, outage = cli.home, threading.Event(), iter(range(50))
+    publish, inbox = home.store.publish, inbox_of(home)
+
+    def publish_after_outage(*arguments):
+        if next(outage, None) is not None:
+            raise OSError(28, "No space left on device")
+        publish(*arguments)
+
+    queue = QuorumQueue([json.dumps(event).encode() for event in EVENTS], stopping.set)
+    monkeypatch.setenv("NETLIFT_AMQP_URL", "amqp://127.0.0.1:9")
+    monkeypatch.setattr(consumer.pika, "BlockingConnection", lambda _address: queue)
+    monkeypatch.setattr(consumer, "_BATCH_MESSAGES", 4)
+    monkeypatch.setattr(consumer, "_SECONDS_TO_RECONNECT", 0)
+    monkeypatch.setattr(consumer, "_SECONDS_TO_STORE_AGAIN", 0)
+    monkeypatch.setattr(home.store, "publish", publish_after_outage)
+    Consumer(home.config, "events", inbox, print).run(stopping)
+    assert (queue.returns, queue.bodies) == (1, [])
+    assert ingest(home, audit).rows == len(EVENTS)
 
 
 def test_the_sensor_builds_from_batches_but_not_more_often_than_set(cli):
