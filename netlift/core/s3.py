@@ -3,9 +3,10 @@
 import errno
 import io
 import os
+import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -16,9 +17,12 @@ from netlift.core.extras import require_extra
 SCHEME = "s3://"
 
 _ATTEMPTS = 6
+_CONFLICT_SECONDS = 0.02
 _ERROR_NUMBERS = {
     **dict.fromkeys(("NoSuchKey", "404"), errno.ENOENT),
-    **dict.fromkeys(("PreconditionFailed", "ConditionalRequestConflict"), errno.EEXIST),
+    **dict.fromkeys(("PreconditionFailed", "412"), errno.EEXIST),
+    # Status 409: another request was under way. It says nothing of the condition.
+    **dict.fromkeys(("ConditionalRequestConflict", "OperationAborted", "409"), errno.EAGAIN),
     **dict.fromkeys(("AccessDenied", "403", "InvalidAccessKeyId"), errno.EACCES),
 }
 
@@ -76,7 +80,15 @@ class Bucket(NamedTuple):
                     time.sleep(0.1 * 2**attempts)
 
     def put(self, key: str, content: bytes, **conditions: str) -> str:
-        """Writes an object, and returns its ETag."""
+        """Writes an object, and returns its ETag. BlockingIOError if S3 keeps answering 409."""
+        # The client does not retry that status.
+        for attempt in range(_ATTEMPTS - 1):
+            with suppress(BlockingIOError):
+                return self._put_once(key, content, conditions)
+            time.sleep(random.uniform(0, _CONFLICT_SECONDS * 2**attempt))
+        return self._put_once(key, content, conditions)
+
+    def _put_once(self, key: str, content: bytes, conditions: dict[str, str]) -> str:
         with self._client(key) as client:
             response = client.put_object(Bucket=self.name, Key=key, Body=content, **conditions)
         return str(response["ETag"])

@@ -33,9 +33,11 @@ class Lease:
             if etag != watched:
                 watched, since = etag, time.monotonic()
             is_open = content.startswith(_FREE) or time.monotonic() - since > self._seconds
-            if is_open and self._replace(etag, self._holder):
-                self._renewer.start()
-                return self
+            # Writes that keep conflicting mean rivals, for whom a lock waits.
+            with suppress(BlockingIOError):
+                if is_open and self._replace(etag, self._holder):
+                    self._renewer.start()
+                    return self
             time.sleep(_POLL_SECONDS * random.uniform(0.5, 1.5))
 
     def __exit__(self, *_: object) -> None:

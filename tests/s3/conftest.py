@@ -22,7 +22,7 @@ class MemoryS3:
         self.objects = {}
         # The method, the key and the bytes sent back, of each request.
         self.requests = []
-        # What goes wrong with the next requests: "busy", "cut" or "unanswered".
+        # What goes wrong with the next requests: "busy", "conflict", "cut" or "unanswered".
         self.mishaps = []
         self.is_down = False
         self._turn = threading.Lock()
@@ -37,6 +37,8 @@ class MemoryS3:
             mishap = self.mishaps.pop(0) if self.mishaps else None
             if self.is_down or mishap == "busy":
                 status, body = _error(503, "SlowDown")
+            elif mishap == "conflict" and request.method == "PUT":
+                status, body = _error(409, "ConditionalRequestConflict")
             elif bucket != "bucket":
                 status, body = _error(404, "NoSuchBucket")
             else:

@@ -130,6 +130,21 @@ def test_a_lock_whose_answer_was_lost_is_still_taken(s3, machine):
     assert s3.objects["team/locks/intake"].startswith(b"free")
 
 
+@pytest.mark.parametrize("conflicts", [1, 8])
+def test_a_conflict_on_renewal_does_not_give_up_the_lock(s3, machine, monkeypatch, conflicts):
+    monkeypatch.setattr("netlift.warehouse.lease._RENEWALS_PER_LEASE", 3600 * 20)
+    store = machine(settings="lease_seconds = 3600").store
+    s3.mishaps = ["conflict"] * conflicts
+    with store.lock("intake"):
+        s3.mishaps, began = ["conflict"] * conflicts, len(s3.requests)
+        deadline = time.monotonic() + 30
+        # Until a renewal after the one that got through.
+        while len(s3.requests) < began + conflicts + 2 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        store.write("a", b"x")
+    assert s3.objects["team/a"] == b"x"
+
+
 def test_the_lock_of_a_dead_holder_is_taken_after_the_lease(s3, machine):
     s3.objects["team/locks/intake"] = b"somebody"
     store, began = machine(settings="lease_seconds = 0.5").store, time.monotonic()
