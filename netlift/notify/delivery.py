@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from netlift.alerts import table
 from netlift.core.fingerprints import digest
@@ -26,6 +27,8 @@ class _SentLog(msgspec.Struct):
     notices: dict[str, date] = {}
     # For each subject that it takes to be open, the alert's id.
     subjects: dict[str, str] = {}
+    # Until when it has asked, by Retry-After, to be sent nothing.
+    not_before: datetime | None = None
 
 
 def deliver(home: Home, now: datetime | None = None) -> list[str]:
@@ -35,7 +38,8 @@ def deliver(home: Home, now: datetime | None = None) -> list[str]:
         return []
     from netlift.notify.webhook import UndeliveredError, send
 
-    today = (now or datetime.now(UTC)).date()
+    now = now or datetime.now(UTC)
+    today = now.date()
     since = today - timedelta(settings.recent_days)
     problems = []
     with home.store.lock("alerts"):
@@ -47,15 +51,20 @@ def deliver(home: Home, now: datetime | None = None) -> list[str]:
             key = f"alerts/sent/{digest(target)}.json"
             sent = home.read_record(key, _SentLog) or _SentLog()
             news, updated = _unsent(sent, alerts, failures, today)
+            failed = f"Alerts were not delivered to entry {number} of alerts.send_to"
+            if news and sent.not_before and now < sent.not_before:
+                until = f"{sent.not_before:%Y-%m-%d %H:%M} UTC"
+                problems.append(
+                    f"{failed}: it asked to wait until {until}. A later run sends them."
+                )
+                continue
             try:
                 if news:
                     send(target, news)
             except UndeliveredError as error:
-                problems.append(
-                    f"Alerts were not delivered to entry {number} of alerts.send_to: {error}. "
-                    "The next run tries again."
-                )
-                continue
+                problems.append(f"{failed}: {error}. A later run tries again.")
+                not_before = datetime.now(UTC) + timedelta(seconds=error.retry_after)
+                updated = replace(sent, not_before=not_before) if error.retry_after else sent
             if updated != sent:
                 home.write_record(key, updated)
     return problems

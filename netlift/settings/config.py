@@ -14,7 +14,7 @@ from netlift.settings.estimation import EstimationSettings
 from netlift.settings.intent import IntentSettings
 from netlift.settings.logs import LogSettings
 from netlift.settings.metrics import MetricSettings
-from netlift.settings.models import ModelSettings
+from netlift.settings.models import ModelSettings, check_aliases
 from netlift.settings.privacy import PrivacySettings
 from netlift.settings.report import ReportSettings
 from netlift.settings.section import Count, Positive, Section, Share
@@ -22,13 +22,33 @@ from netlift.settings.shell import ShellSettings
 
 CONFIG_FILE = "netlift.toml"
 
+_DEFAULT_SCHEDULE = "0 3 * * *"
+_CRON_FIELDS = 5
+
 
 class PipelineSettings(Section, frozen=True):
     first_day: date = date(2023, 1, 1)
     window_days: Positive = 28
-    schedule: str = "0 3 * * *"
+    schedule: str = _DEFAULT_SCHEDULE
     max_rejected_share: Share = 0.5
     readers: Positive = 2
+
+    def __post_init__(self) -> None:
+        if self.schedule != _DEFAULT_SCHEDULE and not _is_schedule(self.schedule):
+            raise ValueError(
+                "schedule is not a cron line that ever fires. Give the minute, hour, day, month "
+                f"and weekday, as in '{_DEFAULT_SCHEDULE}'"
+            )
+
+
+def _is_schedule(line: str) -> bool:
+    from croniter import CroniterError, croniter  # Most configurations keep the default.
+
+    try:
+        times = croniter(line)
+        return len(times.expanded) == _CRON_FIELDS and bool(times.get_next())
+    except CroniterError:
+        return False
 
 
 class StorageSettings(Section, frozen=True):
@@ -67,6 +87,7 @@ class Config(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.cluster.workers and not self.storage.url:
             raise ValueError("cluster.workers needs storage.url, since workers share no disk")
+        check_aliases(self.models)
         self.alerts.check_metrics(self.metrics)
 
 

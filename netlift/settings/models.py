@@ -1,5 +1,6 @@
 """The [models] section of netlift.toml."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Annotated
 
@@ -25,3 +26,15 @@ class ModelSettings(Section, frozen=True):
     released: date | None = None
     open_weights: bool = False
     prices: Prices | None = None
+
+
+def check_aliases(models: Mapping[str, ModelSettings]) -> None:
+    """Refuses a name that would stand for two models, whose sessions would all go to the first."""
+    owners = {name: name for name in models}
+    for name, model in models.items():
+        for alias in model.aliases:
+            if (owner := owners.setdefault(alias, name)) != name:
+                raise ValueError(
+                    f"models.{name}.aliases: {alias!r} already stands for the model {owner!r}. "
+                    "Keep it for one of the two"
+                )

@@ -137,6 +137,12 @@ def test_a_newer_warehouse_is_refused(cli):
         ("[pipeline]\nwindow = 3", "window"),
         ("[models.a]\n[models.b]\nreleased = 3", "models.b.released"),
         ("[pipeline", "netlift.toml"),
+        ("[models.a]\naliases = ['x']\n[models.b]\naliases = ['x']", "models.b.aliases: 'x'"),
+        ("[models.a]\naliases = ['a', 'b']\n[models.b]", "models.a.aliases: 'b'"),
+        *(
+            (f"[pipeline]\nschedule = '{line}'", "pipeline: schedule is not a cron line")
+            for line in ("nightly", "61 3 * * *", "0 3 * *", "0 3 * * * *", "0 3 31 4 *")
+        ),
     ],
 )
 def test_a_mistake_in_the_settings_is_reported_with_its_key(cli, settings, key):
