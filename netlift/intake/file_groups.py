@@ -140,7 +140,16 @@ class _GroupReader:
             return
         raw = with_origins(self._held, self._held_origins)
         self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
-        safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        try:
+            safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        except (NetliftError, OSError, MemoryError):
+            raise
+        except (Exception, pl.exceptions.PanicException) as error:
+            # The gate then finds the file at fault, and lets the others through.
+            output = self.group.output
+            output.faults[f"events whose redaction failed ({describe_crash(error)})"] += raw.height
+            output.dropped["not redacted"] += raw.height
+            return
         new = allowed = self._tombstones.drop_forgotten(safe)
         self.group.tombstones = self._tombstones.added
         if self._stored_rows.height:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, BinaryIO, TypeVar, overload
 
 import msgspec
@@ -11,12 +12,16 @@ from netlift.logs import json_text, tabular
 from netlift.logs.errors import BadRecord, MostlyBad, NotALog, Reject, UnreadableLog
 from netlift.logs.files import LogFile
 from netlift.logs.json_documents import Documents
-from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text, open_content
+from netlift.logs.streams import HEAD_BYTES, MEGABYTE, decode_text, expansion_limit, open_content
 from netlift.settings.logs import LogSettings
 
 Record = dict[str, Any]
 _Row = TypeVar("_Row")
 
+_PARQUET_MARK = b"PAR1"
+# More than a spreadsheet has rows, all of which it may save.
+_MAX_BLANK_LINES = 1_100_000
+_BLANK_LINES_A_RECORD = 10
 _LEADING_NOISE = re.compile(rb"(?:[\s\0\x1e]+|(?://|#).*)*")
 _INDENTED_OBJECT = re.compile(rb'\{.*+\n\s*["}]')
 _ARRAY = re.compile(rb"\[\s*(?:[\[\]{\"\d-]|null|//|$)")
@@ -42,6 +47,7 @@ class LogInput:
         self.good_records = 0
         self._is_record_good = False
         self._max_rejects = max_rejects
+        self._blank_lines = 0
 
     @overload
     def records(self) -> Generator[Record, None, None]: ...
@@ -97,19 +103,32 @@ class LogInput:
         if len(self.rejects) > self._max_rejects:
             raise MostlyBad(f"over {self._max_rejects:,} of its records are unusable ({reason})")
 
+    def _count_blank_line(self) -> None:
+        self._blank_lines += 1
+        others = self.document - self._blank_lines
+        if self._blank_lines > _MAX_BLANK_LINES + _BLANK_LINES_A_RECORD * others:
+            raise UnreadableLog(
+                f"it has over {_MAX_BLANK_LINES:,} blank lines and little else; remove them"
+            )
+
     def _file_records(self, file: LogFile, shape: type) -> Iterator[Any]:
         try:
             with open_content(file, self.settings, self._add_reject) as (head, stream):
-                yield from self._content_records(head, stream, shape)
+                yield from self._content_records(file, head, stream, shape)
         except OSError as error:
             cause = error.strerror or type(error).__name__
             raise UnreadableLog(f"it cannot be read ({cause}); check its permissions") from None
 
-    def _content_records(self, head: bytes, stream: BinaryIO, shape: type) -> Iterator[Any]:
+    def _content_records(
+        self, file: LogFile, head: bytes, stream: BinaryIO, shape: type
+    ) -> Iterator[Any]:
         noise = _LEADING_NOISE.match(head)
         start = head[noise.end() :] if noise else head
-        if head.startswith(tabular.PARQUET_MARK):
-            return self._table_records(tabular.parquet_rows(stream), shape)
+        if head.startswith(_PARQUET_MARK):
+            from netlift.logs.parquet import parquet_rows  # Arrow's reader is slow to load.
+
+            rows = parquet_rows(stream, expansion_limit(file, self.settings))
+            return self._table_records(rows, shape)
         if head[257:262] == b"ustar":
             raise NotALog("it is a tar archive; unpack it")
         if _is_document(start):
@@ -147,7 +166,11 @@ class LogInput:
             try:
                 record = decode(line)
             except (ValueError, RecursionError):
-                for value in json_text.salvage(decode_text(line)):
+                values = json_text.salvage(decode_text(line))
+                if line.isspace() or (first := next(values, None)) is None:
+                    self._count_blank_line()
+                    continue
+                for value in chain([first], values):
                     for item in value if isinstance(value, list) and value else [value]:
                         yield from self._converted(item, shape)
             else:
@@ -169,7 +192,10 @@ class LogInput:
     def _table_records(self, rows: Iterator[tuple[int, Any]], shape: type) -> Iterator[Any]:
         for self.line, row in rows:
             self.document += 1
-            yield from self._converted(row, shape)
+            if row is None:
+                self._count_blank_line()
+            else:
+                yield from self._converted(row, shape)
 
     def _converted(self, value: Any, shape: type) -> tuple[Any, ...]:
         if isinstance(value, BadRecord):

@@ -14,6 +14,7 @@ from netlift.logs.files import LogFile
 from netlift.logs.frames import to_frame
 from netlift.logs.ids import Occurrences, derived_session_id
 from netlift.logs.log_input import LogInput
+from netlift.logs.nesting import with_shallow_attributes
 from netlift.logs.registry import detect_format
 from netlift.logs.streams import MEGABYTE
 from netlift.settings.logs import LogSettings
@@ -54,7 +55,8 @@ def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Eve
     log_format = detect_format(file, settings)
     log = LogInput(file, settings)
     try:
-        for events in _dated_batches(_with_session(log_format.read(log))):
+        read = with_shallow_attributes(log_format.read(log), log)
+        for events in _dated_batches(_with_session(read)):
             yield Batch(events, log.rejects, max(0, log.good_records), log_format.name)
             log.rejects, log.good_records = [], 0
     except (SkippedFile, MemoryError):

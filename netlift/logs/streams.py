@@ -60,7 +60,7 @@ def open_content(
         stored.seek(0)
         stream = stored
         if head.startswith((_GZIP, *_ZSTD)):
-            limit = max(FREE_EXPANSION, file.size * settings.max_expansion)
+            limit = expansion_limit(file, settings)
             head, stream = _with_head(_decompress(stored, head, limit, on_damage))
         encoding = json.detect_encoding(head)
         if not encoding.startswith("utf-8") and not _NUL_DAMAGE.search(head[:8]):
@@ -69,6 +69,11 @@ def open_content(
         if head.startswith(codecs.BOM_UTF8):
             head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
         yield head, stream
+
+
+def expansion_limit(file: LogFile, settings: LogSettings) -> int:
+    """The bytes to which a compressed file may expand."""
+    return max(FREE_EXPANSION, file.size * settings.max_expansion)
 
 
 def decode_text(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""Rows of CSV and Parquet files, as records."""
+"""Rows of CSV files, as records."""
 
 import csv
 import io
@@ -7,20 +7,16 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-import polars as pl
-
 from netlift.logs.column_names import missing_field, native_fields, why_not_native
 from netlift.logs.errors import BadRecord, UnreadableLog
 from netlift.logs.streams import MEGABYTE, decode_text
 from netlift.settings.logs import LogSettings
 
-PARQUET_MARK = b"PAR1"
 _DELIMITERS = ",;\t|"
 _PADDED_END = re.compile(r'" +(?:[,;\t|]|$)')
 _MAX_TITLE_LINES = 30
 # How often, on average, a line may be read again after an unclosed quote.
 _MAX_PASSES = 10
-_PARQUET_ROWS = 2_000
 
 
 class Header(NamedTuple):
@@ -53,7 +49,10 @@ def _possible_headers(head: bytes) -> Iterator[Header]:
 
 
 def csv_rows(stream: BinaryIO, header: Header, settings: LogSettings) -> Iterator[tuple[int, Any]]:
-    """The line and the record, or a `BadRecord`, of each row. Empty cells are left out."""
+    """The line and the record, or a `BadRecord`, of each row; None if it is blank.
+
+    Empty cells are left out.
+    """
     _refuse_repeated_columns(header.names, settings)
     limit = settings.max_record_mb * MEGABYTE
     # The module's limit is global, and its default is less than one long tool output.
@@ -76,8 +75,7 @@ def csv_rows(stream: BinaryIO, header: Header, settings: LogSettings) -> Iterato
                 continue
         if cells is None:
             return
-        if (record := _record(cells, header.names, lines.row[-1].endswith("\n"))) is not None:
-            yield line, record
+        yield line, _record(cells, header.names, lines.row[-1].endswith("\n"))
 
 
 def _lenient_cells(row: list[str], dialect: dict[str, Any]) -> list[str]:
@@ -94,8 +92,10 @@ def _is_closed(row: list[str]) -> bool:
 
 
 def _record(cells: list[str], names: list[str], is_ended: bool) -> Any:
+    if not any(map(str.strip, cells)):
+        return None
     record = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
-    if not any(map(str.strip, cells)) or all(name == cell for name, cell in record.items()):
+    if all(name == cell for name, cell in record.items()):
         return None
     if len(cells) < len(names) and not is_ended:
         return BadRecord("row is cut short")
@@ -159,18 +159,3 @@ class _Lines:
         if not line.isascii():
             line = decode_text(line.encode("latin-1")).removeprefix("\ufeff")
         return line.replace("\0", "").removesuffix("\x1a")
-
-
-def parquet_rows(stream: BinaryIO) -> Iterator[tuple[int, Any]]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    number = 0
-    try:
-        table = pq.ParquetFile(stream, buffer_size=MEGABYTE, pre_buffer=False)
-        for batch in table.iter_batches(_PARQUET_ROWS, use_threads=False):
-            for row in pl.DataFrame(batch).iter_rows(named=True):
-                number += 1
-                yield number, row
-    except (pa.ArrowException, pl.exceptions.PolarsError, OSError):
-        raise UnreadableLog("it is a damaged or unfinished Parquet file; write it again") from None
