@@ -1,4 +1,5 @@
--- One row per copy of an event in a batch of sessions, with a hash of its content.
+-- One row per copy of an event in a batch of sessions, with hashes of its content. These leave
+-- out what two exports of one event may differ in: its id, its results and parts of a second.
 select
     piece,
     piece_row,
@@ -22,6 +23,10 @@ select
     task_id,
     propensity,
     attributes,
-    hash(event_id, timestamp, role, text, tool_input, model_raw) as content_hash
+    coalesce(text != '', false) as has_text,
+    harness is not null and regexp_full_match(event_id, '[0-9a-f]{32}') as has_reader_id,
+    make_timestamp(epoch_us(timestamp) // 1000000 * 1000000) as logged_at,
+    hash(role, concat(feedback, text, tool_input).replace(chr(13), '')) as words_hash,
+    hash(words_hash, logged_at, model_raw, tool_name, agent_id) as content_hash
 from batch_events
 where session_id in (select batch_sessions.session_id from batch_sessions)

@@ -4,6 +4,8 @@ select
     count(*) as copies,
     count(distinct event_id) as events,
     count(distinct event_id) filter (is_undated) as undated_events,
+    count(distinct event_id) filter (is_renumbered) as renumbered_events,
+    count(distinct event_id) filter (is_edit) as edited_events,
     count(distinct session_id) filter (sitting_number = 1) as sessions,
     count(distinct session_id) filter (
         sitting_number = 1 and starts_with(session_id, logged_session_id || '~')

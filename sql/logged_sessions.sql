@@ -47,7 +47,7 @@ contents as (
         copies.logged_session_id,
         candidates.candidate,
         copies.content_hash,
-        min(copies.timestamp) as logged_at,
+        min(copies.logged_at) as logged_at,
         max(candidates.user_id) as user_id,
         bool_or(candidates.is_namespace_named) as is_namespace_named
     from copies

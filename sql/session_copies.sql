@@ -1,4 +1,4 @@
--- One row per copy of an event, with the session that it was found in and its final id.
+-- One row per copy of an event, with the session that it was found in and its id there.
 select
     copies.piece,
     copies.piece_row,
@@ -17,6 +17,15 @@ select
     copies.task_id,
     copies.propensity,
     copies.attributes,
+    copies.file_id,
+    copies.has_text,
+    copies.has_reader_id,
+    copies.logged_at,
+    copies.words_hash,
+    copies.content_hash,
+    -- Set by shared_event_ids.sql.
+    false as is_renumbered,
+    false as is_edit,
     if(
         copies.is_portable,
         copies.logged_event_id,

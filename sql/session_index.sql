@@ -92,7 +92,9 @@ select
     session_facts.attributes,
     copy.piece,
     copy.piece_row,
-    copy.logged_session_id
+    copy.logged_session_id,
+    copy.is_renumbered,
+    copy.is_edit
 from session_copies as copy
 inner join sittings on copy.event_id = sittings.event_id
 inner join session_facts on sittings.session_id = session_facts.session_id

@@ -54,7 +54,9 @@ def intake_lines(status: Status) -> Iterator[str]:
         f"Kept      {count_of(manifest.total('events'), 'event')} in "
         f"{count_of(manifest.total('sessions'), 'session')} on {count_of(len(days), 'day')}{span}"
     )
-    yield f"Dropped   {count_of(summary.duplicates, 'duplicate')}"
+    edited = manifest.total("edited_events")
+    versions = f" (other wordings of {count_of(edited, 'event')} among them)" if edited else ""
+    yield f"Dropped   {count_of(summary.duplicates, 'duplicate')}{versions}"
     yield f"Redacted  {count_of(summary.masked.total(), 'value')}{_breakdown(summary.masked)}"
     rejected = summary.rejected
     hint = '; see netlift sql "from rejects"' if rejected else ""
@@ -76,6 +78,11 @@ def warning_lines(status: Status) -> Iterator[str]:
         yield (
             f"{count_of(collisions, 'session')} had the id of another source's or user's session, "
             "and were kept apart. If sources continue each other, give them one --namespace."
+        )
+    if renumbered := status.intake.manifest.total("renumbered_events"):
+        yield (
+            f"Kept apart: {count_of(renumbered, 'event')} with the event_id of a different event. "
+            "Their ids end in ~2, ~3 and so on."
         )
     if outside := status.plan.days_out_of_range:
         yield (

@@ -19,9 +19,11 @@ INDEX_INPUT_COLUMNS = (
     *("file_id", "source", "namespace", "is_namespace_named", "has_unique_id", "source_user_id"),
     *("session_id", "event_id", "is_portable", "is_replayed", "timestamp", "first_seen_at"),
     *("turn_index", "position", "user_id", "project", "task_type", "task_id", "propensity"),
-    *("attributes", "role", "text", "tool_input", "model_raw"),
+    *("attributes", "role", "text", "tool_input", "model_raw", "tool_name", "agent_id"),
+    *("feedback", "harness"),
 )
 _INDEX_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql", "session_facts.sql")
+_ID_CORRECTIONS = ("reexported_events.sql", "shared_event_ids.sql")
 _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
@@ -48,6 +50,8 @@ def index_copies(
     connection.register("batch_sessions", session_ids.to_frame("session_id").to_arrow())
     for name in _INDEX_STEPS:
         connection.execute(f"create or replace temp table {Path(name).stem} as {sql_text(name)}")
+    for name in _ID_CORRECTIONS:
+        connection.execute(sql_text(name))
     connection.unregister("batch_events")
     into = "insert into session_index" if append else "create temp table session_index as"
     connection.execute(

@@ -24,6 +24,8 @@ class IndexedDay(msgspec.Struct, frozen=True):
     sessions: int
     id_collisions: int = msgspec.field(name="namesakes")
     last_event_at: datetime
+    renumbered_events: int = 0
+    edited_events: int = 0
 
 
 class Manifest(msgspec.Struct, frozen=True):

@@ -9,6 +9,7 @@ import polars as pl
 
 from netlift.core.errors import InputError
 from netlift.core.event_columns import EVENT_COLUMNS, SESSION_FACTS
+from netlift.core.formatting import count_of
 from netlift.core.model_names import canonical_model
 from netlift.core.sql import connect_temporary
 from netlift.intake.deduplication import (
@@ -125,8 +126,12 @@ def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
     # The rule changes nothing in a session that repeats no event and whose id cannot collide.
     scope = pl.when(~pl.col("is_portable")).then("session_id")
     may_collide = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
+    # A fresh export may repeat an event under another id.
+    second = pl.col("timestamp").dt.epoch("s")
+    moment = pl.struct("session_id", "role", "agent_id", second).hash()
+    may_repeat = pl.col("file_id").min().over(moment) != pl.col("file_id")
     suspects = pl.col("session_id").filter(
-        pl.struct("event_id", scope).is_duplicated() | may_collide
+        pl.struct("event_id", scope).is_duplicated() | may_collide | may_repeat
     )
     is_affected = copies.select(pl.col("session_id").is_in(suspects.implode())).to_series()
     if not is_affected.any():
@@ -136,7 +141,7 @@ def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
 
 
 def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
-    """The copies that the pipeline would keep, with their ids as logged."""
+    """The copies that the pipeline would keep, with ids as logged unless events share one."""
     copies = copies.with_columns(
         piece=0,
         position="piece_row",
@@ -157,7 +162,6 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
     copies = copies.with_columns(
         *index.select("event_id", "timestamp", "sitting_id", "position", session_key="session_id"),
         session_id=owner,
-        logged_event_id="event_id",
         position_in_file="position",
         is_original=is_original & pl.col("timestamp").eq_missing(index["timestamp"]),
     )
@@ -165,7 +169,19 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
     copies = copies.sort("is_original", descending=True, maintain_order=True).with_columns(
         pl.col("piece_row", *SESSION_FACTS).first(ignore_nulls=True).over("event_id")
     )
-    return fullest_copies(copies).with_columns(event_id="logged_event_id")
+    _warn_of_shared_ids(index)
+    logged_id = pl.col("event_id").str.strip_prefix(pl.col("session_key") + "/")
+    return fullest_copies(copies).with_columns(logged_id)
+
+
+def _warn_of_shared_ids(index: pl.DataFrame) -> None:
+    notes = {
+        "is_renumbered": "with the event_id of a different event, and added ~2, ~3 to the ids",
+        "is_edit": "in one wording, of several that have the same event_id and time",
+    }
+    for flag, note in notes.items():
+        if events := index.filter(flag)["event_id"].n_unique():
+            warnings.warn(f"kept {count_of(events, 'event')} {note}", stacklevel=5)
 
 
 def _fill_session_gaps(events: pl.DataFrame) -> pl.DataFrame:

@@ -49,7 +49,12 @@ def _indexed(column: Column, *origins: str) -> Column:
 
 SITTING_COLUMNS = {
     "day": _indexed(DAY, "timestamp"),
-    "event_id": _indexed(Column(pl.String, "Unique across all sessions."), "event_id"),
+    "event_id": _indexed(
+        Column(
+            pl.String, "Unique across all sessions, with ~2, ~3 added where events share an id."
+        ),
+        "event_id",
+    ),
     "session_id": _indexed(
         Column(pl.String, "As logged, with ~2, ~3 added where unrelated sessions share an id."),
         "session_id",
@@ -85,6 +90,12 @@ SESSION_INDEX = Table(
         "piece_row": Column(pl.Int64, "The copy's row in that file.", minimum=0),
         "logged_session_id": _indexed(
             Column(pl.String, "The session that the copy was logged under."), "session_id"
+        ),
+        "is_renumbered": _indexed(
+            Column(pl.Boolean, "Whether a different event had its id first."), "event_id", "text"
+        ),
+        "is_edit": _indexed(
+            Column(pl.Boolean, "Whether an earlier copy has other words."), "event_id", "text"
         ),
     },
 )
