@@ -24,7 +24,7 @@ def report_asset(config: Config) -> dg.AssetsDefinition:
         home = warehouse.open()
         with sanitized_errors():
             page = render_report(home)
-        home.store.write(REPORT_KEY, page)
+            home.store.write(REPORT_KEY, page)
         return dg.MaterializeResult(metadata={"file": REPORT_KEY, "size_bytes": len(page)})
 
     return report

@@ -109,7 +109,8 @@ def _build(
     event_log.log_planned(context, context.asset_key, sorted(further))
     days = [day for day in own if selection.rebuild or not plan.is_current(name, day)]
     days += [day for day in further if not plan.waits_for(name, day)]
-    built = dict(build_days(home, plan, STAGES[name], sorted(days), audit))
+    with sanitized_errors():
+        built = dict(build_days(home, plan, STAGES[name], sorted(days), audit))
     return {
         day: built.get(day) or StageResult(rows=published_rows(home.store, name, day))
         for day in sorted({*own, *built, *misreported})

@@ -13,6 +13,7 @@ import netlift
 from netlift.cli import commands, options
 from netlift.cli.output import say
 from netlift.core.errors import InputError, NetliftError
+from netlift.warehouse.full_disk import as_disk_full
 from netlift.warehouse.location import home_path
 
 _INTERRUPTED = 130
@@ -30,7 +31,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (NetliftError, OSError) as error:
+    except Exception as error:
+        if full := as_disk_full(error):
+            say(f"netlift: {full}")
+            return 1
+        if not isinstance(error, NetliftError | OSError):
+            raise
         say(f"netlift: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:

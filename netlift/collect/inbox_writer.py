@@ -120,6 +120,7 @@ class _SafeWriter:
                 desensitize(_with_plain_words(raw), self._home.key, self._home.config.privacy)
             return f"redaction failed: {describe_crash(error)}"
         self._output.faults.clear()
+        self.tombstones.add_other_cases(raw)
         self._output.write(DESENSITIZED_EVENTS.conform(self.tombstones.drop_forgotten(safe)))
         if self._output.faults.total():
             return "a secret survived redaction"

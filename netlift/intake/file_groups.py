@@ -151,6 +151,7 @@ class _GroupReader:
             output.faults[f"events whose redaction failed ({describe_crash(error)})"] += raw.height
             output.dropped["not redacted"] += raw.height
             return
+        self._tombstones.add_other_cases(raw)
         new = allowed = self._tombstones.drop_forgotten(safe)
         self.group.tombstones = self._tombstones.added
         if self._stored_rows.height:

@@ -4,6 +4,7 @@ A revision is recorded first and carried out by the intake assets, so one that i
 interrupted is finished by the next run.
 """
 
+import re
 from collections.abc import Collection, Sequence
 
 import msgspec
@@ -24,8 +25,9 @@ from netlift.intake.part_files import (
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
+from netlift.intake.user_names import letter_cases
 from netlift.privacy.desensitize import redact_stored, stored_session_id
-from netlift.privacy.hashing import keyed_hash
+from netlift.privacy.hashing import HASH_PATTERN, keyed_hash
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import Audit, count_secrets
@@ -69,24 +71,36 @@ def admit_returned_part_files(home: Home) -> None:
 
 def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> pl.DataFrame:
     """The index rows of those sessions and users, named as logged or as stored."""
-    user_ids = {name: (name, keyed_hash(home.key, "user", name)) for name in users}
-    session_ids = {
-        name: (name, stored_session_id(name, home.key, home.config.privacy)) for name in sessions
-    }
-    is_wanted = pl.col("user_id").is_in([id_ for ids in user_ids.values() for id_ in ids])
-    is_wanted |= pl.col("session_id").is_in([id_ for ids in session_ids.values() for id_ in ids])
     manifest = load_manifest(home)
     if not manifest.days:
         raise InputError(f"nothing is stored in {home.path}")
-    found = pl.concat(
-        read_parquet(home.store, manifest.day_key(day)).filter(is_wanted) for day in manifest.days
-    )
+    days = list(map(manifest.day_key, manifest.days))
+    stored = {
+        id_
+        for day in days
+        for id_ in read_parquet(home.store, day, ["user_id"])["user_id"].unique()
+    }
+    user_ids = {name: _user_ids(home, name, stored) for name in users}
+    session_ids = {
+        name: [name, stored_session_id(name, home.key, home.config.privacy)] for name in sessions
+    }
+    is_wanted = pl.col("user_id").is_in([id_ for ids in user_ids.values() for id_ in ids])
+    is_wanted |= pl.col("session_id").is_in([id_ for ids in session_ids.values() for id_ in ids])
+    found = pl.concat(read_parquet(home.store, day).filter(is_wanted) for day in days)
     for column, wanted in (("user_id", user_ids), ("session_id", session_ids)):
         for name, ids in wanted.items():
             if not found[column].is_in(ids).any():
                 kind = column.removesuffix("_id")
                 raise InputError(f"no stored session has the {kind} {name!r}; nothing was erased")
     return found
+
+
+def _user_ids(home: Home, name: str, stored: set[str]) -> list[str]:
+    """The stored hashes of a name in any letter case, or the hash that was given."""
+    if name in stored:
+        return [name]
+    hashes = (keyed_hash(home.key, "user", spelling) for spelling in letter_cases(name))
+    return list(stored.intersection(hashes))
 
 
 def has_id_collision(home: Home, sessions: Sequence[str]) -> bool:
@@ -101,8 +115,10 @@ def add_tombstones(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -
     with home.store.lock("intake"):
         tombstones = Tombstones(home)
         for name in users:
-            tombstones.add_user_tombstone(name)
-            tombstones.add_user_tombstone(keyed_hash(home.key, "user", name))
+            for user_id in _user_ids(home, name, {*index_rows["user_id"].unique()}):
+                tombstones.add_user_tombstone(user_id)
+            if not re.fullmatch(HASH_PATTERN, name):
+                tombstones.add_name_tombstones(name)
         for (part,), rows in index_rows.group_by("piece"):
             copies = read_parquet(home.store, part_file_key(part)).gather(rows["piece_row"])
             copies = copies.with_columns(rows["user_id"])
@@ -123,8 +139,9 @@ def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
     is_kept = ~pl.col("file_id").is_in(list(revision.dropped_files))
 
     def with_masked_paths(rows: pl.DataFrame) -> pl.DataFrame:
-        paths = {path: tombstones.mask_forgotten_names(path) for path in rows["source"].unique()}
-        return rows.with_columns(pl.col("source").replace(paths))
+        paths = rows["source"].unique()
+        masked = dict(zip(paths, tombstones.mask_forgotten_names(paths), strict=True))
+        return rows.with_columns(pl.col("source").replace(masked))
 
     def revised(rows: pl.DataFrame) -> pl.DataFrame:
         rows = tombstones.drop_forgotten(rows.filter(is_kept))
@@ -141,8 +158,9 @@ def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
             advance(1)
     for file_id in revision.dropped_files:
         ledger.files.pop(file_id, None)
-    for entry in ledger.files.values():
-        entry.source = tombstones.mask_forgotten_names(entry.source)
+    sources = tombstones.mask_forgotten_names(entry.source for entry in ledger.files.values())
+    for entry, source in zip(ledger.files.values(), sources, strict=True):
+        entry.source = source
     save_rejects(home, with_masked_paths(stored_rejects(home).filter(is_kept)))
     save_ledger(home, ledger)
     # A lost file may yet be put back, and must then be revised as well.

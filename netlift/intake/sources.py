@@ -113,7 +113,7 @@ def _desensitized(home: Home, paths: list[str]) -> list[str]:
     """Redact paths, masking the name below any folder called home or users, at any depth."""
     masked = pl.Series(paths, dtype=pl.String).str.replace_all(_HOME_FOLDER, "${1}[USER]${2}")
     redacted = redact_texts(masked, home.config.privacy.for_column("source")).texts
-    return list(map(Tombstones(home).mask_forgotten_names, redacted))
+    return Tombstones(home).mask_forgotten_names(redacted)
 
 
 def _owner(home: Home, nested: Sequence[Source]) -> Owner:

@@ -1,19 +1,22 @@
 """Keyed hashes of what was forgotten, which keep it from being stored again."""
 
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from itertools import groupby
 
 import msgspec
 import polars as pl
 
-from netlift.intake.home_users import noted_home_user
+from netlift.intake.home_users import home_user, noted_home_user
 from netlift.intake.tables import UUID_PATTERN
+from netlift.intake.user_names import bare_name, possible_names, usual_cases
 from netlift.privacy.hashing import keyed_hash
 from netlift.warehouse.home import Home
 
 _TOMBSTONES_KEY = "warehouse/tombstones.json"
 _ANY_USER = "*"
+_MASK = "[FORGOTTEN]"
 _NOBODY = pl.lit(None, pl.String)
 
 # As in sql/logged_sessions.sql, a file's first statement of a session's user counts.
@@ -39,6 +42,23 @@ class Tombstones:
 
     def add_user_tombstone(self, user_id: str) -> None:
         self.hashes.add(self._hash("user", user_id))
+
+    def add_name_tombstones(self, name: str) -> None:
+        """Forget a name in any letter case, and where a path holds it or its mailbox's name."""
+        for spelling in usual_cases(name):
+            self.add_user_tombstone(keyed_hash(self._home.key, "user", spelling))
+        self.hashes.add(self._hash("folded user", name.casefold()))
+        in_paths = filter(None, map(bare_name, (name, name.partition("@")[0])))
+        self.hashes.update(self._hash("bare name", bare) for bare in in_paths)
+
+    def add_other_cases(self, raw: pl.DataFrame) -> None:
+        """Forget the users of these raw events whose names are forgotten in another letter case."""
+        if not self.hashes:
+            return
+        folders = raw["project"].drop_nulls().unique()
+        for name in filter(None, {*raw["user_id"].unique(), *map(home_user, folders)}):
+            if self._has("folded user", name.casefold()):
+                self.add_user_tombstone(keyed_hash(self._home.key, "user", name))
 
     def add_session_tombstones(self, rows: pl.DataFrame) -> None:
         """Forget all that is logged under these rows' sessions, earlier or later."""
@@ -72,17 +92,30 @@ class Tombstones:
         )
         return rows.filter(~is_forgotten)
 
-    def mask_forgotten_names(self, path: str) -> str:
-        """The path with [FORGOTTEN] in place of the names of forgotten sessions and users."""
-        if self.hashes:
-            for name in (UUID_PATTERN, r"[^/\\]+", r"[^/\\.]+"):
-                path = re.sub(name, self._mask_name, path)
-        return path
+    def mask_forgotten_names(self, paths: Iterable[str]) -> list[str]:
+        """The paths with [FORGOTTEN] in place of the names of forgotten sessions and users."""
+        if not self.hashes:
+            return list(paths)
+        is_user = cache(self._is_user_name)
 
-    def _mask_name(self, match: re.Match[str]) -> str:
-        name = match[0]
-        is_user = self._has("user", keyed_hash(self._home.key, "user", name))
-        return "[FORGOTTEN]" if is_user or self._has("id", name) else name
+        @cache
+        def masked(name: str) -> str:
+            for whole in (UUID_PATTERN, r".+", r"[^.]+"):
+                name = re.sub(whole, mask_whole, name)
+            return _without_users(name, is_user)
+
+        def mask_whole(match: re.Match[str]) -> str:
+            is_session = self._has("id", match[0])
+            return _MASK if is_session or is_user(match[0]) else match[0]
+
+        return [re.sub(r"[^/\\]+", lambda match: masked(match[0]), path) for path in paths]
+
+    def _has_user(self, name: str) -> bool:
+        return self._has("user", keyed_hash(self._home.key, "user", name))
+
+    def _is_user_name(self, words: str) -> bool:
+        # A user who was forgotten by their hash is known only in their exact spelling.
+        return self._has("bare name", bare_name(words)) or self._has_user(words)
 
     def _is_session(self, scope: str | None, session_id: str, user_id: str | None) -> bool:
         return any(self._has("session", scope, session_id, user) for user in (user_id, _ANY_USER))
@@ -97,6 +130,13 @@ class Tombstones:
 
     def _hash(self, *parts: object) -> str:
         return keyed_hash(self._home.key, "tombstone", msgspec.json.encode(parts).decode())
+
+
+def _without_users(name: str, is_user: Callable[[str], bool]) -> str:
+    found = (range(start, end) for start, end in possible_names(name) if is_user(name[start:end]))
+    hidden = set[int]().union(*found)
+    runs = groupby(enumerate(name), lambda letter: letter[0] in hidden)
+    return "".join(_MASK if is_hidden else "".join(c for _, c in run) for is_hidden, run in runs)
 
 
 def _session_key() -> list[pl.Expr]:

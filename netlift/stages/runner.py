@@ -12,6 +12,7 @@ from netlift.stages.registry import STAGES
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.damage import DamagedFile, sanitized_errors
 from netlift.warehouse.footers import FINGERPRINT_NOTE
+from netlift.warehouse.full_disk import DiskFull
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import Block, block_key, partition_key
 from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
@@ -59,6 +60,8 @@ def _stage_day(
             if not output.files:
                 output.write(output.table.empty())
             output.end_file({FINGERPRINT_NOTE: fingerprint})
+    except DiskFull:
+        raise  # No fault of this day's, so it is not blocked.
     except (NetliftError, OSError) as error:
         if isinstance(error, DamagedFile) and _discard_if_derived(home, error.key):
             return StageResult([f"{error.key} was damaged, and will be built again"])

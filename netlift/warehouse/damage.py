@@ -8,6 +8,7 @@ from pathlib import Path
 from polars.exceptions import PanicException
 
 from netlift.core.errors import NetliftError
+from netlift.warehouse.full_disk import as_disk_full
 
 _RESTORE = "Restore it from a backup"
 _REMEDIES = {
@@ -42,14 +43,15 @@ def sanitized_errors() -> Iterator[None]:
     """Let through only errors whose message is known to hold no session text."""
     try:
         yield
-    except (NetliftError, OSError):
-        raise
     except (Exception, PanicException) as error:
+        full = as_disk_full(error)
+        if not full and isinstance(error, NetliftError | OSError):
+            raise
         # This is all that DuckDB says of a Ctrl-C.
         if error.args == ("Query interrupted",):
             raise KeyboardInterrupt from None
-        crash = describe_crash(error)
+        safe = full or NetliftError(f"unexpected {describe_crash(error)}")
     else:
         return
     # Raised out here, so that the original does not travel along as its context.
-    raise NetliftError(f"unexpected {crash}") from None
+    raise safe from None

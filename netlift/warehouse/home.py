@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from netlift.core.errors import InputError
 from netlift.core.s3 import Bucket
+from netlift.core.user_files import atomic_write
 from netlift.settings.config import CONFIG_FILE, Config, load_config
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.read_cache import ReadCache, empty_if_outdated
@@ -106,7 +107,8 @@ class Home:
                 self.path.chmod(0o700)
         # The home often lies in a repository.
         if not (self.path / ".gitignore").exists():
-            (self.path / ".gitignore").write_text("".join(f"/{name}\n" for name in _OWN_NAMES))
+            with atomic_write(self.path / ".gitignore") as file:
+                file.write("".join(f"/{name}\n" for name in _OWN_NAMES).encode())
         (self.path / MARKER_FILE).write_text("{}\n")
 
     @cached_property

@@ -5,7 +5,9 @@ import shutil
 import uuid
 
 import polars as pl
+import pytest
 
+from netlift.intake.tombstones import Tombstones
 from tests.homes import claude_rows, day_of_sessions, session, write_log
 
 DAY = "2026-03-01"
@@ -95,3 +97,42 @@ def test_new_rules_reach_history_whose_source_is_gone(cli, logs):
     assert "Masked 1 more value" in cli("redact").out
     assert traces_of("ZX-4471", cli.path / "warehouse") == []
     assert cli.column("select count(*) from events") == [4]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "expected"),
+    [
+        ("ada", "/x/Ada-2026.jsonl", "/x/*-2026.jsonl"),
+        ("ada", "/-Users-ada-app/export_ADA2.csv", "/-Users-*-app/export_*2.csv"),
+        ("ada", r"C:\canada\adaLogs\logsOfAda", r"C:\canada\*Logs\logsOf*"),
+        ("ada", "/x/3ada4000-0000-4000-8000-000000000000.jsonl", None),
+        ("Ada.Lovelace@example.org", "/ada_lovelace/AdaLovelace-1.json", "/*/*-1.json"),
+        ("lovelace", "/mylovelacelogs/a", "/my*logs/a"),
+        ("Zoë", "/ZOË-1/zoë.jsonl", "/*-1/*.jsonl"),
+        ("u-1042", "/run-U_1042/u-10421", "/run-*/u-10421"),
+        ("user", "/home/[USER]/user.jsonl", "/home/[USER]/*.jsonl"),
+    ],
+)
+def test_a_forgotten_name_is_masked_wherever_a_path_holds_it(cli, name, path, expected):
+    tombstones = Tombstones(cli.home)
+    tombstones.add_name_tombstones(name)
+    masked = tombstones.mask_forgotten_names([path])
+    assert masked == [(expected or path).replace("*", "[FORGOTTEN]")]
+    assert tombstones.mask_forgotten_names(masked) == masked
+
+
+def test_a_user_is_forgotten_in_every_letter_case_and_in_the_names_of_files(cli, logs):
+    def log_of(user, name):
+        events = session(f"s{len([*logs.iterdir()])}", f"{DAY}T09:00", user_id=user)
+        write_log(logs / name, [*events, *day_of_sessions(DAY, 1), {"role": "nobody's"}])
+
+    log_of("McAdams", "week1-McAdams.jsonl")
+    log_of("mcadams", "MCADAMS_2.jsonl")
+    log_of("adams", "other.jsonl")
+    cli("run", logs)
+    assert "Erased 8 events of 2 sessions" in cli("forget", "--user", "MCADAMS").out
+    log_of("mCaDAMs", "mCaDAMs.jsonl")
+    cli("run")
+    assert cli.column("select distinct session_id from events order by 1") == [f"{DAY}-0", "s2"]
+    for trace in ("McAdams", "MCADAMS", "mCaDAMs"):
+        assert traces_of(trace, cli.path) == []

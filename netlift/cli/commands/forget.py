@@ -11,7 +11,11 @@ from netlift.cli.output import say, show
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--user", action="append", default=[], metavar="NAME", help="as logged, or its stored hash"
+        "--user",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="in any letter case, or the hash",
     )
     parser.add_argument("--session", action="append", default=[], metavar="ID")
 
@@ -21,6 +25,8 @@ def run(args: argparse.Namespace) -> int:
     from netlift.core.errors import InputError
     from netlift.core.formatting import count_of
     from netlift.intake.revision import add_tombstones, find_sessions, has_id_collision
+    from netlift.intake.sources import load_sources
+    from netlift.intake.tombstones import Tombstones
     from netlift.stages.labels import forget_sessions
 
     if not args.user and not args.session:
@@ -38,6 +44,9 @@ def run(args: argparse.Namespace) -> int:
         show(f"Erased {events} of {count_of(len(sessions), 'session')}.")
         if has_id_collision(home, args.session):
             say("An unrelated session had the same logged id, and now goes by that name.")
+        for source in load_sources(home):
+            if Tombstones(home).mask_forgotten_names([source.path]) != [source.path]:
+                say(f"The source {source.path} holds a forgotten name; see netlift sources remove.")
         say("Your log files, backups, shadow runs and saved reports or exports are untouched.")
         build_stale(home)
         return exit_status(home)
