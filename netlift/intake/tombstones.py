@@ -105,8 +105,7 @@ class Tombstones:
             return _without_users(name, is_user)
 
         def mask_whole(match: re.Match[str]) -> str:
-            is_session = self._has("id", match[0])
-            return _MASK if is_session or is_user(match[0]) else match[0]
+            return _MASK if self._has("id", match[0]) or self._has_user(match[0]) else match[0]
 
         return [re.sub(r"[^/\\]+", lambda match: masked(match[0]), path) for path in paths]
 
