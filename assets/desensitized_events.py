@@ -14,12 +14,12 @@ from netlift.settings.config import Config
 from netlift.warehouse.damage import sanitized_errors
 from quality_checks.gate import audit
 
-_READABLE = "files_are_readable"
+READABLE = "files_are_readable"
 
 
 def desensitized_events_asset(config: Config) -> dg.AssetsDefinition:
     readable = dg.AssetCheckSpec(
-        _READABLE,
+        READABLE,
         asset=asset_key("desensitized_events"),
         description="No log under a source is unreadable or held back by the gate.",
     )
@@ -50,7 +50,7 @@ def desensitized_events_asset(config: Config) -> dg.AssetsDefinition:
         yield gate_result(result)
         table = as_table({"file": f.source, "state": f.state, "reason": f.reason} for f in files)
         yield dg.AssetCheckResult(
-            check_name=_READABLE,
+            check_name=READABLE,
             passed=not files,
             description=f"{count_of(len(files), 'file')} left out",
             metadata={"files": table},

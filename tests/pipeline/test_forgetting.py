@@ -129,7 +129,12 @@ def test_a_user_is_forgotten_in_every_letter_case_and_in_the_names_of_files(cli,
     log_of("McAdams", "week1-McAdams.jsonl")
     log_of("mcadams", "MCADAMS_2.jsonl")
     log_of("adams", "other.jsonl")
-    cli("run", logs)
+    # Dagster's history names the files that are left out, even once they are gone.
+    (logs / 'McAdams "é".parquet').write_bytes(b"PAR1 cut short")
+    write_log(logs / "MCADAMS.jsonl", [*day_of_sessions(DAY, 1), *[{"role": "nobody's"}] * 9])
+    cli("run", logs, expect=1)
+    (logs / "MCADAMS.jsonl").unlink()
+    assert any(path.parts[0] == "dagster" for path in traces_of("McAdams", cli.path))
     assert "Erased 8 events of 2 sessions" in cli("forget", "--user", "MCADAMS").out
     log_of("mCaDAMs", "mCaDAMs.jsonl")
     cli("run")

@@ -11,11 +11,7 @@ from netlift.cli.output import say, show
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--user",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="in any letter case, or the hash",
+        "--user", action="append", default=[], metavar="NAME", help="in any case, or its hash"
     )
     parser.add_argument("--session", action="append", default=[], metavar="ID")
 
@@ -28,6 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from netlift.intake.sources import load_sources
     from netlift.intake.tombstones import Tombstones
     from netlift.stages.labels import forget_sessions
+    from pipelines.run_history import mask_forgotten_names
 
     if not args.user and not args.session:
         raise InputError("say what to forget, with --user NAME or --session ID")
@@ -39,6 +36,7 @@ def run(args: argparse.Namespace) -> int:
         sessions = found["session_id"].unique().to_list()
         forget_sessions(home, sessions)
         add_tombstones(home, found, args.user)
+        mask_forgotten_names(home)
         ingest_sources(home)
         events = count_of(found["event_id"].n_unique(), "event")
         show(f"Erased {events} of {count_of(len(sessions), 'session')}.")
