@@ -13,6 +13,8 @@ from netlift.logs.streams import MEGABYTE
 
 _ROWS_AT_ONCE = 2_000
 _BYTES_AT_ONCE = 64 * MEGABYTE
+# A row becomes a whole event, however few columns it has.
+_BYTES_A_ROW = 200
 _BYTES_A_VALUE = 8
 _VALUES_MEASURED_AT_ONCE = 65_536
 
@@ -45,6 +47,7 @@ def _opened(stream: BinaryIO, **options: Any) -> pq.ParquetFile:
 def _expanded_sizes(stream: BinaryIO, footer: pq.FileMetaData, max_bytes: int) -> Iterator[int]:
     """Sizes that add up to the file's in memory. Each is safe to measure, given those before."""
     groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+    yield sum(group.num_rows for group in groups) * _BYTES_A_ROW
     texts = {}
     for number in range(footer.num_columns):
         column, chunks = footer.schema.column(number), [group.column(number) for group in groups]

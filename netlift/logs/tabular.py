@@ -17,6 +17,8 @@ _PADDED_END = re.compile(r'" +(?:[,;\t|]|$)')
 _MAX_TITLE_LINES = 30
 # How often, on average, a line may be read again after an unclosed quote.
 _MAX_PASSES = 10
+# What it costs to hold a line of a row, even a blank one.
+_MIN_LINE_BYTES = 32
 
 
 class Header(NamedTuple):
@@ -150,7 +152,7 @@ class _Lines:
         line = self._text.readline(self._limit)
         if not line:
             raise StopIteration
-        self._row_size += len(line)
+        self._row_size += max(len(line), _MIN_LINE_BYTES)
         if self._row_size >= self._limit:
             raise UnreadableLog(
                 f"the row on line {self._number} is longer than logs.max_record_mb; "

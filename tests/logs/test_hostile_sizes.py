@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import subprocess
 import sys
 
@@ -51,16 +52,17 @@ def test_files_that_expand_hugely_are_refused_under_a_cap(tmp_path, save):
     blank = gzip.compress(b"\n" * 2**20) * 200
     paths = [
         write_parquet(tmp_path / "texts", 20_000, text=repeated(MEGABYTE, 20_000)),
-        write_parquet(tmp_path / "rows", 20_000_000),
+        write_parquet(tmp_path / "rows", 5_000_000),
         write_parquet(tmp_path / "list", 1, text=one_row),
         write_parquet(tmp_path / "prefixes", 400, prefixed | {"data_page_size": 2**26}, text=texts),
         save(blank, "blank"),
         save(gzip.compress(jsonl([prompt("hi")])) + blank, "blank after a record"),
+        save(gzip.compress(b'session_id,role,text\ns,user,"') + blank, "blank in a cell"),
     ]
     assert max(path.stat().st_size for path in paths) < 2**20
     said = subprocess.check_output([sys.executable, "-c", CAPPED_READER, *paths], text=True)
-    causes = [("max_expansion" in line, "blank lines" in line) for line in said.splitlines()]
-    assert causes == [(True, False)] * 4 + [(False, True)] * 2
+    causes = re.findall("max_expansion|blank lines|close its quote", said)
+    assert causes == ["max_expansion"] * 4 + ["blank lines"] * 2 + ["close its quote"]
 
 
 @pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
