@@ -31,6 +31,8 @@ def _disk_state(error: BaseException) -> str | None:
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return "full" if code == sqlite3.SQLITE_FULL else f"full or failing (SQLite: {error})"
     # Polars and DuckDB give the system's words, but no number.
-    if isinstance(error, OSError) or type(error).__name__ == "IOException":
+    kind = type(error).__name__
+    is_from_polars = kind == "ComputeError" and "IO error" in str(error)
+    if isinstance(error, OSError) or kind == "IOException" or is_from_polars:
         return next((f"full ({words})" for words in _NO_ROOM if words in str(error)), None)
     return None
