@@ -7,10 +7,10 @@ import sqlite3
 from netlift.core.errors import NetliftError
 
 _NO_ROOM = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
-_ADVICE = "Nothing that was stored is lost. Free some space, then run the command again."
+_ADVICE = "Free some space; nothing that was stored is lost."
 
 
-class DiskFull(NetliftError):
+class DiskFull(NetliftError, OSError):
     pass
 
 
