@@ -20,9 +20,11 @@ INDEX_INPUT_COLUMNS = (
     *("file_id", "source", "namespace", "is_namespace_named", "has_unique_id", "source_user_id"),
     *("session_id", "event_id", "is_portable", "is_replayed", "timestamp", "first_seen_at"),
     *("turn_index", "position", "user_id", "project", "task_type", "task_id", "propensity"),
-    *("attributes", "role", "text", "tool_input", "model_raw", "harness"),
+    *("attributes", "role", "text", "tool_input", "model_raw", "tool_name", "agent_id"),
+    *("feedback", "harness"),
 )
 _INDEX_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql")
+_ID_CORRECTIONS = ("reexported_events.sql", "shared_event_ids.sql")
 _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw", "agent_id")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
@@ -66,6 +68,8 @@ def index_copies(
     # A link may be the only row that names its session's user.
     _create_table(connection, "session_facts.sql")
     unused = connection.execute(sql_text("unused_copies.sql")).fetchall()[0][0] if has_links else 0
+    for name in _ID_CORRECTIONS:
+        connection.execute(sql_text(name))
     connection.unregister("batch_events")
     into = "insert into session_index" if append else "create temp table session_index as"
     connection.execute(

@@ -48,6 +48,13 @@ def test_either_signal_or_both_give_one_turn(save, tmp_path, requests):
     ]
 
 
+def test_a_call_counts_once_though_the_signals_word_it_differently(save, tmp_path):
+    read = CALL | {"tool_name": "Read"}
+    save([otlp_logs(telemetry("tool_result", 5, read | {"tool_input": {"limit": 9}}))], "logs")
+    save([otlp(own_span("tool", 3, read | {"file_path": "a.md"}))], "spans")
+    assert netlift.read_logs(tmp_path)["tool_status"].to_list() == ["ok"]
+
+
 def test_a_transcript_outranks_the_telemetry_of_the_same_time(save, tmp_path):
     def row(second, role, **message):
         fields = {"uuid": f"{SESSION[:-1]}{second}", "parentUuid": None, "sessionId": SESSION}
