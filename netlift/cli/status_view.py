@@ -23,7 +23,7 @@ def status_lines(status: Status) -> Iterator[str]:
     yield from intake_lines(status)
     yield ""
     yield from warning_lines(status)
-    to_do = [*_unread_lines(status), *held_back_lines(status), *pending_lines(status)]
+    to_do = [*status.loss, *_unread_lines(status), *held_back_lines(status), *pending_lines(status)]
     yield from to_do or ["Every day is up to date."]
 
 
@@ -32,7 +32,7 @@ def _unread_lines(status: Status) -> Iterator[str]:
         yield f"New or changed: {count_of(unread, 'file')}. To read them, run netlift run."
     if batches := status.waiting_batches():
         yield f"Collected and waiting: {count_of(batches, 'file')}. To read them, run netlift run."
-    if status.is_index_due():
+    if status.is_index_due() and not status.loss:
         yield "The index is behind, after an upgrade or a run that stopped. Run netlift run."
 
 
@@ -54,12 +54,17 @@ def intake_lines(status: Status) -> Iterator[str]:
         f"Kept      {count_of(manifest.total('events'), 'event')} in "
         f"{count_of(manifest.total('sessions'), 'session')} on {count_of(len(days), 'day')}{span}"
     )
-    yield f"Dropped   {count_of(summary.duplicates, 'duplicate')}"
+    edited = manifest.total("edited_events")
+    versions = f" (other wordings of {count_of(edited, 'event')} among them)" if edited else ""
+    yield f"Dropped   {count_of(summary.duplicates, 'duplicate')}{versions}"
     yield f"Redacted  {count_of(summary.masked.total(), 'value')}{_breakdown(summary.masked)}"
     rejected = summary.rejected
     hint = '; see netlift sql "from rejects"' if rejected else ""
     reasons = _breakdown(rejected, "{name}: {count:,}")
     yield f"Rejected  {count_of(rejected.total(), 'record')}{reasons}{hint}"
+    if unknown := summary.unknown_types():
+        types = _breakdown(unknown, "{name}: {count:,}")
+        yield f"Unknown   {count_of(unknown.total(), 'record')} of a type that is not read{types}"
     if unrelated := summary.files("not a log"):
         yield f"Skipped   {count_of(len(unrelated), 'file')} with no agent log"
     if undated := manifest.total("undated_events"):
@@ -67,17 +72,12 @@ def intake_lines(status: Status) -> Iterator[str]:
 
 
 def warning_lines(status: Status) -> Iterator[str]:
+    yield from (f"Warning: {warning}" for warning in status.intake.unknown_warnings())
     unreadable = status.files("unreadable")
     for entry in unreadable[:_MAX_LISTED]:
         yield f"Could not read {entry.source}: {entry.reason}"
     if len(unreadable) > _MAX_LISTED:
         yield f"Could not read {count_of(len(unreadable) - _MAX_LISTED, 'more file')}."
-    if lost := status.intake.files_with_lost_events:
-        yield (
-            f"Stored events of {count_of(lost, 'file')} are missing from "
-            "warehouse/desensitized_events. Restore them from a backup, or run netlift run while "
-            "the files exist."
-        )
     if status.intake.has_older_masks:
         yield (
             "Some history was stored under older redaction rules, which missed secrets that "
@@ -87,6 +87,11 @@ def warning_lines(status: Status) -> Iterator[str]:
         yield (
             f"{count_of(collisions, 'session')} had the id of another source's or user's session, "
             "and were kept apart. If sources continue each other, give them one --namespace."
+        )
+    if renumbered := status.intake.manifest.total("renumbered_events"):
+        yield (
+            f"Kept apart: {count_of(renumbered, 'event')} with the event_id of a different event. "
+            "Their ids end in ~2, ~3 and so on."
         )
     if outside := status.plan.days_out_of_range:
         yield (

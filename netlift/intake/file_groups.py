@@ -14,17 +14,18 @@ from netlift.core.event_columns import EVENT_COLUMNS
 from netlift.intake.deduplication import is_unique_id
 from netlift.intake.home_users import note_home_users
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
-from netlift.intake.part_files import fills_part_file, part_file_key, write_part_file
+from netlift.intake.part_files import fills_part_file, read_part_file, write_part_file
 from netlift.intake.project_names import note_project_names
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
 from netlift.logs.errors import NotALog, UnreadableLog
+from netlift.logs.links import is_link
 from netlift.logs.parsing import ParsedBatch, parse_file
 from netlift.privacy.desensitize import desensitize
+from netlift.privacy.redactor import redact_texts
 from netlift.warehouse.damage import describe_crash
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import read_parquet
 from netlift.warehouse.staged_write import StagedWrite
 
 # A few bad lines in a tiny file are no sign that the file was misread.
@@ -70,7 +71,7 @@ def read_group(home: Home, work: GroupInput) -> GroupResult:
 
 def row_hash() -> pl.Expr:
     """A hash of a row's file and content. It differs between Polars versions: never store it."""
-    return pl.struct("file_id", *EVENT_COLUMNS).hash()
+    return pl.struct("file_id", "is_withdrawn", *EVENT_COLUMNS).hash()
 
 
 def _hashes(rows: pl.DataFrame) -> pl.DataFrame:
@@ -81,7 +82,7 @@ def stored_rows(
     home: Home, files: Sequence[SourceFile], earlier_parts: Mapping[str, Sequence[str]]
 ) -> pl.DataFrame:
     parts = {part for file in files for part in earlier_parts.get(file.file_id, ())}
-    stored = (_hashes(read_parquet(home.store, part_file_key(part))) for part in parts)
+    stored = (_hashes(read_part_file(home, part)) for part in parts)
     rows = pl.concat([_hashes(DESENSITIZED_EVENTS.empty()), *stored])
     return rows.filter(pl.col("file_id").is_in([file.file_id for file in files]))
 
@@ -127,7 +128,11 @@ class _GroupReader:
         entry.format = batch.format
         entry.records += batch.records
         entry.rejected += len(batch.rejects)
-        entry.events += batch.events.height
+        entry.events += batch.events.select((~is_link()).sum()).item()
+        if batch.unknown:
+            names = redact_texts(pl.Series(list(batch.unknown)), self._home.config.privacy).texts
+            for name, count in zip(names, batch.unknown.values(), strict=True):
+                entry.unknown[name] = entry.unknown.get(name, 0) + count
         self.group.reject(file, batch.rejects)
         self._held.append(batch.events)
         self._held_origins.append({**file.columns, "first_seen_at": self._now})
@@ -143,7 +148,17 @@ class _GroupReader:
         raw = note_home_users(with_origins(self._held, self._held_origins), self._home.key)
         raw = note_project_names(raw, self._home.config.privacy)
         self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
-        safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        try:
+            safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        except (NetliftError, OSError, MemoryError):
+            raise
+        except (Exception, pl.exceptions.PanicException) as error:
+            # The gate then finds the file at fault, and lets the others through.
+            output = self.group.output
+            output.faults[f"events whose redaction failed ({describe_crash(error)})"] += raw.height
+            output.dropped["not redacted"] += raw.height
+            return
+        self._tombstones.add_other_cases(raw)
         new = allowed = self._tombstones.drop_forgotten(safe)
         self.group.tombstones = self._tombstones.added
         if self._stored_rows.height:

@@ -19,6 +19,8 @@ from netlift.settings.logs import LogSettings
 ENTRY_POINT_GROUP = "netlift.log_formats"
 # Modules of netlift.logs.formats. The loosest signatures come last.
 _BUILT_IN = (
+    # Before Claude Code, whose envelope it has.
+    "qwen_code",
     "claude_code",
     "codex",
     "atif",
@@ -27,6 +29,9 @@ _BUILT_IN = (
     "gemini_cli",
     "opencode",
     "pi",
+    "copilot_cli",
+    "cline_sdk",
+    "cline",
     "swe_agent",
     "mini_swe_agent",
     "openhands",
@@ -82,7 +87,7 @@ def _first_match(log: LogInput, settings: LogSettings) -> LogFormat:
             hint = hint or why_not_native(record, settings)
             if log.good_records >= _RECORDS_TRIED:
                 break
-    # Only a native header makes a file CSV, so its rows deserve their own reasons.
+    # Only a known header makes a file CSV, so its rows deserve their own reasons.
     if log.delimiter and (log.good_records or log.rejects):
         return native.FORMAT
     if log.good_records:

@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> int:
     from netlift.stages.labels import labels_fingerprint
 
     home = options.open_home(args)
+    options.warn_of_missing_days(home, ["events", "user_turns"], args)
     if args.judge:
         return _judge(home, args)
     before = labels_fingerprint(home)

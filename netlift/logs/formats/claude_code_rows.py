@@ -4,6 +4,23 @@ from typing import Any
 
 import msgspec
 
+# The first line holds the conversation. The others are known to hold no turn and no call.
+ROW_TYPES = frozenset(
+    {"user", "assistant", "system", "attachment", "queue-operation", "progress"}
+    | {"summary", "custom-title", "ai-title", "last-prompt", "task-summary", "tag", "pr-link"}
+    | {"agent-name", "agent-color", "agent-setting", "mode", "permission-mode", "worktree-state"}
+    | {"file-history-snapshot", "file-history-delta", "attribution-snapshot", "bridge-session"}
+    | {"content-replacement", "atis-latch", "tools-used", "memory-mode", "relocated", "cost-state"}
+    | {"api-request", "api-request-blob", "api-request-route", "api-request-shape", "derived-from"}
+    | {"history-suppression", "hybrid-organization", "session-owner", "isolation-latch"}
+    | {"ended-by-model", "data-flow-records", "data-flow-incomplete", "curious-sprout"}
+)
+BLOCK_TYPES = frozenset(
+    {"text", "tool_use", "tool_result", "image", "document", "thinking", "redacted_thinking"}
+    | {"server_tool_use", "advisor_tool_result", "tool_search_tool_result", "compaction"}
+    | {"web_search_tool_result", "web_fetch_tool_result", "fallback"}
+)
+
 
 class Block(msgspec.Struct, gc=False):
     type: str = ""
@@ -16,11 +33,21 @@ class Block(msgspec.Struct, gc=False):
     is_error: bool | None = None
 
 
+class CacheWrites(msgspec.Struct, gc=False):
+    ephemeral_1h_input_tokens: Any = None
+
+
 class Usage(msgspec.Struct, gc=False):
+    """The tokens of a call, or of one of its `iterations`, which also have a type."""
+
     input_tokens: Any = None
     output_tokens: Any = None
     cache_read_input_tokens: Any = None
     cache_creation_input_tokens: Any = None
+    cache_creation: CacheWrites | None = None
+    iterations: "list[Usage] | None" = None
+    type: str | None = None
+    model: str | None = None
 
 
 class Message(msgspec.Struct, gc=False):
@@ -35,6 +62,10 @@ class CallDetails(msgspec.Struct, gc=False, rename="camel"):
     interrupted: Any = None
     background_task_id: Any = None
     return_code_interpretation: Any = None
+    # Of a subagent that has finished. `usage` is that of its last call alone.
+    agent_id: Any = None
+    resolved_model: Any = None
+    usage: Any = None
 
 
 class Attachment(msgspec.Struct, gc=False, rename="camel"):
@@ -43,6 +74,11 @@ class Attachment(msgspec.Struct, gc=False, rename="camel"):
     prompt: Any = None
     origin: Any = None
     is_meta: bool | None = None
+
+
+class Progress(msgspec.Struct, gc=False, rename="camel"):
+    agent_id: Any = None
+    message: "Row | str | list[Any] | None" = None
 
 
 class Row(msgspec.Struct, gc=False, rename="camel"):
@@ -67,5 +103,6 @@ class Row(msgspec.Struct, gc=False, rename="camel"):
     message: Message | str | None = None
     tool_use_result: CallDetails | str | list[Any] | float | bool | None = None
     attachment: Attachment | None = None
+    data: Progress | str | list[Any] | float | bool | None = None
     operation: str | None = None
     content: Any = None
