@@ -45,6 +45,12 @@ occurrences as (
     from first_mentions
 ),
 
+first_occurrences as (
+    select *
+    from occurrences
+    qualify reading = min(reading) over (partition by session_id, content_hash, occurrence)
+),
+
 repeats as (
     select
         later.session_id,
@@ -60,11 +66,7 @@ repeats as (
         -- A file that grows never uses a position twice.
         later.file_id = earlier.file_id and later.position <= earlier.position as is_overwritten
     from occurrences as later
-    inner join (
-        select *
-        from occurrences
-        qualify reading = min(reading) over (partition by session_id, content_hash, occurrence)
-    ) as earlier
+    inner join first_occurrences as earlier
         on
             later.session_id = earlier.session_id
             and later.content_hash = earlier.content_hash
@@ -95,7 +97,8 @@ common_spans as (
         pasts.ended_at,
         least(pasts.events, count(*)) as events
     from pasts
-    inner join mentions on pasts.session_id = mentions.session_id and pasts.reading = mentions.reading
+    inner join mentions
+        on pasts.session_id = mentions.session_id and pasts.reading = mentions.reading
     where coalesce(mentions.logged_at between pasts.started_at and pasts.ended_at, true)
     group by pasts.session_id, pasts.reading, pasts.started_at, pasts.ended_at, pasts.events
 ),

@@ -21,11 +21,11 @@ statements as (
         ) as reading,
         coalesce(epoch_ms(copy.logged_at), copy.position) as place,
         -- Long texts are stored without their middle, so replies are compared by their start.
-        concat(
+        replace(concat(
             logged.feedback,
             if(logged.role = 'assistant', left(logged.text, 200), logged.text),
             logged.tool_input
-        ).replace(chr(13), '') as words
+        ), chr(13), '') as words
     from session_copies as copy
     inner join batch_events as logged
         on copy.piece = logged.piece and copy.piece_row = logged.piece_row

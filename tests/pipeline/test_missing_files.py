@@ -13,6 +13,14 @@ from netlift.stages.purge import index_and_purge
 from netlift.stages.repair import accept_loss, restore_lost_events
 from tests.collect.intake import stored_events
 from tests.homes import Cli, claude_rows, day_of_sessions, session, write_log
+from tests.pipeline.test_plan_handoffs import (
+    BUILDING,
+    EDIT,
+    EXIT_PLAN,
+    HANDOFF,
+    PLANNING,
+    transcript,
+)
 from tests.pipeline.test_sessions import audit, take
 
 DAYS = ("2026-03-01", "2026-03-02")
@@ -115,6 +123,9 @@ def test_restored_events_are_the_same_and_their_logs_do_not_double_them(cli, log
         "bob": session("s1", f"{DAYS[0]}T10:00", user_id="bob"),
         "undated": [{"session_id": "u", "role": "user", "text": text} for text in "cab"],
         "begun": split[:2],
+        "one id": [each | {"event_id": "7"} for each in session("shared", f"{DAYS[0]}T11:00")],
+        "plan": transcript(PLANNING, "01T23:50", "plan the coupons", EXIT_PLAN),
+        "carried out": transcript(BUILDING, "02T00:05", HANDOFF, EDIT),
     }
     for name, records in files.items():
         write_log(logs / f"{name}.jsonl", records)
