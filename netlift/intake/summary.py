@@ -8,6 +8,7 @@ import polars as pl
 from netlift.intake.inbox import waiting_batches
 from netlift.intake.ledger import FileState, LedgerEntry, load_ledger
 from netlift.intake.manifest import load_manifest
+from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
 from netlift.intake.sources import Source, load_sources, source_exists, source_files
 from netlift.logs.unknown_records import UnknownRecords
@@ -22,7 +23,7 @@ class IntakeSummary:
         self.entries = list(ledger.files.values())
         self.manifest = load_manifest(home)
         self.masked = Counter(ledger.masked)
-        self.has_older_masks = bool(parts) and ledger.rules_version < RULES_VERSION
+        self.has_older_masks = ledger.rules_version < RULES_VERSION and any(stored_part_files(home))
         self.rejected = Counter[str](dict(reasons.iter_rows()))
         self.duplicates = self.manifest.total("copies") - self.manifest.total("events")
         self.last_read_at = max((entry.read_at for entry in self.entries), default=None)
