@@ -3,7 +3,8 @@ import dagster as dg
 from assets.shared.resources import Warehouse
 from assets.shared.specs import KEY_PREFIX, asset_key, pipeline_version
 from netlift.core.fingerprints import digest
-from netlift.report.page import REPORT_KEY, render_report
+from netlift.report.page import render_report
+from netlift.report.stored_page import REPORT_KEY, remove_page_with_examples
 from netlift.settings.config import Config
 from netlift.warehouse.damage import sanitized_errors
 
@@ -23,6 +24,7 @@ def report_asset(config: Config) -> dg.AssetsDefinition:
         """
         home = warehouse.open()
         with sanitized_errors():
+            remove_page_with_examples(home)
             page = render_report(home)
             home.store.write(REPORT_KEY, page)
         return dg.MaterializeResult(metadata={"file": REPORT_KEY, "size_bytes": len(page)})

@@ -27,6 +27,7 @@ from netlift.intake.summary import why_unusable
 from netlift.logs.s3_files import require_s3_files
 from netlift.notify.delivery import deliver
 from netlift.queries.alerts import latest_alerts
+from netlift.queries.change_notes import note_warnings
 from netlift.queries.leaderboard import default_leaderboard, window_if_large, window_with_switches
 from netlift.queries.segments import has_segments
 from netlift.queries.status import Status
@@ -113,6 +114,7 @@ def show_stored_leaderboard(home: Home) -> None:
         board, warnings = default_leaderboard(home)
         show_leaderboard(board, home.config)
         say(*warnings)
+    say(*note_warnings(home))
     say("\nFor charts and every metric: netlift report")
 
 

@@ -17,11 +17,10 @@ from netlift.demo.simulate import simulate
 from netlift.intake.sources import unregister
 from netlift.queries.leaderboard import rank
 from netlift.queries.segments import stored_segments
-from netlift.report.page import REPORT_KEY
+from netlift.report.stored_page import REPORT_KEY
 from netlift.settings.config import CONFIG_FILE
-from netlift.warehouse.home import Home
+from netlift.warehouse.home import SIMULATED_FILE, Home
 
-_MARKER_FILE = "simulated"
 _METRICS = ("task_success", "overall")
 
 
@@ -51,17 +50,17 @@ def _fresh_demo_home(real: Home) -> Home:
     real.create()
     path = real.path / "demo"
     if path.exists():
-        if not (path / _MARKER_FILE).exists():
+        if not (path / SIMULATED_FILE).exists():
             raise InputError(
                 f"{path} was not made by netlift demo. Move it, or give another --home"
             )
         for entry in path.iterdir():
             if entry.is_dir():
                 shutil.rmtree(entry)
-            elif entry.name != _MARKER_FILE:
+            elif entry.name != SIMULATED_FILE:
                 entry.unlink()
     path.mkdir(exist_ok=True)
-    (path / _MARKER_FILE).touch()
+    (path / SIMULATED_FILE).touch()
     settings = files("netlift.demo").joinpath("settings.toml").read_text(encoding="utf-8")
     # Where the encoder lies is the one setting that the demo takes from the real home.
     if encoder := real.config.intent.encoder:

@@ -15,9 +15,17 @@ if TYPE_CHECKING:
 
 
 def open_home(args: argparse.Namespace) -> "Home":
+    """Opens the home. Any command enforces `examples = false`, since people set it to share."""
+    from netlift.report.stored_page import REPORT_KEY, remove_page_with_examples
     from netlift.warehouse.home import Home
 
-    return Home.open(args.home)
+    home = Home.open(args.home)
+    try:
+        if remove_page_with_examples(home):
+            say(f"Removed {REPORT_KEY}, which had examples. netlift report writes it without.")
+    except PermissionError:
+        say(f"{REPORT_KEY} still has examples from the logs: you may not remove it.")
+    return home
 
 
 def _day(text: str) -> date:

@@ -1,12 +1,40 @@
 """The stored alerts, for commands that only read."""
 
+from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
-from netlift.alerts.table import ALERTS, EXPIRED, OPEN
+from netlift.alerts.table import ALERTS, DROP, EXPIRED, MODEL, OPEN, TASK_MIX
+from netlift.queries.standings import Row
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+
+
+@dataclass(frozen=True)
+class Regression:
+    """The alerts on one model, on all models or on the mix of tasks, the surest drop first."""
+
+    alerts: list[Row]
+
+    @property
+    def model(self) -> str | None:
+        model: str | None = self.alerts[0]["model"]
+        return model
+
+    @property
+    def onset(self) -> date:
+        onset: date = self.alerts[0]["onset"]
+        return onset
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.alerts[0]["state"] == OPEN)
+
+    @property
+    def is_models_own(self) -> bool:
+        """Whether a model itself got worse, as against falling behind or falling with the rest."""
+        return (self.alerts[0]["kind"], self.alerts[0]["cause"]) == (DROP, MODEL)
 
 
 def latest_day(home: Home, last: date | None = None) -> date | None:
@@ -20,7 +48,9 @@ def latest_alerts(home: Home, last: date | None = None) -> pl.DataFrame:
     return read_parquet(home.store, partition_key(ALERTS.name, day)) if day else ALERTS.empty()
 
 
-def unresolved_alerts(home: Home, last: date | None) -> pl.DataFrame:
-    """The open alerts, then those that expired without recovering."""
+def regressions(home: Home, last: date | None) -> list[Regression]:
+    """Those that are open, then those that expired without recovering."""
     alerts = latest_alerts(home, last).filter(pl.col("state").is_in([OPEN, EXPIRED]))
-    return alerts.sort(pl.col("state") != OPEN, "alert_id")
+    ordered = alerts.sort(pl.col("state") != OPEN, pl.col("kind") != DROP, "p_value", "alert_id")
+    groups = ordered.group_by("model", pl.col("cause") == TASK_MIX, maintain_order=True)
+    return [Regression(rows.to_dicts()) for _, rows in groups]

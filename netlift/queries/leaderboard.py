@@ -78,14 +78,18 @@ def rank(stored: StoredSegments, metrics: Sequence[str], **scope: Any) -> pl.Dat
 def leaderboard(
     stored: StoredSegments, metric: str = OVERALL, by: str = "model", **scope: Any
 ) -> Leaderboard:
-    rows = rank(stored, [metric], by=by, **scope).to_dicts()
+    return with_advice(stored, rank(stored, [metric], by=by, **scope).to_dicts(), by)
+
+
+def with_advice(stored: StoredSegments, rows: list[Row], by: str = "model") -> Leaderboard:
+    """One metric's rows and, if any is unranked, when each ran and an experiment to run."""
     unranked = [row["model"] for row in rows if row["rank"] is None]
     if not unranked:
         return Leaderboard(rows)
     uses = stored.frame.select("day", "harness", arm=arms_of(stored.frame, by)).drop_nulls("arm")
     periods = uses.group_by("arm").agg(first=pl.col("day").min(), last=pl.col("day").max())
     # The first model is easiest to alternate with one that shares a harness with it.
-    first = rows[0]["model"]
+    first, metric = rows[0]["model"], rows[0]["metric"]
     beside = set(uses.join(uses.filter(arm=first), on="harness", how="semi")["arm"].unique())
     others = sorted((name for name in unranked if name != first), key=lambda n: n not in beside)
     # No experiment would supply a missing price.
@@ -121,6 +125,13 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
     return answer
 
 
+def overall_rows(home: Home, first: date | None, last: date | None) -> pl.DataFrame:
+    """The rows that `netlift leaderboard` prints for the period."""
+    if first is None and last is None:
+        return pl.DataFrame(default_leaderboard(home)[0].rows, RANKING_SCHEMA)
+    return rank(_segments_for_overall(home, first, last), [OVERALL])
+
+
 def window_with_switches(home: Home, window: WindowLeaderboard) -> Leaderboard:
     """A stored window's rows, and the switches within it."""
     rows = window.rows.to_dicts()
@@ -154,9 +165,14 @@ def window_leaderboard(home: Home, last: date = date.max) -> WindowLeaderboard |
     return WindowLeaderboard(rows, *window.row(0))
 
 
+def is_large(home: Home) -> bool:
+    """Whether the home holds too many sessions to rank after each run."""
+    return load_manifest(home).total("sessions") > _MAX_SESSIONS_RANKED
+
+
 def window_if_large(home: Home) -> WindowLeaderboard | None:
-    """The latest up-to-date window, if the home holds too many sessions to rank after each run."""
-    if load_manifest(home).total("sessions") <= _MAX_SESSIONS_RANKED:
+    """The latest up-to-date window of a large home."""
+    if not is_large(home):
         return None
     plan = Plan(home)
     days = (day for day in reversed(plan.days) if day in plan.manifest.days)

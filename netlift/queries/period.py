@@ -1,29 +1,43 @@
-"""The period that the report covers, and the estimates for every setting of its filters."""
+"""The periods that the report offers, and their estimates for every setting of its filters."""
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 import polars as pl
 
+from netlift.causal.head_to_head import compare
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.queries.leaderboard import is_large, overall_rows
 from netlift.queries.segments import stored_days, stored_segments
+from netlift.queries.standings import Row
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_rows, read_parquet
 
 # What is not stored is estimated on at most about this many segments.
 MAX_SEGMENTS = 20_000
-# A window with fewer segments than this says little, so older days are added to it.
-_THIN_WINDOW = 500
 _MAX_TASK_TYPES = 8
 
 
 @dataclass(frozen=True)
 class Scope:
-    task_type: str
-    is_open_only: bool
+    """Some of the tasks, and some of the models. The default is all of both."""
+
+    task_type: str = ALL_TYPES
+    among: tuple[str, ...] | None = None
+
+    @property
+    def has_all_tasks(self) -> bool:
+        return self.task_type == ALL_TYPES
+
+    @property
+    def condition(self) -> pl.Expr:
+        """True for the rows in scope, of a frame with these columns of segments."""
+        return pl.all_horizontal(
+            self.has_all_tasks or pl.col("task_type") == self.task_type,
+            self.among is None or pl.col("model").is_in(self.among),
+        )
 
 
 @dataclass(frozen=True)
@@ -32,70 +46,82 @@ class Results:
     is_sampled: bool
 
 
-class Estimates:
-    """Covers the latest window, unless `first` or `last` is given."""
+class Period:
+    """The stored days that `netlift leaderboard` reads for this `--from` and `--to`."""
 
-    def __init__(self, home: Home, first: date | None = None, last: date | None = None) -> None:
-        self.home, self.config = home, home.config
-        stored = stored_days(home, first, last, "segments")
-        self.last = max(stored)
-        window_start = self.last - timedelta(days=self.config.pipeline.window_days - 1)
-        size = cache(partial(published_rows, home.store, "segments"))
-        start = first or _first_day(window_start, stored, size)
-        self.days = [day for day in stored if day >= start]
-        self._is_window = start == window_start
-        self.one_in = max(math.ceil(sum(map(size, self.days)) / MAX_SEGMENTS), 1)
+    def __init__(
+        self, home: Home, first: date | None, last: date | None, *, is_window: bool = False
+    ) -> None:
+        self.home, self.config, self.is_window = home, home.config, is_window
+        self.limits = first, last
+        self.days = stored_days(home, first, last, "segments")
+        self.first, self.last = self.days[0], self.days[-1]
+        size = sum(published_rows(home.store, "segments", day) for day in self.days)
+        self.one_in = max(math.ceil(size / MAX_SEGMENTS), 1)
         sample = pl.col("session_id").hash() % self.one_in == 0
-        self.stored = stored_segments(home, start, last, where=sample)
+        self.stored = stored_segments(home, first, last, where=sample)
         self.segments, self.plan = self.stored.frame, self.stored.plan
         self.is_provisional = any(
             self.plan.is_provisional(day) for day in self.days if day in self.plan.manifest.days
         )
+        self.every_metric, self.compare = cache(self._every_metric), cache(self._compare)
 
     @cached_property
-    def task_types(self) -> list[str]:
-        """`all`, then the commonest task types if there is more than one."""
-        types = self.segments.drop_nulls("model")["task_type"].drop_nulls()
-        counts = types.filter(~types.is_in([ALL_TYPES, BALANCED_TYPES])).value_counts()
-        common = counts.sort("count", "task_type", descending=[True, False])["task_type"]
-        return [ALL_TYPES, *(sorted(common.head(_MAX_TASK_TYPES)) if len(common) > 1 else ())]
+    def task_scopes(self) -> list[Scope]:
+        """All tasks, then the commonest types that have sessions enough to go by."""
+        served = self.segments.drop_nulls(["model", "task_type"])
+        served = served.filter(~pl.col("task_type").is_in([ALL_TYPES, BALANCED_TYPES]))
+        counts = served.group_by("task_type").agg(count=pl.n_unique("session_id"))
+        common = counts.filter(pl.col("count") >= self.config.estimation.min_sessions)
+        names = common.sort("count", "task_type", descending=[True, False])["task_type"]
+        types = sorted(names.head(_MAX_TASK_TYPES)) if len(names) > 1 else []
+        return [Scope(), *map(Scope, types)]
 
     @cached_property
-    def profiles(self) -> list[str]:
-        """Every profile's name, the configured one first."""
-        settings = self.config.metrics
-        return list(dict.fromkeys([settings.profile, *settings.all_profiles]))
-
-    @cached_property
-    def open_models(self) -> list[str]:
+    def open_models(self) -> tuple[str, ...]:
         """The open-weight models in use; none if all are, since the filter would then be idle."""
         used = set(self.segments["model"].drop_nulls())
         names = sorted(n for n, m in self.config.models.items() if m.open_weights and n in used)
-        return names if len(names) < len(used) else []
+        return tuple(names) if len(names) < len(used) else ()
 
-    def scopes(self) -> Iterator[Scope]:
-        for is_open_only in (False, True) if self.open_models else (False,):
-            yield from (Scope(task_type, is_open_only) for task_type in self.task_types)
+    def overall(self, scope: Scope, profile: str) -> Results:
+        if profile != self.config.metrics.profile:
+            return self._estimate(scope, [OVERALL], profile)
+        results = self.every_metric(scope)
+        # The page opens on this view, so it must be the terminal's answer.
+        if results.is_sampled and scope == Scope() and not is_large(self.home):
+            return Results(overall_rows(self.home, *self.limits), is_sampled=False)
+        return Results(results.rows.filter(metric=OVERALL), results.is_sampled)
 
-    def every_metric(self, scope: Scope) -> Results:
-        if self._published is not None and not scope.is_open_only:
+    def _every_metric(self, scope: Scope) -> Results:
+        if self._published is not None and scope == Scope(scope.task_type):
             return Results(self._published.filter(task_type=scope.task_type), is_sampled=False)
         return self._estimate(scope, None, None)
 
-    def overall(self, scope: Scope, profile: str) -> Results:
-        return self._estimate(scope, [OVERALL], profile)
+    def _compare(self, a: str, b: str, tasks: Scope) -> Row | None:
+        """The row on `overall` of `netlift compare`; None if a sample lacks either model."""
+        segments = self.segments
+        if not {a, b} <= set(segments.filter(tasks.condition)["model"].unique()):
+            return None
+        options = {"metrics": [OVERALL], "task_type": tasks.task_type, "labelled": self._labelled}
+        return compare(segments, self.config, a, b, **options).row(0, named=True)
 
     @cached_property
     def _published(self) -> pl.DataFrame | None:
         """The pipeline's own results, if they are for these very segments."""
+        window = stored_days(self.home, window_start(self.home, self.last), self.last, "segments")
         is_same = (
-            self._is_window
+            window == self.days
             and self.plan.is_current("net_improvement", self.last)
             and all(self.plan.is_current("segments", day) for day in self.days)
         )
         if not is_same:
             return None
         return read_parquet(self.home.store, partition_key("net_improvement", self.last))
+
+    @property
+    def _labelled(self) -> pl.DataFrame | None:
+        return self.stored.labelled if self.one_in == 1 else None
 
     def _estimate(self, scope: Scope, metrics: list[str] | None, profile: str | None) -> Results:
         rows = rank_segments(
@@ -104,19 +130,24 @@ class Estimates:
             metrics=metrics,
             task_type=scope.task_type,
             profile=profile,
-            among=self.open_models if scope.is_open_only else None,
-            labelled=self.stored.labelled if self.one_in == 1 else None,
+            among=scope.among,
+            labelled=self._labelled,
         )
         return Results(rows, is_sampled=self.one_in > 1)
 
 
-def _first_day(start: date, stored: list[date], size: Callable[[date], int]) -> date:
-    """The window's first day, or an earlier one if the window is thin."""
-    total = sum(size(day) for day in stored if day >= start)
-    if total < _THIN_WINDOW:
-        for day in sorted((day for day in stored if day < start), reverse=True):
-            total += size(day)
-            if total > MAX_SEGMENTS:
-                break
-            start = day
-    return start
+def window_start(home: Home, last: date) -> date:
+    return last - timedelta(days=home.config.pipeline.window_days - 1)
+
+
+def report_periods(home: Home, first: date | None, last: date | None) -> list[Period]:
+    """The days asked for, then their latest window if that is fewer days.
+
+    A large home gets only the window, as it does at the end of a run.
+    """
+    days = stored_days(home, first, last, "segments")
+    start = window_start(home, days[-1])
+    if days[0] >= start:
+        return [Period(home, first, last)]
+    window = Period(home, start, last, is_window=True)
+    return [window] if first is None and is_large(home) else [Period(home, first, last), window]

@@ -5,7 +5,9 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import Any
 
-from netlift.causal.inference import ALPHA
+import numpy as np
+
+from netlift.causal.inference import ALPHA, holm
 from netlift.causal.notes import NoteCode, merged_notes
 from netlift.core.formatting import Figures
 from netlift.settings.config import Config
@@ -53,6 +55,12 @@ class Standings:
 
 def is_significant(row: Row) -> bool:
     return bool(row["p_value"] < ALPHA)
+
+
+def significant_metrics(rows: Sequence[Row]) -> set[str]:
+    """Among one model's ranked rows, allowing for their number as `netlift compare` does."""
+    corrected = holm(np.array([row["p_value"] for row in rows]))
+    return {row["metric"] for row, p in zip(rows, corrected, strict=True) if p < ALPHA}
 
 
 def figures_of(metric: str, config: Config) -> Figures:

@@ -1,6 +1,6 @@
-"""A period's counts by model and trends by day."""
+"""Counts by model and trends by day, for any of the report's periods and scopes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import polars as pl
@@ -9,39 +9,60 @@ from scipy.special import betaincinv
 from netlift.causal.inference import ALPHA
 from netlift.core.metric_tables import RECOVERIES
 from netlift.core.sql import sql_text
-from netlift.queries.period import Estimates
+from netlift.queries.period import Period, Scope
 from netlift.queries.standings import Row
 from netlift.stages.reading import stored_tables
 
 _GAIN = "net_gain"
 _TRENDS = (_GAIN, "task_success", "first_pass", "steerability", "shell_reliability")
+_SUMMED = (
+    *("segments", "tasks", "unjudged_tasks", "pushback_tasks", "task_weight", "pushback_weight"),
+    *RECOVERIES,
+)
+
+
+class DailyTotals:
+    """Sums by day, model and sort of task, read once for all periods. The first is the widest."""
+
+    def __init__(self, periods: Sequence[Period]) -> None:
+        widest = periods[0]
+        tables = ("tasks", "segments", "net_improvement")
+        with stored_tables(widest.home, tables, widest.first) as database:
+
+            def read(query: str, period: Period = widest) -> pl.DataFrame:
+                version = period.segments["classifier_version"].first()
+                params = {"first": period.first, "last": period.last, "classifier_version": version}
+                rows: pl.DataFrame = database.sql(query, params=params).pl()
+                return rows
+
+            self.counts = read(sql_text("report_counts.sql"))
+            self.levels = read(sql_text("report_levels.sql"))
+            self.gains = read(sql_text("report_gains.sql"))
+            self.sessions = {p: read(sql_text("report_sessions.sql"), p).item() for p in periods}
 
 
 class Totals:
-    def __init__(self, estimates: Estimates) -> None:
-        period = {
-            "first": estimates.days[0],
-            "last": estimates.last,
-            "classifier_version": estimates.segments["classifier_version"].first(),
-        }
-        current = [d for d in estimates.days if estimates.plan.is_current("net_improvement", d)]
-        tables = ("segments", "net_improvement")
-        with stored_tables(estimates.home, tables, estimates.days[0]) as database:
-            counts = database.sql(sql_text("report_models.sql"), params=period).pl()
-            levels = database.sql(sql_text("report_levels.sql"), params=period).pl()
-            gains = database.sql(sql_text("report_gains.sql"), params={"days": current}).pl()
-        self.all: Row = counts.filter("is_total").row(0, named=True)
-        errors = pl.sum_horizontal(RECOVERIES).alias("errors")
-        named = counts.drop_nulls("model").with_columns(errors)
-        self.models: dict[str, Row] = {row["model"]: row for row in named.to_dicts()}
-        self._trends = pl.concat(
-            [gains.with_columns(metric=pl.lit(_GAIN)), _with_margins(levels)],
-            how="diagonal_relaxed",
-        )
+    def __init__(self, daily: DailyTotals, period: Period, scope: Scope) -> None:
+        self._daily, self._period, self._scope = daily, period, scope
+        self._in_period = pl.col("day") >= period.first
+        counts = daily.counts.filter(self._in_period, scope.condition)
+        self.all: Row = counts.select(_sums()).row(0, named=True)
+        by_model = counts.drop_nulls("model").group_by("model").agg(_sums())
+        rows = by_model.sort("segments", "model", descending=[True, False]).to_dicts()
+        self.models: dict[str, Row] = {row["model"]: row for row in rows}
+
+    @property
+    def stale_gains(self) -> int:
+        """Counts the days whose gain is from before a change of settings or logs."""
+        plan, days = self._period.plan, self._gains()["day"].unique()
+        return sum(not plan.is_current("net_improvement", day) for day in days)
 
     def trends(self, models: list[str]) -> dict[str, list[dict[str, list[Any]]]]:
         """For each measure that has data, the points of each model, in per cent or points."""
-        points = self._trends.with_columns((pl.col("level", "low", "high") * 100).round(1))
+        levels = self._daily.levels.filter(self._in_period, self._scope.condition)
+        points = pl.concat(
+            [self._gains(), _with_margins(_at_usual_mix(levels))], how="diagonal_relaxed"
+        ).with_columns((pl.col("level", "low", "high") * 100).round(1))
         by_key = points.partition_by("metric", "model", as_dict=True, include_key=False)
         return {
             metric: [
@@ -49,12 +70,46 @@ class Totals:
                 for model in models
             ]
             for metric in _TRENDS
-            if metric in points["metric"]
+            if any((metric, model) in by_key for model in models)
         }
 
     def judged_tasks(self, models: Collection[str]) -> int:
         rows = (row for name, row in self.models.items() if name in models)
         return sum(row["tasks"] - row["unjudged_tasks"] for row in rows)
+
+    def _gains(self) -> pl.DataFrame:
+        """The pipeline stores gains only for each task type, and among all the models."""
+        scope = self._scope
+        is_stored = scope == Scope(scope.task_type)
+        gains = self._daily.gains.filter(self._in_period, is_stored, task_type=scope.task_type)
+        return gains.drop("task_type").with_columns(metric=pl.lit(_GAIN))
+
+
+def _sums() -> list[pl.Expr]:
+    weight = pl.sum("task_weight")
+    return [
+        *map(pl.sum, _SUMMED),
+        pl.min("day").alias("first_day"),
+        pl.max("day").alias("last_day"),
+        pl.sum_horizontal(map(pl.sum, RECOVERIES)).alias("errors"),
+        pl.when(weight > 0).then(pl.sum("pushback_weight") / weight).alias("pushback_share"),
+    ]
+
+
+def _at_usual_mix(sums: pl.DataFrame) -> pl.DataFrame:
+    """Each model's level by day, at its usual mix of task types.
+
+    Each type counts by how far it lies from its own mean, so a day that lacks a type, or has more
+    of a hard one, is not marked down.
+    """
+    mean = pl.sum("total") / pl.sum("weight")
+    shift = mean.over("model", "metric") - mean.over("model", "metric", "task_type")
+    return (
+        sums.with_columns(pl.col("total") + pl.col("weight") * shift)
+        .group_by("model", "metric", "day")
+        .agg(pl.sum("n"), level=mean.clip(0, 1))
+        .sort("model", "metric", "day")
+    )
 
 
 def _with_margins(levels: pl.DataFrame) -> pl.DataFrame:

@@ -1,30 +1,21 @@
 """Gathers all that the page shows. No per-session data is part of it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
 import polars as pl
 
 from netlift.core.errors import NetliftError
-from netlift.core.model_names import canonical_model
 from netlift.failures.episodes import CORRECTION
 from netlift.failures.groups import KINDS, FailureGroup, find_failures
 from netlift.failures.sittings import FAILED
 from netlift.privacy.audit import count_surviving_secrets
-from netlift.queries.alerts import unresolved_alerts
-from netlift.queries.experiments import suggest_experiment
-from netlift.queries.period import Estimates
+from netlift.queries.alerts import regressions
+from netlift.queries.change_notes import note_warnings, trend_marks
+from netlift.queries.period import report_periods
 from netlift.queries.status import Status
-from netlift.queries.switch_summary import SwitchSummary
-from netlift.queries.switches import offered_switches
-from netlift.queries.totals import Totals
-from netlift.report.heat_map import HeatMap
-from netlift.report.view import View
-from netlift.report.wording import next_step
-from netlift.settings.config import Config
-from netlift.settings.metrics import metrics_for
-from netlift.settings.report import Change
+from netlift.report.filters import Filters
 from netlift.warehouse.home import Home
 
 _FAILURES_OF_A_KIND = 5
@@ -33,71 +24,27 @@ _FAILURES_OF_A_KIND = 5
 def page_context(
     home: Home, first: date | None, last: date | None, *, with_examples: bool
 ) -> dict[str, Any]:
-    estimates = Estimates(home, first, last)
-    totals = Totals(estimates)
-    alerts = unresolved_alerts(home, last).to_dicts()
-    messages = (alert["message"] for alert in alerts)
-    if _holds_secret(home, [*totals.models, *estimates.task_types, *messages]):
-        raise NetliftError("a model's or task type's name looks like a secret; no page was written")
-    views, heat_maps = _views(estimates)
-    ranked = [row["model"] for group in views["0-0-0"].groups for row in group.rows]
-    models = list(dict.fromkeys([*ranked, *totals.models]))
-    start = totals.all["first_day"] or estimates.days[0]
-    return {
-        "first": start,
-        "last": estimates.last,
-        "estimates": estimates,
-        "totals": totals,
-        "views": views,
-        "heat_maps": heat_maps,
-        "models": models,
-        "next_step": None if ranked else next_step(suggest_experiment(estimates.stored)),
-        "switches": _switches(estimates, views["0-0-0"]),
-        "trends": totals.trends(models),
-        "marks": _marks(home.config, models, start, estimates.last),
-        "judged_and_ranked": totals.judged_tasks(ranked),
-        "intake": Status(home).intake,
-        "alerts": alerts,
-        **_failures(home, estimates.days, with_examples),
-    }
-
-
-def _views(estimates: Estimates) -> tuple[dict[str, View], dict[str, tuple[HeatMap, bool]]]:
-    """Keyed by the place of each filter's choice in its list: task type, open weights, profile."""
-    config, views, heat_maps = estimates.config, {}, {}
-    for scope in estimates.scopes():
-        key = f"{estimates.task_types.index(scope.task_type)}-{int(scope.is_open_only)}"
-        every_metric = estimates.every_metric(scope)
-        heat_maps[key] = HeatMap(every_metric.rows, config), every_metric.is_sampled
-        for number, profile in enumerate(estimates.profiles):
-            overall = estimates.overall(scope, profile) if number else every_metric
-            views[f"{key}-{number}"] = View(scope, profile, overall, every_metric, config)
-    return views, heat_maps
-
-
-def _switches(estimates: Estimates, view: View) -> list[SwitchSummary]:
-    config = estimates.config
-    shown = [
-        m for m in metrics_for(config.metrics) if m.name in view.weights or m.is_ratio_of_totals
+    filters = Filters(report_periods(home, first, last))
+    opening, found = filters.opening, regressions(home, last)
+    warnings = [*opening.period.stored.warnings, *note_warnings(home)]
+    names = [
+        *opening.models,
+        *(scope.task_type for scope in filters.task_scopes),
+        *(alert["message"] for regression in found for alert in regression.alerts),
+        *warnings,
     ]
-    ranked = [row for group in view.groups for row in group.rows]
-    offered = offered_switches(estimates.segments, config, ranked, shown)
-    return [SwitchSummary(rows.to_dicts()) for rows in offered]
-
-
-def _marks(config: Config, models: Collection[str], first: date, last: date) -> list[Change]:
-    """The releases and change notes that fall within the period."""
-    releases = (
-        Change(model.released, "Released", name)
-        for name, model in config.models.items()
-        if model.released
-    )
-    changes = (
-        Change(each.day, each.note, each.model and canonical_model(each.model, config.models))
-        for each in config.report.changes
-    )
-    marks = sorted((*releases, *changes), key=lambda mark: mark.day)
-    return [mark for mark in marks if first <= mark.day <= last and mark.model in (None, *models)]
+    if _holds_secret(home, names):
+        raise NetliftError("a model's or task type's name looks like a secret; no page was written")
+    return {
+        "config": home.config,
+        "filters": filters,
+        "is_simulated": home.is_simulated,
+        "regressions": found,
+        "warnings": warnings,
+        "marks": trend_marks(home.config),
+        "intake": Status(home).intake,
+        **_failures(home, opening.period.days, with_examples),
+    }
 
 
 def _failures(home: Home, days: list[date], with_examples: bool) -> dict[str, Any]:

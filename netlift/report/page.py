@@ -14,17 +14,18 @@ from netlift.queries.segments import has_segments
 from netlift.queries.standings import figures_of
 from netlift.queries.status import Status
 from netlift.report.contents import page_context
-from netlift.report.wording import EVIDENCE, diagnostics
+from netlift.report.filters import FILTERS
+from netlift.report.stored_page import NO_EXAMPLES_MARK
+from netlift.report.wording import EVIDENCE, answer, day_text, diagnostics, span_text
 from netlift.warehouse.home import Home
-
-REPORT_KEY = "report.html"
 
 
 def render_report(
     home: Home, first: date | None = None, last: date | None = None, *, with_examples: bool = True
 ) -> bytes:
     if not has_segments(home):
-        return _template("empty.html").render(scripts=[], pending=Status(home).pending).encode()
+        empty = {"pending": Status(home).pending, "with_examples": False, "is_simulated": False}
+        return _template("empty.html").render(scripts=[], **empty).encode()
     with_examples &= home.config.report.examples
     contents = page_context(home, first, last, with_examples=with_examples)
     return _template("report.html").render(scripts=_scripts(), **contents).encode()
@@ -51,7 +52,7 @@ def _template(name: str) -> jinja2.Template:
         value
     ).decode()
     environment.filters.update(
-        day=lambda day: f"{day.day} {day:%b %Y}",
+        day=day_text,
         number="{:,}".format,
         count_of=count_of,
         words=lambda name: name.replace("_", " "),
@@ -60,7 +61,11 @@ def _template(name: str) -> jinja2.Template:
     environment.globals.update(
         points=Figures(),
         figures_of=figures_of,
+        answer_of=answer,
         diagnostics=diagnostics,
+        span=span_text,
+        FILTERS=FILTERS,
+        NO_EXAMPLES_MARK=NO_EXAMPLES_MARK,
         EVIDENCE=EVIDENCE,
         KINDS=KIND_NAMES,
     )

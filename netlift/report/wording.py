@@ -1,8 +1,10 @@
 """The answer and the diagnostics, in plain words."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 from netlift.core.formatting import Figures, rough_count
+from netlift.queries.alerts import Regression
 from netlift.queries.experiments import Experiment
 from netlift.queries.standings import Group, Lead, Row, Standings
 
@@ -20,24 +22,45 @@ _MAX_NAMED = 3
 _UNLIKE_TASKS = 0.25
 
 
-def answer(standings: Standings) -> tuple[str, str]:
-    """A headline, and the sentence that supports it."""
+def day_text(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def span_text(first: date, last: date) -> str:
+    if first == last:
+        return day_text(last)
+    start = f"{first.day} {first:%b}" if first.year == last.year else day_text(first)
+    return f"{start} to {day_text(last)}"
+
+
+def answer(
+    standings: Standings, regressions: Sequence[Regression], first: date, min_sessions: int
+) -> tuple[str, str]:
+    """A headline on the period that begins on `first`, and the sentence that supports it."""
     if not standings.groups:
-        return _no_ranking(standings.unranked)
+        return _no_ranking(standings.unranked, min_sessions)
     group, *others = standings.groups
     best, *rest = group.rows
     gain = (
         f"{_POINTS.size(best['net_gain'])} points above the average of "
         f"{'the two' if len(rest) == 1 else f'the {len(rest) + 1} models'} "
-        f"(95% interval {_POINTS.gains(best['net_gain_low'], best['net_gain_high'])})"
+        f"(95% interval {_POINTS.gains(best['net_gain_low'], best['net_gain_high'])}, "
+        f"n = {best['n']:,})"
     )
     left_out = sum(len(other.rows) for other in others) + len(standings.unranked)
     aside = f" Other models that could not be compared with these: {left_out}." if left_out else ""
     among = ", of the models that can be compared" if left_out else ""
-    if group.lead is Lead.CLEAR:
-        headline = f"{best['model']} does the most for your users{among}."
-    elif group.lead is Lead.NONE:
+    drops = (each for each in regressions if each.is_models_own and each.onset > first)
+    drop = next((each for each in drops if each.model == best["model"]), None)
+    if group.lead is Lead.NONE:
         return "No model is clearly ahead yet.", f"So far {best['model']} is {gain}.{aside}"
+    if drop:
+        since = day_text(drop.onset)
+        headline = f"{best['model']} led over this period, but has got worse since {since}."
+        if group.contenders:
+            aside += f" {_either(group.contenders)} may be as good."
+    elif group.lead is Lead.CLEAR:
+        headline = f"{best['model']} does the most for your users{among}."
     else:
         headline = f"{best['model']} leads, but {_either(group.contenders)} may be as good."
     return headline, f"On like tasks it scores {gain}.{_raw_contrast(group.rows)}{aside}"
@@ -54,22 +77,21 @@ def _raw_contrast(rows: Sequence[Row]) -> str:
     return "" if top is rows[0] else f" Raw rates alone would pick {top['model']}."
 
 
-def _no_ranking(rows: Sequence[Row]) -> tuple[str, str]:
+def _no_ranking(rows: Sequence[Row], min_sessions: int) -> tuple[str, str]:
     if not rows:
         return "There is no model to rank.", "No session here names one."
     if len(rows) > 1:
-        return (
-            f"These {len(rows)} models cannot be ranked yet.",
-            "Their scores below only describe the logs. The tasks may have differed, so a higher "
-            "score need not mean a better model.",
-        )
+        return f"These {len(rows)} models cannot be ranked yet.", "This is what the logs do show."
     only = rows[0]
     if only["observed"] is None:
         return f"{only['model']} has no score yet.", "Nothing in its sessions could be judged."
+    alone = "It is the only model here, so there is nothing to rank."
+    if only["n"] < min_sessions:
+        return f"{only['model']} has too few sessions for a score (n = {only['n']}).", alone
     span = _POINTS.levels(only["observed_low"], only["observed_high"])
     return (
         f"{only['model']} scores {only['observed']:.0%} overall.",
-        f"The 95% interval is {span}. It is the only model here, so there is nothing to rank.",
+        f"The 95% interval is {span} (n = {only['n']:,}). {alone}",
     )
 
 
@@ -109,4 +131,5 @@ def next_step(experiment: Experiment) -> str:
     if experiment.gap:
         gap = f"{100 * experiment.gap:.0f} points"
         size = f"about {rough_count(experiment.sessions)} sessions in all to find a gap of {gap}"
-    return f"Alternate two models session by session, in one harness. It takes {size}."
+    first, second, *_ = *experiment.models, "another model"
+    return f"Alternate {first} and {second} session by session, in one harness. It takes {size}."

@@ -28,6 +28,8 @@ WAREHOUSE_FORMAT = 1
 MARKER_FILE = "netlift-home.json"
 # Named so that no folder of the user's is taken for it: forget deletes it.
 CACHE_FOLDER = "netlift-cache"
+# In a home that netlift demo made.
+SIMULATED_FILE = "simulated"
 KEY_FILE = "hashing.key"
 KEY_VARIABLE = "NETLIFT_KEY"
 
@@ -88,6 +90,10 @@ class Home:
     @property
     def labels_dir(self) -> Path:
         return self.path / "labels"
+
+    @property
+    def is_simulated(self) -> bool:
+        return (self.path / SIMULATED_FILE).exists()
 
     def empty_caches(self) -> None:
         """Empty the caches here. Other machines empty theirs when they next open the home."""

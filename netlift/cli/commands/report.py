@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from netlift.cli import options
-from netlift.cli.output import show
+from netlift.cli.output import say, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from netlift.core.user_files import atomic_write
+    from netlift.queries.change_notes import note_warnings
     from netlift.queries.segments import stored_days
-    from netlift.report.page import REPORT_KEY, render_report
+    from netlift.report.page import render_report
+    from netlift.report.stored_page import REPORT_KEY
     from netlift.stages.registry import STAGES
 
     home = options.open_home(args)
     first, last = options.period(args)
     options.warn_of_missing_days(home, STAGES, args)
     stored_days(home, first, last)
+    say(*note_warnings(home))
     page = render_report(home, first, last, with_examples=not args.no_examples)
     if args.out:
         with atomic_write(args.out) as file:

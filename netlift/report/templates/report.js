@@ -95,10 +95,23 @@ function trendTraces({ day: x, level, low, high, n }, unit, periodDays) {
   ];
 }
 
+function listFigures(body, { day, level, low, high, n }, unit) {
+  const cell = (tag, text, detail) => {
+    const element = Object.assign(document.createElement(tag), { textContent: text });
+    element.append(Object.assign(document.createElement("small"), { textContent: detail }));
+    return element;
+  };
+  body.replaceChildren();
+  day.forEach((each, at) => body.insertRow(0).append(
+    cell("th", each, `n = ${n[at]}`), cell("td", `${level[at]}${unit}`, `${low[at]} to ${high[at]}`),
+  ));
+}
+
 function drawTrends(section) {
   const { first, last, series } = JSON.parse(section.dataset.trends);
   const metric = section.querySelector("select").value;
   const isGain = metric === "net_gain";
+  const unit = isGain ? " points" : "%";
   section.querySelectorAll("[data-for]").forEach((lede) => { lede.hidden = (lede.dataset.for === "gain") !== isGain; });
   const ends = series[metric].flatMap((each) => [...(each.low ?? []), ...(each.high ?? [])]);
   const range = [ends.reduce((a, b) => Math.min(a, b)) - 1, ends.reduce((a, b) => Math.max(a, b)) + 1];
@@ -111,7 +124,8 @@ function drawTrends(section) {
     if (figure.hidden) return;
     const marks = new Map();
     for (const [number, day] of JSON.parse(figure.dataset.marks)) marks.set(day, [...(marks.get(day) ?? []), number]);
-    plot(figure.querySelector(".plot"), trendTraces(series[metric][at], isGain ? " points" : "%", span / DAY_MS), {
+    listFigures(figure.querySelector("tbody"), series[metric][at], unit);
+    plot(figure.querySelector(".plot"), trendTraces(series[metric][at], unit, span / DAY_MS), {
       margin: { l: 38, r: 12, t: 16, b: 22 }, hovermode: "x",
       xaxis: axis({
         type: "date", range: period, showgrid: false, nticks: 4, tickangle: 0, hoverformat: "%-d %b %Y",
@@ -131,22 +145,41 @@ function drawTrends(section) {
 const DRAWERS = { intervals: drawIntervals, costs: drawCosts, trends: drawTrends };
 const draw = (root) => root.querySelectorAll("[data-chart]").forEach((each) => DRAWERS[each.dataset.chart](each));
 
+// In the order of a view's key.
+const FILTERS = ["period", "tasks", "open", "profile"];
 const filters = document.getElementById("filters");
-filters.hidden = false;
-filters.addEventListener("change", () => {
-  const { type, open, profile } = filters.elements;
-  const scope = `${type.selectedIndex}-${Number(open.checked)}`;
-  for (const part of document.querySelectorAll("[data-part]")) {
-    const name = part.dataset.part;
-    const key = name === "heat" ? scope : `${scope}-${profile.selectedIndex}`;
+const parts = [...document.querySelectorAll("[data-part]")];
+const OPENING = FILTERS.map(() => 0).join("-");
+const openingViews = new Map(parts.map((part) => [part, part.cloneNode(true)]));
+const placeOf = (name) => filters.elements[name].selectedIndex ?? Number(filters.elements[name].checked);
+const labelOf = (name) => filters.elements[name].labels[0].querySelector("span").textContent;
+
+function showView(part) {
+  const followed = part.dataset.follows.split(" ");
+  const key = FILTERS.map((name) => (followed.includes(name) ? placeOf(name) : 0)).join("-");
+  if (key !== (part.dataset.key ?? OPENING)) {
+    const view = key === OPENING ? openingViews.get(part) : document.getElementById(`${part.dataset.part}-${key}`).content;
+    const metric = part.querySelector("select")?.value;
     part.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
-    part.replaceChildren(document.getElementById(`${name}-${key}`).content.cloneNode(true));
+    part.replaceChildren(...view.cloneNode(true).childNodes);
+    part.dataset.key = key;
+    part.querySelectorAll("option").forEach((option) => { if (option.value === metric) option.selected = true; });
     draw(part);
   }
-});
+  const ignored = FILTERS.filter((name) => !followed.includes(name) && placeOf(name)).map(labelOf);
+  part.querySelectorAll(".unfollowed").forEach((line) => line.remove());
+  if (!ignored.length) return;
+  const textContent = `This section does not follow ${new Intl.ListFormat("en-GB").format(ignored)}.`;
+  for (const heading of part.querySelectorAll("h2")) {
+    heading.after(Object.assign(document.createElement("p"), { className: "unfollowed", textContent }));
+  }
+}
 
-const trends = document.getElementById("trends");
-trends?.addEventListener("change", () => drawTrends(trends));
+filters.hidden = false;
+document.addEventListener("change", ({ target }) => {
+  if (target.form === filters) parts.forEach(showView);
+  else drawTrends(target.closest("#trends"));
+});
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(document));
 
 let drawnWidth = 0;
