@@ -5,7 +5,8 @@
 with readings as (
     select
         *,
-        max(first_seen_at) over (partition by event_id, role, tool_status, exit_code) as role_read_at
+        max(first_seen_at)
+            over (partition by event_id, role, tool_status, exit_code) as role_read_at
     from copies
 )
 

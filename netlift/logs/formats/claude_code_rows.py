@@ -44,8 +44,8 @@ class Usage(msgspec.Struct, gc=False):
     output_tokens: Any = None
     cache_read_input_tokens: Any = None
     cache_creation_input_tokens: Any = None
-    cache_creation: CacheWrites | None = None
-    iterations: "list[Usage] | None" = None
+    cache_creation: CacheWrites | str | float | None = None
+    iterations: "list[Usage] | str | float | None" = None
     type: str | None = None
     model: str | None = None
 

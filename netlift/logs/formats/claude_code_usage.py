@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from netlift.logs.event import Event
-from netlift.logs.formats.claude_code_rows import Usage
+from netlift.logs.formats.claude_code_rows import CacheWrites, Usage
 from netlift.logs.values import count
 
 # Steps on another model count like a subagent's, so that they are no change of model.
@@ -19,7 +19,7 @@ def prompt_tokens(usage: Usage | None) -> int | None:
 
 def first_prompt_tokens(usage: Usage | None) -> int | None:
     """The size of the first prompt, which every row of a call agrees on."""
-    if usage and usage.iterations and len(usage.iterations) > 1:
+    if usage and isinstance(usage.iterations, list) and len(usage.iterations) > 1:
         return prompt_tokens(usage.iterations[0])
     return prompt_tokens(usage)
 
@@ -30,7 +30,7 @@ def has_less_output(usage: Usage, other: Usage | None) -> bool:
 
 def split_steps(usage: Usage) -> tuple[list[Usage], list[Usage]]:
     """The steps that made the reply, and the others: compaction, advice, a declined attempt."""
-    steps = usage.iterations
+    steps = usage.iterations if isinstance(usage.iterations, list) else []
     if not steps or (len(steps) == 1 and steps[0].type in ("message", None)):
         return [usage], []
     fallback = next((step.model for step in steps if step.type == "fallback_message"), None)
@@ -49,7 +49,8 @@ def helper_of(step: Usage) -> str | None:
 
 def record_usage(event: Event, steps: Sequence[Usage]) -> None:
     for step in steps:
-        hour = step.cache_creation.ephemeral_1h_input_tokens if step.cache_creation else None
+        writes = step.cache_creation
+        hour = writes.ephemeral_1h_input_tokens if isinstance(writes, CacheWrites) else None
         event.input_tokens = _plus(event.input_tokens, prompt_tokens(step))
         event.output_tokens = _plus(event.output_tokens, count(step.output_tokens))
         event.cached_tokens = _plus(event.cached_tokens, count(step.cache_read_input_tokens))

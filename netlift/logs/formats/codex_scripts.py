@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from netlift.logs.event import Event
 from netlift.logs.formats.codex_output import Result, exited, read_result
 from netlift.logs.json_text import from_json
-from netlift.logs.json_values import as_integer, as_name, at
+from netlift.logs.json_values import as_integer, as_name, as_object, at
 from netlift.logs.values import text_of
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
@@ -100,8 +100,8 @@ def _results(text: str) -> list[Result]:
     results = []
     for item in printed if isinstance(printed, list) else [printed]:
         # Promise.allSettled wraps each result.
-        fields = at(item, "value") or item
-        output = at(fields, "output")
+        fields = as_object(at(item, "value") or item)
+        output = fields.get("output")
         if not isinstance(output, str):
             continue
         if (code := as_integer(fields.get("exit_code"))) is not None:
