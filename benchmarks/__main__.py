@@ -15,6 +15,8 @@ _BENCHMARKS = (
     "window",
     "pipeline",
     "estimation",
+    "winners",
+    "before_after",
     "alerts",
 )
 

@@ -7,9 +7,12 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from netlift.core.errors import InputError, NetliftError
+from netlift.core.telemetry import disable_telemetry as _disable_telemetry
 
 if _TYPE_CHECKING:
     from netlift.causal.api import net_improvement
+    from netlift.causal.before_after_api import before_after
+    from netlift.causal.ranking_api import rank_segments
     from netlift.causal.routing import assign
     from netlift.intake.read_logs import read_logs
     from netlift.intent.api import classify_turns
@@ -18,6 +21,9 @@ if _TYPE_CHECKING:
     from netlift.privacy.api import redact
     from netlift.shell.api import judge_shell
 
+# Here, because this runs before any submodule can import one of those libraries.
+_disable_telemetry()
+
 __all__ = [
     "Event",
     "InputError",
@@ -25,9 +31,11 @@ __all__ = [
     "LogInput",
     "NetliftError",
     "assign",
+    "before_after",
     "classify_turns",
     "judge_shell",
     "net_improvement",
+    "rank_segments",
     "read_logs",
     "redact",
 ]
@@ -38,9 +46,11 @@ _LAZY_MODULES = {
     "LogFormat": "netlift.logs.event",
     "LogInput": "netlift.logs.log_input",
     "assign": "netlift.causal.routing",
+    "before_after": "netlift.causal.before_after_api",
     "classify_turns": "netlift.intent.api",
     "judge_shell": "netlift.shell.api",
     "net_improvement": "netlift.causal.api",
+    "rank_segments": "netlift.causal.ranking_api",
     "read_logs": "netlift.intake.read_logs",
     "redact": "netlift.privacy.api",
 }

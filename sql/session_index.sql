@@ -86,13 +86,16 @@ select
     sittings.is_undated,
     session_facts.user_id,
     session_facts.project,
+    session_facts.project_name,
     session_facts.task_type,
     session_facts.task_id,
     session_facts.propensity,
     session_facts.attributes,
     copy.piece,
     copy.piece_row,
-    copy.logged_session_id
+    copy.logged_session_id,
+    copy.is_renumbered,
+    copy.is_edit
 from session_copies as copy
 inner join sittings on copy.event_id = sittings.event_id
 inner join session_facts on sittings.session_id = session_facts.session_id

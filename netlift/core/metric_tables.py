@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from netlift.core.contract import DAY, UTC_TIME, Column, Table
-from netlift.core.event_columns import EVENT_COLUMNS
+from netlift.core.event_columns import EVENT_COLUMNS, PROJECT_NAME
 from netlift.core.intents import INTENTS, TONES
 from netlift.core.metrics import BUILT_IN_METRICS, Metric
 from netlift.core.verdicts import VERDICTS
@@ -76,7 +76,9 @@ USER_TURNS = Table(
         "intent": _string("The classified intent.", _TEXT, *INTENTS),
         "tone": _string("The classified tone.", _TEXT, *TONES),
         "reminder": _flag("Whether it points back to something already said.", _TEXT),
-        "confidence": _amount("The classifier's probability for the intent.", _TEXT, 1),
+        "confidence": _amount(
+            "The classifier's probability for the intent; 1 if the judge gave it.", _TEXT, 1
+        ),
         "is_uncertain": _flag("Whether the intent is too unsure to count as a verdict.", _TEXT),
         "is_repeat": _flag("Whether it asks again what the last prompt asked.", _TEXT),
         "is_polite_refusal": _flag("Whether it declines in polite words.", _TEXT),
@@ -155,6 +157,7 @@ SEGMENT_FACTS = {
     "ended_at": _time("Its last event."),
     "model": _string("The main model; null where the log names none.", _MODEL, nullable=True),
     **_copied("user_id", "project", "harness"),
+    "project_name": PROJECT_NAME.made_from("events", "project_name"),
     "task_type": _string(
         "As logged, else classified from the opening request.",
         ("events.task_type", *_TEXT),

@@ -15,10 +15,12 @@ from netlift.intake.deduplication import is_unique_id
 from netlift.intake.home_users import note_home_users
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
 from netlift.intake.part_files import fills_part_file, read_part_file, write_part_file
+from netlift.intake.project_names import note_project_names
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
 from netlift.logs.errors import NotALog, UnreadableLog
+from netlift.logs.links import is_link
 from netlift.logs.parsing import ParsedBatch, parse_file
 from netlift.privacy.desensitize import desensitize
 from netlift.privacy.redactor import redact_texts
@@ -126,7 +128,7 @@ class _GroupReader:
         entry.format = batch.format
         entry.records += batch.records
         entry.rejected += len(batch.rejects)
-        entry.events += batch.events.height
+        entry.events += batch.events.select((~is_link()).sum()).item()
         if batch.unknown:
             names = redact_texts(pl.Series(list(batch.unknown)), self._home.config.privacy).texts
             for name, count in zip(names, batch.unknown.values(), strict=True):
@@ -144,8 +146,19 @@ class _GroupReader:
         if not self._held_rows:
             return
         raw = note_home_users(with_origins(self._held, self._held_origins), self._home.key)
+        raw = note_project_names(raw, self._home.config.privacy)
         self._held, self._held_origins, self._held_rows, self._held_bytes = [], [], 0, 0
-        safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        try:
+            safe, masked = desensitize(raw, self._home.key, self._home.config.privacy)
+        except (NetliftError, OSError, MemoryError):
+            raise
+        except (Exception, pl.exceptions.PanicException) as error:
+            # The gate then finds the file at fault, and lets the others through.
+            output = self.group.output
+            output.faults[f"events whose redaction failed ({describe_crash(error)})"] += raw.height
+            output.dropped["not redacted"] += raw.height
+            return
+        self._tombstones.add_other_cases(raw)
         new = allowed = self._tombstones.drop_forgotten(safe)
         self.group.tombstones = self._tombstones.added
         if self._stored_rows.height:

@@ -22,7 +22,7 @@ _BATCH_ROWS = 150_000
 def index_affected(
     home: Home, connection: duckdb.DuckDBPyConnection, parts: Sequence[str], new: Sequence[str]
 ) -> tuple[int, int]:
-    """Make the tables `affected` and `session_index`. Counts the copies, and those withdrawn."""
+    """Make the tables `affected` and `session_index`. Counts the copies, and those left out."""
     _find_affected(home, connection, parts, new)
     connection.register("families", _families(connection.sql(sql_text("session_links.sql")).pl()))
     connection.execute(
@@ -31,17 +31,19 @@ def index_affected(
     )
     locations = connection.table("session_batches")
     sizes = locations.aggregate("batch, sum(copies)", "batch").order("batch").fetchall()
-    withdrawn = 0
+    left_out = 0
     with progress("Indexing sessions", len(sizes)) as advance:
         for number, (batch, _) in enumerate(sizes):
             rows = locations.filter(f"batch = {batch:d}").pl()
             copies = _read_batch(home, rows)
             kept = drop_withdrawn(copies)
-            withdrawn += copies.height - kept.height
-            index_copies(connection, kept.to_arrow(), rows["session_id"], append=number > 0)
+            left_out += copies.height - kept.height
+            left_out += index_copies(
+                connection, kept.to_arrow(), rows["session_id"], append=number > 0
+            )
             advance(1)
     join_sittings(connection)
-    return sum(copies for _, copies in sizes), withdrawn
+    return sum(copies for _, copies in sizes), left_out
 
 
 def _find_affected(

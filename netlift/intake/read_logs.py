@@ -9,6 +9,7 @@ import polars as pl
 
 from netlift.core.errors import InputError
 from netlift.core.event_columns import EVENT_COLUMNS, SESSION_FACTS
+from netlift.core.formatting import count_of
 from netlift.core.model_names import canonical_model
 from netlift.core.sql import connect_temporary
 from netlift.intake.deduplication import (
@@ -25,6 +26,7 @@ from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
+from netlift.logs.links import is_link, is_telemetry
 from netlift.logs.parsing import read_events
 from netlift.logs.s3_files import require_s3_files
 from netlift.logs.unknown_records import UnknownRecords
@@ -135,18 +137,22 @@ def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
     # The rule changes nothing in a session that repeats no event and whose id cannot collide.
     scope = pl.when(~pl.col("is_portable")).then("session_id")
     may_collide = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
+    # A fresh export may repeat an event under another id.
+    second = pl.col("timestamp").dt.epoch("s")
+    moment = pl.struct("session_id", "role", "agent_id", second).hash()
+    may_repeat = pl.col("file_id").min().over(moment) != pl.col("file_id")
     suspects = pl.col("session_id").filter(
-        pl.struct("event_id", scope).is_duplicated() | may_collide
+        pl.struct("event_id", scope).is_duplicated() | may_collide | may_repeat | is_telemetry()
     )
     is_affected = copies.select(pl.col("session_id").is_in(suspects.implode())).to_series()
     if not is_affected.any():
-        return copies
+        return copies.filter(~is_link())
     kept = _kept_copies(copies.filter(is_affected)).select(copies.columns)
-    return pl.concat([copies.filter(~is_affected), kept]).sort("piece_row")
+    return pl.concat([copies.filter(~is_affected, ~is_link()), kept]).sort("piece_row")
 
 
 def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
-    """The copies that the pipeline would keep, with their ids as logged."""
+    """The copies that the pipeline would keep, with ids as logged unless events share one."""
     copies = copies.with_columns(
         piece=0,
         position="piece_row",
@@ -163,11 +169,13 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
         index = connection.table("session_index").pl().sort("piece_row")
         logged_names = connection.table("logged_sessions").select("session_id, logged_session_id")
         owner = index["session_id"].replace(dict(logged_names.fetchall()))
+    copies = copies.filter(pl.col("piece_row").is_in(index["piece_row"].implode()))
     is_original = (pl.col("session_id") == owner) & ~pl.col("is_replayed")
     copies = copies.with_columns(
         *index.select("event_id", "timestamp", "sitting_id", "position", session_key="session_id"),
+        pl.col("user_id").fill_null(index["user_id"]),
+        pl.col("task_id").fill_null(index["task_id"]),
         session_id=owner,
-        logged_event_id="event_id",
         position_in_file="position",
         is_original=is_original & pl.col("timestamp").eq_missing(index["timestamp"]),
     )
@@ -175,7 +183,19 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
     copies = copies.sort("is_original", descending=True, maintain_order=True).with_columns(
         pl.col("piece_row", *SESSION_FACTS).first(ignore_nulls=True).over("event_id")
     )
-    return fullest_copies(copies).with_columns(event_id="logged_event_id")
+    _warn_of_shared_ids(index)
+    logged_id = pl.col("event_id").str.strip_prefix(pl.col("session_key") + "/")
+    return fullest_copies(copies).with_columns(logged_id)
+
+
+def _warn_of_shared_ids(index: pl.DataFrame) -> None:
+    notes = {
+        "is_renumbered": "with the event_id of a different event, and added ~2, ~3 to the ids",
+        "is_edit": "in one wording, of several that have the same event_id and time",
+    }
+    for flag, note in notes.items():
+        if events := index.filter(flag)["event_id"].n_unique():
+            warnings.warn(f"kept {count_of(events, 'event')} {note}", stacklevel=5)
 
 
 def _fill_session_gaps(events: pl.DataFrame) -> pl.DataFrame:

@@ -12,20 +12,21 @@ from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
 from netlift.intake.sources import Source, load_sources, source_exists, source_files
 from netlift.logs.unknown_records import UnknownRecords
+from netlift.privacy.version import RULES_VERSION
 from netlift.warehouse.home import Home
 
 
 class IntakeSummary:
     def __init__(self, home: Home) -> None:
-        ledger, parts = load_ledger(home), set(stored_part_files(home))
+        ledger = load_ledger(home)
         reasons = stored_rejects(home).drop_nulls("line")["reason"].value_counts(sort=True)
         self.entries = list(ledger.files.values())
         self.manifest = load_manifest(home)
         self.masked = Counter(ledger.masked)
+        self.has_older_masks = ledger.rules_version < RULES_VERSION and any(stored_part_files(home))
         self.rejected = Counter[str](dict(reasons.iter_rows()))
         self.duplicates = self.manifest.total("copies") - self.manifest.total("events")
         self.last_read_at = max((entry.read_at for entry in self.entries), default=None)
-        self.files_with_lost_events = sum(not parts.issuperset(e.part_files) for e in self.entries)
 
     def unknown_types(self) -> Counter[str]:
         """How many records the readers did not understand, by type."""

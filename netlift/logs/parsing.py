@@ -16,6 +16,7 @@ from netlift.logs.formats.common.speakers import attribute
 from netlift.logs.frames import to_frame
 from netlift.logs.ids import Occurrences, derived_session_id
 from netlift.logs.log_input import LogInput
+from netlift.logs.nesting import with_shallow_attributes
 from netlift.logs.registry import detect_format
 from netlift.logs.streams import MEGABYTE
 from netlift.settings.logs import LogSettings
@@ -58,7 +59,8 @@ def read_events(file: LogFile, settings: LogSettings) -> Iterator[Batch[list[Eve
     log_format = detect_format(file, settings)
     log = LogInput(file, settings)
     try:
-        for events in _dated_batches(_with_session(log_format.read(log))):
+        read = with_shallow_attributes(log_format.read(log), log)
+        for events in _dated_batches(_with_session(read)):
             _attribute_prompts(events)
             yield Batch(events, log.rejects, max(0, log.good_records), log_format.name, log.unknown)
             log.rejects, log.good_records, log.unknown = [], 0, Counter()

@@ -10,7 +10,9 @@ import msgspec
 import polars as pl
 
 from netlift.causal.columns import RANKING_SCHEMA
+from netlift.causal.notes import NoteCode
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.causal.refusals import is_missing_data
 from netlift.causal.segment_units import arms_of, columns_read
 from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
@@ -19,7 +21,9 @@ from netlift.intake.manifest import load_manifest
 from netlift.queries.experiments import Experiment, suggest_experiment
 from netlift.queries.segments import StoredSegments, stored_segments
 from netlift.queries.standings import Row
+from netlift.queries.switches import offered_switches
 from netlift.settings.metrics import metrics_for, profile_weights
+from netlift.stages.labels import labels_fingerprint
 from netlift.stages.plan import Plan
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import CACHE_FOLDER, Home
@@ -35,6 +39,8 @@ class Leaderboard(msgspec.Struct):
     # If any model is unranked: each one's first and last day, and an experiment to run.
     periods: dict[str, tuple[date, date]] = {}
     experiment: Experiment | None = None
+    # On the default leaderboard: `overall` at each switch between models not ranked together.
+    switches: list[Row] = []
 
     def public_frame(self) -> pl.DataFrame:
         return pl.DataFrame(self.rows, RANKING_SCHEMA).drop("notes")
@@ -47,6 +53,14 @@ class WindowLeaderboard:
     end: date
     days_missing: list[date]
     is_provisional: bool
+
+    @property
+    def lacks_judged_sample(self) -> bool:
+        """Whether it ranks models, with too little of the judge's sample to correct them all."""
+        ranked = self.rows.drop_nulls("rank")["notes"].to_list()
+        codes = {note["code"] for notes in ranked for note in notes}
+        has_enough = NoteCode.JUDGE_LABELLED.name in codes and NoteCode.FEW_LABELS.name not in codes
+        return bool(ranked) and not has_enough
 
 
 def check_task_type(stored: StoredSegments, name: str) -> None:
@@ -74,10 +88,12 @@ def leaderboard(
     first = rows[0]["model"]
     beside = set(uses.join(uses.filter(arm=first), on="harness", how="semi")["arm"].unique())
     others = sorted((name for name in unranked if name != first), key=lambda n: n not in beside)
+    # No experiment would supply a missing price.
+    lacks_data = all(is_missing_data(row["notes"]) for row in rows if row["rank"] is None)
     return Leaderboard(
         rows,
         {arm: (start, end) for arm, start, end in periods.iter_rows()},
-        suggest_experiment(stored, [first, *others[:1]], metric),
+        None if lacks_data else suggest_experiment(stored, [first, *others[:1]], metric),
     )
 
 
@@ -87,7 +103,7 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
     fingerprint = digest(
         list(published_days(home.store, "segments").items()),
         [(day, plan.is_current("segments", day)) for day in plan.days],
-        [(file.name, file.stat().st_mtime_ns) for file in sorted(home.labels_dir.glob("*"))],
+        labels_fingerprint(home),
         home.config,
         code_version(__name__).digest,
     )
@@ -95,14 +111,34 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
         cached = home.read_record(_CACHE_KEY, tuple[str, Leaderboard, list[str]])
         if cached and cached[0] == fingerprint:
             return cached[1:]
-    settings = home.config.metrics
-    parts = (m for m in metrics_for(settings) if m.name in profile_weights(settings))
-    stored = stored_segments(home, columns=columns_read(parts))
-    answer = leaderboard(stored), stored.warnings
+    stored = _segments_for_overall(home)
+    board = leaderboard(stored)
+    board.switches = _switches(stored, board.rows)
+    answer = board, stored.warnings
     # Someone who may only read the home still gets the answer.
     with suppress(OSError):
         home.write_record(_CACHE_KEY, (fingerprint, *answer))
     return answer
+
+
+def window_with_switches(home: Home, window: WindowLeaderboard) -> Leaderboard:
+    """A stored window's rows, and the switches within it."""
+    rows = window.rows.to_dicts()
+    stored = _segments_for_overall(home, window.start, window.end)
+    return Leaderboard(rows, switches=_switches(stored, rows))
+
+
+def _segments_for_overall(
+    home: Home, first: date | None = None, last: date | None = None
+) -> StoredSegments:
+    settings = home.config.metrics
+    parts = [m for m in metrics_for(settings) if m.name in profile_weights(settings)]
+    return stored_segments(home, first, last, columns=columns_read(parts))
+
+
+def _switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:
+    offered = offered_switches(stored.frame, stored.home.config, ranking)
+    return [rows.row(0, named=True) for rows in offered]
 
 
 def window_leaderboard(home: Home, last: date = date.max) -> WindowLeaderboard | None:

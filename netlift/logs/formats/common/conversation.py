@@ -11,6 +11,7 @@ from netlift.logs.formats.common.results import Result, record_result
 from netlift.logs.formats.common.usage import Usage
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import as_name, as_text, at, is_random_id
+from netlift.logs.links import LinkKind, link
 from netlift.logs.values import is_shell_tool, shell_command
 
 # Characters of reply that two unrelated conversations are not expected to share.
@@ -93,7 +94,8 @@ class Conversation:
 
     def record(self, call: Event, result: Result) -> None:
         record_result(call, result)
-        if (words := rejection_words(result.text or "")) is not None:
+        words = rejection_words(result.text or "") if result.refusal is None else result.refusal
+        if words is not None:
             call.tool_status = "not_run"
             self.add_feedback("reject", call.event_id, call.timestamp, words)
 
@@ -109,6 +111,17 @@ class Conversation:
         if outcome is not None and self.events:
             times = [event.timestamp for event in self.events if event.timestamp]
             self.add("system", key, max(times, default=None)).outcome = outcome
+
+    def add_side_call(self, purpose: str, reply: Message, key: str) -> None:
+        """Adds the tokens of an API call that is no reply, such as a compaction."""
+        if any(reply.usage):
+            event = self.add("system", stable_id(key, "usage"), reply.time)
+            # Under an agent of its own, its prompt is not taken for the conversation's size.
+            event.agent_id, event.model_raw = self.agent_id or purpose, reply.model
+            record_usage(event, reply.usage)
+
+    def add_link(self, kind: LinkKind, name: tuple[str, ...], time: datetime | None) -> None:
+        self.events.append(link(kind, name, time))
 
     def mark_copies(self, forked_at: datetime | None) -> None:
         """Marks the events as shared with forks, and those before `forked_at` as copied history."""
@@ -126,7 +139,9 @@ class Conversation:
 
 
 def record_usage(event: Event, usage: Usage) -> None:
-    event.input_tokens, event.output_tokens, event.cached_tokens, event.cache_write_tokens = usage
+    event.input_tokens, event.output_tokens = usage.input, usage.output
+    event.cached_tokens, event.cache_write_tokens = usage.cached, usage.written
+    event.cache_write_1h_tokens = usage.written_1h
 
 
 def content_of(message: Message) -> tuple[object, ...]:
