@@ -9,7 +9,7 @@ from tests.logs.samples import parse
 
 def counts(events):
     # The published counts leave out the subagents that a main agent's file only echoes.
-    if events["agent_id"].has_nulls():
+    if events["agent_id"].has_nulls() and "claude-code" in events["harness"]:
         events = events.filter(pl.col("agent_id").is_null())
     shell = events.filter("is_shell")
     return {

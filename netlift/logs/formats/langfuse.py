@@ -94,11 +94,14 @@ def _spans(log: LogInput) -> Iterator[tuple[Span | Event, int]]:
         for row in _rows(log, record):
             with log.rejecting_on_error():
                 size = 1000 + len(as_text(row.get("input"))) + len(as_text(row.get("output")))
-                if _is_observation(row):
+                start = first(row, "startTime", "start_time")
+                if isinstance(start, str) and parse_time(start) is None:
+                    log.reject("start time is not ISO 8601; use the export as Langfuse wrote it")
+                elif _is_observation(row):
                     yield _observation(row), size
                 elif _is_score(row):
                     yield _score_carrier(row), size
-                elif first(row, "startTime", "start_time") and first(row, "traceId", "trace_id"):
+                elif start and first(row, "traceId", "trace_id"):
                     log.skip_unknown(row.get("type"))
                 elif "startTime" not in row and (trace_id := as_name(row.get("id"))):
                     trace = _trace(row, trace_id)

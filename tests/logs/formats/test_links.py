@@ -111,6 +111,12 @@ def test_langfuses_tables_read_alike_as_csv(read_apart):
     assert (events["input_tokens"].sum(), set(events["user_id"])) == (200, {"kim"})
 
 
+def test_a_time_that_a_spreadsheet_rewrote_is_refused(save):
+    row = logs.generation(0, HISTORY[:1], HISTORY[1], startTime="05/10/2026 09:00")
+    with pytest.raises(netlift.InputError, match="not ISO 8601"):
+        netlift.read_logs(save([row]))
+
+
 CALL = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "atlas"}
 CALL |= {"gen_ai.usage.input_tokens": 100}
 
