@@ -110,7 +110,8 @@ def _write_day(
     if old_path:
         kept = connection.read_parquet(old_path).filter(_NOT_AFFECTED)
         output.rows_in += len(kept)
-        rows = rows.union(kept)
+        # A union goes by position, and the file has the contract's order of columns.
+        rows = rows.union(kept.select(*rows.columns))
     rows.create_view("index_day")
     totals = connection.sql(sql_text("indexed_day.sql")).pl().row(0, named=True)
     if not totals["copies"]:
