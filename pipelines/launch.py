@@ -9,6 +9,7 @@ from netlift.notify.delivery import deliver, note_failed_step
 from netlift.warehouse.home import Home
 from pipelines import jobs
 from pipelines.assembly import build_definitions
+from pipelines.event_connections import kept_open
 from pipelines.instance import open_instance
 from pipelines.manual_runs import execute_here
 from pipelines.planner import Period, plan_runs
@@ -21,7 +22,7 @@ def launch(home: Home, *, read_logs: bool = False, backfill: Period | None = Non
     """Reads new logs, or else builds a backfill's days, or else the stale and blocked ones."""
     definitions = build_definitions(home)
     crashes: Sequence[dg.DagsterEvent] = ()
-    with open_instance(home) as instance:
+    with open_instance(home) as instance, kept_open(instance):
         fail_killed_commands(instance)
         for batch in plan_runs(
             home,

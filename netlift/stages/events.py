@@ -1,6 +1,8 @@
 """The events stage: a day's events, read from the part files, with one copy of each."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import polars as pl
 
@@ -11,6 +13,7 @@ from netlift.intake.deduplication import fullest_copies
 from netlift.intake.part_files import part_file_key
 from netlift.intake.speakers import drop_reported_tokens, link_subagents, reattribute
 from netlift.intake.tables import SITTING_COLUMNS
+from netlift.stages.passes import computed_chunks
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.partitions import read_row_groups, read_rows_at
 from netlift.warehouse.staged_write import StagedWrite
@@ -39,12 +42,21 @@ def build(context: DayContext, output: StagedWrite) -> None:
     indexed = manifest.days[context.day]
     output.rows_in = indexed.copies
     output.dropped["duplicate"] = indexed.copies - indexed.events
-    for index in read_row_groups(store, manifest.day_key(context.day)):
-        events = link_subagents(fullest_copies(reattribute(_read_copies(store, index))))
-        events = drop_reported_tokens(events)
+    for _, kept in computed_chunks(context, _index_chunks, partial(_kept_copies, store)):
+        # These look across a session's sittings, and so must see one day only.
+        events = drop_reported_tokens(link_subagents(kept))
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.models) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
+
+
+def _index_chunks(context: DayContext) -> Iterator[list[pl.DataFrame]]:
+    manifest, store = context.session_index()
+    return ([index] for index in read_row_groups(store, manifest.day_key(context.day)))
+
+
+def _kept_copies(store: Store, index: pl.DataFrame) -> pl.DataFrame:
+    return fullest_copies(reattribute(_read_copies(store, index)))
 
 
 def _read_copies(store: Store, index: pl.DataFrame) -> pl.DataFrame:

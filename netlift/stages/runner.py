@@ -9,7 +9,7 @@ from netlift.core.progress import progress
 from netlift.intake.manifest import INDEX_FOLDER, invalidate_index, is_index_current
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
-from netlift.stages.stage import DayContext, Prepared, Stage
+from netlift.stages.stage import DayContext, Prepared, SharedPass, Stage
 from netlift.warehouse.damage import DamagedFile, sanitized_errors
 from netlift.warehouse.footers import FINGERPRINT_NOTE
 from netlift.warehouse.full_disk import DiskFull
@@ -19,16 +19,28 @@ from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 # Days are audited together, since a suite's fixed cost exceeds that of a small day.
 _BATCH_ROWS = 500_000
+# Days share a pass up to so many events in all: half of what a large day holds in memory.
+_PASS_EVENTS = 32_000
 
 
 def build_days(
     home: Home, plan: Plan, stage: Stage, days: Sequence[date], audit: Audit
 ) -> Iterator[tuple[date, StageResult]]:
-    prepared = _prepare(home, plan, stage, days)
+    contexts = {
+        day: DayContext(stage, home, plan.manifest, day, plan.window(stage, day))
+        for day in days
+        if plan.expected(stage.name, day) and not plan.waits_for(stage.name, day)
+    }
+    prepared = _prepare(home, stage, list(contexts.values()))
+    # What was prepared for one day must not be used for another.
+    _share_passes(plan, [each for day, each in contexts.items() if prepared.get(day) is None])
     with home.staging() as folder, progress(stage.name, len(days)) as advance:
         staged: dict[date, StagedWrite] = {}
         for day in days:
-            result = _stage_day(home, plan, stage, day, folder, prepared.get(day))
+            if day in contexts:
+                result = _stage_day(home, plan, stage, contexts[day], folder, prepared.get(day))
+            else:
+                result = _skip_day(home, plan, stage, day)
             if isinstance(result, StageResult):
                 yield day, result
             else:
@@ -40,39 +52,55 @@ def build_days(
         yield from _audit_and_publish(home, plan, stage, staged, audit)
 
 
-def _context(home: Home, plan: Plan, stage: Stage, day: date) -> DayContext:
-    return DayContext(stage, home, plan.manifest, day, plan.window(stage, day))
-
-
-def _prepare(home: Home, plan: Plan, stage: Stage, days: Sequence[date]) -> Mapping[date, Prepared]:
-    ready = [d for d in days if plan.expected(stage.name, d) and not plan.waits_for(stage.name, d)]
-    if not ready:
+def _prepare(home: Home, stage: Stage, contexts: Sequence[DayContext]) -> Mapping[date, Prepared]:
+    if not contexts:
         return {}
     try:
         with sanitized_errors():
-            return stage.prepare(home, [_context(home, plan, stage, day) for day in ready])
+            return stage.prepare(home, contexts)
     except (NetliftError, OSError) as error:
-        return dict.fromkeys(ready, error)
+        return dict.fromkeys((context.day for context in contexts), error)
+
+
+def _share_passes(plan: Plan, contexts: Sequence[DayContext]) -> None:
+    """Gives one pass to each run of days that are small enough together."""
+    groups: list[list[DayContext]] = []
+    room = 0
+    for context in contexts:
+        events = plan.manifest.days[context.day].copies
+        if not groups or events > room:
+            groups.append([])
+            room = _PASS_EVENTS
+        groups[-1].append(context)
+        room -= events
+    for group in groups:
+        shared = SharedPass(group) if len(group) > 1 else None
+        for context in group:
+            context.shared_pass = shared
+
+
+def _skip_day(home: Home, plan: Plan, stage: Stage, day: date) -> StageResult:
+    """Says why a day cannot be built, or clears one that should hold no rows."""
+    if plan.expected(stage.name, day):
+        upstream = plan.waits_for(stage.name, day)
+        return StageResult([f"{upstream} is blocked or out of date for {day}"])
+    if day in plan.days and not is_index_current(home, plan.manifest):
+        return StageResult(["session_index is out of date"])
+    home.store.delete(partition_key(stage.name, day))
+    home.store.delete(block_key(stage.name, day))
+    return StageResult()
 
 
 def _stage_day(
-    home: Home, plan: Plan, stage: Stage, day: date, folder: Path, prepared: Prepared
+    home: Home, plan: Plan, stage: Stage, context: DayContext, folder: Path, prepared: Prepared
 ) -> StagedWrite | StageResult:
-    fingerprint = plan.expected(stage.name, day)
-    if fingerprint is None:
-        if day in plan.days and not is_index_current(home, plan.manifest):
-            return StageResult(["session_index is out of date"])
-        home.store.delete(partition_key(stage.name, day))
-        home.store.delete(block_key(stage.name, day))
-        return StageResult()
-    if upstream := plan.waits_for(stage.name, day):
-        return StageResult([f"{upstream} is blocked or out of date for {day}"])
+    day = context.day
+    fingerprint = plan.expected(stage.name, day) or ""
     output = StagedWrite(stage.table(home.config), folder, home.config.privacy)
     try:
         with sanitized_errors():
             if isinstance(prepared, Exception):
                 raise prepared
-            context = _context(home, plan, stage, day)
             context.prepared = prepared
             stage.build(context, output)
             if not output.files:

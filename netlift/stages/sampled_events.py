@@ -8,6 +8,7 @@ from netlift.core.handoffs import first_session
 from netlift.intent.classifier import Classifier
 from netlift.metrics.sampling import sample_sessions
 from netlift.settings.config import Config
+from netlift.stages.passes import Compute, computed_chunks
 from netlift.stages.stage import DayContext
 
 
@@ -29,6 +30,13 @@ def sampled_chunks(context: DayContext, *tables: str) -> Iterator[list[pl.DataFr
                 .drop("first_session")
             )
         yield [events, *(other.of(events) for other in others)]
+
+
+def built_chunks(
+    context: DayContext, compute: Compute, *tables: str
+) -> Iterator[list[pl.DataFrame]]:
+    """Each of `sampled_chunks`, followed by the rows that `compute` makes of its frames."""
+    return computed_chunks(context, lambda each: sampled_chunks(each, *tables), compute)
 
 
 def _sample(context: DayContext) -> pl.DataFrame:

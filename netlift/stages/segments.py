@@ -1,12 +1,14 @@
 """The segments stage: each stretch of a sitting under one main model, with its metrics."""
 
+from functools import partial
+
 import polars as pl
 
 from netlift.intent.classifier import Classifier
 from netlift.judge.version import classifier_suffix
 from netlift.metrics.build import build_segments
 from netlift.metrics.segments_table import segments_table
-from netlift.stages.sampled_events import sampled_chunks, sampling_settings
+from netlift.stages.sampled_events import built_chunks, sampling_settings
 from netlift.stages.stage import DayContext, Stage, judge_settings
 from netlift.warehouse.staged_write import StagedWrite
 
@@ -14,10 +16,10 @@ from netlift.warehouse.staged_write import StagedWrite
 def build(context: DayContext, output: StagedWrite) -> None:
     classifier = Classifier(context.config.intent, context.cache_dir)
     version = pl.col("classifier_version") + classifier_suffix(context.config.judge)
-    for events, turns, calls, tasks in sampled_chunks(
-        context, "user_turns", "shell_calls", "tasks"
+    compute = partial(build_segments, classifier=classifier, config=context.config)
+    for events, *_, tasks, segments in built_chunks(
+        context, compute, "user_turns", "shell_calls", "tasks"
     ):
-        segments = build_segments(events, turns, calls, tasks, classifier, context.config)
         output.rows_in += segments.join(events, on="sitting_id", how="semi").height
         lost_sittings = events.join(segments, on="sitting_id", how="anti")["sitting_id"].n_unique()
         output.faults["sittings with no segment"] += lost_sittings

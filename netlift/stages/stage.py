@@ -108,6 +108,20 @@ class Partition:
         return read_row_groups(self._store, self.key)
 
 
+class SharedPass:
+    """Small days of one stage, whose rows are computed when the first of them is built."""
+
+    def __init__(self, contexts: Sequence["DayContext"]) -> None:
+        self._contexts = contexts
+        # For each day that is yet to be built, its input and then its rows.
+        self.results: dict[date, list[pl.DataFrame]] = {}
+
+    def take_contexts(self) -> Sequence["DayContext"]:
+        """The days to compute: all of them the first time, and none after."""
+        contexts, self._contexts = self._contexts, ()
+        return contexts
+
+
 class DayContext:
     """What a stage may read to build one day: only the settings and tables that it declares."""
 
@@ -120,6 +134,7 @@ class DayContext:
         self.day, self.window = day, window
         # The rows that the stage's `prepare` gave for this day.
         self.prepared: pl.DataFrame | None = None
+        self.shared_pass: SharedPass | None = None
 
     def partition(self, table: str, day: date | None = None) -> Partition:
         """An upstream table on the day being built, or on another day of the window."""

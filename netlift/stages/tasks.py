@@ -1,15 +1,17 @@
 """The tasks stage: each task, with how it ended and what it cost."""
 
+from functools import partial
+
 from netlift.core.metric_tables import TASKS
 from netlift.metrics.build import build_tasks
-from netlift.stages.sampled_events import sampled_chunks, sampling_settings
+from netlift.stages.sampled_events import built_chunks, sampling_settings
 from netlift.stages.stage import DayContext, Stage
 from netlift.warehouse.staged_write import StagedWrite
 
 
 def build(context: DayContext, output: StagedWrite) -> None:
-    for events, user_turns in sampled_chunks(context, "user_turns"):
-        tasks = build_tasks(events, user_turns, context.config)
+    compute = partial(build_tasks, config=context.config)
+    for events, _, tasks in built_chunks(context, compute, "user_turns"):
         # No input row becomes a task, so the gate checks that each task has a sitting.
         output.rows_in += tasks.join(events, on="sitting_id", how="semi").height
         output.write(tasks)

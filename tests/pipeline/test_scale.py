@@ -21,7 +21,7 @@ from netlift.intake.ledger import load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
 from netlift.queries import leaderboard
 from netlift.settings.metrics import metrics_for
-from netlift.stages import net_improvement
+from netlift.stages import net_improvement, runner
 from netlift.stages.plan import Plan
 from netlift.stages.stage import DayContext, Window
 from netlift.warehouse import footers
@@ -71,6 +71,7 @@ def small_parts(monkeypatch):
         monkeypatch.setattr(part_files, "_ROW_GROUP_BYTES", 2_000)
         monkeypatch.setattr(indexing, "_BATCH_ROWS", 30)
         monkeypatch.setattr(index, "_CHUNK_ROWS", 20)
+        monkeypatch.setattr(runner, "_PASS_EVENTS", 0)
 
     return shrink
 

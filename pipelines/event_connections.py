@@ -1,0 +1,54 @@
+"""Keeps Dagster's SQLite event log open while a command runs.
+
+For each statement Dagster makes an engine, compiles the SQL, and opens and checkpoints the file.
+That costs many times what the statement does, and each day of each stage has three events.
+Dagster has no setting for this, so methods of its storage are replaced for the time being.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+import dagster as dg
+import sqlalchemy as db
+from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
+
+
+@contextmanager
+def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
+    """Reuses one connection to each file. Every statement is still committed as it was."""
+    storage = instance.event_log_storage
+    if not isinstance(storage, SqliteEventLogStorage):
+        yield
+        return
+    connect_once, lock = storage._connect, threading.Lock()
+    with ExitStack() as undo:
+
+        @cache
+        def engine_of(shard: str) -> db.Engine:
+            with connect_once(shard):
+                pass  # Creates the file's tables.
+            engine = db.create_engine(
+                storage.conn_string_for_shard(shard),
+                connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS},
+            )
+            undo.callback(engine.dispose)
+            return engine
+
+        @contextmanager
+        def connect(shard: str) -> Iterator[db.Connection]:
+            with lock, engine_of(shard).begin() as connection:
+                yield connection
+
+        replacements = {
+            "_connect": connect,
+            # Asked for every event, though only a migration changes the answers.
+            "has_table": cache(storage.has_table),
+            "has_asset_key_col": cache(storage.has_asset_key_col),
+        }
+        for name, method in replacements.items():
+            setattr(storage, name, method)
+            undo.callback(delattr, storage, name)
+        yield
