@@ -14,6 +14,7 @@ _BENCHMARKS = (
     "estimation_speed",
     "window",
     "pipeline",
+    "first_run",
     "estimation",
     "winners",
     "before_after",
