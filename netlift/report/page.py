@@ -11,7 +11,7 @@ import msgspec
 from netlift.core.formatting import UNPRINTABLE, Figures, count_of
 from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
-from netlift.queries.standings import figures_of
+from netlift.queries.standings import figures_of, is_significant
 from netlift.queries.status import Status
 from netlift.report.contents import page_context
 from netlift.report.filters import FILTERS
@@ -61,6 +61,7 @@ def _template(name: str) -> jinja2.Template:
     environment.globals.update(
         points=Figures(),
         figures_of=figures_of,
+        is_significant=is_significant,
         answer_of=answer,
         diagnostics=diagnostics,
         span=span_text,

@@ -1,4 +1,4 @@
-"""Chromium and Firefox behind WebDriver, with no network. Playwright cannot drive a stock Firefox."""
+"""Chromium and Firefox, offline, through WebDriver: Playwright cannot drive a stock Firefox."""
 
 import os
 import shutil

@@ -1,6 +1,7 @@
 """Homes built by the real stages, without the time that Dagster and the gates take."""
 
 import json
+import re
 from datetime import UTC, date, datetime, timedelta
 from random import Random
 
@@ -83,6 +84,15 @@ def traffic(chances, sessions, days=3, path="notes.txt"):
     return events
 
 
+def page_text(cli, *options):
+    """The words of the view that the page opens on, with markup in them still escaped."""
+    page = cli.path / "out.html"
+    cli("report", "--out", page, *options)
+    main = page.read_text(encoding="utf-8").partition("<main>")[2].partition("</main>")[0]
+    shown = re.sub(r"<template.*?</template>|<form.*?</form>", "", main, flags=re.DOTALL)
+    return " ".join(re.sub(r"<[^>]*>", " ", shown).split())
+
+
 def model_section(name, **settings):
     lines = [f"{key} = {value}" for key, value in settings.items()]
     return "\n".join([f"[models.{json.dumps(name)}]", *lines, ""])
@@ -97,6 +107,9 @@ CHANCES = {
 }
 _OPEN = {"open_weights": "true", "family": '"open"', "prices": "{input = 1, output = 2}"}
 CONFIG = f"""
+[pipeline]
+window_days = 2
+
 {model_section("closed", prices="{input = 9, output = 20}")}
 {model_section(HOSTILE, released="2025-01-01", **_OPEN)}
 {model_section("open-2", released="2026-03-02", **_OPEN)}

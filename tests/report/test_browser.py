@@ -1,99 +1,141 @@
 import json
-import shutil
+import shlex
 
 import pytest
+from selenium.webdriver.common.keys import Keys
 
+from tests.report.browsers import Page, chromium, firefox
 from tests.report.building import HOSTILE, HOSTILE_PATH
 
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-]
-# A browser in CI shares its cores.
-PATIENCE_MS = 120_000
+ALL_DAYS, WINDOW = "all stored days", "last 2 days"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=FLAGS)
-
-
-@pytest.fixture(scope="module")
-def opened(browser, team, tmp_path_factory):
+def written(team, tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "report.html"
     team("report", "--out", path)
-    page, problems = browser.new_context(offline=True).new_page(), []
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (problems.append("dialog"), dialog.dismiss()))
-    page.on("request", lambda asked: asked.url == path.as_uri() or problems.append(asked.url))
-    page.goto(path.as_uri())
-    page.wait_for_selector("#trends .main-svg")
-    return page, problems
+    return path
+
+
+@pytest.fixture(scope="module", params=[chromium, firefox])
+def opened(request, written):
+    with request.param(is_dark=True) as driver:
+        page = Page(driver)
+        page.open(written)
+        yield page
 
 
 @pytest.fixture
 def page(opened):
     """Every test also asserts that nothing was logged, thrown, popped up or requested."""
-    page, problems = opened
-    choose(page, "all", "default", open_only=False)
-    yield page
-    assert problems == []
+    opened.resize(1100, 800)
+    choose(opened)
+    yield opened
+    assert opened.value("window.problems") == []
 
 
-def choose(page, task_type, profile, open_only):
-    page.select_option("[name=type]", task_type)
-    page.select_option("[name=profile]", profile)
-    page.set_checked("[name=open]", open_only)
+def choose(page, period=ALL_DAYS, tasks="all", profile="default", open_only=False):
+    for name, text in {"period": period, "tasks": tasks, "profile": profile}.items():
+        page.select(f"[name={name}]", text)
+    if page.find("[name=open]").is_selected() != open_only:
+        page.find("[name=open]").click()
 
 
 def plotted_gains(page):
-    names = page.locator(".intervals .name").all_inner_texts()
-    gains = page.evaluate("document.querySelector('.intervals .plot').data[1].x")
-    return dict(zip(names, gains, strict=True))
+    gains = page.value("document.querySelector('.intervals .plot').data[1].x")
+    return dict(zip(page.texts(".intervals .name"), gains, strict=True))
 
 
 @pytest.mark.parametrize(
-    ("task_type", "profile", "open_only", "leader"),
+    ("choices", "options", "leader"),
     [
-        ("all", "default", False, "closed"),
-        ("chat", "default", False, "open-2"),
-        ("coding", "support", False, "closed"),
-        ("all", "coding", True, "open-2"),
+        ({}, "", "closed"),
+        ({"period": WINDOW}, "--from 2026-03-02", "closed"),
+        ({"tasks": "chat"}, "--task-type chat", "open-2"),
+        (
+            {"tasks": "coding", "profile": "support"},
+            "--task-type coding --profile support",
+            "closed",
+        ),
+        ({"profile": "coding", "open_only": True}, "--profile coding --open-weights", "open-2"),
     ],
 )
-def test_a_filter_plots_what_the_leaderboard_estimates_for_it(
-    page, team, task_type, profile, open_only, leader
-):
-    choose(page, task_type, profile, open_only)
-    options = ["--task-type", task_type, "--profile", profile, *["--open-weights"] * open_only]
-    rows = json.loads(team("leaderboard", "--format", "json", *options).out)
+def test_a_filter_plots_what_the_leaderboard_estimates_for_it(page, team, choices, options, leader):
+    choose(page, **choices)
+    rows = json.loads(team("leaderboard", "--format", "json", *shlex.split(options)).out)
     assert plotted_gains(page) == pytest.approx({r["model"]: 100 * r["net_gain"] for r in rows})
-    assert page.inner_text("h1").startswith(leader)
-    assert page.locator(".heat thead th").count() == len(rows)
+    assert page.text("h1").startswith(leader)
+    assert page.text("[data-part=board] code") == f"netlift leaderboard {options}".strip()
+    assert len(page.texts(".heat thead th")) == len(rows)
+
+
+@pytest.mark.parametrize(
+    "choice", [{"period": WINDOW}, {"tasks": "chat"}, {"profile": "coding"}, {"open_only": True}]
+)
+def test_every_section_follows_a_filter_or_says_that_it_does_not(page, choice):
+    def sections():
+        script = """Object.fromEntries([...document.querySelectorAll('section')].map((each) => [
+            each.querySelector('h2').firstChild.textContent,
+            [each.innerText, each.dataset.trends ?? null, !!each.querySelector('.unfollowed')],
+        ]))"""
+        return page.value(script)
+
+    before = sections()
+    assert len(before) >= 9
+    assert not page.texts(".unfollowed")
+    choose(page, **choice)
+    # These two releases are both open, so that filter cannot move their gap.
+    same = {"Generation to generation"} if "open_only" in choice else set()
+    assert {name for name, content in sections().items() if content == before[name]} == same
+    assert page.text("#failures .unfollowed").startswith("This section does not follow")
+    choose(page)
+    assert sections() == before
+
+
+def test_counts_trends_and_recovery_are_those_of_the_chosen_period_and_tasks(page, team):
+    page.select("#trends select", "first pass")
+    choose(page, WINDOW, "chat")
+    [row] = team.sql(
+        """select sum(tasks)::int as tasks, count(*) filter (model = 'open-2') as n,
+            sum(shell_errors_first_try) filter (model = 'open-2')::int as mistakes
+        from segments where day >= '2026-03-02' and task_type = 'chat'"""
+    )
+    assert page.text(".masthead span").startswith("Last 2 days: 2 Mar to 3 Mar 2026 · 600 sessions")
+    assert f"of {row['tasks']} tasks" in page.text(".tiles")
+    assert f"open-2 {row['mistakes']} mistakes" in page.text("#recovery")
+    assert page.value("document.querySelector('#trends select').value") == "first_pass"
+    series = json.loads(page.find("#trends").get_attribute("data-trends"))["series"]
+    assert sum(series["first_pass"][0]["n"]) == row["n"]
+
+
+def test_intervals_and_counts_need_no_pointer(page):
+    assert page.value("document.querySelectorAll('main [title]').length") == 0
+    for cell in page.texts(".heat td:has(small), #head-to-head td:has(b)"):
+        assert "n = " in cell
+        assert " to " in cell
+    page.select("#trends select", "task success")
+    assert not page.texts("#trends tbody tr")
+    page.find("#trends select").send_keys(Keys.TAB)
+    page.driver.switch_to.active_element.send_keys(Keys.ENTER)
+    newest = json.loads(page.find("#trends").get_attribute("data-trends"))["series"]["task_success"]
+    day, level, low, high, n = (newest[0][key][-1] for key in ("day", "level", "low", "high", "n"))
+    assert page.texts("#trends tbody tr")[0] == f"{day} n = {n} {level:g}% {low:g} to {high:g}"
+    page.driver.switch_to.active_element.send_keys(Keys.ENTER)
 
 
 def test_names_notes_and_log_text_stay_text(page):
-    assert HOSTILE in page.locator(".intervals .name").all_inner_texts()
-    assert HOSTILE in page.locator("figcaption").all_inner_texts()
-    assert HOSTILE in page.inner_text(".costs table")
-    assert HOSTILE_PATH in page.inner_text("#failures")
-    assert "New <i>prompt</i>" in page.inner_text(".marks")
-    assert page.locator("img").count() == 0
-    assert page.locator("script").count() == 2
+    choose(page, tasks="coding")
+    assert HOSTILE in page.texts(".intervals .name")
+    assert HOSTILE in page.texts("figcaption")
+    assert HOSTILE in page.text(".costs table")
+    assert HOSTILE_PATH in page.text("#failures")
+    assert "New <i>prompt</i>" in page.text(".marks")
+    assert page.value("[document.images.length, document.scripts.length]") == [0, 2]
 
 
 def test_trends_mark_a_release_on_its_model_and_a_change_on_all(page):
-    page.select_option("#trends select", "task_success")
-    marks = page.evaluate(
+    page.select("#trends select", "task success")
+    marks = page.value(
         """Object.fromEntries([...document.querySelectorAll('figure')].map((figure) => [
             figure.querySelector('figcaption').textContent,
             figure.querySelector('.plot').layout.shapes.map((shape) => shape.x0),
@@ -104,12 +146,8 @@ def test_trends_mark_a_release_on_its_model_and_a_change_on_all(page):
 
 
 def test_the_page_and_its_charts_fit_a_phone_in_the_dark(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.emulate_media(color_scheme="dark")
-    page.wait_for_function(
-        """() => {
-            const plot = document.querySelector('.intervals .plot');
-            return plot.layout.width <= 360 && plot.data[1].marker.color === '#74b2f7';
-        }"""
-    )
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.resize(360, 700)
+    plot = "document.querySelector('.intervals .plot')"
+    assert page.value(f"{plot}.layout.width") <= 360
+    assert page.value(f"{plot}.data[1].marker.color") == "#74b2f7"
+    assert page.value("document.documentElement.scrollWidth") <= 360
