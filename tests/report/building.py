@@ -77,7 +77,8 @@ def traffic(chances, sessions, days=3, path="notes.txt"):
         steps += [
             ran(f"cat {json.dumps(path)}", model=model),
             replied("Done.", model, input_tokens=random.randint(500, 1500), output_tokens=50),
-            {"role": "feedback", "feedback": "up"} if is_success else said("no, that is wrong"),
+            {"role": "feedback", "feedback": "up" if is_success else "down"},
+            *[said("no, that is wrong")] * (not is_success),
         ]
         day = FIRST_DAY + timedelta(days=number % days)
         events += logged(f"s{number}", steps, day, task_type=task_type, user_id=f"u{number % 97}")
