@@ -16,6 +16,7 @@ from netlift.causal.switch_estimates import AFTER, BEFORE, CHANGE, MIN_TREND_DAY
 from netlift.causal.switch_metrics import OVERALL_METRIC, SwitchMetrics
 from netlift.causal.switch_notes import SwitchNote
 from netlift.causal.switches import MIN_DAYS, MIN_SESSIONS, Switch
+from netlift.causal.units import Check
 from netlift.core.formatting import Figures
 from netlift.core.metrics import Metric
 
@@ -50,13 +51,17 @@ Row = dict[str, Any]
 
 
 def switch_rows(
-    switch: Switch, a: str, metrics: Sequence[Metric], weights: Mapping[Metric, float] | None
+    switch: Switch,
+    a: str,
+    metrics: Sequence[Metric],
+    weights: Mapping[Metric, float],
+    moved_on_credit: float,
 ) -> pl.DataFrame:
     """One row a metric, with the difference a - b; first `overall`, if its weights are given.
 
     The first row is the one question asked in advance. The others' p-values are corrected together.
     """
-    measured = SwitchMetrics(switch.segments, weights or {})
+    measured = SwitchMetrics(switch.segments, weights, moved_on_credit)
     wanted = [OVERALL_METRIC, *metrics] if weights else metrics
     rows = [_figures(switch, a, metric, measured) for metric in wanted]
     for name in ("p_value", "trend_p_value"):
@@ -193,20 +198,30 @@ def _estimate_notes(
         steepest = np.sign(overall.value) * trend.value + trend.margin
         if steepest * change.weeks_apart > abs(overall.value):
             yield SwitchNote.TREND_POSSIBLE.note()
+    is_alike = abs(math.log(measured.tasks_a_segment_ratio())) < math.log(_LIKE_TASKS)
     if silence := measured.silence(metric):
         before, after = (silence.interval(side).value for side in (BEFORE, AFTER))
         yield SwitchNote.SILENCE.note(before, after)
-        is_alike = abs(math.log(measured.tasks_a_segment_ratio())) < math.log(_LIKE_TASKS)
         if is_alike and silence.interval(CHANGE).p_value < ALPHA:
             yield SwitchNote.UNEVEN_SILENCE.note()
-        if is_alike and is_clear and not _agrees(measured.without_silence(metric), overall):
-            yield SwitchNote.RESTS_ON_SILENCE.note()
+    checks = measured.checks(metric) if is_clear else set()
+    # Leaving silent tasks out favours the side with the longer sessions.
+    if is_alike and Check.SILENCE in checks and not _survives(Check.SILENCE, metric, measured):
+        yield SwitchNote.RESTS_ON_SILENCE.note()
+    if Check.HABITS in checks and not _survives(Check.HABITS, metric, measured):
+        yield SwitchNote.RESTS_ON_HABITS.note()
+    if Check.SESSION_LENGTH in checks and not is_alike:
+        yield SwitchNote.RESTS_ON_SESSION_LENGTH.note()
     if dropped := measured.dropped_parts(metric):
         yield NoteCode.PARTS_DROPPED.note(", ".join(dropped))
     if metric.is_conditional:
         yield NoteCode.CONDITIONAL.note()
 
 
-def _agrees(other: Change | None, clear: Interval) -> bool:
-    interval = other and other.interval(CHANGE)
-    return bool(interval and interval.p_value < ALPHA and interval.value * clear.value > 0)
+def _survives(check: Check, metric: Metric, measured: SwitchMetrics) -> bool:
+    """Whether the other reading shows a clear change in the same direction."""
+    usual, other = measured.change(metric), measured.change_under(check, metric)
+    if usual is None or other is None:
+        return False
+    interval = other.interval(CHANGE)
+    return interval.p_value < ALPHA and interval.value * usual.interval(CHANGE).value > 0

@@ -1,5 +1,7 @@
 """`netlift.before_after`: a switch between two models, in any frame of segments."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from netlift.causal.before_after import SCHEMA, switch_rows
@@ -7,7 +9,7 @@ from netlift.causal.frame_input import checked_segments, numbers
 from netlift.causal.notes import note_columns
 from netlift.causal.switch_metrics import OVERALL_METRIC
 from netlift.causal.switch_notes import SwitchNote
-from netlift.causal.switches import find_switch, switch_segments
+from netlift.causal.switches import TASK_COUNTS, find_switch, switch_segments
 from netlift.core.errors import InputError
 from netlift.core.metrics import Metric
 from netlift.settings.metrics import MetricSettings, metrics_for, profile_weights
@@ -39,6 +41,7 @@ def before_after(
     frame = checked_segments(frame)
     metrics, weights = _metrics(frame, metric, higher_is_better)
     names = {name for each in (*metrics, *weights) for name in _columns_of(each, frame)}
+    names |= set(TASK_COUNTS) & set(frame.columns)
     frame = frame.with_columns(numbers(frame, name) for name in names)
     segments = switch_segments(frame, frame["model"])
     for name in (a, b):
@@ -48,7 +51,8 @@ def before_after(
     if a == b:
         raise InputError(f"Both name {a}. Give the model before the switch and the one after it.")
     if switch := find_switch(segments, a, b):
-        return switch_rows(switch, a, metrics, weights).drop("notes")
+        credit = MetricSettings().moved_on_credit
+        return switch_rows(switch, a, metrics, weights, credit).drop("notes")
     refusal = note_columns([SwitchNote.NO_SWITCH.note(a, b)])
     refusal |= {"a": a, "b": b, "a_n": 0, "b_n": 0, "evidence": "descriptive", "people": []}
     rows = [
@@ -63,7 +67,12 @@ def _metrics(
 ) -> tuple[list[Metric], dict[Metric, float]]:
     """The metrics to give, and the weights of `overall` if it is one of them."""
     settings = MetricSettings()
-    known = [metric for metric in metrics_for(settings) if _columns_of(metric, frame)]
+    known = [
+        # Without its totals, spending is a mean of the rows.
+        replace(metric, is_ratio_of_totals=False) if names == [metric.name] else metric
+        for metric in metrics_for(settings)
+        if (names := _columns_of(metric, frame))
+    ]
     if name in (None, OVERALL_METRIC.name):
         shares = profile_weights(settings)
         weights = {metric: shares[metric.name] for metric in known if metric.name in shares}

@@ -248,13 +248,15 @@ class _Cells:
         return typical_deviation(outcome) or max(abs(float(outcome[0])), 1.0)
 
     def _group(self, days: Days) -> Ints:
-        return days.group[days.of_row[self.rows]]
+        group: Ints = days.group[days.of_row[self.rows]]
+        return group
 
 
 def _level_terms(sums: Floats) -> Floats:
     old, new, old_total, new_total = sums.T
     terms = np.column_stack([old * new, old_total * new, new_total * old])
-    return terms / np.maximum(old + new, 1e-9)[:, None]
+    weighted: Floats = terms / np.maximum(old + new, 1e-9)[:, None]
+    return weighted
 
 
 def _slope_terms(sums: Floats) -> Floats:

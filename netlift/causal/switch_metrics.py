@@ -1,41 +1,38 @@
-"""The metrics of a switch's segments, with tasks that end in silence counted as accepted."""
+"""The metrics of a switch's segments, with silence and habits read as in a ranking."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import polars as pl
 
 from netlift.causal.notes import Note
+from netlift.causal.readings import Readings, metric_columns
 from netlift.causal.switch_estimates import Change, Panel
 from netlift.causal.switch_notes import SwitchNote
 from netlift.causal.switches import MIN_DAYS, MIN_SESSIONS, has_enough
+from netlift.causal.units import Check, Floats, Outcome
 from netlift.core.metrics import Metric
 
 OVERALL_METRIC = Metric("overall", "The weighted mean of a profile's metrics.")
-_ON_TASKS = ("first_pass", "task_success")
 _MIN_SUCCESSES = 10
-_SILENT, _TASKS = pl.col("unjudged_tasks"), pl.col("tasks")
-
-
-def switch_columns(metrics: Iterable[Metric]) -> list[str]:
-    """The columns of segments that these metrics are read from."""
-    ends = ("", "_numerator", "_denominator")
-    return ["tasks", "unjudged_tasks", *(metric.name + end for metric in metrics for end in ends)]
+_TASKS = pl.col("tasks")
 
 
 class SwitchMetrics:
-    """Estimates each metric once. `weights` are those of `overall`."""
+    """Estimates each metric once. `weights` are those of `overall`.
+
+    With a `check`, the metrics that have that other reading are read so.
+    """
 
     def __init__(
         self,
         segments: pl.DataFrame,
         weights: Mapping[Metric, float],
-        *,
-        counts_silence: bool = True,
+        moved_on_credit: float,
+        check: Check | None = None,
     ) -> None:
-        self._segments, self._weights = segments, weights
+        self._segments, self._weights, self._check = segments, weights, check
         self._panel = Panel(segments)
-        has_counts = {"tasks", "unjudged_tasks"} <= set(segments.columns)
-        self._counts_silence = counts_silence and has_counts
+        self._readings = Readings.of(segments, moved_on_credit)
         self._matched: dict[Metric, pl.DataFrame] = {}
         self._changes: dict[Metric, Change | None] = {}
 
@@ -45,7 +42,9 @@ class SwitchMetrics:
             parts = self._parts() or self._weights
             return pl.concat(map(self.segments_with, parts)).unique("row")
         if metric not in self._matched:
-            self._matched[metric] = self._panel.matched(*self._totals(metric))
+            outcome = self._outcome(metric)
+            below = pl.lit(1) if outcome.denominators is None else _column(outcome.denominators)
+            self._matched[metric] = self._panel.matched(_column(outcome.values), below)
         return self._matched[metric]
 
     def change(self, metric: Metric) -> Change | None:
@@ -67,20 +66,25 @@ class SwitchMetrics:
 
     def silence(self, metric: Metric) -> Change | None:
         """The share of tasks that end in silence, if there are any and the metric counts them."""
-        parts = self._parts() if metric == OVERALL_METRIC else [metric]
-        if not self._counts_silence or not any(part.name in _ON_TASKS for part in parts):
+        if not any(o.judged and o.denominators is None for o in self._outcomes(metric)):
             return None
-        matched = self._panel.matched(_SILENT, pl.when(_TASKS > 0).then(_TASKS))
+        matched = self._panel.matched(pl.col("unjudged_tasks"), pl.when(_TASKS > 0).then(_TASKS))
         has_any = has_enough(matched) and matched["numerator"].sum() > 0
         return Change.of(self._panel, matched) if has_any else None
 
-    def without_silence(self, metric: Metric) -> Change | None:
-        return SwitchMetrics(self._segments, self._weights, counts_silence=False).change(metric)
+    def checks(self, metric: Metric) -> set[Check]:
+        """The other readings that the metric has."""
+        return {check for outcome in self._outcomes(metric) for check in outcome.checks}
+
+    def change_under(self, check: Check, metric: Metric) -> Change | None:
+        credit = self._readings.moved_on_credit
+        return SwitchMetrics(self._segments, self._weights, credit, check).change(metric)
 
     def tasks_a_segment_ratio(self) -> float:
+        """After over before; 1 where tasks are not counted."""
         means = self._segments.filter(_TASKS > 0).group_by("is_new").agg(_TASKS.mean())
-        before, after = means.sort("is_new")["tasks"]
-        return float(after / before)
+        tasks = means.sort("is_new")["tasks"]
+        return float(tasks[1] / tasks[0]) if len(tasks) == 2 else 1.0
 
     def _parts(self) -> dict[Metric, Change]:
         return {part: change for part in self._weights if (change := self.change(part))}
@@ -101,27 +105,19 @@ class SwitchMetrics:
         ]
         return Change.blend(turned, [self._weights[part] for part in parts])
 
-    def _is_seen_on_both_sides(self, value: pl.Expr) -> bool:
-        return self._segments.filter(value.is_not_null())["is_new"].n_unique() == 2
+    def _outcomes(self, metric: Metric) -> list[Outcome]:
+        return list(map(self._outcome, self._parts() if metric == OVERALL_METRIC else [metric]))
 
-    def _totals(self, metric: Metric) -> tuple[pl.Expr, pl.Expr]:
-        """A numerator and a denominator, which is 1 where the metric is a mean of segments."""
-        value, names = (
-            pl.col(metric.name),
-            [f"{metric.name}_{n}" for n in ("numerator", "denominator")],
-        )
-        if not set(names) <= set(self._segments.columns):
-            return value, pl.lit(1)
-        top, bottom = map(pl.col, names)
-        if not metric.is_ratio_of_totals and not self._is_seen_on_both_sides(value):
+    def _outcome(self, metric: Metric) -> Outcome:
+        absent = (name for name in metric_columns(metric) if name not in self._segments.columns)
+        segments = self._segments.with_columns(pl.lit(None, pl.Float64).alias(n) for n in absent)
+        outcome = self._readings.outcome(metric, segments)
+        judged = outcome.judged
+        if judged and segments["is_new"].filter(judged.is_observed).n_unique() < 2:
             # Where nobody ever reacts, silence is no acceptance.
-            return value, pl.lit(1)
-        if metric.name == "steerability":
-            # A request that nobody followed up is one turn that needed no correction.
-            return top.fill_null(1), bottom.fill_null(1)
-        if metric.is_ratio_of_totals:
-            return top, bottom.fill_null(0) + (_SILENT if self._counts_silence else 0)
-        if metric.name in _ON_TASKS and self._counts_silence:
-            tasks = bottom.fill_null(0) + _SILENT
-            return pl.when(tasks > 0).then((top.fill_null(0) + _SILENT) / tasks), pl.lit(1)
-        return value, pl.lit(1)
+            return judged
+        return (self._check and outcome.checks.get(self._check)) or outcome
+
+
+def _column(values: Floats) -> pl.Expr:
+    return pl.lit(pl.Series(values, nan_to_null=True))

@@ -57,6 +57,11 @@ class SwitchNote(Enum):
     SILENCE = "Tasks that end in silence count as accepted: {:.0%} before, and {:.0%} after."
     UNEVEN_SILENCE = "That share changed, and people who give up in silence pass for content."
     RESTS_ON_SILENCE = "The change is not clear once silent tasks are left out."
+    RESTS_ON_HABITS = (
+        "The change is not clear at moved_on_credit = 1, so it may lie only in whether a fix was "
+        "confirmed in words."
+    )
+    RESTS_ON_SESSION_LENGTH = "The number of tasks in a session changed too, which alone moves it."
 
     def note(self, *values: object) -> Note:
         return Note(code=self.name, text=self.value.format(*values))

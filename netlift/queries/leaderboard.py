@@ -13,7 +13,6 @@ from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
 from netlift.causal.refusals import is_missing_data
 from netlift.causal.segment_units import arms_of, columns_read
-from netlift.causal.switch_metrics import switch_columns
 from netlift.core.code_version import code_version
 from netlift.core.errors import InputError
 from netlift.core.fingerprints import digest
@@ -124,8 +123,7 @@ def _segments_for_overall(
 ) -> StoredSegments:
     settings = home.config.metrics
     parts = [m for m in metrics_for(settings) if m.name in profile_weights(settings)]
-    columns = sorted({*columns_read(parts), *switch_columns(parts)})
-    return stored_segments(home, first, last, columns=columns)
+    return stored_segments(home, first, last, columns=columns_read(parts))
 
 
 def _switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:

@@ -16,6 +16,7 @@ _TREND_CODES = {
 _DOUBTS = {
     SwitchNote.EARLIER_TREND.name: "A trend began before the switch, so it may be the cause.",
     SwitchNote.RESTS_ON_SILENCE.name: "It rests on counting silence as acceptance.",
+    SwitchNote.RESTS_ON_HABITS.name: "It rests on whether fixes were confirmed in words.",
 }
 _POINTS = Figures()
 

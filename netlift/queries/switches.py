@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from netlift.causal.before_after import switch_rows
+from netlift.causal.before_after import BEFORE_AFTER, switch_rows
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES
 from netlift.causal.segment_units import arms_of
 from netlift.causal.switches import Switch, find_switch, find_switches, switch_segments
@@ -27,7 +27,12 @@ def switch_comparison(
     switch = find_switch(_in_scope(segments, **scope), a, b)
     if switch is None:
         return None
-    return switch_rows(switch, a, metrics_for(config.metrics), _weights(config, **scope))
+    metrics, weights = metrics_for(config.metrics), _weights(config, **scope)
+    return switch_rows(switch, a, metrics, weights, config.metrics.moved_on_credit)
+
+
+def is_before_after(comparison: pl.DataFrame) -> bool:
+    return bool(comparison["evidence"][0] == BEFORE_AFTER)
 
 
 def offered_switches(
@@ -46,9 +51,9 @@ def offered_switches(
     def is_unanswered(switch: Switch) -> bool:
         return switch.old not in groups or groups[switch.old] != groups.get(switch.new)
 
-    weights = _weights(config, **scope)
+    weights, credit = _weights(config, **scope), config.metrics.moved_on_credit
     found = filter(is_unanswered, find_switches(segments))
-    compared = (switch_rows(switch, switch.new, metrics, weights) for switch in found)
+    compared = (switch_rows(switch, switch.new, metrics, weights, credit) for switch in found)
     return list(islice((r for r in compared if r["difference"][0] is not None), _MAX_OFFERED))
 
 

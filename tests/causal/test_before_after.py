@@ -101,13 +101,57 @@ def test_longer_sessions_are_no_change():
         tasks=tasks,
         unjudged_tasks=silent * 1,
         task_success=accepted / (tasks - silent),
-        task_success_numerator=accepted,
-        task_success_denominator=tasks - silent * 1.0,
     )
-    assert change(frame.drop("tasks"))["difference_low"] > 0.03
+    assert change(frame.drop("tasks", "unjudged_tasks"))["difference_low"] > 0.03
     row = change(frame)
     assert covers(row, 0)
     assert row["a_value"] == pytest.approx(0.7, abs=0.02)
+
+
+def test_silence_is_unknown_where_verdicts_are_logged(team):
+    is_silent = IS_NEW & (pl.int_range(pl.len()) % 2 == 0)
+    frame = drawn(team, pl.lit(0.5)).with_columns(
+        pl.when(~is_silent).then("task_success"), tasks=1, unjudged_tasks=is_silent.cast(pl.Int64)
+    )
+    assert covers(change(frame.with_columns(approval_rate_denominator=None)), 0)
+    typed = change(frame)
+    assert covers(typed, 0.25)
+    assert SwitchNote.RESTS_ON_SILENCE.value in typed["note"]
+    assert SwitchNote.UNEVEN_SILENCE.value in typed["note"]
+
+
+def test_a_side_on_which_nobody_reacts_is_no_success(team):
+    frame = team.with_columns(
+        pl.when(~IS_NEW).then("task_success"), tasks=1, unjudged_tasks=IS_NEW.cast(pl.Int64)
+    )
+    row = change(frame)
+    assert row["difference"] is None
+    assert row["note"].startswith("No task of new has a verdict")
+
+
+@pytest.mark.parametrize("metric", ["task_success", "overall"])
+@pytest.mark.parametrize("gain", [0, 0.2])
+def test_a_change_that_is_only_one_of_habits_says_so(team, metric, gain):
+    moves_on = ~IS_NEW & (pl.int_range(pl.len()) % 2 == 0) & (pl.col("task_success") == 1)
+    frame = drawn(team, 0.6 + gain * IS_NEW).with_columns(
+        pl.col("task_success") - 0.5 * moves_on, tasks=1, moved_on_tasks=moves_on.cast(pl.Int64)
+    )
+    row = change(frame, metric)
+    assert row["difference_low"] > 0
+    assert (SwitchNote.RESTS_ON_HABITS.value in row["note"]) == (gain == 0)
+
+
+def test_a_metric_that_moves_with_the_length_of_sessions_says_so(team):
+    frame = team.with_columns(approval_rate=0.5 - 0.3 * IS_NEW, tasks=1 + 3 * IS_NEW)
+    warning = SwitchNote.RESTS_ON_SESSION_LENGTH.value
+    assert warning in change(frame, "approval_rate")["note"]
+    assert warning not in change(frame.with_columns(tasks=2), "approval_rate")["note"]
+
+
+@pytest.mark.parametrize("metric", ["lines_kept", "seconds_to_success", "steerability"])
+def test_a_lone_column_is_a_mean_of_the_rows(team, metric):
+    frame = team.with_columns(pl.col("task_success").alias(metric))
+    assert change(frame, metric)["difference"] == pytest.approx(change(team)["difference"])
 
 
 def test_neither_the_order_of_rows_nor_of_the_names_matters(team):

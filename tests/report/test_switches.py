@@ -89,9 +89,9 @@ def test_too_soon_after_the_switch_the_advice_is_to_wait(upgraded):
 
 
 def test_a_missing_price_is_not_blamed_on_sessions(upgraded):
-    out = flat(upgraded("leaderboard", "--metric", "cost_to_success").out)
-    assert f"No price is set for {NEW}." in out
-    assert "Too few" not in out
+    out = upgraded("leaderboard", "--metric", "cost_to_success", "--format", "json").out
+    notes = {row["model"]: row["note"] for row in json.loads(out)}
+    assert notes[NEW].startswith(f"No price is set for {NEW}.")
 
 
 def test_the_page_shows_it_with_names_as_text_and_no_ids(upgraded, cli):

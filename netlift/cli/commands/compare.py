@@ -17,12 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from netlift.causal.before_after import BEFORE_AFTER
     from netlift.cli.compare_view import BEFORE_AND_AFTER, show_comparison
     from netlift.cli.leaderboard_view import show_experiment
     from netlift.cli.switch_view import show_switch
     from netlift.queries.comparison import model_comparison, period_comparison
     from netlift.queries.experiments import suggest_experiment
+    from netlift.queries.switches import is_before_after
 
     if (args.b is None) == (args.split is None):
         raise InputError("Name two models, or one model and --split DAY to compare two periods.")
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
             say(BEFORE_AND_AFTER)
         show_frame(rows.drop("notes"), args.format)
         return
-    is_switch = rows["evidence"][0] == BEFORE_AFTER
+    is_switch = is_before_after(rows)
     if is_switch:
         show_switch(rows.to_dicts(), stored.home.config)
     else:
