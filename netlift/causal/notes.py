@@ -144,6 +144,10 @@ class NoteCode(Enum):
         "Labels do not correct {} yet: every model needs {} labelled sessions that have it."
     )
     LABELS_UNUSED = "Labels do not correct a paired comparison; the aipw method uses them."
+    JUDGE_LABELLED = (
+        "Labels in the sample came from a model, {}, so its own errors are not corrected."
+    )
+    JUDGE_CLASSIFIED = "Intents came from a model, {}, as the judge."
 
     RESTS_ON_SILENCE = (
         "No winner is named, because the gap rests on counting silence as acceptance: among tasks "

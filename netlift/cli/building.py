@@ -9,6 +9,7 @@ from filelock import Timeout
 from netlift.alerts.table import OPEN
 from netlift.cli.bars import progress_bar
 from netlift.cli.leaderboard_view import show_leaderboard
+from netlift.cli.log_folders import usual_folders
 from netlift.cli.output import say, show
 from netlift.cli.status_view import held_back_lines, intake_lines, pending_lines, warning_lines
 from netlift.core.errors import InputError
@@ -29,6 +30,7 @@ from netlift.queries.alerts import latest_alerts
 from netlift.queries.leaderboard import default_leaderboard, window_if_large, window_with_switches
 from netlift.queries.segments import has_segments
 from netlift.queries.status import Status
+from netlift.stages.labels import share_labels
 from netlift.warehouse.home import Home
 
 
@@ -53,6 +55,7 @@ def check_paths(home: Home, paths: Sequence[str] = ()) -> None:
     """Raises InputError for a path that cannot be a source, or if there is nothing to read."""
     registered = {source.path for source in load_sources(home)}
     if not paths and not Status(home).has_input():
+        say(*usual_folders(), "")
         raise InputError("no source is registered yet. Name your logs: netlift run PATH")
     for path in paths:
         if not path or not (source_exists(found := absolute_source(path)) or found in registered):
@@ -85,6 +88,7 @@ def ingest_sources(
 
 
 def build_stale(home: Home) -> None:
+    share_labels(home)
     if Status(home).pending:
         from pipelines.launch import launch
 
@@ -104,7 +108,7 @@ def show_stored_leaderboard(home: Home) -> None:
     if window := window_if_large(home):
         show(f"The {count_of(home.config.pipeline.window_days, 'day')} to {window.end}:")
         show_leaderboard(window_with_switches(home, window), home.config)
-        say("\nFor all stored days, corrected by any labels of yours: netlift leaderboard")
+        say("\nFor all stored days: netlift leaderboard")
     else:
         board, warnings = default_leaderboard(home)
         show_leaderboard(board, home.config)

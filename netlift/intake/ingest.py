@@ -12,7 +12,8 @@ import polars as pl
 from netlift.core.progress import Advance, progress
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
 from netlift.intake.inbox import load_batches, waiting_batches
-from netlift.intake.ledger import Ledger, load_ledger, needs_reading, save_ledger
+from netlift.intake.ledger import Ledger, LedgerEntry, load_ledger, needs_reading, save_ledger
+from netlift.intake.lost_parts import lost_part_files, retire_recovered
 from netlift.intake.manifest import is_index_current, load_manifest
 from netlift.intake.part_files import (
     part_files_by_log,
@@ -22,13 +23,21 @@ from netlift.intake.part_files import (
 )
 from netlift.intake.reader_pool import read_groups
 from netlift.intake.rejects import replace_rejects
-from netlift.intake.revision import extend_tombstones, pending_revision, revise_part_files
+from netlift.intake.revision import (
+    admit_returned_part_files,
+    extend_tombstones,
+    pending_revision,
+    revise_part_files,
+)
 from netlift.intake.sources import SourceFile, source_files
 from netlift.intake.tables import DESENSITIZED_EVENTS
+from netlift.privacy.version import RULES_VERSION
 from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import Audit, StageResult
 
 _GROUP_BYTES = 64 * 2**20
+# What an earlier reader took a file for, and what it is. Nothing of such a reading is kept.
+_MISTAKEN_FORMATS = (("chat", "cline"), ("chat", "cline-sdk"), ("claude-code", "qwen-code"))
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
@@ -43,14 +52,19 @@ def is_intake_due(home: Home) -> bool:
 
 
 def is_index_due(home: Home) -> bool:
-    return bool(pending_revision(home)) or not is_index_current(home, load_manifest(home))
+    is_current = is_index_current(home, load_manifest(home))
+    return bool(pending_revision(home) or not is_current or lost_part_files(home))
 
 
 def ingest(home: Home, audit: Audit) -> StageResult:
     """Store the inbox and every new or changed file. One that fails the gate is held back."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
+        admit_returned_part_files(home)
+        if not stored_part_files(home):
+            ledger.rules_version = RULES_VERSION
         collected = load_batches(home, ledger, folder, audit)
+        retire_recovered(home, ledger)
         revise_part_files(home, ledger, audit)
         files = unread_files(home, ledger)
         if not files:
@@ -62,6 +76,7 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
+        retire_recovered(home, ledger)
         revise_part_files(home, ledger, audit)
         failures = [*collected.failures, *intake.failures]
         return StageResult(failures, collected.rows + intake.rows, intake.counts)
@@ -103,6 +118,15 @@ def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audi
     ledger.replace_part_files(successors)
 
 
+def _is_same_file(old: LedgerEntry, new: LedgerEntry) -> bool:
+    """Whether an unchanged file was read again by another reader, and no worse."""
+    return (
+        old.file_fingerprint == new.file_fingerprint
+        and old.fingerprint != new.fingerprint
+        and new.rejected <= old.rejected
+    )
+
+
 class _Intake:
     def __init__(
         self, home: Home, ledger: Ledger, files: Sequence[SourceFile], folder: Path, audit: Audit
@@ -129,6 +153,9 @@ class _Intake:
         if failures:
             [entry] = group.entries.values()
             entry.state, entry.reason = "held back", entry.reason or "; ".join(failures)
+            # What was stored from the file before is still its own, and must not vanish unseen.
+            if last := self._ledger.files.get(files[0].file_id):
+                entry.part_files = last.part_files
             group.reject(files[0], [(None, f"held back by the gate: {entry.reason}")])
             self.failures.append(f"{entry.source}: {entry.reason}")
         else:
@@ -162,9 +189,7 @@ class _Intake:
             if (old := self._ledger.files.get(file_id))
             and (old.state, new.state) == ("stored", "stored")
             and old.is_whole
-            and old.file_fingerprint == new.file_fingerprint
-            and old.fingerprint != new.fingerprint
-            and new.rejected <= old.rejected
+            and (_is_same_file(old, new) or (old.format, new.format) in _MISTAKEN_FORMATS)
         ]
         misread = group.unmatched.filter(pl.col("file_id").is_in(reread))
         parts = {p for file_id in set(misread["file_id"]) for p in self._earlier_parts[file_id]}

@@ -9,22 +9,27 @@ import polars as pl
 
 from netlift.core.errors import InputError
 from netlift.core.event_columns import EVENT_COLUMNS, SESSION_FACTS
+from netlift.core.formatting import count_of
 from netlift.core.model_names import canonical_model
 from netlift.core.sql import connect_temporary
 from netlift.intake.deduplication import (
     INDEX_INPUT_COLUMNS,
+    drop_withdrawn,
     fullest_copies,
     index_copies,
     is_unique_id,
 )
 from netlift.intake.home_users import fill_home_users
-from netlift.intake.speakers import link_subagents
+from netlift.intake.plain_forks import drop_plain_forks
+from netlift.intake.speakers import drop_reported_tokens, link_subagents
 from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
+from netlift.logs.links import is_link, is_telemetry
 from netlift.logs.parsing import read_events
 from netlift.logs.s3_files import require_s3_files
+from netlift.logs.unknown_records import UnknownRecords
 from netlift.settings.config import Config, load_config
 from netlift.settings.logs import LogSettings
 
@@ -56,9 +61,12 @@ def read_logs(
         copies = reader.read(path)
         if reader.losses:
             warnings.warn(f"{path}: left out {_summary(reader.losses)}", stacklevel=2)
+        for warning in reader.unknown.warnings():
+            warnings.warn(f"{path}: {warning}", stacklevel=2)
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
-    events = _fill_session_gaps(_deduplicate(pl.concat(sources, rechunk=True)))
-    events = link_subagents(fill_home_users(events))
+    copies = drop_plain_forks(drop_withdrawn(pl.concat(sources, rechunk=True)))
+    events = _fill_session_gaps(_deduplicate(copies))
+    events = drop_reported_tokens(link_subagents(fill_home_users(events)))
     logged = events["model_raw"].drop_nulls().unique()
     canonical = {name: canonical_model(name, config.models) for name in logged}
     model = pl.col("model_raw").replace(canonical)
@@ -74,6 +82,7 @@ class _PathReader:
         self._events: list[Event] = []
         self._sources: list[bytes] = []
         self.losses: _Causes = Counter()
+        self.unknown = UnknownRecords()
 
     def read(self, path: str) -> pl.DataFrame:
         """Every copy of an event, with the path of its file as `source`."""
@@ -98,13 +107,16 @@ class _PathReader:
 
     def _read_file(self, file: LogFile) -> int:
         records = 0
+        unknown: Counter[str] = Counter()
         for batch in read_events(file, self._settings):
             records += batch.records
+            unknown.update(batch.unknown)
             self.losses.update(("record", reject.reason) for reject in batch.rejects)
             self._events += batch.events
             self._sources += [os.fsencode(file.path)] * len(batch.events)
             if len(self._events) >= _EVENTS_A_FRAME:
                 self._close_frame()
+        self.unknown.add_file(batch.format, unknown, records)
         return records
 
     def _close_frame(self) -> None:
@@ -125,18 +137,22 @@ def _deduplicate(copies: pl.DataFrame) -> pl.DataFrame:
     # The rule changes nothing in a session that repeats no event and whose id cannot collide.
     scope = pl.when(~pl.col("is_portable")).then("session_id")
     may_collide = ~pl.col("has_unique_id") & (pl.col("file_id").n_unique() > 1)
+    # A fresh export may repeat an event under another id.
+    second = pl.col("timestamp").dt.epoch("s")
+    moment = pl.struct("session_id", "role", "agent_id", second).hash()
+    may_repeat = pl.col("file_id").min().over(moment) != pl.col("file_id")
     suspects = pl.col("session_id").filter(
-        pl.struct("event_id", scope).is_duplicated() | may_collide
+        pl.struct("event_id", scope).is_duplicated() | may_collide | may_repeat | is_telemetry()
     )
     is_affected = copies.select(pl.col("session_id").is_in(suspects.implode())).to_series()
     if not is_affected.any():
-        return copies
+        return copies.filter(~is_link())
     kept = _kept_copies(copies.filter(is_affected)).select(copies.columns)
-    return pl.concat([copies.filter(~is_affected), kept]).sort("piece_row")
+    return pl.concat([copies.filter(~is_affected, ~is_link()), kept]).sort("piece_row")
 
 
 def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
-    """The copies that the pipeline would keep, with their ids as logged."""
+    """The copies that the pipeline would keep, with ids as logged unless events share one."""
     copies = copies.with_columns(
         piece=0,
         position="piece_row",
@@ -153,11 +169,13 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
         index = connection.table("session_index").pl().sort("piece_row")
         logged_names = connection.table("logged_sessions").select("session_id, logged_session_id")
         owner = index["session_id"].replace(dict(logged_names.fetchall()))
+    copies = copies.filter(pl.col("piece_row").is_in(index["piece_row"].implode()))
     is_original = (pl.col("session_id") == owner) & ~pl.col("is_replayed")
     copies = copies.with_columns(
         *index.select("event_id", "timestamp", "sitting_id", "position", session_key="session_id"),
+        pl.col("user_id").fill_null(index["user_id"]),
+        pl.col("task_id").fill_null(index["task_id"]),
         session_id=owner,
-        logged_event_id="event_id",
         position_in_file="position",
         is_original=is_original & pl.col("timestamp").eq_missing(index["timestamp"]),
     )
@@ -165,7 +183,19 @@ def _kept_copies(copies: pl.DataFrame) -> pl.DataFrame:
     copies = copies.sort("is_original", descending=True, maintain_order=True).with_columns(
         pl.col("piece_row", *SESSION_FACTS).first(ignore_nulls=True).over("event_id")
     )
-    return fullest_copies(copies).with_columns(event_id="logged_event_id")
+    _warn_of_shared_ids(index)
+    logged_id = pl.col("event_id").str.strip_prefix(pl.col("session_key") + "/")
+    return fullest_copies(copies).with_columns(logged_id)
+
+
+def _warn_of_shared_ids(index: pl.DataFrame) -> None:
+    notes = {
+        "is_renumbered": "with the event_id of a different event, and added ~2, ~3 to the ids",
+        "is_edit": "in one wording, of several that have the same event_id and time",
+    }
+    for flag, note in notes.items():
+        if events := index.filter(flag)["event_id"].n_unique():
+            warnings.warn(f"kept {count_of(events, 'event')} {note}", stacklevel=5)
 
 
 def _fill_session_gaps(events: pl.DataFrame) -> pl.DataFrame:

@@ -20,7 +20,7 @@ from netlift.shell.judge import judge_calls
 
 _VERDICTS = ("verdict", "reason", "is_risky")
 _RESULTS = ("exit_code", "tool_status", "stdout", "stderr")
-_PRICES = ("input", "output", "cached_input", "cache_write")
+_PRICES = ("input", "output", "cached_input", "cache_write", "cache_write_1h")
 
 _IS_USER = pl.col("role") == "user"
 
@@ -36,7 +36,10 @@ def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def build_user_turns(events: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+def build_user_turns(
+    events: pl.DataFrame, classifier: Classifier, judged: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """`judged` holds the LLM judge's intents, as `event_id` and `judged`."""
     if "user" not in events["role"]:
         return USER_TURNS.empty()
     with Timeline(events) as timeline:
@@ -44,6 +47,8 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier) -> pl.DataFra
         if turns.is_empty():
             return USER_TURNS.empty()
         labels = classifier.classify_turns(turns["text"].fill_null("").to_list())
+        if judged is not None:
+            labels = _with_judged(labels, turns["event_id"], judged)
         facts = turns.select(
             "event_number",
             "is_like_previous",
@@ -51,6 +56,16 @@ def build_user_turns(events: pl.DataFrame, classifier: Classifier) -> pl.DataFra
         )
         timeline.add(labels=facts.hstack(labels))
         return USER_TURNS.conform(timeline.query("user_turns.sql"))
+
+
+def _with_judged(labels: pl.DataFrame, event_ids: pl.Series, judged: pl.DataFrame) -> pl.DataFrame:
+    found = event_ids.to_frame().join(judged, on="event_id", how="left", maintain_order="left")
+    is_judged = found["judged"].is_not_null()
+    return labels.with_columns(
+        intent=pl.coalesce(found["judged"], "intent"),
+        confidence=pl.when(is_judged).then(1.0).otherwise("confidence"),
+        is_uncertain=pl.col("is_uncertain") & ~is_judged,
+    )
 
 
 def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
@@ -117,7 +132,8 @@ def _prices(models: Mapping[str, ModelSettings]) -> pl.DataFrame:
     ]
     schema = pl.Schema({"model": pl.String, **dict.fromkeys(_PRICES, pl.Float64)})
     return pl.DataFrame(rows, schema=schema, orient="row").with_columns(
-        pl.col("cached_input", "cache_write").fill_null(pl.col("input"))
+        pl.col("cached_input", "cache_write").fill_null(pl.col("input")),
+        pl.col("cache_write_1h").fill_null(pl.max_horizontal(2 * pl.col("input"), "cache_write")),
     )
 
 

@@ -147,7 +147,10 @@ EMAILS = RuleSet(
         before=rf"{START}|",
         accept=_is_email,
     ),
+    rough="@|%40",
 )
+# A home folder that is one whatever stands around it.
+PLAIN_HOME = r"""(?:/Users|[ "]/home)/[A-Za-z0-9_.-]+/"""
 HOME_PATHS = RuleSet(
     r"[/\\](?i-u:users|home|documents and settings)[/\\]+[^\[/\\]",
     # A Windows name may hold spaces, which is known only when a separator follows.
@@ -202,6 +205,8 @@ LOGINS = RuleSet(
         before=r"[-dlcbps](?:[-r][-w][-xsStT]){3}[@+.]? +\d+ +",
         accept=_is_login,
     ),
+    rough=r"Users[-%]|home[-%]|pytest-of-|id=|LOGNAME=|USER=|[-r][-w][-xsStT][@+.]? +[0-9]|@|-i?Mac"
+    r"|Author:|-[bB]y:|Commit:|From:",
 )
 
 _CARD_LABEL = r"(?:(?i-u:card|visa|amex|maestro|\bcc)|卡号)"

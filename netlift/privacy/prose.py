@@ -39,7 +39,7 @@ def _is_stated_password(found: Candidate) -> bool:
         is_plausible = is_stated or is_changed or re.search(r"\d", value)
         return bool(is_plausible) and not values.is_label(value, "password")
     if re.search(r"\d|[!@#$%^&*+]\w", value):
-        is_call = re.fullmatch(r"[\w.]+\([\w.,= ]*\)?", value) and not is_stated
+        is_call = re.fullmatch(r"(?:[\w.]+\([\w.,= ]*\)?)+", value) and not is_stated
         return not is_call and (is_stated or not value.isdigit() or len(value) > 5)
     if _ENGLISH_ENDING.search(value):
         return False
@@ -78,11 +78,13 @@ _STATED_RULE = Rule(
     r"|\\u5bc6\\+u7801(?:\\+u(?:662f|4e3a|ff1a))*:? *"  # 密码是, as JSON may write it
     r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +",
     accept=_is_stated_secret,
+    shortest=4,
     may_be_quoted=True,
 )
+IN_OTHER_LANGUAGES = "密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)"
 STATED = RuleSet(
     r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|key)(?:'s|:)? "
-    r"|密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)",
+    rf"|{IN_OTHER_LANGUAGES}",
     _STATED_RULE,
 )
 

@@ -12,34 +12,64 @@ from operator import itemgetter
 
 import polars as pl
 
-from netlift.privacy import credentials, keys, personal, prose
-from netlift.privacy.rule import Detector, Rule, Span, with_joint_prefilter, without_brackets
+from netlift.privacy import (
+    commands,
+    context,
+    credentials,
+    fields,
+    generated,
+    keys,
+    personal,
+    phrases,
+    prose,
+)
+from netlift.privacy.rule import (
+    Detector,
+    Rule,
+    RuleSet,
+    Span,
+    with_joint_prefilter,
+    without_brackets,
+)
 from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
 
+# Each rule behind this prefilter needs one of these words.
+_WORDS_OF_RULES = (
+    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])|_PAT|SecureString|code="
+    rf"|{prose.IN_OTHER_LANGUAGES}"
+)
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
     keys.PROVIDER_KEY,
     keys.ENCODED_KEYS,
     with_joint_prefilter(
         keys.TOKENS,
-        credentials.ASSIGNMENTS,
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
-        credentials.ESCAPED_ASSIGNMENTS,
-        prose.STATED,
-        prose.NEARBY,
+        generated.IN_COMMANDS,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
     ),
+    # Joined with the prefilters above, these would take three times as long.
+    RuleSet(
+        _WORDS_OF_RULES,
+        credentials.ASSIGNMENTS,
+        credentials.ESCAPED_ASSIGNMENTS,
+        credentials.FLAGS,
+        prose.STATED,
+        prose.NEARBY,
+        commands.TYPED,
+        generated.ASSIGNED,
+        context.KEYS,
+        context.PASSWORDS,
+    ),
     personal.NUMBERS,
 )
-_BLOCK_RULES = (keys.PRIVATE_KEY, keys.PRIVATE_KEY_END, credentials.NAMED_VALUE)
-_BLOCK_PREFILTER = (
-    r"PRIVATE KEY|(?:PASSWORD|assword|PASSWD|SECRET|TOKEN|_KEY)[\\\x22'`,\sn]+[vV]alue"
-)
+# These see whole texts, since a value or its label may be on another line.
+_BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES, commands.STORED)
 _MAX_ROUNDS = 8
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
@@ -73,11 +103,8 @@ def redact_texts(texts: pl.Series, settings: PrivacySettings) -> Redacted:
 def _redact_or_withhold(
     texts: pl.Series, detectors: Sequence[Detector], settings: PrivacySettings
 ) -> Redacted:
-    result = Redacted(texts, {})
     try:
-        _mask_blocks(result, settings)
-        _mask_lines(result, detectors, settings)
-        return result
+        return _mask_texts(texts, detectors, settings)
     except (Exception, pl.exceptions.PanicException):
         # The error is dropped because it may quote the text. Halving finds the texts at fault,
         # so that their neighbours are kept.
@@ -95,56 +122,86 @@ def allowed_spans(texts: pl.Series, settings: PrivacySettings) -> dict[int, list
     return _find([Rule("allowed", pattern, is_ascii=False) for pattern in settings.allow], texts)
 
 
-def _mask_blocks(result: Redacted, settings: PrivacySettings) -> None:
-    rows = result.texts.str.contains(_BLOCK_PREFILTER).arg_true()
-    if rows.is_empty():
-        return
-    done = _mask_until_stable(result.texts.gather(rows), _BLOCK_RULES, settings)
-    result.texts = result.texts.clone().scatter(rows, done.texts)
-    result.masked = {rows[index]: kinds for index, kinds in done.masked.items()}
+def _mask_texts(
+    texts: pl.Series, detectors: Sequence[Detector], settings: PrivacySettings
+) -> Redacted:
+    result = Redacted(texts, {})
+    if not settings.patterns and not settings.allow:
+        _mask_plain_homes(result, settings)
+    _mask_until_stable(result, _BLOCK_RULES, settings)
+    rows = _mask_lines(result, None, detectors, settings)
+    for _ in range(_MAX_ROUNDS):
+        rows = rows and _mask_once(result, rows, _BLOCK_RULES, settings)
+        if not rows:
+            return result
+        _mask_lines(result, rows, detectors, settings)
+    _withhold(result, rows)
+    return result
 
 
-def _mask_lines(result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings) -> None:
-    lines = result.texts.str.split("\n").to_frame("line").with_row_index("row").explode("line")
+def _mask_lines(
+    result: Redacted,
+    rows: list[int] | None,
+    detectors: Sequence[Detector],
+    settings: PrivacySettings,
+) -> list[int]:
+    """Masks the lines of these rows, or else of all, in place. Returns the rows that changed."""
+    texts = result.texts.to_frame("line").with_row_index("row")
+    texts = texts if rows is None else texts[rows]
+    lines = texts.with_columns(pl.col("line").str.split("\n")).explode("line")
     # In their order, the lines are read from memory in one sweep by each pass.
     suspects = lines["line"].drop_nulls().unique(maintain_order=True)
-    if suspects.is_empty():
-        return
-    # Most masks are for home paths. Making those first spares the other rules a second round.
-    first = [] if settings.patterns else [personal.HOME_PATHS]
-    done = _mask_until_stable(suspects, detectors, settings, first)
+    done = Redacted(suspects, {})
+    _mask_until_stable(done, detectors, settings)
     if not done.masked:
-        return
+        return []
     changed = list(done.masked)
     changes = pl.DataFrame({"line": suspects[changed], "new": done.texts[changed], "id": changed})
     lines = lines.join(changes, on="line", how="left", maintain_order="left")
-    for row, index in lines.select("row", "id").drop_nulls().iter_rows():
+    hits = lines.drop_nulls("id")
+    for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
     rebuilt = (
-        lines.filter(pl.col("row").is_in(list(result.masked)))
+        lines.filter(pl.col("row").is_in(hits["row"].implode()))
         .group_by("row", maintain_order=True)
         .agg(pl.coalesce("new", "line"))
     )
     result.texts = result.texts.clone().scatter(rebuilt["row"], rebuilt["new"].list.join("\n"))
+    return rebuilt["row"].to_list()
+
+
+def _mask_plain_homes(result: Redacted, settings: PrivacySettings) -> None:
+    """Most masks are for the same few home folders, so each of those is judged only once."""
+    rows = result.texts.str.contains(personal.PLAIN_HOME).arg_true()
+    if rows.is_empty():
+        return
+    texts = result.texts.gather(rows)
+    found = texts.str.extract_all(personal.PLAIN_HOME)
+    homes = found.explode().unique()
+    judged = Redacted(homes, {})
+    if changed := _mask_once(judged, None, [personal.HOME_PATHS], settings):
+        old, new = homes[changed].to_list(), judged.texts[changed].to_list()
+        result.texts = result.texts.clone().scatter(rows, texts.str.replace_many(old, new))
+        counts = found.list.eval(pl.element().is_in(old)).list.sum().to_list()
+        result.masked = {
+            row: ["user"] * n for row, n in zip(rows.to_list(), counts, strict=True) if n
+        }
 
 
 def _mask_until_stable(
-    texts: pl.Series,
-    detectors: Sequence[Detector],
-    settings: PrivacySettings,
-    first: Sequence[Detector] = (),
-) -> Redacted:
-    result = Redacted(texts, {})
-    _mask_once(result, None, first, settings)
+    result: Redacted, detectors: Sequence[Detector], settings: PrivacySettings
+) -> None:
     rows = None
     for _ in range(_MAX_ROUNDS):
         rows = _mask_once(result, rows, detectors, settings)
         if not rows:
-            return result
-    unstable = rows or []
-    result.texts = result.texts.clone().scatter(unstable, WITHHELD)
-    result.masked |= {row: ["withheld"] for row in unstable}
-    return result
+            return
+    _withhold(result, rows or [])
+
+
+def _withhold(result: Redacted, rows: list[int]) -> None:
+    result.texts = result.texts.clone().scatter(rows, WITHHELD)
+    result.masked |= {row: ["withheld"] for row in rows}
 
 
 def _mask_once(
@@ -164,7 +221,8 @@ def _mask_once(
     for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
         exempt = [mask.span() for mask in masks.finditer(text)] if "[" in text else []
         exempt += (span[:2] for span in allowed.get(index, ()))
-        text, kinds = _mask_spans(text, _not_exempt(found[at], exempt, len(text)))
+        spans = _not_exempt(found[at], exempt, len(text))
+        text, kinds = _mask_spans(text, [span for span in spans if not span.is_guess] or spans)
         if kinds:
             row = at if rows is None else rows[at]
             changed[row] = text
@@ -194,7 +252,7 @@ def _not_exempt(spans: list[Span], exempt: list[tuple[int, int]], length: int) -
 def _mask_spans(text: str, spans: list[Span]) -> tuple[str, list[str]]:
     """The masked text and the kinds masked. Overlapping spans become one, named by the first."""
     parts, kinds, position = [], [], 0
-    for start, end, kind in sorted(spans, key=itemgetter(0)):
+    for start, end, kind, _ in sorted(spans, key=itemgetter(0)):
         if start >= position:
             parts += [text[position:start], f"[{kind.upper()}]"]
             kinds.append(kind)

@@ -110,7 +110,9 @@ def test_a_path_with_no_usable_log_is_refused_and_not_kept(cli, logs, content, c
     if content is not None:
         (logs / "a.jsonl").write_bytes(content)
     assert cause in cli("run", logs / "a.jsonl", expect=2).err
-    assert "no source is registered" in cli("run", expect=2).err
+    advice = cli("run", expect=2).err
+    assert "no source is registered" in advice
+    assert "netlift run ~/.codex/sessions\n" in advice
 
 
 def test_another_hashing_key_is_refused(built, monkeypatch):
@@ -137,6 +139,12 @@ def test_a_newer_warehouse_is_refused(cli):
         ("[pipeline]\nwindow = 3", "window"),
         ("[models.a]\n[models.b]\nreleased = 3", "models.b.released"),
         ("[pipeline", "netlift.toml"),
+        ("[models.a]\naliases = ['x']\n[models.b]\naliases = ['x']", "models.b.aliases: 'x'"),
+        ("[models.a]\naliases = ['a', 'b']\n[models.b]", "models.a.aliases: 'b'"),
+        *(
+            (f"[pipeline]\nschedule = '{line}'", "pipeline: schedule is not a cron line")
+            for line in ("nightly", "61 3 * * *", "0 3 * *", "0 3 * * * *", "0 3 31 4 *")
+        ),
     ],
 )
 def test_a_mistake_in_the_settings_is_reported_with_its_key(cli, settings, key):
