@@ -1,6 +1,7 @@
 """Simulated teams that come to use models `a` and `b` in different ways, as rows of segments.
 
-In `EQUAL` worlds the models are equally good. In `GAIN` worlds `b` is better.
+In `EQUAL` worlds the models are equally good. In `GAIN` worlds `b` is better. In `MISLEADING`
+worlds they are equal, and the logs show too little of why one of them does better.
 """
 
 import json
@@ -53,6 +54,15 @@ class Team:
     def toss_by(self, group: Ints, chance: float = 0.5) -> Mask:
         return (self.random.random(int(group.max()) + 1) < chance)[group]
 
+    def place_in(self, group: Ints) -> Ints:
+        """How many of its group's sessions came before each one."""
+        return (
+            pl.DataFrame({"group": group})
+            .select(pl.int_range(pl.len()).over("group"))
+            .to_series()
+            .to_numpy()
+        )
+
     def served(self, is_b: Mask, shift: Floats | float = 0, **logged: Any) -> pl.DataFrame:
         facts = {
             "session_id": np.arange(len(is_b)),
@@ -87,6 +97,46 @@ def rollout(random: Random, gain: float = 0, users: int = 60) -> pl.DataFrame:
     return team.served(is_b, gain * is_b + team.time / DAYS - 0.5)
 
 
+def some_stay(random: Random, gain: float = 0) -> pl.DataFrame:
+    """On one day all move to b but the most content third, while all work gets easier."""
+    team = Team.of(random, 60, 3000)
+    moves = team.tempers < np.quantile(team.tempers, 2 / 3)
+    is_b = moves[team.user] & (team.time > DAYS / 2)
+    return team.served(is_b, gain * is_b + team.time / DAYS - 0.5)
+
+
+def newcomers(random: Random) -> pl.DataFrame:
+    """People join one by one, get better for 12 days, and move to b at some time in those."""
+    team = Team.of(random, 60, 2400)
+    tenure = team.time - random.uniform(-10, 20, 60)[team.user]
+    is_b = tenure > random.uniform(3, 12, 60)[team.user]
+    return team.served(is_b, np.minimum(tenure, 12) / 10 - 0.8).filter(tenure > 0)
+
+
+def usage_limits(random: Random) -> pl.DataFrame:
+    """b takes over after a person's first few sessions of the day, and later work goes worse."""
+    team = Team.of(random, 12)
+    days = team.user * (DAYS + 1) + team.day
+    place = team.place_in(days)
+    is_b = place >= random.integers(2, 7, days.max() + 1)[days]
+    return team.served(is_b, -0.12 * np.minimum(place, 10))
+
+
+def own_hard_work(random: Random, column: str = "project") -> pl.DataFrame:
+    """Each person finds other kinds of work hard, and takes b to those."""
+    team = Team.of(random, 20)
+    kind = random.integers(4, size=len(team.user))
+    is_hard = team.toss_by(team.user * 4 + kind, 0.4)
+    return team.served(team.toss(np.where(is_hard, 0.85, 0.2)), -1.0 * is_hard, **{column: kind})
+
+
+def own_bad_hours(random: Random) -> pl.DataFrame:
+    """For two hours, or about three sessions, one person's work is hard and they reach for b."""
+    team = Team.of(random, 6, 2400)
+    is_bad = team.toss_by(team.user * 1000 + (team.time * 12).astype(np.int64), 0.3)
+    return team.served(team.toss(np.where(is_bad, 0.85, 0.15)), -1.2 * is_bad)
+
+
 def moves_after_a_bad_run(random: Random) -> pl.DataFrame:
     """Each person moves to b for good after three failures in a row."""
     team = Team.of(random, 60)
@@ -100,10 +150,15 @@ def moves_after_a_bad_run(random: Random) -> pl.DataFrame:
 
 
 def outages(
-    random: Random, count: int = 25, hours: float = 1.7, gain: float = 0, **logged: Any
+    random: Random,
+    count: int = 25,
+    hours: float = 1.7,
+    gain: float = 0,
+    sessions: int = 3000,
+    **logged: Any,
 ) -> pl.DataFrame:
     """From any minute on, work goes badly for a while, and the router falls back to b."""
-    team = Team.of(random, sessions=3000)
+    team = Team.of(random, sessions=sessions)
     since = team.time[:, None] - random.choice(team.time, count)
     is_down = ((since > 0) & (since < random.uniform(0.5, 1.5, count) * hours * _HOUR)).any(1)
     is_b = team.toss(np.where(is_down, 0.9, 0.4 if logged else 0.2))
@@ -217,6 +272,27 @@ def replay(random: Random, gain: float = 0) -> pl.DataFrame:
     return pl.concat([team.served(np.zeros(300, bool), **facts), later])
 
 
+def tries_until_solved(random: Random) -> pl.DataFrame:
+    """In a replay, a has one try at each task, and b has up to three."""
+    team, tasks = Team.of(random, 1, 300), np.arange(300)
+    team.ease += random.normal(0, 1.3, 300)
+    tries, is_open = [], np.ones(300, bool)
+    for number in range(4):
+        frame = team.served(np.full(300, number > 0), task_id=tasks, opener_characters=100)
+        later = pl.col("started_at") + pl.duration(minutes=number)
+        tries.append(frame.filter(is_open).with_columns(pl.col("session_id") + 300 * number, later))
+        is_open = is_open & ~(frame["task_success"].to_numpy() & (number > 0))
+    return pl.concat(tries)
+
+
+def lost_failures(random: Random) -> pl.DataFrame:
+    """In a trial, half of b's failures leave no log."""
+    team = Team.of(random)
+    is_b = team.toss()
+    frame = team.served(is_b, propensity=0.5)
+    return frame.filter(frame["task_success"] | ~(is_b & team.toss()))
+
+
 def own_harness(random: Random, gain: float = 0.6) -> pl.DataFrame:
     """People toss a coin between two agents, and no propensity is logged."""
     team = Team.of(random)
@@ -270,6 +346,10 @@ EQUAL: dict[str, World] = {
     "a_model_each_for_8_people": partial(a_model_a_person, users=8),
     "rollout": rollout,
     "rollout_to_600_people": partial(rollout, users=600),
+    "some_stay": some_stay,
+    "usage_limits": usage_limits,
+    "own_hard_projects": own_hard_work,
+    "own_hard_task_types": partial(own_hard_work, column="task_type"),
     "moves_after_a_bad_run": moves_after_a_bad_run,
     "outages": outages,
     "long_outages": partial(outages, count=5, hours=6),
@@ -293,16 +373,24 @@ EQUAL: dict[str, World] = {
     "tickets_retried_next_day": partial(second_attempts, hours=24, tickets=True),
     "plan_then_build": plan_then_build,
     "replay": replay,
+    "tries_until_solved": tries_until_solved,
     "routed_by_tier": routed_by_tier,
     "longer_sessions": partial(typed_verdicts, tasks=(1, 3), thanks=(0, 0)),
     "more_thanks": partial(typed_verdicts, thanks=(0.1, 0.8)),
     "more_left_unread": partial(typed_verdicts, tasks=(1, 1), thanks=(1, 1), unread=(0, 0.5)),
+}
+MISLEADING: dict[str, World] = {
+    "own_bad_hours": own_bad_hours,
+    "outages_in_light_traffic": partial(outages, sessions=400),
+    "newcomers": newcomers,
+    "lost_failures": lost_failures,
 }
 GAIN: dict[str, World] = {
     "favourites_gain": partial(favourites, gain=0.7),
     "people_drawn_gain": partial(a_model_a_person, gain=0.7, propensity=0.5),
     "a_model_a_person_gain": partial(a_model_a_person, gain=0.7),
     "rollout_gain": partial(rollout, gain=0.7),
+    "some_stay_gain": partial(some_stay, gain=0.7),
     "outages_gain": partial(outages, gain=0.7),
     "a_model_a_persons_day_gain": partial(a_model_a_persons_day, gain=0.7),
     "days_across_midnight_gain": partial(turns, opens=17, gain=0.7),

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import netlift
-from benchmarks.choice_worlds import EQUAL, GAIN, World
+from benchmarks.choice_worlds import EQUAL, GAIN, MISLEADING, World
 
 _CASES = Path(__file__).parents[2] / "shared/cases/team_worlds.py"
 
@@ -48,7 +48,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=10_000)
     args = parser.parse_args()
     equal, gain = _shared_worlds()
-    worlds = equal | gain | EQUAL | GAIN
+    worlds = equal | gain | EQUAL | GAIN | MISLEADING
     if unknown := set(args.worlds) - set(worlds):
         parser.error(f"there is no world {min(unknown)!r}; choose from {', '.join(worlds)}")
     print("| world | what is counted | share of repeats | evidence |\n| --- | --- | --- | --- |")
@@ -56,7 +56,7 @@ def main() -> None:
         won, evidence = winners(
             worlds[name], range(args.first_seed, args.first_seed + args.repeats)
         )
-        is_equal = name in equal | EQUAL
+        is_equal = name not in gain | GAIN
         count = won.total() if is_equal else won["b"] + won["big"]
         kinds = ", ".join(f"{kind} {n / args.repeats:.0%}" for kind, n in evidence.most_common())
         counted = "false winner" if is_equal else "gain found"

@@ -1,7 +1,7 @@
 """Chooses the groups within which arms are compared: people, and wherever the choice clumps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ _CHEAP_SHARE, _CHEAP_SHARE_IF_DRAWN = 0.5, 0.8
 _NEIGHBOURS, _WINDOW = 4, 6
 _WIDE_WINDOW, _DRIFT_DAYS = 40, 5
 _STEP = 0.5
+_KINDS_OF_WORK = ("task_type", "project")
 
 
 @dataclass
@@ -58,18 +59,30 @@ def controls_for_draws(units: Units, rows: Ints) -> Controls:
     return controls
 
 
-def controls_for_choices(units: Units, rows: Ints, retried: Ints) -> Controls:
-    """`retried` are rows that were left out as retries. They still show when outages were."""
+def controls_for_choices(
+    units: Units, rows: Ints, retried: Ints, *, by_day: bool = False
+) -> Controls:
+    """`retried` are rows that were left out as retries. They still show when outages were.
+
+    `by_day` compares within days whether or not the choice clumps by them.
+    """
     controls, choices = Controls(rows), one_row_a_choice(units, rows)
     _add_people(controls, units, choices)
     if units.choice_unit is not None and units.choice_unit.is_period:
         controls.trend = units.started
-    left = _unexplained(controls, units, choices)
     within = []
+    for name, kind, own in own_kinds_of_work(units):
+        # What all do with a kind of work is left to the covariates.
+        given = replace(controls, groupings=[*controls.groupings, kind])
+        if clumping_p(_unexplained(given, units, choices), own[choices]) < _CLUMPING_P:
+            controls.groupings.append(own)
+            within.append(name)
+    left = _unexplained(controls, units, choices)
     for name, codes in clumps_to_test(units):
         # A slow drift is plainer over several days than over one.
         scales = (1, _DRIFT_DAYS) if codes is units.day else (1,)
-        if min(clumping_p(left, codes[choices] // each) for each in scales) < _CLUMPING_P:
+        p = min(clumping_p(left, codes[choices] // each) for each in scales)
+        if p < _CLUMPING_P or (by_day and codes is units.day):
             controls.groupings.append(codes)
             within.append(name)
             left = _unexplained(controls, units, choices)
@@ -95,6 +108,14 @@ def clumps_to_test(units: Units) -> Iterator[tuple[str, Ints]]:
     for each in groupings(units):
         if not (unit and unit.name == each.name):
             yield each.name, each.codes
+
+
+def own_kinds_of_work(units: Units) -> Iterator[tuple[str, Ints, Ints]]:
+    """For the task type and the project: a name, its codes, and those of each person's own."""
+    if units.user is not None and units.user.min() != units.user.max():
+        for each in units.covariates:
+            if each.name in _KINDS_OF_WORK:
+                yield f"person's {each.name}", each.codes, crossed(units.user + 1, each.codes)
 
 
 def moments_p(units: Units, rows: Ints, choices: Floats) -> float:

@@ -1,6 +1,7 @@
 """Sorts the arms into groups that can be compared, on the best evidence that each has."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -147,6 +148,13 @@ class Design:
         if len(short := self._too_few_clusters(units, rows, arms)):
             return short
         found = self._overlapping(units, rows, arms)
+        some_stayed = found is not None and _hides_a_switch(units, rows, *found)
+        if some_stayed:
+            # Each person is compared with their own past, and those who stayed show the trend.
+            undated = tuple(each for each in units.covariates if each.name != TIME)
+            units = replace(units, covariates=undated)
+            notes.append(NoteCode.SOME_STAYED.note())
+            found = self._overlapping(units, rows, arms)
         if found is None:
             return arms
         members, rows = found
@@ -155,7 +163,7 @@ class Design:
         units = clustered_by_choice(units, rows)
         if len(short := self._too_few_clusters(units, rows, arms)):
             return short
-        controls = controls_for_choices(units, rows, retried)
+        controls = controls_for_choices(units, rows, retried, by_day=some_stayed)
         if controls.unlinked:
             self.reasons |= dict.fromkeys(controls.unlinked, NoteCode.OWN_USERS.note())
             return np.array(controls.unlinked)
@@ -216,6 +224,18 @@ def undersized_arms(units: Units, rows: Ints, needed: int, code: NoteCode) -> di
         arm: _few_clusters_note(units) if has_sessions[arm] else code.note(needed)
         for arm in np.flatnonzero(~has_enough(units, rows, needed)).tolist()
     }
+
+
+def _hides_a_switch(units: Units, rows: Ints, members: Ints, shared: Ints) -> bool:
+    """Whether people switched, but all before the models began to run side by side, or after."""
+    if units.started is None or units.day is None or people_keep_their_arm(units, rows):
+        return False
+    if len(members) < len(np.unique(units.arm[rows])) or not people_keep_their_arm(units, shared):
+        return False
+    # The same must hold of all the work of that time, or it was not time that hid the switch.
+    times = units.started[rows]
+    during = (times >= units.started[shared].min()) & (times <= units.started[shared].max())
+    return people_keep_their_arm(units, rows[during])
 
 
 def _few_clusters_note(units: Units) -> Note:

@@ -5,7 +5,7 @@ import numpy as np
 from netlift.causal.choice_units import one_row_a_choice
 from netlift.causal.clumping import clumping_p
 from netlift.causal.comparison import Comparison
-from netlift.causal.controls import clumps_to_test, moments_p
+from netlift.causal.controls import clumps_to_test, moments_p, own_kinds_of_work
 from netlift.causal.fixed_effects import indicators
 from netlift.causal.inference import zero_sum_p
 from netlift.causal.notes import Note, NoteCode
@@ -60,6 +60,7 @@ def _clumped_by(group: Comparison) -> str | None:
     surprises = _surprises(group, rows)
     surprises -= surprises.mean(0)
     tested = [] if units.user is None else [("person", units.user + 1)]
+    tested += [(name, own) for name, _, own in own_kinds_of_work(units)]
     for name, codes in (*tested, *clumps_to_test(units)):
         if clumping_p(surprises, codes[rows]) < _MISMATCH_P:
             return f"the {name}"

@@ -90,6 +90,10 @@ class NoteCode(Enum):
         "Hardly anyone used more than one of these models, so they are ranked between people, "
         "with errors clustered by user. Whatever else sets those people apart is part of the gap."
     )
+    SOME_STAYED = (
+        "Some people switched together and others stayed, so the gap is how much more changed for "
+        "those who switched. This holds only if both would otherwise have moved alike."
+    )
     BETWEEN_GROUPS = (
         "Each {0} keeps to one model, so errors are clustered by {0}. Whatever else sets them "
         "apart is part of the gap."

@@ -1,6 +1,7 @@
 """Checks that units which share a task id are replays of one task, and not parts of a ticket."""
 
 import numpy as np
+import polars as pl
 from scipy.special import ndtr
 
 from netlift.causal.clumping import arm_counts, centred_choices, clumping_p
@@ -26,6 +27,8 @@ def objection(units: Units, shared: Ints) -> Note | None:
     # A frame without times comes with its caller's word that the tasks were replayed.
     if units.started is None:
         return None
+    if _repeats_follow_results(units, shared):
+        return NoteCode.NO_REPLAY.note("a model's own result decided whether it tried again")
     counts = arm_counts(arm, task)
     is_regular = (np.where(counts > 0, counts, np.inf).min(1) == counts.max(1)).mean() >= _MOST
     lengths = [each.codes[shared] for each in units.covariates if each.name == REQUEST_LENGTH]
@@ -82,11 +85,31 @@ def _follows_the_result(units: Units, shared: Ints) -> bool:
         repeated, others = (
             units.result[is_own & at] for at in (is_shared, ~is_shared & is_comparable)
         )
-        if min(len(repeated), len(others)) >= _MIN_OTHERS:
-            spread = np.concatenate([repeated, others]).var() * (
-                1 / len(repeated) + 1 / len(others)
-            )
-            gap = abs(repeated.mean() - others.mean())
-            if 2 * len(arms) * ndtr(-gap / np.sqrt(spread + 1e-12)) < _RESULT_P:
-                return True
+        if len(arms) * _gap_p(repeated, others) < _RESULT_P:
+            return True
     return False
+
+
+def _repeats_follow_results(units: Units, shared: Ints) -> bool:
+    """Whether an arm's first attempts that it repeated fared unlike those that it did not."""
+    assert units.task is not None and units.started is not None
+    columns = {"task": units.task, "arm": units.arm, "at": units.started, "result": units.result}
+    firsts = (
+        pl.DataFrame({name: each[shared] for name, each in columns.items()})
+        .group_by("task", "arm")
+        .agg(pl.col("result").sort_by("at", "result").first(), again=pl.n_unique("at") > 1)
+        .drop_nans("result")
+    )
+    arms = firsts.partition_by("arm")
+    results = (
+        [own.filter(again=is_so)["result"].to_numpy() for is_so in (True, False)] for own in arms
+    )
+    return any(len(arms) * _gap_p(*each) < _RESULT_P for each in results)
+
+
+def _gap_p(left: Floats, right: Floats) -> float:
+    """The p-value for equal means; 1 where either side has too few."""
+    if min(len(left), len(right)) < _MIN_OTHERS:
+        return 1.0
+    variance = np.concatenate([left, right]).var() * (1 / len(left) + 1 / len(right))
+    return float(2 * ndtr(-abs(left.mean() - right.mean()) / np.sqrt(variance + 1e-12)))

@@ -35,30 +35,34 @@ def with_sequels(units: Units, ended: Floats) -> Units:
     # What began at the same instant is no earlier attempt, so each instant is one step.
     steps = (
         frame.group_by("user", "started")
-        .agg(failed.any(), pl.max("arm"), pl.when(failed).then("ended").max())
+        .agg(failed.any(), pl.max("arm", "ended"), failed_at=pl.when(failed).then("ended").max())
         .sort("started")
         .with_columns(
             previous_arm=pl.col("arm").shift(fill_value=-1).over("user"),
             follows_failure=failed.shift().over("user"),
-            last_failure=pl.col("ended").cum_max().forward_fill().shift().over("user"),
+            last_failure=pl.col("failed_at").cum_max().forward_fill().shift().over("user"),
+            last_work=pl.col("ended").cum_max().shift().over("user"),
         )
     )
     has_ticket = pl.col("task") >= 0
     joined = frame.join(steps, ["user", "started"], "left", maintain_order="left")
-    on_ticket, later_on_ticket, within_hour, next_work = (
+    on_ticket, later_on_ticket, within_hour, is_busy, next_work = (
         joined.select(each.fill_null(False)).to_series().to_numpy()
         for each in (
             has_ticket & (started > pl.when(failed).then(started).min().over("task")),
             has_ticket & (started > started.min().over("task")),
             started - pl.col("last_failure") <= _HOUR,
+            started - pl.col("last_work") <= _HOUR,
             pl.col("follows_failure"),
         )
     )
+    every = np.ones(len(units), bool)
     sequels = (
         # To keep a ticket's later work only after a success would flatter its first arm.
-        Sequel(on_ticket, later_on_ticket),
-        Sequel(within_hour, within_hour),
-        Sequel(next_work, next_work),
+        Sequel(on_ticket, later_on_ticket, every),
+        # A model that takes over at a usage limit follows busy hours, whatever their results.
+        Sequel(within_hour, within_hour, is_busy),
+        Sequel(next_work, next_work, every),
     )
     return replace(units, sequels=sequels, previous_arm=joined["previous_arm"].to_numpy())
 
@@ -67,7 +71,7 @@ def retries(units: Units, rows: Ints) -> Mask:
     """Which of these rows follow a failure, if the arms are given such rows unevenly."""
     is_retry, is_choice = np.zeros(len(rows), bool), _is_choice(units, rows)
     for sequel in units.sequels:
-        rest = rows[~is_retry & is_choice]
+        rest = rows[~is_retry & is_choice & sequel.could_follow[rows]]
         follows = sequel.follows_failure[rest]
         if follows.any() and _uneven_p(units, rest, follows) < _RETRY_P:
             is_retry |= sequel.is_retry[rows]

@@ -109,6 +109,8 @@ class Sequel:
     follows_failure: Mask
     # What to leave out if the choice of arm goes by it.
     is_retry: Mask
+    # The units that would have followed one, had the work before them failed.
+    could_follow: Mask
 
 
 @dataclass(frozen=True)

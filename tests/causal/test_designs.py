@@ -34,6 +34,10 @@ def test_a_real_gain_is_found(name):
     [
         ("favourites", "adjusted", "Adjusted for the user"),
         ("a_model_a_person", "adjusted", "ranked between people"),
+        ("some_stay", "adjusted", "others stayed"),
+        ("own_hard_projects", "adjusted", "person's project"),
+        ("own_hard_task_types", "adjusted", "person's task_type"),
+        ("tries_until_solved", "descriptive", "whether it tried again"),
         ("moves_after_a_bad_run", "descriptive", "right after work that went badly"),
         ("outages", "adjusted", "moment"),
         ("outages_in_a_trial", "adjusted", "no randomized trial"),
@@ -80,6 +84,17 @@ def test_a_model_that_only_retries_is_not_ranked(tickets, users):
     row = best(world)
     assert row["rank"] is None
     assert "a retry is no fair trial" in row["note"]
+
+
+def test_a_fallback_at_a_usage_limit_is_no_retry():
+    assert "follows failures" not in best(EQUAL["usage_limits"])["note"]
+
+
+@pytest.mark.parametrize("tickets", [True, False])
+def test_retries_are_caught_where_little_else_follows_within_the_hour(tickets):
+    frame = worlds.second_attempts(np.random.default_rng(0), tickets=tickets)
+    frame = frame.with_columns(user_id=pl.col("session_id") % 1600 % 500)
+    assert rank_segments(frame, "task_success")["note"].str.contains("follows failures").all()
 
 
 def test_tickets_that_span_a_change_of_model_are_no_replay():
