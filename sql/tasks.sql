@@ -120,7 +120,9 @@ select
     spending.turns,
     spending.seconds,
     spending.tokens,
-    spending.cost
+    spending.cost,
+    spending.total_cost,
+    spending.rework_cost
 from ended
 inner join owners on ended.segment_id = owners.segment_id
 inner join spending on ended.sitting = spending.sitting and ended.task_number = spending.task_number

@@ -11,6 +11,7 @@ from netlift.cli.bars import progress_bar
 from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.log_folders import usual_folders
 from netlift.cli.output import say, show
+from netlift.cli.spend_view import show_summary
 from netlift.cli.status_view import held_back_lines, intake_lines, pending_lines, warning_lines
 from netlift.core.errors import InputError
 from netlift.core.formatting import count_of
@@ -29,7 +30,9 @@ from netlift.notify.delivery import deliver
 from netlift.queries.alerts import latest_alerts
 from netlift.queries.leaderboard import default_leaderboard, window_if_large, window_with_switches
 from netlift.queries.segments import has_segments
+from netlift.queries.spending import stored_spending
 from netlift.queries.status import Status
+from netlift.queries.task_costs import task_costs
 from netlift.stages.labels import share_labels
 from netlift.warehouse.home import Home
 
@@ -99,6 +102,14 @@ def show_intake(home: Home) -> None:
     status = Status(home)
     show("\n".join(intake_lines(status)))
     say(*warning_lines(status))
+
+
+def show_spending(home: Home) -> None:
+    if not has_segments(home) or (spending := stored_spending(home)).rows.is_empty():
+        return
+    show()
+    show_summary(spending, task_costs(home))
+    say("For more: netlift spend --by day, netlift sessions, netlift failures")
 
 
 def show_stored_leaderboard(home: Home) -> None:

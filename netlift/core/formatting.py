@@ -1,5 +1,6 @@
 """Estimates as a person reads them: rates as percentages, and gains in points."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,6 +38,15 @@ class Figures:
 
     def gains(self, low: float | None, high: float | None) -> str:
         return "-" if low is None else f"{self.gain(low)} to {self.gain(high)}"
+
+
+def money(amount: float | None, currency: str | None) -> str:
+    """To the cent, or to two significant digits if less. The currency may be unnamed."""
+    if amount is None:
+        return "-"
+    digits = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.01 else 2
+    number = f"{amount:,.{digits}f}"
+    return f"${number}" if currency == "USD" else f"{number} {currency or ''}".rstrip()
 
 
 def p_text(p: float | None) -> str:

@@ -142,7 +142,12 @@ TASKS = Table(
         "turns": _count("The replies that it took.", ("events.role",)),
         "seconds": _amount("The agent's working time.", ("events.timestamp", "events.duration_ms")),
         "tokens": _amount("Tokens read and written.", _TOKENS),
-        "cost": _amount("The tokens at the configured prices.", _TOKENS),
+        "cost": _amount("The price of its calls, those of subagents included.", _TOKENS),
+        "total_cost": _amount("`cost`, and that of any model that took it over.", _TOKENS),
+        "rework_cost": _amount(
+            "The part of `total_cost` from a pushback to the next acceptance.",
+            (*_TOKENS, *_REACTIONS),
+        ),
     },
 )
 

@@ -1,26 +1,23 @@
 """From the events of whole sittings to user_turns, shell_calls, tasks and segments."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
-from netlift.core.event_columns import SESSION_FACTS
+from netlift.core.event_columns import SESSION_FACTS, with_later_columns
 from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.intent.version import classifier_version
 from netlift.metrics import text_features
 from netlift.metrics.actions import command_of_call, describe_actions, output_of_call
+from netlift.metrics.call_costs import CALL_COLUMNS, priced_calls
 from netlift.metrics.measures import with_measures
 from netlift.metrics.recoveries import with_recoveries
 from netlift.metrics.segments_table import segments_table
 from netlift.metrics.timeline import Timeline, timeline_with_reactions
 from netlift.settings.config import Config
-from netlift.settings.models import ModelSettings
 from netlift.shell.judge import judge_calls
 
 _VERDICTS = ("verdict", "reason", "is_risky")
 _RESULTS = ("exit_code", "tool_status", "stdout", "stderr")
-_PRICES = ("input", "output", "cached_input", "cache_write", "cache_write_1h")
 
 _IS_USER = pl.col("role") == "user"
 
@@ -97,7 +94,9 @@ def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) 
     if events.is_empty():
         return TASKS.empty()
     with timeline_with_reactions(events, user_turns) as timeline:
-        timeline.add(actions=describe_actions(timeline.events), prices=_prices(config.models))
+        calls = with_later_columns(timeline.events).select("event_number", *CALL_COLUMNS)
+        costs = priced_calls(calls, config.all_prices).select("event_number", "cost")
+        timeline.add(actions=describe_actions(timeline.events), costs=costs)
         timeline.derive("loops.sql", "spending.sql")
         credit = config.metrics.moved_on_credit
         return TASKS.conform(timeline.query("tasks.sql", moved_on_credit=credit))
@@ -122,19 +121,6 @@ def build_segments(
         )
     version = pl.lit(classifier_version(config.intent))
     return table.conform(segments.with_columns(classifier_version=version))
-
-
-def _prices(models: Mapping[str, ModelSettings]) -> pl.DataFrame:
-    rows = [
-        (name, *(getattr(model.prices, kind) for kind in _PRICES))
-        for name, model in models.items()
-        if model.prices
-    ]
-    schema = pl.Schema({"model": pl.String, **dict.fromkeys(_PRICES, pl.Float64)})
-    return pl.DataFrame(rows, schema=schema, orient="row").with_columns(
-        pl.col("cached_input", "cache_write").fill_null(pl.col("input")),
-        pl.col("cache_write_1h").fill_null(pl.max_horizontal(2 * pl.col("input"), "cache_write")),
-    )
 
 
 def _sittings(events: pl.DataFrame) -> pl.DataFrame:

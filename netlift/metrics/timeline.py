@@ -5,7 +5,6 @@ from pathlib import Path
 
 import polars as pl
 
-from netlift.core.event_columns import with_later_columns
 from netlift.core.sql import connect_temporary, sql_text
 from netlift.metrics.prompts import with_prompts
 from netlift.metrics.skills import with_delegation
@@ -15,8 +14,7 @@ _TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
 _QUERIED_COLUMNS = (
     *("event_number", "sitting", "day", "event_id", "session_id", "sitting_id", "timestamp"),
     *("is_undated", "role", "model", "agent_id", "feedback", "outcome", "tool_status"),
-    *("exit_code", "input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens"),
-    "cache_write_1h_tokens",
+    *("exit_code", "input_tokens", "output_tokens"),
     *("duration_ms", "is_shell", "is_prompt", "is_handoff", "main_model"),
 )
 _NO_SUCH_TOOL = (
@@ -40,7 +38,7 @@ class Timeline(AbstractContextManager["Timeline"]):
         )
         characters = pl.sum_horizontal(pl.col(_TEXT_COLUMNS).str.len_chars().cast(pl.Int64))
         self._database = connect_temporary(
-            events=with_later_columns(self.events).select(*_QUERIED_COLUMNS, characters=characters)
+            events=self.events.select(*_QUERIED_COLUMNS, characters=characters)
         )
         self.derive("timeline.sql")
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
+from netlift.core.contract import Table
 from netlift.core.errors import InputError
 from netlift.core.formatting import list_days
 from netlift.core.model_names import canonical_model
@@ -82,6 +83,19 @@ def stored_segments(
     frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
     unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
     return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings, plan)
+
+
+def read_days(
+    home: Home, table: Table, days: Sequence[date], columns: Sequence[str]
+) -> pl.DataFrame:
+    """A few columns of these days. One that an earlier release did not store is null."""
+    frames = (read_parquet(home.store, partition_key(table.name, day), columns) for day in days)
+    return pl.concat([table.empty().select(columns), *frames], how="diagonal")
+
+
+def project_label() -> pl.Expr:
+    """The project's name, which joins the checkouts of several people; failing that, its hash."""
+    return pl.coalesce("project_name", "project")
 
 
 def _is_alike(home: Home, day: date, standard: date) -> bool:

@@ -1,27 +1,139 @@
-"""What a success costs with each of a group of ranked models."""
+"""Tokens and cost in a period. Calls are priced as they are read, so no rebuild is needed."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Self
 
 import polars as pl
 
-from netlift.queries.standings import Row
+from netlift.core.event_columns import with_later_columns
+from netlift.core.formatting import count_of, money
+from netlift.metrics.call_costs import CALL_COLUMNS, TOKEN_COLUMNS, priced_calls
+from netlift.queries.segments import project_label, stored_days
+from netlift.queries.task_costs import TaskCosts
+from netlift.settings.config import Config
+from netlift.settings.pricing import LIST_CURRENCY
+from netlift.stages.events import EVENTS
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import partition_key, read_row_groups
 
-# The first that two of the models are ranked on stands for cost.
-_METRICS = ("cost_to_success", "tokens_to_success", "seconds_to_success")
+# What spending can be broken down by, and the column that names each row.
+GROUPINGS = {
+    "day": "day",
+    "model": "model",
+    "user": "user_id",
+    "project": "project",
+    "session": "session_id",
+}
+_FACTS = ("session_id", "user_id", "project", "project_name")
+_SUMMED = ("calls", *TOKEN_COLUMNS, "cost", "unconverted_usd")
+_NAMED_MODELS = 8
 
 
-def cost_frontier(group: Sequence[Row], every_metric: pl.DataFrame) -> list[Row]:
-    """The rows, each with its row on spending as `cost`; `is_efficient` if no better is cheaper."""
-    ranked = every_metric.filter(pl.col("model").is_in([row["model"] for row in group]))
-    for metric in _METRICS:
-        spent = ranked.filter(metric=metric).drop_nulls("rank")
-        if len(spent) < 2 or spent["comparison_group"].n_unique() > 1:
-            continue
-        costs = {row["model"]: row for row in spent.to_dicts()}
-        rows = [row | {"cost": costs[row["model"]]} for row in group if row["model"] in costs]
-        for at, row in enumerate(rows):
-            row["is_efficient"] = all(
-                better["cost"]["adjusted"] > row["cost"]["adjusted"] for better in rows[:at]
+@dataclass(frozen=True)
+class Spending:
+    # One row per day of the call, sitting, session and model. `is_listed` is null with no price.
+    rows: pl.DataFrame
+    config: Config
+
+    def where(self, *conditions: pl.Expr, **values: object) -> Self:
+        return replace(self, rows=self.rows.filter(*conditions, **values))
+
+    def by(self, grouping: str) -> pl.DataFrame:
+        """Days in order; any other grouping with the dearest first."""
+        key = GROUPINGS[grouping]
+        groups = self.rows.group_by(key).agg(self._totals()).sort(key, nulls_last=True)
+        if grouping == "day":
+            return groups
+        return groups.sort("cost", "tokens", descending=True, nulls_last=True, maintain_order=True)
+
+    def total(self) -> pl.DataFrame:
+        return self.rows.select(self._totals())
+
+    def _totals(self) -> list[pl.Expr]:
+        """`cost` is that of the calls with a price, and null if there is none."""
+        return [
+            pl.col("session_id").n_unique().alias("sessions"),
+            pl.sum("calls"),
+            *map(_known_sum, TOKEN_COLUMNS),
+            (pl.sum("input_tokens") + pl.sum("output_tokens")).alias("tokens"),
+            _known_sum("cost").round(9),
+            pl.lit(self.config.currency, pl.String).alias("currency"),
+            pl.col("calls").filter(pl.col("cost").is_null()).sum().alias("unpriced_calls"),
+        ]
+
+    def notes(self) -> list[str]:
+        """Whose prices these are, and what the cost leaves out."""
+        listed, priced = pl.col("is_listed"), pl.col("cost").is_not_null()
+        notes = []
+        if self._models(priced & listed):
+            version = self.config.all_prices.list_version
+            notes.append(
+                "List prices are for the API, in US dollars, on the day of each call "
+                f"(genai-prices {version}). They are not a subscription's bill."
             )
-        return rows
-    return []
+        if models := self._models(priced & ~listed):
+            currency = self.config.currency or "a currency that netlift.toml does not name"
+            notes.append(f"Your own prices, in {currency}, are used for {models}.")
+        if models := self._models(~priced & listed):
+            amount = money(self.rows["unconverted_usd"].sum(), LIST_CURRENCY)
+            advice = (
+                f"is not added to {self.config.currency}. Give your own prices under [models]"
+                if self.config.currency
+                else 'is not added to yours. If those are in US dollars, set currency = "USD" '
+                "under [pricing]"
+            )
+            notes.append(f"Left out: {models}, whose list price of {amount} {advice}.")
+        if models := self._models(listed.is_null()):
+            notes.append(
+                f"No price is known for {models}, so the cost leaves those calls out. "
+                "Set prices under [models] in netlift.toml."
+            )
+        return notes
+
+    def _models(self, condition: pl.Expr) -> str:
+        names = self.rows.filter(condition)["model"].fill_null("(unnamed)").unique().sort()
+        more = len(names) - _NAMED_MODELS
+        return ", ".join(names.head(_NAMED_MODELS)) + (
+            f" and {count_of(more, 'other model')}" if more > 0 else ""
+        )
+
+
+def stored_spending(home: Home, first: date | None = None, last: date | None = None) -> Spending:
+    """The calls made on these UTC days, whenever their sitting began, sampled or not."""
+    days = stored_days(home, None, None)
+    chunks = (
+        chunk
+        for day in days
+        if day <= (last or date.max)
+        for chunk in read_row_groups(
+            home.store, partition_key("events", day), (*CALL_COLUMNS, *_FACTS)
+        )
+    )
+    period = pl.col("day").is_between(first or date.min, last or date.max)
+    rows = [_spent(chunk, home.config).filter(period) for chunk in chunks]
+    return Spending(pl.concat(rows or [_spent(EVENTS.empty(), home.config)]), home.config)
+
+
+def with_task_costs(spending: Spending, tasks: TaskCosts, grouping: str) -> pl.DataFrame:
+    """Each group's spending, beside the figures of the tasks that it began."""
+    key = GROUPINGS[grouping]
+    return spending.by(grouping).join(
+        tasks.by(key), on=key, how="left", nulls_equal=True, maintain_order="left"
+    )
+
+
+def _spent(events: pl.DataFrame, config: Config) -> pl.DataFrame:
+    # A day that an earlier release built may lack either.
+    events = pl.concat([EVENTS.empty().select("project_name"), events], how="diagonal")
+    calls = priced_calls(with_later_columns(events), config.all_prices).with_columns(
+        day=pl.col("timestamp").dt.date(),
+        project=project_label(),
+        calls=pl.lit(1, pl.Int64),
+    )
+    keys = ("sitting_id", *GROUPINGS.values(), "is_listed")
+    return calls.group_by(keys).agg(map(_known_sum, _SUMMED))
+
+
+def _known_sum(column: str) -> pl.Expr:
+    return pl.when(pl.col(column).count() > 0).then(pl.sum(column))

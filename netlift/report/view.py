@@ -2,9 +2,9 @@
 
 from statistics import fmean
 
+from netlift.queries.cost_frontier import cost_frontier
 from netlift.queries.gaps import generations, pairwise_gaps
 from netlift.queries.period import Results, Scope
-from netlift.queries.spending import cost_frontier
 from netlift.queries.standings import Standings
 from netlift.report.wording import answer
 from netlift.settings.config import Config

@@ -15,7 +15,8 @@ from netlift.settings.intent import IntentSettings
 from netlift.settings.judge import JudgeSettings
 from netlift.settings.logs import LogSettings
 from netlift.settings.metrics import MetricSettings
-from netlift.settings.models import ModelSettings, check_aliases
+from netlift.settings.models import Aliases, ModelSettings, check_aliases, renamings
+from netlift.settings.pricing import Pricing, PricingSettings, currency_of, pricing_of
 from netlift.settings.privacy import PrivacySettings
 from netlift.settings.report import ReportSettings
 from netlift.settings.section import Count, Positive, Section, Share
@@ -84,6 +85,7 @@ class Config(Section, frozen=True):
     estimation: EstimationSettings = EstimationSettings()
     report: ReportSettings = ReportSettings()
     alerts: AlertSettings = AlertSettings()
+    pricing: PricingSettings = PricingSettings()
     models: dict[str, ModelSettings] = {}  # noqa: RUF012 (msgspec copies it)
 
     def __post_init__(self) -> None:
@@ -91,6 +93,18 @@ class Config(Section, frozen=True):
             raise ValueError("cluster.workers needs storage.url, since workers share no disk")
         check_aliases(self.models)
         self.alerts.check_metrics(self.metrics)
+
+    @property
+    def currency(self) -> str | None:
+        return currency_of(self.pricing, self.models)
+
+    @property
+    def all_prices(self) -> Pricing:
+        return pricing_of(self.pricing, self.models)
+
+    @property
+    def model_names(self) -> dict[str, Aliases]:
+        return renamings(self.models)
 
 
 def load_config(home: Path) -> Config:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 
+from netlift.core.model_names import canonical_model
 from netlift.settings.section import Section
 
 _Price = Annotated[float, msgspec.Meta(ge=0)]
@@ -30,6 +31,25 @@ class ModelSettings(Section, frozen=True):
     released: date | None = None
     open_weights: bool = False
     prices: Prices | None = None
+
+
+class Aliases(Section, frozen=True):
+    aliases: tuple[str, ...]
+
+
+def renamings(models: Mapping[str, ModelSettings]) -> dict[str, Aliases]:
+    """The models that bear on any name. One that only has a price or a date renames nothing."""
+    contested = {
+        canonical_model(spelling, {})
+        for name, model in models.items()
+        if model.aliases or canonical_model(name, {}) != name
+        for spelling in (name, *model.aliases)
+    }
+    return {
+        name: Aliases(model.aliases)
+        for name, model in models.items()
+        if canonical_model(name, {}) in contested
+    }
 
 
 def check_aliases(models: Mapping[str, ModelSettings]) -> None:

@@ -43,7 +43,7 @@ def build(context: DayContext, output: StagedWrite) -> None:
         events = link_subagents(fullest_copies(reattribute(_read_copies(store, index))))
         events = drop_reported_tokens(events)
         logged = events["model_raw"].drop_nulls().unique()
-        names = {name: canonical_model(name, context.config.models) for name in logged}
+        names = {name: canonical_model(name, context.config.model_names) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))
 
 
@@ -66,5 +66,5 @@ STAGE = Stage(
     table=lambda _config: EVENTS,
     build=build,
     upstream=(),
-    settings=lambda _config: ("models.*.aliases",),
+    settings=lambda _config: ("model_names",),
 )

@@ -43,7 +43,7 @@ class Stage:
     build: Callable[["DayContext", StagedWrite], None]
     # The tables that it may read, whose same day is built first. With none, it reads the index.
     upstream: tuple[str, ...]
-    # The settings that it may read, such as `shell`, `metrics.profile` or `models.*.prices`.
+    # The settings that it may read, such as `shell` or `metrics.profile`.
     settings: Callable[[Config], Iterable[str]]
     # The upstream table that it reads over a trailing window, if any.
     window_over: str | None = None
@@ -151,15 +151,13 @@ def judge_settings(config: Config) -> tuple[str, ...]:
 
 
 def _select(settings: Any, keys: Sequence[str]) -> object:
-    """A copy of `settings` with only the dotted keys, where `*` is every entry of a dict."""
+    """A copy of `settings` with only the dotted keys."""
     if "" in keys:
         return settings
     nested = defaultdict(list)
     for key in keys:
         name, _, rest = key.partition(".")
         nested[name].append(rest)
-    if "*" in nested:
-        return {name: _select(entry, nested["*"]) for name, entry in settings.items()}
     fields = {name: _select(getattr(settings, name), rest) for name, rest in nested.items()}
     return _struct_type(*fields)(**fields)
 

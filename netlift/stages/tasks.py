@@ -22,7 +22,7 @@ STAGE = Stage(
     upstream=("events", "user_turns"),
     settings=lambda config: (
         "metrics.moved_on_credit",
-        "models.*.prices",
+        "all_prices",
         *sampling_settings(config),
     ),
 )

@@ -87,10 +87,12 @@ class RowsBySitting:
         return pl.DataFrame(read_rows_at(self._store, self._key, pl.Series(numbers)))
 
 
-def read_row_groups(store: Store, key: str) -> Iterator[pl.DataFrame]:
+def read_row_groups(
+    store: Store, key: str, columns: Sequence[str] | None = None
+) -> Iterator[pl.DataFrame]:
     with _as_damaged_file(key), _opened(store.path(key)) as file:
         for index in range(file.num_row_groups):
-            yield pl.DataFrame(file.read_row_group(index))
+            yield pl.DataFrame(file.read_row_group(index, columns))
 
 
 def _opened(path: Path) -> pq.ParquetFile:

@@ -40,7 +40,16 @@ CAPPED = "[metrics]\nmax_sessions_per_day = 9\n"
         (PRICED, PRICED.replace("1", "3"), {"tasks"}),
         (PRICED, f"{PRICED}aliases = ['b']", {"events"}),
         (PRICED, f"{PRICED}family = 'b'", set()),
-        (f"{PRICED}[models.b]\n", f"[models.b]\n{PRICED}", {"events", "tasks"}),
+        (f"{PRICED}[models.b]\n", f"[models.b]\n{PRICED}", set()),
+        ("", PRICED, {"tasks"}),
+        ("", "pricing.currency = 'usd'", set()),
+        ("", "pricing.currency = 'EUR'", {"tasks"}),
+        ("", "pricing.list_prices = false", {"tasks"}),
+        ("", "models.a.released = 2026-03-01", set()),
+        ("", "report.changes = [{day = 2026-03-01, note = 'New prompt'}]", set()),
+        ("", "[models.'vendor/a']", {"events"}),
+        ("[models.'vendor/a']\n", "[models.'vendor/a']\n[models.a]", {"events"}),
+        ("[models.'x/a']\n[models.'y/a']", "[models.'y/a']\n[models.'x/a']", {"events"}),
     ],
 )
 def test_a_setting_changes_the_versions_of_the_stages_that_read_it(before, after, expected):

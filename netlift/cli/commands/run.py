@@ -1,4 +1,4 @@
-"""Read logs, build every stale day, and print the leaderboard.
+"""Read logs, build every stale day, and print the spending and the leaderboard.
 
 Each PATH, a file or a folder, is registered as a source. With no PATH, the registered
 sources are read.
@@ -31,5 +31,6 @@ def run(args: argparse.Namespace) -> int:
         building.ingest_sources(home, args.paths, args.user, args.namespace)
         building.build_stale(home)
         building.show_intake(home)
+        building.show_spending(home)
         building.show_stored_leaderboard(home)
         return building.exit_status(home)
