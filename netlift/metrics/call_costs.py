@@ -37,6 +37,7 @@ def priced_calls(events: pl.DataFrame, pricing: Pricing) -> pl.DataFrame:
         .with_columns(
             period=pl.col("timestamp").dt.truncate(_PRICE_PERIOD),
             prompt_tokens=pl.col("input_tokens").fill_null(0),
+            model_raw=pl.coalesce("model_raw", "model"),
         )
     )
     keys = calls.select(*_PRICE_KEY).drop_nulls().unique()

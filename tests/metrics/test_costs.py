@@ -12,7 +12,7 @@ from netlift.core.errors import InputError
 from netlift.metrics import prices
 from netlift.metrics.call_costs import priced_calls
 from netlift.settings.config import parse_config
-from tests.metrics.sessions import START, build, events_of, feedback, reply, tool, user
+from tests.metrics.sessions import START, build, events_of, feedback, reply, shell, user
 
 OPUS, HAIKU = "claude-opus-4-6", "claude-haiku-4-5"
 OWN = "[models.a]\nprices = { input = 1, output = 2 }\n[models.b]\nprices = { input = 10, output = 20 }\n"
@@ -130,7 +130,7 @@ def test_pricing_opens_no_socket(monkeypatch):
 
 
 def spend(model="a", millions=1, **fields):
-    return tool(model, model_raw=model, input_tokens=millions * 10**6, **fields)
+    return shell(model=model, input_tokens=millions * 10**6, **fields)
 
 
 @pytest.mark.parametrize(
@@ -140,10 +140,10 @@ def spend(model="a", millions=1, **fields):
         ([spend(), spend("b", agent_id="helper")], (11, 11, 0)),
         ([spend(), spend("unpriced", agent_id="helper")], (1, 1, 0)),
         ([spend("unpriced"), spend(agent_id="helper")], (None, None, None)),
-        ([spend(), user("question"), spend(millions=2)], (3, 3, 0)),
+        ([spend(), user("other why?"), spend(millions=2)], (3, 3, 0)),
         ([spend(), feedback("interrupt"), user("correction"), spend(millions=2)], (3, 3, 2)),
-        ([spend(), user("failure"), spend(), user("question"), spend()], (3, 3, 2)),
-        ([spend(), user("correction"), spend(), user("commit this"), spend()], (3, 3, 1)),
+        ([spend(), user("failure"), spend(), user("other why?"), spend()], (3, 3, 2)),
+        ([spend(), user("failure"), spend(), user("commit this"), spend()], (3, 3, 1)),
         ([spend(), user("correction"), spend("b"), user("confirm")], (1, 11, 10)),
     ],
     ids=[
@@ -152,5 +152,5 @@ def spend(model="a", millions=1, **fields):
     ],
 )
 def test_a_tasks_cost_and_the_part_that_is_rework(script, expected):
-    tasks = build(user(), *script, config=parse_config(OWN)).tasks
+    tasks = build(user("fix the parser"), *script, config=parse_config(OWN)).tasks
     assert tasks.select(pl.col("cost", "total_cost", "rework_cost")).rows() == [expected]

@@ -21,7 +21,7 @@ CAPPED = "[metrics]\nmax_sessions_per_day = 9\n"
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        ("", "metrics.moved_on_credit = 1", {"tasks"}),
+        ("", "metrics.moved_on_credit = 1", {"tasks", "net_improvement"}),
         ("", "metrics.long_context_tokens = 1", {"segments"}),
         ("", "metrics.profiles.default.first_pass = 1", {"net_improvement"}),
         ("", "metrics.sampling_seed = 1", set()),
