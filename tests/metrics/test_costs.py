@@ -10,9 +10,10 @@ from genai_prices.types import TimeOfDateConstraint
 
 from netlift.core.errors import InputError
 from netlift.metrics import prices
+from netlift.metrics.build import build_tasks, build_user_turns
 from netlift.metrics.call_costs import priced_calls
 from netlift.settings.config import parse_config
-from tests.metrics.sessions import START, build, events_of, feedback, reply, shell, user
+from tests.metrics.sessions import START, LabelReader, events_of, feedback, reply, shell, user
 
 OPUS, HAIKU = "claude-opus-4-6", "claude-haiku-4-5"
 OWN = "[models.a]\nprices = { input = 1, output = 2 }\n[models.b]\nprices = { input = 10, output = 20 }\n"
@@ -152,5 +153,7 @@ def spend(model="a", millions=1, **fields):
     ],
 )
 def test_a_tasks_cost_and_the_part_that_is_rework(script, expected):
-    tasks = build(user("fix the parser"), *script, config=parse_config(OWN)).tasks
+    events = events_of([user("fix the parser"), *script])
+    turns = build_user_turns(events, LabelReader()).with_columns(confidence=1.0)
+    tasks = build_tasks(events, turns, parse_config(OWN))
     assert tasks.select(pl.col("cost", "total_cost", "rework_cost")).rows() == [expected]
