@@ -9,7 +9,7 @@ from netlift.core.formatting import count_of, list_days, money
 from netlift.queries.spending import GROUPINGS, Spending
 from netlift.queries.task_costs import TaskCosts
 
-_SUMMARY_MODELS = 5
+_SUMMARY_MODELS = 8
 _COUNTS = {
     "sessions": "sessions",
     "input": "input_tokens",
@@ -29,7 +29,7 @@ def show_breakdown(spending: Spending, tasks: TaskCosts, grouping: str, limit: i
         return
     groups, total = spending.by(grouping), spending.total().row(0, named=True)
     shown = limited(groups, grouping, limit)
-    rows = [_cells(row[GROUPINGS[grouping]] or "(unknown)", row) for row in shown.to_dicts()]
+    rows = [_cells(row[GROUPINGS[grouping]] or "(unnamed)", row) for row in shown.to_dicts()]
     if len(shown) < len(groups):
         rows.append([f"and {len(groups) - len(shown):,} more"])
     days = spending.rows["day"].unique().sort().to_list()

@@ -84,15 +84,17 @@ class Spending:
                 "under [pricing]"
             )
             notes.append(f"Left out: {models}, whose list price of {amount} {advice}.")
-        if models := self._models(listed.is_null()):
+        if models := self._models(listed.is_null() & pl.col("model").is_not_null()):
             notes.append(
                 f"No price is known for {models}, so the cost leaves those calls out. "
                 "Set prices under [models] in netlift.toml."
             )
+        if unnamed := self.rows.filter(pl.col("model").is_null())["calls"].sum():
+            notes.append(f"Left out: {count_of(int(unnamed), 'call')} whose log names no model.")
         return notes
 
     def _models(self, condition: pl.Expr) -> str:
-        names = self.rows.filter(condition)["model"].fill_null("(unnamed)").unique().sort()
+        names = self.rows.filter(condition)["model"].unique().sort()
         more = len(names) - _NAMED_MODELS
         return ", ".join(names.head(_NAMED_MODELS)) + (
             f" and {count_of(more, 'other model')}" if more > 0 else ""
