@@ -111,7 +111,8 @@ def test_compare_says_whose_tasks_it_speaks_for_and_nothing_of_net_rates(
 
 
 def test_a_paired_ranking_promises_no_correction_by_labels(netlift, segments):
-    replayed = segments.with_columns(task_id=pl.int_range(pl.len()).over("model").cast(pl.String))
+    task = pl.int_range(pl.len()).over("model")
+    replayed = segments.with_columns(task_id=task.cast(pl.String), opener_characters=100 + task)
     out = netlift("leaderboard", frame=replayed)[1]
     assert "Paired" in out
     assert "netlift label" not in out
