@@ -55,10 +55,14 @@ def limited(groups: pl.DataFrame, grouping: str, limit: int | None) -> pl.DataFr
 
 def _cells(name: object, row: dict[str, Any]) -> list[str]:
     counts = ("-" if row[column] is None else f"{row[column]:,}" for column in _COUNTS.values())
+    return [str(name), *counts, cost_text(row)]
+
+
+def cost_text(row: dict[str, Any]) -> str:
     cost = money(row["cost"], row["currency"])
-    if row["unpriced_calls"]:
-        cost = "no price" if row["cost"] is None else f"over {cost}"
-    return [str(name), *counts, cost]
+    if not row["unpriced_calls"]:
+        return cost
+    return "no price" if row["cost"] is None else f"over {cost}"
 
 
 def _task_lines(tasks: TaskCosts, currency: str | None) -> list[str]:

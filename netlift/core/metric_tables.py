@@ -7,10 +7,9 @@ import polars as pl
 from netlift.core.contract import DAY, UTC_TIME, Column, Table
 from netlift.core.event_columns import EVENT_COLUMNS, PROJECT_NAME
 from netlift.core.intents import INTENTS, TONES
-from netlift.core.metrics import BUILT_IN_METRICS, Metric
+from netlift.core.metrics import BUILT_IN_METRICS, STATES, Metric
 from netlift.core.verdicts import VERDICTS
 
-STATES = ("clean", "recovered", "moved_on", "unconfirmed", "abandoned", "unjudged")
 ENDINGS = (
     *("outcome", "model_change", "give_up", "revert", "confirm", "wrap_up", "request"),
     *("unanswered_pushback", "sitting_end"),

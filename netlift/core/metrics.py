@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 # A steerability of this much or more is marked excellent.
 EXCELLENT_STEERABILITY = 0.85
+# How a task can end.
+STATES = ("clean", "recovered", "moved_on", "unconfirmed", "abandoned", "unjudged")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Recurring failures: shell errors by their normalised message, and corrections by meaning."""
+"""Recurring failures: shell errors by their normalised message, and pushback by its lesson."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,9 @@ from netlift.failures.clustering import central_texts
 from netlift.failures.episodes import CORRECTION
 from netlift.failures.error_lines import error_lines, normalised
 from netlift.failures.fixes import find_fix, fix_commands
+from netlift.failures.instructions import is_standing_rule, known_instruction, stated_rule
 from netlift.failures.sittings import FAILED, Event, sittings_with_failures
+from netlift.failures.totals import UNNAMED, Totals, count_totals
 from netlift.intent.classifier import Classifier
 from netlift.warehouse.home import Home
 
@@ -38,6 +40,12 @@ class Example(msgspec.Struct, frozen=True):
     fixed_by: str | None = msgspec.field(default=None, name="mended_by")
 
 
+class ModelRate(msgspec.Struct, frozen=True):
+    count: int
+    out_of: int
+    rate: float
+
+
 class FailureGroup(msgspec.Struct, frozen=True):
     kind: str
     # The shell rule that decided most of them; null for corrections.
@@ -50,6 +58,15 @@ class FailureGroup(msgspec.Struct, frozen=True):
     first_day: date
     last_day: date
     examples: list[Example]
+    # A line for the agent's instructions, where pushback suggests one.
+    instruction: str | None = None
+    # Those in which it happened most come first.
+    session_ids: tuple[str, ...] = ()
+    # Rates are unknown where only some of the sittings were read.
+    out_of: int | None = None
+    rate: float | None = None
+    session_rate: float | None = None
+    model_rates: dict[str, ModelRate] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +74,8 @@ class Failures:
     groups: list[FailureGroup]
     # How many sittings were read, if a limit was reached.
     limited_to: int | None
+    # All those measured in the period, with or without a failure.
+    sessions: int
 
 
 def find_failures(
@@ -87,8 +106,25 @@ def find_failures(
             elif event.intent in PUSHBACK and CORRECTION in kinds:
                 corrections.append(_example(event, " ".join(event.text.split())))
     groups = [*_shell_groups(calls, home), *_correction_groups(corrections, home, max_embedded)]
-    groups.sort(key=lambda group: (-group.sessions, -group.count, group.kind, group.pattern))
-    return Failures(groups, limited_to)
+    groups.sort(key=lambda g: (-g.sessions, not g.instruction, -g.count, g.kind, g.pattern))
+    totals = count_totals(home, days, model)
+    if limited_to is None:
+        groups = [_with_rates(group, totals) for group in groups]
+    return Failures(groups, limited_to, totals.sessions)
+
+
+def _with_rates(group: FailureGroup, totals: Totals) -> FailureGroup:
+    chances = totals.follow_ups if group.kind == CORRECTION else totals.shell_calls
+    return msgspec.structs.replace(
+        group,
+        out_of=chances.total(),
+        rate=group.count / chances.total(),
+        session_rate=group.sessions / totals.sessions,
+        model_rates={
+            name: ModelRate(count, chances[name], count / chances[name])
+            for name, count in group.models.items()
+        },
+    )
 
 
 def _shell_groups(calls: list[tuple[Event, str | None]], home: Home) -> Iterable[FailureGroup]:
@@ -105,12 +141,28 @@ def _shell_groups(calls: list[tuple[Event, str | None]], home: Home) -> Iterable
 def _correction_groups(
     corrections: list[Example], home: Home, limit: int
 ) -> Iterable[FailureGroup]:
-    classifier = Classifier(home.config.intent, home.cache_dir)
-    central = central_texts(Counter(each.text for each in corrections), classifier, limit)
-    found: dict[str, list[Example]] = defaultdict(list)
+    """Pushback of a known kind by its instruction; the rest by the meaning of its gist."""
+    known: dict[str, list[Example]] = defaultdict(list)
+    others: dict[str, list[Example]] = defaultdict(list)
     for example in corrections:
-        found[central[example.text]].append(example)
-    return (_group(CORRECTION, text, examples, None) for text, examples in found.items())
+        if instruction := known_instruction(example.text):
+            known[instruction].append(example)
+        else:
+            others[stated_rule(example.text) or example.text].append(example)
+    for instruction, examples in known.items():
+        examples.sort(key=lambda each: len(each.text))
+        typical = Counter(each.text for each in examples).most_common(1)[0][0]
+        yield _group(CORRECTION, typical, examples, None, instruction)
+    classifier = Classifier(home.config.intent, home.cache_dir)
+    counts = Counter({gist: len(examples) for gist, examples in others.items()})
+    found: dict[str, list[Example]] = defaultdict(list)
+    for gist, central in central_texts(counts, classifier, limit).items():
+        found[central] += others[gist]
+    for gist, examples in found.items():
+        typical, rule = others[gist][0].text, stated_rule(gist)
+        # Said once, "don't touch that file" may be meant for one task only.
+        is_lasting = rule and (is_standing_rule(rule) or len({e.session_id for e in examples}) > 1)
+        yield _group(CORRECTION, typical, examples, None, rule if is_lasting else None)
 
 
 def _example(
@@ -128,22 +180,31 @@ def _short(text: str) -> str:
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]} … {text[-half:]}"
 
 
-def _group(kind: str, pattern: str, found: list[Example], reason: str | None) -> FailureGroup:
+def _group(
+    kind: str,
+    pattern: str,
+    found: list[Example],
+    reason: str | None,
+    instruction: str | None = None,
+) -> FailureGroup:
     distinct: dict[str, Example] = {}
     # Fixes that changed the command teach the most.
     for example in sorted(
         found, key=lambda each: (each.fixed_by is None, each.fixed_by == each.command)
     ):
         distinct.setdefault(example.command or example.text, example)
+    sessions = Counter(each.session_id for each in found)
     return FailureGroup(
         kind=kind,
         reason=reason,
         pattern=pattern,
         count=len(found),
-        sessions=len({each.session_id for each in found}),
+        sessions=len(sessions),
         fixed=None if kind == CORRECTION else sum(each.fixed_by is not None for each in found),
-        models=dict(Counter(each.model or "(unnamed)" for each in found).most_common()),
+        models=dict(Counter(each.model or UNNAMED for each in found).most_common()),
         first_day=min(each.day for each in found),
         last_day=max(each.day for each in found),
         examples=list(distinct.values())[:_EXAMPLES],
+        instruction=instruction,
+        session_ids=tuple(name for name, _ in sessions.most_common()),
     )

@@ -20,10 +20,10 @@ from netlift.warehouse.partitions import (
 # A failing test, or a search that finds nothing, is ordinary work.
 FAILED = ("model_error", "environment", "timeout")
 
-_IS_CHOSEN = pl.col("has_run") & ~pl.col("is_dictated")
+IS_CHOSEN = pl.col("has_run") & ~pl.col("is_dictated")
 _IS_CERTAIN = ~pl.col("is_uncertain")
 _IS_FAILURE = {
-    "shell_calls": _IS_CHOSEN & pl.col("verdict").is_in(FAILED),
+    "shell_calls": IS_CHOSEN & pl.col("verdict").is_in(FAILED),
     "user_turns": _IS_CERTAIN & pl.col("intent").is_in(PUSHBACK),
 }
 
@@ -71,7 +71,7 @@ def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]
                 for table in (SHELL_CALLS, USER_TURNS)
             )
             labels = [
-                calls.filter(_IS_CHOSEN).select("event_id", "model", "verdict", "reason"),
+                calls.filter(IS_CHOSEN).select("event_id", "model", "verdict", "reason"),
                 turns.filter(_IS_CERTAIN).select("event_id", "model", "intent"),
             ]
             yield from _sittings(events, pl.concat(labels, how="diagonal"))

@@ -81,7 +81,7 @@ def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> 
         for day in days
         for id_ in read_parquet(home.store, day, ["user_id"])["user_id"].unique()
     }
-    user_ids = {name: _user_ids(home, name, stored) for name in users}
+    user_ids = {name: stored_user_ids(home, name, stored) for name in users}
     session_ids = {
         name: [name, stored_session_id(name, home.key, home.config.privacy)] for name in sessions
     }
@@ -96,7 +96,7 @@ def find_sessions(home: Home, users: Sequence[str], sessions: Sequence[str]) -> 
     return found
 
 
-def _user_ids(home: Home, name: str, stored: set[str]) -> list[str]:
+def stored_user_ids(home: Home, name: str, stored: set[str]) -> list[str]:
     """The stored hashes of a name in any letter case, or the hash that was given."""
     if name in stored:
         return [name]
@@ -116,7 +116,7 @@ def add_tombstones(home: Home, index_rows: pl.DataFrame, users: Sequence[str]) -
     with home.store.lock("intake"):
         tombstones = Tombstones(home)
         for name in users:
-            for user_id in _user_ids(home, name, {*index_rows["user_id"].unique()}):
+            for user_id in stored_user_ids(home, name, {*index_rows["user_id"].unique()}):
                 tombstones.add_user_tombstone(user_id)
             if not re.fullmatch(HASH_PATTERN, name):
                 tombstones.add_name_tombstones(name)

@@ -1,6 +1,6 @@
 """The stored days and segments of a period."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -16,7 +16,12 @@ from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.session_rows import distinct_values
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+from netlift.warehouse.partitions import (
+    partition_key,
+    published_days,
+    read_parquet,
+    read_row_groups,
+)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,17 @@ def read_days(
     """A few columns of these days. One that an earlier release did not store is null."""
     frames = (read_parquet(home.store, partition_key(table.name, day), columns) for day in days)
     return pl.concat([table.empty().select(columns), *frames], how="diagonal")
+
+
+def event_chunks(
+    home: Home, days: Sequence[date], columns: Sequence[str]
+) -> Iterator[pl.DataFrame]:
+    """A few columns of the events, in chunks of whole sittings. The first chunk is empty."""
+    none = STAGES["events"].table(home.config).empty().select(columns)
+    yield none
+    for day in days:
+        for chunk in read_row_groups(home.store, partition_key("events", day), columns):
+            yield pl.concat([none, chunk], how="diagonal")
 
 
 def project_label() -> pl.Expr:

@@ -27,8 +27,7 @@ def find_session(home: Home, wanted: str) -> str:
         return wanted
     if not matches:
         raise InputError(
-            f"no stored session has {wanted!r} in its id. "
-            "To list some, run: netlift explain --metric task_success"
+            f"no stored session has {wanted!r} in its id. To list some, run: netlift sessions"
         )
     if len(matches) > 1:
         some = ", ".join(matches[:_SUGGESTIONS])

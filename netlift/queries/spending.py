@@ -6,16 +6,13 @@ from typing import Self
 
 import polars as pl
 
-from netlift.core.event_columns import with_later_columns
 from netlift.core.formatting import count_of, money
 from netlift.metrics.call_costs import CALL_COLUMNS, TOKEN_COLUMNS, priced_calls
-from netlift.queries.segments import project_label, stored_days
+from netlift.queries.segments import event_chunks, project_label, stored_days
 from netlift.queries.task_costs import TaskCosts
 from netlift.settings.config import Config
 from netlift.settings.pricing import LIST_CURRENCY
-from netlift.stages.events import EVENTS
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, read_row_groups
 
 # What spending can be broken down by, and the column that names each row.
 GROUPINGS = {
@@ -103,18 +100,11 @@ class Spending:
 
 def stored_spending(home: Home, first: date | None = None, last: date | None = None) -> Spending:
     """The calls made on these UTC days, whenever their sitting began, sampled or not."""
-    days = stored_days(home, None, None)
-    chunks = (
-        chunk
-        for day in days
-        if day <= (last or date.max)
-        for chunk in read_row_groups(
-            home.store, partition_key("events", day), (*CALL_COLUMNS, *_FACTS)
-        )
-    )
-    period = pl.col("day").is_between(first or date.min, last or date.max)
-    rows = [_spent(chunk, home.config).filter(period) for chunk in chunks]
-    return Spending(pl.concat(rows or [_spent(EVENTS.empty(), home.config)]), home.config)
+    first, last = first or date.min, last or date.max
+    days = [day for day in stored_days(home, None, None) if day <= last]
+    chunks = event_chunks(home, days, (*CALL_COLUMNS, *_FACTS))
+    rows = pl.concat(_spent(events, home.config) for events in chunks)
+    return Spending(rows.filter(pl.col("day").is_between(first, last)), home.config)
 
 
 def with_task_costs(spending: Spending, tasks: TaskCosts, grouping: str) -> pl.DataFrame:
@@ -126,9 +116,7 @@ def with_task_costs(spending: Spending, tasks: TaskCosts, grouping: str) -> pl.D
 
 
 def _spent(events: pl.DataFrame, config: Config) -> pl.DataFrame:
-    # A day that an earlier release built may lack either.
-    events = pl.concat([EVENTS.empty().select("project_name"), events], how="diagonal")
-    calls = priced_calls(with_later_columns(events), config.all_prices).with_columns(
+    calls = priced_calls(events, config.all_prices).with_columns(
         day=pl.col("timestamp").dt.date(),
         project=project_label(),
         calls=pl.lit(1, pl.Int64),

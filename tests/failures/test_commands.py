@@ -79,7 +79,7 @@ def test_filters_that_match_nothing_or_are_mistaken(home):
 def test_a_limit_that_is_reached_is_reported(home):
     found = find_failures(home.home, [FIRST_DAY], max_events=1)
     assert found.limited_to == 1
-    assert {group.sessions for group in found.groups} == {1}
+    assert {(group.sessions, group.rate) for group in found.groups} == {(1, None)}
 
 
 def test_the_events_of_a_day_with_no_failure_are_not_read(home, monkeypatch):
@@ -113,3 +113,33 @@ def test_a_preference_pair_sets_the_fix_against_the_mistake(home):
 def test_out_writes_what_standard_output_would_show(home, tmp_path):
     home("export", "--out", tmp_path / "new" / "chats.jsonl")
     assert (tmp_path / "new" / "chats.jsonl").read_text("utf-8") == home("export").out
+
+
+def test_rates_are_of_each_models_own_calls_or_follow_ups(home):
+    (group,) = groups(home, "--kind", "model_error")
+    assert (group["out_of"], group["rate"], group["session_rate"]) == (14, 3 / 14, 3 / 5)
+    assert group["model_rates"] == {
+        "m-0": {"count": 2, "out_of": 8, "rate": 0.25},
+        "m-1": {"count": 1, "out_of": 5, "rate": 0.2},
+    }
+    assert sorted(group["session_ids"]) == ["s0", "s1", "s2"]
+    (group,) = groups(home, "--kind", "correction", "--model", "m-1")
+    assert (group["rate"], group["session_rate"]) == (1, 0.5)
+    assert "3 of 14 shell calls (21%), in 3 of 5 sessions (60%)" in home("failures").out
+
+
+def test_a_rule_becomes_an_instruction_if_it_recurs(home):
+    found = groups(home, "--kind", "correction")
+    assert [group["instruction"] for group in found] == ["use tabs instead of spaces.", None]
+
+
+def test_pushback_in_any_words_goes_under_one_instruction(tmp_path):
+    said_back = ("the tests are still failing", "no, you broke the unit tests", "lint fails now")
+    events = [
+        event
+        for n, text in enumerate(said_back)
+        for event in logged(f"s{n}", [said("tidy the code"), replied("Done."), said(text)])
+    ]
+    tests, lint = groups(built_home(tmp_path, events))
+    assert (tests["count"], lint["session_ids"]) == (2, ["s2"])
+    assert "test suite" in tests["instruction"] and "linter" in lint["instruction"]

@@ -1,6 +1,6 @@
-"""List recurring failures, with counts by model, examples, and the commands that fixed them.
+"""List recurring failures, with their rates, sessions and fixes.
 
-Shell errors are grouped by their message, and people's corrections by their meaning.
+Shell errors are grouped by their message, and people's pushback by what it would teach the agent.
 """
 
 import argparse
