@@ -5,10 +5,10 @@ from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
+from netlift.queries.cost_frontier import cost_frontier
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
 from netlift.queries.leaderboard import with_advice
 from netlift.queries.period import Period, Scope
-from netlift.queries.spending import cost_frontier
 from netlift.queries.standings import Row, Standings
 from netlift.queries.switch_summary import SwitchSummary
 from netlift.queries.switches import offered_switches
