@@ -29,6 +29,7 @@ def page_context(
     warnings = [*opening.period.stored.warnings, *note_warnings(home)]
     names = [
         *opening.models,
+        *(row["model"] for row in opening.costs.by_model),
         *(scope.task_type for scope in filters.task_scopes),
         *(alert["message"] for regression in found for alert in regression.alerts),
         *warnings,
@@ -65,7 +66,7 @@ def _failures(home: Home, days: list[date], with_examples: bool) -> dict[str, An
 
 def _log_texts(groups: list[FailureGroup]) -> Iterator[str | None]:
     for group in groups:
-        yield from (group.pattern, *group.models)
+        yield from (group.pattern, group.instruction, *group.models)
         for example in group.examples:
             yield from (example.text, example.command, example.fixed_by)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from netlift.queries.period import Period
+from netlift.queries.period_costs import PeriodCosts
 from netlift.queries.totals import DailyTotals, Totals
 from netlift.report.view import View
 
@@ -18,15 +19,15 @@ class Filters:
         self.periods, self.task_scopes = periods, periods[0].task_scopes
         self.open_models = periods[0].open_models
         self.profiles = list(dict.fromkeys([settings.profile, *settings.all_profiles]))
-        self.daily = DailyTotals(periods)
+        self.daily, all_costs = DailyTotals(periods), PeriodCosts.read(periods[0])
         self.views: dict[tuple[int, ...], View] = {}
         sizes = len(periods), len(self.task_scopes), 2 if self.open_models else 1
         for key in product(*map(range, sizes)):
             period = periods[key[0]]
             scope = replace(self.task_scopes[key[1]], among=self.open_models if key[2] else None)
-            totals = Totals(self.daily, period, scope)
+            totals, costs = Totals(self.daily, period, scope), all_costs.within(period, scope)
             for place, profile in enumerate(self.profiles):
-                self.views[*key, place] = View(period, scope, profile, totals)
+                self.views[*key, place] = View(period, scope, profile, totals, costs)
         self.opening = self.views[0, 0, 0, 0]
 
     def variants(self, followed: Collection[str]) -> Iterator[tuple[str, View]]:

@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
-from netlift.core.formatting import UNPRINTABLE, Figures, count_of
+from netlift.core.formatting import UNPRINTABLE, Figures, count_of, money
 from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
 from netlift.queries.standings import figures_of, is_significant
@@ -16,7 +16,7 @@ from netlift.queries.status import Status
 from netlift.report.contents import page_context
 from netlift.report.filters import FILTERS
 from netlift.report.stored_page import NO_EXAMPLES_MARK
-from netlift.report.wording import EVIDENCE, answer, day_text, diagnostics, span_text
+from netlift.report.wording import EVIDENCE, answer, day_text, diagnostics, percent_text, span_text
 from netlift.warehouse.home import Home
 
 
@@ -55,6 +55,7 @@ def _template(name: str) -> jinja2.Template:
         day=day_text,
         number="{:,}".format,
         count_of=count_of,
+        percent=percent_text,
         words=lambda name: name.replace("_", " "),
         script_hash=_script_hash,
     )
@@ -62,6 +63,7 @@ def _template(name: str) -> jinja2.Template:
         points=Figures(),
         figures_of=figures_of,
         is_significant=is_significant,
+        money=money,
         answer_of=answer,
         diagnostics=diagnostics,
         span=span_text,

@@ -9,6 +9,7 @@ from netlift.queries.cost_frontier import cost_frontier
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
 from netlift.queries.leaderboard import with_advice
 from netlift.queries.period import Period, Scope
+from netlift.queries.period_costs import PeriodCosts
 from netlift.queries.standings import Row, Standings
 from netlift.queries.switch_summary import SwitchSummary
 from netlift.queries.switches import offered_switches
@@ -22,11 +23,14 @@ _HEAD_TO_HEAD_MODELS = 6
 
 
 class View(Standings):
-    def __init__(self, period: Period, scope: Scope, profile: str, totals: Totals) -> None:
+    def __init__(
+        self, period: Period, scope: Scope, profile: str, totals: Totals, costs: PeriodCosts
+    ) -> None:
         overall = period.overall(scope, profile)
         self.rows = overall.rows.to_dicts()
         super().__init__(self.rows)
-        self.period, self.scope, self.profile, self.totals = period, scope, profile, totals
+        self.period, self.scope, self.profile = period, scope, profile
+        self.totals, self.costs = totals, costs
         self.config, self.is_sampled = period.config, overall.is_sampled
         self.weights = profile_weights(self.config.metrics, profile)
         self.has_own_profile = profile == self.config.metrics.profile
@@ -66,7 +70,7 @@ class View(Standings):
         return list(generations(self.rows, self.config.models, self._compare))
 
     @cached_property
-    def costs(self) -> list[Row]:
+    def frontier(self) -> list[Row]:
         return cost_frontier(self._leading, self.period.every_metric(self.scope).rows)
 
     @cached_property

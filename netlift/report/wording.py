@@ -26,6 +26,13 @@ def day_text(day: date) -> str:
     return f"{day.day} {day:%b %Y}"
 
 
+def percent_text(share: float | None) -> str:
+    """In whole per cent, but never a false 0%."""
+    if share is None:
+        return "–"
+    return f"{float(f'{100 * share:.1g}'):g}%" if share < 0.01 else f"{share:.0%}"
+
+
 def span_text(first: date, last: date) -> str:
     if first == last:
         return day_text(last)

@@ -67,14 +67,33 @@ def test_a_handful_of_sessions_gets_no_score_in_the_headline_and_no_bold_figure(
     assert "solo has too few sessions for a score (n = 4)." in text
     assert "n = 4, too few to go by" in text
     page = (cli.path / "out.html").read_text(encoding="utf-8")
-    assert '<div class="thin"><dt>Tasks that met pushback' in page
+    assert '<div class="thin"><dt>Tasks with pushback' in page
     assert "<td><b>" not in page.partition("Every metric")[2].replace("<td><b>–", "")
 
 
 def test_the_first_screen_counts_the_tasks_that_met_pushback(team):
     [count] = team.column("select count(*) from tasks where pushbacks > 0")
     first_screen = page_text(team, "--no-examples").partition("Leaderboard")[0]
-    assert f"Tasks that met pushback {count / 900:.0%} {count} of 900 tasks" in first_screen
+    assert f"Tasks with pushback {count / 900:.0%} {count} of 900 tasks" in first_screen
+
+
+@pytest.mark.parametrize(("place", "options"), [(0, []), (1, ["--from", "2026-03-02"])])
+def test_spending_is_that_of_netlift_spend(team, views, place, options):
+    rows = json.loads(team("spend", "--format", "json", *options).out)
+    shown = views[place, 0, 0, 0].costs.by_model
+    for name in ("model", "cost", "cost_per_finished_task", "rework_share"):
+        assert [row[name] for row in shown] == pytest.approx([row[name] for row in rows])
+    first_screen = page_text(team, "--no-examples", *options).partition("Leaderboard")[0]
+    assert f"Spent {sum(row['cost'] for row in rows):.2f} in {900 - 300 * place} s" in first_screen
+
+
+def test_spending_follows_the_choice_of_tasks_and_models(team, views):
+    [cost] = team.column(
+        """select sum(total_cost) from tasks join segments using (segment_id)
+        where task_type = 'chat' and tasks.model != 'closed'"""
+    )
+    assert sum(row["cost"] for row in views[0, 1, 1, 0].costs.by_model) == pytest.approx(cost)
+    assert {row["model"] for row in views[0, 0, 1, 0].costs.by_model} == {"open-2", HOSTILE}
 
 
 def test_sessions_that_name_no_model_are_counted(tmp_path):
@@ -137,7 +156,7 @@ def test_generations_and_the_cost_frontier_follow_the_truth(views):
     assert (step.older["model"], step.newer["model"]) == (HOSTILE, "open-2")
     assert step.gap == board.gaps["open-2", HOSTILE]
     assert step.gap.verdict == "better"
-    efficient = {row["model"]: row["is_efficient"] for row in board.costs}
+    efficient = {row["model"]: row["is_efficient"] for row in board.frontier}
     assert efficient == {"closed": True, "open-2": True, HOSTILE: False}
 
 
