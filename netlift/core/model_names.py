@@ -7,7 +7,9 @@ from typing import Protocol
 # As Pydantic AI, LangChain and SAP write a provider. Ollama's `name:tag` must not match.
 _PROVIDER_PREFIX = re.compile(
     r"^(?:(?:openai|anthropic|azure|bedrock|google|gateway|groq|openrouter|ollama|xai|together"
-    r"|fireworks|litellm)(?:[_-][a-z]+)*:(?=[a-z])|[a-z]+--)"
+    r"|fireworks|litellm)(?:[_-][a-z]+)*:(?=[a-z])|[a-z]+--"
+    r"|(?:cerebras|cohere|deepseek|gemini|grok|mistralai|moonshotai|sambanova):(?=[a-z]+[-\d])"
+    r"|mistral:(?=[a-z-]*stral))"
 )
 _BEDROCK_PREFIX = re.compile(
     r"^(?:(?:us|eu|apac|au|jp|ca|in|global|us-gov)\.)?"
@@ -15,6 +17,9 @@ _BEDROCK_PREFIX = re.compile(
     r"|minimax|nvidia|writer|twelvelabs)\.(?=[a-z])|(?=deepseek\.[a-z]))"
 )
 _BEDROCK_FIRST_REVISION = re.compile(r"-v1(?::0)?$|-1:0$")
+_BEDROCK_CONTEXT_SIZE = re.compile(r"(?<=:\d):\d+k$")
+# The clouds call it the second version, which its date says already.
+_SECOND_SONNET = re.compile(r"(?<=^claude-3-5-sonnet)(?:-v2-20241022|-20241022-v2:0)$")
 _DATABRICKS_PREFIX = re.compile(r"^(?:databricks-|system\.ai\.)")
 _ROUTING_SUFFIX = re.compile(r"(?::(?:free|nitro|floor|exacto|beta)|\[1m\]|@default|-maas)+$")
 _VERTEX_DATE = re.compile(r"@(?=\d{8}$)")
@@ -44,14 +49,15 @@ def _without_routing(logged: str) -> str:
     if is_bedrock or name.endswith("-v1:0"):
         # Bedrock's deepseek.v3 is version 3.1.
         name = name.replace("deepseek.v3-", "deepseek.v3.1-").replace("deepseek.", "deepseek-")
-        name = _BEDROCK_FIRST_REVISION.sub("", name)
+        name = _BEDROCK_FIRST_REVISION.sub("", _BEDROCK_CONTEXT_SIZE.sub("", name))
     # Databricks and Fireworks allow no dot in a version.
     name, is_databricks = _DATABRICKS_PREFIX.subn("", name)
     if is_databricks:
         name = re.sub(r"^((?:gpt|gemini)-\d)-(?=\d\b)", r"\1.", name)
     if "fireworks" in route:
         name = re.sub(r"(?<=\d)p(?=\d)", ".", name)
-    return _as_anthropic_spells(_VERTEX_DATE.sub("-", name)) or logged
+    name = _SECOND_SONNET.sub("-20241022", _VERTEX_DATE.sub("-", name))
+    return _as_anthropic_spells(name) or logged
 
 
 def _as_anthropic_spells(name: str) -> str:

@@ -25,6 +25,12 @@ from netlift.settings.models import ModelSettings
         ("moonshotai.kimi-k2.5", "kimi-k2.5"),
         ("accounts/fireworks/models/kimi-k2p5", "kimi-k2.5"),
         ("us.deepseek.r1-v1:0", "deepseek-r1"),
+        ("cerebras:gpt-oss-120b", "gpt-oss-120b"),
+        ("deepseek:deepseek-chat", "deepseek-chat"),
+        ("mistral:codestral-latest", "codestral-latest"),
+        ("anthropic.claude-3-haiku-20240307-v1:0:200k", "claude-3-haiku-20240307"),
+        ("us.anthropic.claude-3-5-sonnet-20241022-v2:0", "claude-3-5-sonnet-20241022"),
+        ("claude-3-5-sonnet-v2@20241022", "claude-3-5-sonnet-20241022"),
     ],
 )
 def test_providers_and_routing_do_not_split_a_model(logged, name):
@@ -38,7 +44,7 @@ def test_providers_and_routing_do_not_split_a_model(logged, name):
         ("qwen3:8b", "qwen3:32b"),
         ("deepseek-v1", "deepseek-v3", "deepseek", "deepseek.v3-v1:0"),
         ("claude-sonnet-4", "claude-sonnet-4.5", "claude-4.5-opus", "claude-sonnet-4-5-20250929"),
-        ("mistral:instruct", "llama2:instruct"),
+        ("mistral:instruct", "llama2:instruct", "deepseek-coder:instruct", "deepseek:instruct"),
         ("anthropic.claude-v2:1", "anthropic.claude-v2"),
     ],
 )
