@@ -10,6 +10,7 @@ _EDITOR_FOLDER = _EDITOR_FOLDERS.get(sys.platform, "$HOME/.config/Code/User/glob
 _FOLDERS = {
     "Claude Code": "~/.claude/projects",
     "Codex": "~/.codex/sessions",
+    "Codex, archived": "~/.codex/archived_sessions",
     "Gemini CLI": "~/.gemini/tmp",
     "GitHub Copilot CLI": "~/.copilot/session-state",
     "Qwen Code": "~/.qwen/projects",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from netlift.logs.event import Event, LogFormat, withdrawal
 from netlift.logs.formats.claude_code_text import is_slash_command
@@ -10,7 +11,8 @@ from netlift.logs.formats.common.messages import Call, Message, read_message, re
 from netlift.logs.formats.common.results import Result
 from netlift.logs.formats.common.usage import tokens, usage_including_cache
 from netlift.logs.formats.gemini_cli_history import FINISHED, History
-from netlift.logs.json_values import as_name, at, first, objects
+from netlift.logs.json_values import as_name, at, first, is_random_id, objects
+from netlift.logs.links import LinkKind, link
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import parse_time
 
@@ -75,7 +77,20 @@ def _session_events(log: LogInput, header: Record, history: History) -> list[Eve
         is_reply = key in history.restated and history.messages[key]["type"] == "gemini"
         if key in copies or (is_reply and key not in found):
             session.events.append(withdrawal(Event("system", event_id=key, harness=_NAME)))
-    return session.finish(session_id, project=as_name(header.get("projectHash")))
+    events = session.finish(session_id, project=as_name(header.get("projectHash")))
+    return events + _links_to_parent(log, events[0]) if events and session.agent_id else events
+
+
+def _links_to_parent(log: LogInput, opening: Event) -> list[Event]:
+    """Joins a subagent to the session that its folder is named after. Its events keep their ids."""
+    parent_id = PurePath(log.file.path).parent.name
+    if not is_random_id(parent_id) or parent_id == opening.session_id:
+        return []
+    name = ("subagent", opening.session_id)
+    reference = link(LinkKind.FOLLOWS, name, opening.timestamp)
+    target = link(LinkKind.TARGET, name, opening.timestamp)
+    reference.session_id, target.session_id = opening.session_id, parent_id
+    return [reference, target]
 
 
 def _add(session: Conversation, key: str, item: Record) -> None:

@@ -89,6 +89,30 @@ def test_a_home_links_files_in_whatever_order_they_arrive(cli, save, order):
     ]
 
 
+def gemini_family(save):
+    """Saves a chat and its subagent's file, which is left outside the chat's folder."""
+    parent, child = "5b1f0c3e-7d21-4a6b-9c84-2e90f1a7d3b6", "9e4a27c1-3f58-4b0d-8a16-c7d52e8f6b39"
+    reply = {"id": "m2", "type": "gemini", "model": "g", "tokens": {"input": 9}}
+    chat = [logs.GEMINI_PROMPT, reply | {"timestamp": at(9), "content": ANSWER}]
+    save([logs.GEMINI_HEADER | {"sessionId": parent}, *chat], "chats/session.jsonl")
+    work = [logs.GEMINI_PROMPT | {"timestamp": at(3)}, reply | {"timestamp": at(4), "content": "x"}]
+    header = logs.GEMINI_HEADER | {"sessionId": child, "kind": "subagent"}
+    path = save([header, *work], f"chats/{child}.jsonl")
+    (path.parent / parent).mkdir()
+    return path, parent
+
+
+def test_a_gemini_subagent_joins_the_session_that_its_folder_names(cli, save):
+    path, parent = gemini_family(save)
+    register(cli.home, [str(path.parent)])
+    assert stored_events(cli.home)["session_id"].n_unique() == 2
+    path.rename(path.parent / parent / path.name)
+    for events in (stored_events(cli.home), netlift.read_logs(path.parent)):
+        assert events["session_id"].to_list() == [parent] * 4
+        assert events.sort("timestamp")["role"].to_list() == ["user", "system", *["assistant"] * 2]
+        assert events["input_tokens"].sum() == 18
+
+
 def test_a_models_annotation_is_no_rating(read_apart):
     assert read_apart([[turns()], [annotation("LLM")]])["feedback"].null_count() == 4
 
