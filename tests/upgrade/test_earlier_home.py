@@ -8,11 +8,14 @@ from pathlib import Path
 import pytest
 
 from netlift.intake.manifest import load_manifest
-from tests.homes import Cli
-from tests.upgrade.make_home import FORGOTTEN_PARENT, KEY, QUERIES
+from tests.homes import Cli, write_log
+from tests.upgrade.make_home import FORGOTTEN_PARENT, KEY, QUERIES, sessions
 
 FIXTURE = Path(__file__).with_name("72a0359")
 ANSWERS = json.loads(gzip.decompress((FIXTURE / "answers.json.gz").read_bytes()))
+# A run works these out by today's definition of a task, and today's statistical tests.
+REDEFINED = ("tasks", "segments")
+RANKINGS = ("net_improvement", "leaderboard")
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -43,6 +46,16 @@ def upgraded(tmp_path_factory):
     return cli
 
 
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory):
+    """A new home of the sessions that the earlier one kept, those of its deleted log included."""
+    folder = tmp_path_factory.mktemp("fresh")
+    events = sessions("kept", "2026-03-01", 24) + sessions("deleted", "2026-03-02", 24)
+    cli = Cli(folder / "home")
+    cli("run", write_log(folder / "all.jsonl", events), "--namespace", "team")
+    return cli
+
+
 def answer(cli, name):
     return json.loads(cli(*QUERIES[name], "--format", "json").out)
 
@@ -57,10 +70,10 @@ def about(value):
 
 
 def assert_same_rows(rows, expected):
-    """Columns may be added, and the classifier's version may change."""
+    """Columns may be added, and the classifier's version and the wording of notes may change."""
     assert len(rows) == len(expected)
     for row, wanted in zip(rows, expected, strict=True):
-        names = wanted.keys() - {"classifier_version"}
+        names = wanted.keys() - {"classifier_version", "note"}
         assert {name: row[name] for name in names} == {name: about(wanted[name]) for name in names}
 
 
@@ -80,9 +93,29 @@ def test_commands_that_only_read_work_before_any_run(untouched, tmp_path):
     assert "m-1" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", QUERIES)
+@pytest.mark.parametrize("name", [name for name in QUERIES if name not in REDEFINED + RANKINGS])
 def test_it_gives_the_same_answers_after_a_run(upgraded, name):
     assert_same_rows(answer(upgraded, name), ANSWERS[name])
+
+
+@pytest.mark.parametrize("name", REDEFINED)
+def test_its_tasks_are_those_of_a_fresh_home_after_a_run(upgraded, fresh, name):
+    query = f"from {name} where session_id similar to '(kept|deleted)-.*' order by all"
+    assert len(answer(upgraded, name)) == len(ANSWERS[name])
+    assert_same_rows(upgraded.sql(query), fresh.sql(query))
+
+
+def test_it_gives_the_same_ranking_after_a_run(upgraded):
+    names = ("model", "rank", "n", "observed", "net_gain")
+    earlier = [{name: row[name] for name in names} for row in ANSWERS["leaderboard"]]
+    assert_same_rows(answer(upgraded, "leaderboard"), earlier)
+
+
+def test_every_day_is_ranked_again_by_every_earlier_metric(upgraded):
+    def keys(rows):
+        return {(row["day"], row["metric"], row["model"]) for row in rows}
+
+    assert keys(answer(upgraded, "net_improvement")) >= keys(ANSWERS["net_improvement"])
 
 
 def test_the_run_read_the_logs_again_and_kept_the_earlier_readings(upgraded):
