@@ -61,9 +61,9 @@ class Period:
         sample = pl.col("session_id").hash() % self.one_in == 0
         self.stored = stored_segments(home, first, last, where=sample)
         self.segments, self.plan = self.stored.frame, self.stored.plan
-        self.is_provisional = any(
-            self.plan.is_provisional(day) for day in self.days if day in self.plan.manifest.days
-        )
+        indexed = [day for day in self.days if day in self.plan.manifest.days]
+        self.sessions = sum(self.plan.manifest.days[day].sessions for day in indexed)
+        self.is_provisional = any(map(self.plan.is_provisional, indexed))
         self.every_metric, self.compare = cache(self._every_metric), cache(self._compare)
 
     @cached_property

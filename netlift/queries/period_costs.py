@@ -34,6 +34,12 @@ class PeriodCosts:
             scope.has_all_tasks,
         )
 
+    @property
+    def price_source(self) -> str:
+        """Whose prices the costs are at."""
+        listed = self.spending.rows.drop_nulls("cost")["is_listed"]
+        return "list" if listed.all() else "list and your" if listed.any() else "your"
+
     @cached_property
     def of_calls(self) -> Row:
         return self.spending.total().row(0, named=True)

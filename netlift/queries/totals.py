@@ -1,6 +1,6 @@
 """Counts by model and trends by day, for any of the report's periods and scopes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import polars as pl
@@ -22,23 +22,16 @@ _SUMMED = (
 
 
 class DailyTotals:
-    """Sums by day, model and sort of task, read once for all periods. The first is the widest."""
+    """Sums by day, model and sort of task, read once for a period and all that lie within it."""
 
-    def __init__(self, periods: Sequence[Period]) -> None:
-        widest = periods[0]
+    def __init__(self, period: Period) -> None:
+        version = period.segments["classifier_version"].first()
+        params = {"first": period.first, "last": period.last, "classifier_version": version}
         tables = ("tasks", "segments", "net_improvement")
-        with stored_tables(widest.home, tables, widest.first) as database:
-
-            def read(query: str, period: Period = widest) -> pl.DataFrame:
-                version = period.segments["classifier_version"].first()
-                params = {"first": period.first, "last": period.last, "classifier_version": version}
-                rows: pl.DataFrame = database.sql(query, params=params).pl()
-                return rows
-
-            self.counts = read(sql_text("report_counts.sql"))
-            self.levels = read(sql_text("report_levels.sql"))
-            self.gains = read(sql_text("report_gains.sql"))
-            self.sessions = {p: read(sql_text("report_sessions.sql"), p).item() for p in periods}
+        with stored_tables(period.home, tables, period.first) as database:
+            self.counts = database.sql(sql_text("report_counts.sql"), params=params).pl()
+            self.levels = database.sql(sql_text("report_levels.sql"), params=params).pl()
+            self.gains = database.sql(sql_text("report_gains.sql"), params=params).pl()
 
 
 class Totals:

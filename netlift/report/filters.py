@@ -19,13 +19,13 @@ class Filters:
         self.periods, self.task_scopes = periods, periods[0].task_scopes
         self.open_models = periods[0].open_models
         self.profiles = list(dict.fromkeys([settings.profile, *settings.all_profiles]))
-        self.daily, all_costs = DailyTotals(periods), PeriodCosts.read(periods[0])
+        daily, all_costs = DailyTotals(periods[0]), PeriodCosts.read(periods[0])
         self.views: dict[tuple[int, ...], View] = {}
         sizes = len(periods), len(self.task_scopes), 2 if self.open_models else 1
         for key in product(*map(range, sizes)):
             period = periods[key[0]]
             scope = replace(self.task_scopes[key[1]], among=self.open_models if key[2] else None)
-            totals, costs = Totals(self.daily, period, scope), all_costs.within(period, scope)
+            totals, costs = Totals(daily, period, scope), all_costs.within(period, scope)
             for place, profile in enumerate(self.profiles):
                 self.views[*key, place] = View(period, scope, profile, totals, costs)
         self.opening = self.views[0, 0, 0, 0]

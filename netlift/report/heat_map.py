@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from netlift.core.formatting import Figures
 from netlift.core.metrics import EXCELLENT_STEERABILITY, Metric
 from netlift.queries.period import Results
 from netlift.queries.standings import Row, significant_metrics
+from netlift.report.wording import ShortFigures
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for
 
@@ -57,7 +57,7 @@ class HeatMap:
                 self.rows.append((metric, [cells.get(model, Cell()) for model in self.models]))
 
     def _cell(self, row: Row, metric: Metric, largest: float) -> Cell:
-        figures, count = Figures(metric.unit), f"n = {row['n']:,}"
+        figures, count = ShortFigures(metric.unit), f"n = {row['n']:,}"
         if row["rank"] is None:
             span = figures.levels(row["observed_low"], row["observed_high"])
             details = span, f"raw, {count}" if self.is_ranked else count

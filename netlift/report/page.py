@@ -11,12 +11,20 @@ import msgspec
 from netlift.core.formatting import UNPRINTABLE, Figures, count_of, money
 from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
-from netlift.queries.standings import figures_of, is_significant
+from netlift.queries.standings import is_significant
 from netlift.queries.status import Status
 from netlift.report.contents import page_context
 from netlift.report.filters import FILTERS
 from netlift.report.stored_page import NO_EXAMPLES_MARK
-from netlift.report.wording import EVIDENCE, answer, day_text, diagnostics, percent_text, span_text
+from netlift.report.wording import (
+    EVIDENCE,
+    answer,
+    day_text,
+    diagnostics,
+    percent_text,
+    short_figures,
+    span_text,
+)
 from netlift.warehouse.home import Home
 
 
@@ -61,7 +69,7 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.globals.update(
         points=Figures(),
-        figures_of=figures_of,
+        figures_of=short_figures,
         is_significant=is_significant,
         money=money,
         answer_of=answer,

@@ -6,7 +6,8 @@ from datetime import date
 from netlift.core.formatting import Figures, rough_count
 from netlift.queries.alerts import Regression
 from netlift.queries.experiments import Experiment
-from netlift.queries.standings import Group, Lead, Row, Standings
+from netlift.queries.standings import Group, Lead, Row, Standings, figures_of
+from netlift.settings.config import Config
 
 EVIDENCE = {
     "randomized": "Models were assigned by chance, so the gaps are caused by the models.",
@@ -20,6 +21,20 @@ EVIDENCE = {
 _POINTS = Figures()
 _MAX_NAMED = 3
 _UNLIKE_TASKS = 0.25
+
+
+class ShortFigures(Figures):
+    """Millions of tokens in three digits, so that an interval fits a phone."""
+
+    def size(self, value: float) -> str:
+        if self.unit == "rate" or abs(value) < 10_000:
+            return super().size(value)
+        rounded = float(f"{abs(value):.3g}")
+        return f"{rounded / 1e6:,g}M" if rounded >= 1e6 else f"{rounded / 1e3:g}k"
+
+
+def short_figures(metric: str, config: Config) -> Figures:
+    return ShortFigures(figures_of(metric, config).unit)
 
 
 def day_text(day: date) -> str:

@@ -84,7 +84,8 @@ def test_spending_is_that_of_netlift_spend(team, views, place, options):
     for name in ("model", "cost", "cost_per_finished_task", "rework_share"):
         assert [row[name] for row in shown] == pytest.approx([row[name] for row in rows])
     first_screen = page_text(team, "--no-examples", *options).partition("Leaderboard")[0]
-    assert f"Spent {sum(row['cost'] for row in rows):.2f} in {900 - 300 * place} s" in first_screen
+    total = sum(row["cost"] for row in rows)
+    assert f"Spent at your prices {total:.2f} on {900 - 300 * place} calls" in first_screen
 
 
 def test_spending_follows_the_choice_of_tasks_and_models(team, views):
