@@ -7,6 +7,10 @@ import polars as pl
 
 from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.staged_write import StagedWrite
+from quality_checks.deferred_imports import deferred_imports
+
+# Great Expectations imports these for its charts and statistical tests.
+_UNUSED_BY_THE_GATE = ("altair", "scipy.stats")
 
 
 def audit(outputs: Sequence[StagedWrite]) -> list[list[str]]:
@@ -18,7 +22,8 @@ def audit(outputs: Sequence[StagedWrite]) -> list[list[str]]:
 
 def _failed_checks(outputs: Sequence[StagedWrite]) -> list[Counter[str]]:
     # Importing Great Expectations takes seconds, which a run with nothing to audit is spared.
-    from quality_checks.validation import unexpected_counts
+    with deferred_imports(*_UNUSED_BY_THE_GATE):
+        from quality_checks.validation import unexpected_counts
 
     wrong_columns = list(map(_count_wrong_columns, outputs))
     # Files of another schema cannot be read together with the rest.

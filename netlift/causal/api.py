@@ -6,12 +6,12 @@ from numbers import Integral
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from netlift.causal.columns import RESULT_SCHEMA
 from netlift.causal.notes import Note, NoteCode
 from netlift.causal.options import Options
 from netlift.causal.study import Study
+from netlift.causal.threads import one_thread
 from netlift.causal.units import (
     Covariate,
     Floats,
@@ -90,8 +90,7 @@ def net_improvement(
     seen = values[np.isfinite(values)]
     is_rate = bool(((seen >= 0) & (seen <= 1)).all())
     measured = Outcome(outcome, values, higher_is_better=higher_is_better, is_rate=is_rate)
-    # One thread adds in one order, on any machine.
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         study = Study(units, options)
         results = study.rows(measured, study.fit(measured))
     return pl.DataFrame(results, RESULT_SCHEMA).drop("notes")

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.label_sources import judge_notes
@@ -14,6 +13,7 @@ from netlift.causal.options import Options
 from netlift.causal.refusals import with_true_causes
 from netlift.causal.segment_units import SegmentData, arms_of
 from netlift.causal.study import Row, Study
+from netlift.causal.threads import one_thread
 from netlift.causal.units import Floats, Units, codes_of
 from netlift.core.errors import InputError
 from netlift.core.metrics import BUILT_IN_METRICS, Metric
@@ -82,8 +82,7 @@ def rank_segments(
         units = replace(units, caveats=(*units.caveats, caveat))
     sources = judge_notes(segments, in_scope & is_current, labelled)
     units = replace(units, caveats=(*units.caveats, *sources))
-    # One thread adds in one order, on any machine.
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         found = dict(_rows_by_metric(Study(units, options), data, defined, wanted, weights))
     named = segments.with_columns(arm=arms.cast(pl.String))
     explained = (with_true_causes(name, found[name], named) for name in wanted)

@@ -81,7 +81,7 @@ def _plain(metric: Metric, segments: pl.DataFrame) -> Outcome:
     below = _floats(segments, pl.col(names[1]).fill_null(0)) if metric.is_ratio_of_totals else None
     return Outcome(
         metric.name,
-        _floats(segments, pl.col(names[0])),
+        segments.get_column(names[0]).cast(pl.Float64).to_numpy(),
         below,
         metric.higher_is_better,
         is_rate=metric.unit == "rate",

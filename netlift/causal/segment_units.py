@@ -40,6 +40,7 @@ _UNITS = (
     *("propensity", "sampling_weight", "steps", "tool_depth", "attributes", "classifier_version"),
 )
 _MAX_ATTRIBUTES = 24
+_MAX_COPIED_ROWS = 50_000
 
 
 def columns_read(metrics: Iterable[Metric]) -> list[str]:
@@ -52,7 +53,7 @@ def columns_read(metrics: Iterable[Metric]) -> list[str]:
 
 
 class SegmentData:
-    """Some rows of the segments table, in the order of their ids, without copying the table."""
+    """Some rows of the segments table, in the order of their ids, without copying a large one."""
 
     def __init__(
         self,
@@ -63,8 +64,10 @@ class SegmentData:
     ) -> None:
         self._segments = segments
         self._rows = rows[segments["segment_id"].gather(rows).arg_sort().to_numpy()]
-        self._counts = self._columns(COUNT_COLUMNS)
-        self._readings = Readings.of(self._counts, moved_on_credit)
+        # Taking a column costs about as much as taking all of a small table.
+        self._taken = segments[self._rows] if len(rows) < _MAX_COPIED_ROWS else None
+        self._names = set(segments.columns)
+        self._readings = Readings.of(self._columns(COUNT_COLUMNS), moved_on_credit)
         self._labelled, self._is_labelled = None, np.zeros(len(rows), bool)
         if labelled is not None and not labelled.is_empty():
             ids, once = self.column("segment_id"), labelled.unique("segment_id")
@@ -72,10 +75,12 @@ class SegmentData:
             self._is_labelled = ids.is_in(once["segment_id"].implode()).to_numpy()
 
     def column(self, name: str) -> pl.Series:
+        if self._taken is not None:
+            return self._taken.get_column(name)
         return self._segments[name].gather(self._rows)
 
     def _columns(self, names: Iterable[str]) -> pl.DataFrame:
-        return pl.DataFrame(self.column(name) for name in names if name in self._segments.columns)
+        return pl.DataFrame([self.column(name) for name in names if name in self._names])
 
     def units(self, arms: pl.Series, by: str, settings: EstimationSettings, lead: Metric) -> Units:
         """`lead` is the metric by which a unit is said to have gone well or badly."""
@@ -89,6 +94,8 @@ class SegmentData:
             _floats(each.dt.epoch("ms")) / 86_400_000
             for each in (started, self.column("ended_at").fill_null(started))
         )
+        # With fewer units than two arms need, nothing is compared, and so nothing adjusted for.
+        can_compare = len(self._rows) >= 2 * settings.min_sessions
         ignored = {by, f"attributes.{by}", *settings.ignored_covariates}
         units = Units(
             names=tuple(arms.unique().sort()),
@@ -98,7 +105,7 @@ class SegmentData:
             weight=_floats(self.column("sampling_weight").fill_null(1)),
             covariates=tuple(
                 Covariate.of(column)
-                for column in self._covariates(started)
+                for column in (self._covariates(started) if can_compare else ())
                 if not {column.name, column.name.removeprefix("attributes.")} & ignored
                 and column.n_unique() > 1
             ),
@@ -118,7 +125,8 @@ class SegmentData:
         users = self.column("user_id")
         if users.is_null().all():
             units = replace(units, caveats=(NoteCode.NO_USERS.note(),))
-        return with_sequels(clustered(units, users), ended)
+        units = clustered(units, users)
+        return with_sequels(units, ended) if can_compare else units
 
     def _propensities(self) -> Floats:
         logged = _floats(self.column("propensity"))
@@ -138,7 +146,7 @@ class SegmentData:
         yield from attribute_columns(self.column("attributes"))
 
     def outcome(self, metric: Metric) -> Outcome:
-        columns = self._counts.with_columns(self._columns(metric_columns(metric)))
+        columns = self._columns(dict.fromkeys((*COUNT_COLUMNS, *metric_columns(metric))))
         outcome = self._readings.outcome(metric, columns)
         if self._labelled is None or not set(metric_columns(metric)) <= set(self._labelled.columns):
             return outcome

@@ -1,6 +1,7 @@
 """The entry point: finds the command, runs it, and turns errors into exit statuses."""
 
 import argparse
+import atexit
 import gc
 import os
 import pkgutil
@@ -22,6 +23,7 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     # The libraries make millions of lasting objects, which the default would scan again and again.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Nor need Python look through them on its way out.
     args = _parser().parse_args(argv)
     args.home = home_path(args.home)
     try:

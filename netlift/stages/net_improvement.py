@@ -27,6 +27,8 @@ _SETTINGS = (
 _IDS = ("session_id", "segment_id")
 # With so many segments, memory matters and the rounding is far below any standard error.
 _SINGLE_PRECISION_FROM = 1_000_000
+# Fewer fit in memory as they are stored.
+_CAST_BY_DAY_FROM = 20_000
 _DAYS = ("segments.day",)
 _OUTCOMES = ("model", "first_pass", "task_success", "steerability", "shell_reliability")
 
@@ -50,18 +52,26 @@ NET_IMPROVEMENT = Table(
 )
 
 
+def _read(context: DayContext, day: date, columns: Sequence[str]) -> pl.DataFrame:
+    """A day's segments, which are read once for all the windows that hold the day."""
+    partition = context.partition("segments", day)
+    return context.frame_cache.get((day, *columns), lambda: partition.read(columns))
+
+
 def _compact_segments(
     context: DayContext, days: Sequence[date], metrics: Sequence[Metric]
 ) -> pl.DataFrame:
     """The columns that the estimators read, in compact types, with each id replaced by its rank."""
-    partitions = [context.partition("segments", day) for day in days]
-    ids = pl.concat(each.read(_IDS) for each in partitions).select(pl.all().rank("dense"))
+    ids = pl.concat(_read(context, day, _IDS) for day in days).select(pl.all().rank("dense"))
     names = [name for name in columns_read(metrics) if name not in _IDS]
     casts = [cs.string().cast(pl.Categorical)]
     if ids.height > _SINGLE_PRECISION_FROM:
         # Rounded propensities would not add up to 1, and so look like a broken router.
         casts.append((cs.float() - cs.by_name("propensity")).cast(pl.Float32))
-    each_day = (each.read(names).with_columns(casts) for each in partitions)
+    if ids.height < _CAST_BY_DAY_FROM:
+        stored = pl.concat((_read(context, day, names) for day in days), rechunk=True)
+        return stored.with_columns(casts).hstack(ids)
+    each_day = (context.partition("segments", day).read(names).with_columns(casts) for day in days)
     # A copy, since a cast column keeps its original's memory alive.
     segments = pl.concat(each_day, rechunk=True)
     pa.default_memory_pool().release_unused()
@@ -81,7 +91,7 @@ def _labelled(context: DayContext, days: Sequence[date], ranks: pl.Series) -> pl
     """The window's labelled segments, with the ranks that stand for their ids."""
     if context.prepared is None:
         return None
-    ids = pl.concat(context.partition("segments", day).read(["segment_id"]) for day in days)
+    ids = pl.concat(_read(context, day, ["segment_id"]) for day in days)
     labelled = context.prepared.join(ids.with_columns(id_rank=ranks), on="segment_id")
     return labelled.with_columns(segment_id="id_rank").drop("id_rank")
 

@@ -1,12 +1,13 @@
 """Write, audit, publish, for the days of one stage. A day that fails holds up no other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
 from netlift.core.errors import NetliftError
 from netlift.core.progress import progress
 from netlift.intake.manifest import INDEX_FOLDER, invalidate_index, is_index_current
+from netlift.stages.frame_cache import FrameCache
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.stage import DayContext, Prepared, SharedPass, Stage
@@ -31,9 +32,11 @@ def build_days(
         for day in days
         if plan.expected(stage.name, day) and not plan.waits_for(stage.name, day)
     }
+    cache = FrameCache()
+    for context in contexts.values():
+        context.frame_cache = cache
     prepared = _prepare(home, stage, list(contexts.values()))
-    # What was prepared for one day must not be used for another.
-    _share_passes(plan, [each for day, each in contexts.items() if prepared.get(day) is None])
+    _share_passes(plan, contexts.values(), prepared)
     with home.staging() as folder, progress(stage.name, len(days)) as advance:
         staged: dict[date, StagedWrite] = {}
         for day in days:
@@ -62,13 +65,16 @@ def _prepare(home: Home, stage: Stage, contexts: Sequence[DayContext]) -> Mappin
         return dict.fromkeys((context.day for context in contexts), error)
 
 
-def _share_passes(plan: Plan, contexts: Sequence[DayContext]) -> None:
-    """Gives one pass to each run of days that are small enough together."""
+def _share_passes(
+    plan: Plan, contexts: Iterable[DayContext], prepared: Mapping[date, Prepared]
+) -> None:
+    """Gives one pass to each run of days that are small together, and were prepared as one."""
     groups: list[list[DayContext]] = []
     room = 0
     for context in contexts:
         events = plan.manifest.days[context.day].copies
-        if not groups or events > room:
+        is_alike = groups and prepared.get(context.day) is prepared.get(groups[-1][0].day)
+        if not is_alike or events > room:
             groups.append([])
             room = _PASS_EVENTS
         groups[-1].append(context)

@@ -18,6 +18,7 @@ from netlift.intent.version import classifier_version
 from netlift.judge.version import classifier_suffix
 from netlift.settings.config import Config
 from netlift.settings.section import Section
+from netlift.stages.frame_cache import FrameCache
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
     RowsBySitting,
@@ -135,6 +136,8 @@ class DayContext:
         # The rows that the stage's `prepare` gave for this day.
         self.prepared: pl.DataFrame | None = None
         self.shared_pass: SharedPass | None = None
+        # The runner gives all the days of a run the same one.
+        self.frame_cache = FrameCache()
 
     def partition(self, table: str, day: date | None = None) -> Partition:
         """An upstream table on the day being built, or on another day of the window."""

@@ -1,5 +1,6 @@
 """Each kind of check can fail, and says so without quoting a value."""
 
+import sys
 from dataclasses import replace
 
 import polars as pl
@@ -9,6 +10,7 @@ from netlift.core.contract import Column, Table
 from netlift.settings.privacy import PrivacySettings
 from netlift.warehouse.staged_write import StagedWrite
 from quality_checks import validation
+from quality_checks.deferred_imports import deferred_imports
 from quality_checks.gate import audit
 
 TABLE = Table(
@@ -101,19 +103,37 @@ def test_great_expectations_gets_the_rows_of_all_days_in_one_call(tmp_path, monk
     seen, validate = [], Batch.validate
 
     def recording(batch, *args, **options):
-        seen.append(sorted(batch.data.dataframe["id"]))
+        seen.append(len(batch.data.dataframe))
         return validate(batch, *args, **options)
 
     monkeypatch.setattr(Batch, "validate", recording)
     assert audit([staged(GOOD.head(1), tmp_path), staged(GOOD.tail(1), tmp_path)]) == [[], []]
-    assert seen == [["x", "y"]] * 2  # the key, then the other rules
+    assert seen == [2] * 5  # the key, and the four columns that have rules
+
+
+@pytest.mark.parametrize("frame_values", [3, 1_000])
+def test_among_columns_with_the_same_rules_the_one_at_fault_is_named(
+    frame_values, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(validation, "_FRAME_VALUES", frame_values)
+    rate = Column(pl.Float64, "A rate.", minimum=0, maximum=1)
+    table = Table("rates", (), dict.fromkeys("abc", rate))
+    days = [
+        {"a": [0.0, 0.5, 1.0], "b": [0.0, 0.5, 1.0], "c": [2.0, 0.5, 2.0]},
+        {"a": [1.0], "b": [1.0], "c": [1.0]},
+        {"a": [0.5, 0.5], "b": [0.5, None], "c": [0.5, NAN]},
+    ]
+    assert audit([staged(pl.DataFrame(day), tmp_path, table=table) for day in days]) == [
+        ["c is out of range or not a number (2)"],
+        [],
+        ["b is null (1)", "c is out of range or not a number (1)"],
+    ]
 
 
 @pytest.mark.parametrize("key", [("id",), ("kind", "id")])
 def test_faults_are_found_across_frames_and_suites(key, tmp_path, monkeypatch):
-    monkeypatch.setattr(validation, "_FRAME_ROWS", 4)
-    monkeypatch.setattr(validation, "_FRAME_KEYS", 4)
-    monkeypatch.setattr("quality_checks.suites._COLUMNS_PER_SUITE", 3)
+    monkeypatch.setattr(validation, "_FRAME_VALUES", 4)
+    monkeypatch.setattr(validation, "_HELD_VALUES", 4)
     rows = GOOD[[0] * 10].with_columns(
         id=pl.Series(list("abcdefghia")), gain=pl.Series([NAN, *[0.0] * 8, NAN])
     )
@@ -143,3 +163,17 @@ def test_great_expectations_does_not_hash_the_frame(tmp_path, monkeypatch):
 
     monkeypatch.setattr(pandas_execution_engine, "hash_pandas_dataframe", pytest.fail)
     assert audit([staged(GOOD, tmp_path)]) == [[]]
+
+
+def test_a_deferred_module_is_imported_only_when_used(tmp_path, monkeypatch):
+    (tmp_path / "heavy").mkdir()
+    (tmp_path / "heavy" / "__init__.py").touch()
+    (tmp_path / "heavy" / "part.py").write_text("VALUE = 7")
+    monkeypatch.syspath_prepend(tmp_path)
+    with deferred_imports("heavy.part"):
+        from heavy import part as deferred
+    assert "heavy.part" not in sys.modules
+    assert deferred.VALUE == 7
+    from heavy import part
+
+    assert part.__file__.endswith("part.py")
