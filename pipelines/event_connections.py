@@ -5,6 +5,7 @@ That costs many times what the statement does, and each day of each stage has th
 Dagster has no setting for this, so methods of its storage are replaced for the time being.
 """
 
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,9 +17,14 @@ from dagster._core.storage.event_log import SqliteEventLogStorage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
 
 
+def _sync_at_checkpoints(connection: sqlite3.Connection, _record: object) -> None:
+    """A power cut may then lose the last events, which the planner notices and writes again."""
+    connection.execute("pragma synchronous = normal")
+
+
 @contextmanager
 def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
-    """Reuses one connection to each file. Every statement is still committed as it was."""
+    """Reuses one connection to each file. Each event is still committed at once."""
     storage = instance.event_log_storage
     if not isinstance(storage, SqliteEventLogStorage):
         yield
@@ -34,6 +40,7 @@ def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
                 storage.conn_string_for_shard(shard),
                 connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS},
             )
+            db.event.listen(engine, "connect", _sync_at_checkpoints)
             undo.callback(engine.dispose)
             return engine
 

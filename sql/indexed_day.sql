@@ -1,5 +1,6 @@
--- One row: the totals of a day of the session index, and a digest that ignores row order.
+-- One row per day of the session index: its totals, and a digest that ignores row order.
 select
+    day,
     printf('%016x', bit_xor(hash(index_day))) as digest,
     count(*) as copies,
     count(distinct event_id) as events,
@@ -12,3 +13,5 @@ select
     ) as namesakes,
     max(timestamp) as last_event_at
 from index_day
+group by day
+order by day

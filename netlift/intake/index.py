@@ -1,5 +1,6 @@
 """The session_index stage. Only sessions that new part files touch are indexed again."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 
@@ -7,6 +8,7 @@ import duckdb
 import msgspec
 import polars as pl
 
+from netlift.core.batching import batches_up_to
 from netlift.core.progress import progress
 from netlift.core.sql import connect, limit_memory, sql_text
 from netlift.intake.indexing import index_affected
@@ -76,12 +78,14 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
         old_paths = {day: str(home.store.path(old.day_key(day))) for day in old.days}
         touched = _touched_days(connection, list(old_paths.values()))
         days = {day: totals for day, totals in old.days.items() if day not in touched}
+        most_rows = Counter(touched) + Counter({day: each.copies for day, each in old.days.items()})
         staged = {}
         with progress("Indexing days", len(touched)) as advance:
-            for day in touched:
-                if totals := _write_day(connection, day, old_paths.get(day), output):
+            for batch in batches_up_to(_CHUNK_ROWS, touched, most_rows.__getitem__):
+                paths = [old_paths[day] for day in batch if day in old_paths]
+                for day, totals in _write_days(connection, batch, paths, output):
                     days[day], staged[day] = totals, output.files[-1]
-                advance(1)
+                advance(len(batch))
         [failures] = audit([output])
         if not failures:
             manifest = Manifest(index_version().digest, tuple(parts), dict(sorted(days.items())))
@@ -91,35 +95,40 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
     return failures
 
 
-def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -> list[date]:
-    days = connection.table("session_index").select("day")
+def _touched_days(connection: duckdb.DuckDBPyConnection, old_paths: list[str]) -> dict[date, int]:
+    """The days that gain or lose rows, in order, each with the number of rows that it gains."""
+    days = connection.table("session_index").select("day, 1 as gained")
     if old_paths:
-        days = days.union(
-            connection.read_parquet(old_paths).filter(f"not ({_NOT_AFFECTED})").select("day")
-        )
-    return sorted(day for (day,) in days.distinct().fetchall())
+        replaced = connection.read_parquet(old_paths).filter(f"not ({_NOT_AFFECTED})")
+        days = days.union(replaced.select("day, 0 as gained"))
+    return dict(days.aggregate("day, sum(gained)", "day").order("day").fetchall())
 
 
-def _write_day(
-    connection: duckdb.DuckDBPyConnection, day: date, old_path: str | None, output: StagedWrite
-) -> IndexedDay | None:
-    """Stage a day's rows and return its totals; None if it has no rows left."""
-    rows = connection.table("session_index").filter(
-        duckdb.ColumnExpression("day") == duckdb.ConstantExpression(day)
-    )
-    if old_path:
-        kept = connection.read_parquet(old_path).filter(_NOT_AFFECTED)
+def _write_days(
+    connection: duckdb.DuckDBPyConnection,
+    days: Sequence[date],
+    old_paths: list[str],
+    output: StagedWrite,
+) -> Iterator[tuple[date, IndexedDay]]:
+    """Stages a file for each day that has rows left, and yields its totals.
+
+    Several days may be given only if together they are no larger than a chunk.
+    """
+    bounds = map(duckdb.ConstantExpression, (days[0], days[-1]))
+    rows = connection.table("session_index").filter(duckdb.ColumnExpression("day").between(*bounds))
+    if old_paths:
+        kept = connection.read_parquet(old_paths).filter(_NOT_AFFECTED)
         output.rows_in += len(kept)
         # A union goes by position, and the file has the contract's order of columns.
         rows = rows.union(kept.select(*rows.columns))
     rows.create_view("index_day")
-    totals = connection.sql(sql_text("indexed_day.sql")).pl().row(0, named=True)
-    if not totals["copies"]:
-        return None
-    for chunk in _chunks(connection) if totals["copies"] > _CHUNK_ROWS else [rows.pl()]:
-        output.write(SESSION_INDEX.conform(chunk))
-    output.end_file()
-    return msgspec.convert(totals, IndexedDay)
+    by_day = connection.sql(sql_text("indexed_day.sql")).pl()
+    small = rows.pl() if by_day["copies"].sum() <= _CHUNK_ROWS else None
+    for totals in by_day.iter_rows(named=True):
+        for chunk in _chunks(connection) if small is None else [small.filter(day=totals["day"])]:
+            output.write(SESSION_INDEX.conform(chunk))
+        output.end_file()
+        yield totals["day"], msgspec.convert(totals, IndexedDay)
 
 
 def _chunks(connection: duckdb.DuckDBPyConnection) -> Iterator[pl.DataFrame]:

@@ -72,7 +72,9 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
         size = sum(file.file.size for file in files)
-        groups = read_groups(home, map(intake.prepare, _groups(ledger, files)), size)
+        # Logs repeat each other, and a text is masked once for each group that holds it.
+        limit = _GROUP_BYTES * (2 if size > 4 * _GROUP_BYTES * home.config.pipeline.readers else 1)
+        groups = read_groups(home, map(intake.prepare, _groups(ledger, files, limit)), size)
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
@@ -82,7 +84,7 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         return StageResult(failures, collected.rows + intake.rows, intake.counts)
 
 
-def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
+def _groups(ledger: Ledger, files: Sequence[SourceFile], limit: int) -> Iterator[list[SourceFile]]:
     """Groups of one owner's files, to be audited together. A held-back file is kept apart."""
     group: list[SourceFile] = []
     size = 0
@@ -91,7 +93,7 @@ def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[Source
         if last and last.state == "held back":
             yield [file]
             continue
-        if group and (file.owner != group[0].owner or size + file.file.size > _GROUP_BYTES):
+        if group and (file.owner != group[0].owner or size + file.file.size > limit):
             yield group
             group, size = [], 0
         group.append(file)

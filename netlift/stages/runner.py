@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 
+from netlift.core.batching import batches_up_to
 from netlift.core.errors import NetliftError
 from netlift.core.progress import progress
 from netlift.intake.manifest import INDEX_FOLDER, invalidate_index, is_index_current
@@ -20,8 +22,8 @@ from netlift.warehouse.staged_write import Audit, StagedWrite, StageResult
 
 # Days are audited together, since a suite's fixed cost exceeds that of a small day.
 _BATCH_ROWS = 500_000
-# Days share a pass up to so many events in all: half of what a large day holds in memory.
-_PASS_EVENTS = 32_000
+# Days share a pass up to so many events in all, which is less than a chunk of a large day.
+_PASS_EVENTS = 50_000
 
 
 def build_days(
@@ -36,7 +38,7 @@ def build_days(
     for context in contexts.values():
         context.frame_cache = cache
     prepared = _prepare(home, stage, list(contexts.values()))
-    _share_passes(plan, contexts.values(), prepared)
+    _share_passes(plan, stage, contexts.values(), prepared)
     with home.staging() as folder, progress(stage.name, len(days)) as advance:
         staged: dict[date, StagedWrite] = {}
         for day in days:
@@ -66,23 +68,19 @@ def _prepare(home: Home, stage: Stage, contexts: Sequence[DayContext]) -> Mappin
 
 
 def _share_passes(
-    plan: Plan, contexts: Iterable[DayContext], prepared: Mapping[date, Prepared]
+    plan: Plan, stage: Stage, contexts: Iterable[DayContext], prepared: Mapping[date, Prepared]
 ) -> None:
     """Gives one pass to each run of days that are small together, and were prepared as one."""
-    groups: list[list[DayContext]] = []
-    room = 0
-    for context in contexts:
-        events = plan.manifest.days[context.day].copies
-        is_alike = groups and prepared.get(context.day) is prepared.get(groups[-1][0].day)
-        if not is_alike or events > room:
-            groups.append([])
-            room = _PASS_EVENTS
-        groups[-1].append(context)
-        room -= events
-    for group in groups:
-        shared = SharedPass(group) if len(group) > 1 else None
-        for context in group:
-            context.shared_pass = shared
+
+    def rows_read(context: DayContext) -> int:
+        indexed = plan.manifest.days[context.day]
+        return indexed.events if stage.upstream else indexed.copies
+
+    for _, alike in groupby(contexts, lambda context: id(prepared.get(context.day))):
+        for batch in batches_up_to(_PASS_EVENTS, alike, rows_read):
+            shared = SharedPass(batch) if len(batch) > 1 else None
+            for context in batch:
+                context.shared_pass = shared
 
 
 def _skip_day(home: Home, plan: Plan, stage: Stage, day: date) -> StageResult:

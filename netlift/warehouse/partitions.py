@@ -16,6 +16,9 @@ from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 from netlift.warehouse.store import Store
 
+# With fewer, handing columns to threads costs more than it saves.
+_MIN_ROWS_FOR_THREADS = 10_000
+
 
 class Block(msgspec.Struct, frozen=True):
     """Why the last attempt at a day failed. It stands until an attempt passes."""
@@ -56,7 +59,7 @@ def blocks(home: Home, table: str) -> dict[date, Block]:
 
 def read_parquet(store: Store, key: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
     with _as_damaged_file(key), _opened(store.path(key)) as file:
-        return pl.DataFrame(file.read(columns))
+        return pl.DataFrame(file.read(columns, use_threads=_is_large(file)))
 
 
 def read_rows_at(
@@ -92,7 +95,11 @@ def read_row_groups(
 ) -> Iterator[pl.DataFrame]:
     with _as_damaged_file(key), _opened(store.path(key)) as file:
         for index in range(file.num_row_groups):
-            yield pl.DataFrame(file.read_row_group(index, columns))
+            yield pl.DataFrame(file.read_row_group(index, columns, use_threads=_is_large(file)))
+
+
+def _is_large(file: pq.ParquetFile) -> bool:
+    return bool(file.metadata.num_rows >= _MIN_ROWS_FOR_THREADS)
 
 
 def _opened(path: Path) -> pq.ParquetFile:
