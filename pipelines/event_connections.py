@@ -49,11 +49,13 @@ def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
             with lock, engine_of(shard).begin() as connection:
                 yield connection
 
+        has_index_columns = storage.has_asset_key_index_cols
         replacements = {
             "_connect": connect,
             # Asked for every event, though only a migration changes the answers.
             "has_table": cache(storage.has_table),
             "has_asset_key_col": cache(storage.has_asset_key_col),
+            "_has_asset_key_index_cols_on_connection": lambda _: has_index_columns,
         }
         for name, method in replacements.items():
             setattr(storage, name, method)

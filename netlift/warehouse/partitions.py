@@ -16,8 +16,8 @@ from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 from netlift.warehouse.store import Store
 
-# With fewer, handing columns to threads costs more than it saves.
-_MIN_ROWS_FOR_THREADS = 10_000
+# For a file with fewer rows, threads and partial reads cost more than they save.
+_LARGE_FILE_ROWS = 10_000
 
 
 class Block(msgspec.Struct, frozen=True):
@@ -81,12 +81,20 @@ class RowsBySitting:
 
     def __init__(self, store: Store, table: str, day: date) -> None:
         self._store, self._key = store, partition_key(table, day)
-        self._owners = read_parquet(store, self._key, ["sitting_id"]).to_series().rle().struct
+        with _as_damaged_file(self._key), _opened(store.path(self._key)) as file:
+            self._is_whole = not _is_large(file)
+            columns = None if self._is_whole else ["sitting_id"]
+            rows = pl.DataFrame(file.read(columns, use_threads=False))
+        # Of a large day only the runs of ids are held.
+        self._held = rows if self._is_whole else rows.to_series().rle().struct.unnest()
 
     def of(self, events: pl.DataFrame) -> pl.DataFrame:
         """The rows of the sittings that these events belong to."""
-        is_wanted = self._owners["value"].is_in(events["sitting_id"].unique().implode())
-        numbers = np.flatnonzero(np.repeat(is_wanted.to_numpy(), self._owners["len"].to_numpy()))
+        wanted = events["sitting_id"].unique().implode()
+        if self._is_whole:
+            return self._held.filter(self._held["sitting_id"].is_in(wanted))
+        is_wanted = self._held["value"].is_in(wanted)
+        numbers = np.flatnonzero(np.repeat(is_wanted.to_numpy(), self._held["len"].to_numpy()))
         return pl.DataFrame(read_rows_at(self._store, self._key, pl.Series(numbers)))
 
 
@@ -99,7 +107,7 @@ def read_row_groups(
 
 
 def _is_large(file: pq.ParquetFile) -> bool:
-    return bool(file.metadata.num_rows >= _MIN_ROWS_FOR_THREADS)
+    return bool(file.metadata.num_rows >= _LARGE_FILE_ROWS)
 
 
 def _opened(path: Path) -> pq.ParquetFile:

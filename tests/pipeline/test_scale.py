@@ -24,7 +24,7 @@ from netlift.settings.metrics import metrics_for
 from netlift.stages import net_improvement, runner
 from netlift.stages.plan import Plan
 from netlift.stages.stage import DayContext, Window
-from netlift.warehouse import footers
+from netlift.warehouse import footers, partitions
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_row_groups, read_rows_at
 from netlift.warehouse.store import LocalStore
@@ -72,6 +72,7 @@ def small_parts(monkeypatch):
         monkeypatch.setattr(indexing, "_BATCH_ROWS", 30)
         monkeypatch.setattr(index, "_CHUNK_ROWS", 20)
         monkeypatch.setattr(runner, "_PASS_EVENTS", 0)
+        monkeypatch.setattr(partitions, "_LARGE_FILE_ROWS", 0)
 
     return shrink
 
