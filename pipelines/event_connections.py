@@ -49,7 +49,7 @@ def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
             with lock, engine_of(shard).begin() as connection:
                 yield connection
 
-        has_index_columns = storage.has_asset_key_index_cols
+        has_index_columns = storage.has_asset_key_index_cols()
         replacements = {
             "_connect": connect,
             # Asked for every event, though only a migration changes the answers.
