@@ -9,6 +9,8 @@ _LOGGED_COMMAND = (
 )
 _LOGGED_ARGUMENTS = r"(?s)<command-args>(.*?)(?:</command-args>|\z)"
 _COMMAND_NAME = r"\A/(?:[\w-]+:)*([\w-]+)(?:\s|\z)"
+# Codex calls a skill `$name`, and its app makes that a link. `$name = 1` is pasted code.
+_SKILL_NAME = r"\A\[?\$(?:[a-z][a-z\d-]*:)*([a-z][a-z\d-]+)(?:\]\(|\s*\z|\s+[^=\s])"
 # The harnesses' own commands that ask for no work.
 _HOUSEKEEPING = (
     "add-dir agents approvals auth autocompact bashes btw bug chat clear color compact compress "
@@ -105,7 +107,7 @@ def with_prompts(events: pl.DataFrame) -> pl.DataFrame:
             prompt=pl.when(role.is_in(("user", "feedback"))).then(text).otherwise(typed_command),
             is_handoff=system.str.contains(PLAN_HANDOFF).fill_null(False),
         )
-        .with_columns(command=_PROMPT.str.extract(_COMMAND_NAME))
+        .with_columns(command=pl.coalesce(map(_PROMPT.str.extract, (_COMMAND_NAME, _SKILL_NAME))))
         .with_columns(
             is_prompt=(role == "user")
             | (is_sent & ~is_housekeeping() & is_answered.over("sitting").fill_null(False))

@@ -49,6 +49,17 @@ CASES = {
     ),
     "a commit made unasked": ([ASK, A, shell("git commit -m x"), SAID], "a:unjudged:sitting_end"),
     "a command to commit": ([ASK, A, command("git:commit-push"), A], "a:clean:wrap_up"),
+    "a Codex skill to commit": ([ASK, A, user("$commit"), A], "a:clean:wrap_up"),
+    "the same from its app": ([ASK, A, user("[$commit](/s/SKILL.md)"), A], "a:clean:wrap_up"),
+    "a Codex skill that asks for work": (
+        [ASK, A, user("$pack:autopilot the other half"), A],
+        "a:clean:request a:unjudged:sitting_end",
+    ),
+    "pasted code is no skill": ([ASK, A, user("$user = failure"), A], "a:unconfirmed:sitting_end"),
+    "a menu, and the choice from it": (
+        [command("pick"), A, SAID, user("proceed with 4"), A, COMMIT, A],
+        "a:clean:wrap_up",
+    ),
     "a sitting that only commits": ([COMMIT, A, SAID], ""),
     "a request after that": ([COMMIT, A, ASK, A], "a:unjudged:sitting_end"),
     "a greeting is no task": ([user("hi"), SAID, ASK, A, CONFIRM], "a:clean:confirm"),
