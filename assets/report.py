@@ -13,7 +13,7 @@ def report_asset(config: Config) -> dg.AssetsDefinition:
         key_prefix=KEY_PREFIX,
         group_name="results",
         deps=[asset_key("net_improvement"), asset_key("alerts")],
-        code_version=digest(pipeline_version(config), config.report),
+        code_version=digest(pipeline_version(config), config.report, config.models),
         kinds={"python", "plotly"},
     )
     def report(warehouse: Warehouse) -> dg.MaterializeResult[None]:

@@ -15,14 +15,17 @@ class Figures:
     """Formats the levels and gains of a metric with this unit."""
 
     unit: str = "rate"
+    currency: str | None = None
 
     @property
     def gain_unit(self) -> str:
-        return {"rate": "points", "currency": "in cost"}.get(self.unit, self.unit)
+        return {"rate": "points", "currency": self.currency or "in cost"}.get(self.unit, self.unit)
 
     def level(self, value: float | None) -> str:
         if value is None:
             return "-"
+        if self.unit == "currency" and self.currency:
+            return money(abs(value), self.currency)
         return f"{value:.1%}" if self.unit == "rate" else self.size(value)
 
     def size(self, value: float) -> str:

@@ -15,6 +15,8 @@ _ATTRIBUTE = "netlift.project_name"
 _SEPARATOR = re.compile(r"[/\\]+")
 # Redaction would leave the surname in C:\Users\Ann Lee.
 _WHOLE_HOME = re.compile(r"[/\\](?:users|home)[/\\]+[^/\\]+[/\\]*$", re.IGNORECASE)
+# A worktree inside or beside its repository has a branch's name, or just a number.
+_WORKTREE = r"(?:[/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\].*"
 # No file system allows a longer name.
 _MAX_CHARACTERS = 255
 
@@ -31,12 +33,13 @@ def project_names(raw: pl.DataFrame, settings: PrivacySettings) -> dict[str, str
     if folders.is_empty():
         return {}
     # The whole path is masked first, since only its start shows that /home/ann is a person.
-    masked = redact_texts(folders, settings.for_column("project")).texts
+    roots = folders.str.replace(_WORKTREE, "")
+    masked = redact_texts(roots, settings.for_column("project")).texts
     users = dict(raw.group_by("project").agg(pl.col("user_id").drop_nulls().unique()).iter_rows())
     names = {}
-    for folder, safe in zip(folders, masked, strict=True):
+    for folder, root, safe in zip(folders, roots, masked, strict=True):
         name = _SEPARATOR.split(safe.rstrip("/\\"))[-1]
-        if _WHOLE_HOME.search(folder):
+        if _WHOLE_HOME.search(root):
             names[folder] = "[USER]"
         elif 0 < len(name) <= _MAX_CHARACTERS:
             names[folder] = _without_logins(name, [home_user(folder), *users[folder]])

@@ -1,7 +1,9 @@
 """Tokens and cost in a period. Calls are priced as they are read, so no rebuild is needed."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import date
+from difflib import get_close_matches
 from typing import Self
 
 import polars as pl
@@ -25,6 +27,7 @@ GROUPINGS = {
 _FACTS = ("session_id", "user_id", "project", "project_name")
 _SUMMED = ("calls", *TOKEN_COLUMNS, "cost", "unconverted_usd")
 _NAMED_MODELS = 8
+_DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,18 @@ class Spending:
             )
         if unnamed := self.rows.filter(pl.col("model").is_null())["calls"].sum():
             notes.append(f"Left out: {count_of(int(unnamed), 'call')} whose log names no model.")
-        return notes
+        return notes + self._missed_prices()
+
+    def _missed_prices(self) -> list[str]:
+        """Prices that apply to no call, under a name much like that of a model that has none."""
+        own, used = self.config.all_prices.own.keys(), set(self.rows["model"].drop_nulls())
+        undated = {_DATE.sub("", model): model for model in sorted(used - own)}
+        return [
+            f"Your prices for {name} do not apply to {undated[like]}. If they should, add that "
+            "to the aliases, and run: netlift run"
+            for name in sorted(own - used)
+            for like in get_close_matches(name, undated, n=1, cutoff=0.8)
+        ]
 
     def _models(self, condition: pl.Expr) -> str:
         names = self.rows.filter(condition)["model"].unique().sort()

@@ -56,4 +56,5 @@ def is_significant(row: Row) -> bool:
 
 
 def figures_of(metric: str, config: Config) -> Figures:
-    return Figures(next((m.unit for m in metrics_for(config.metrics) if m.name == metric), "rate"))
+    unit = next((m.unit for m in metrics_for(config.metrics) if m.name == metric), "rate")
+    return Figures(unit, config.currency)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from netlift.core.errors import InputError
 from netlift.settings.alerts import AlertSettings
@@ -105,6 +106,10 @@ class Config(Section, frozen=True):
     @property
     def model_names(self) -> dict[str, Aliases]:
         return renamings(self.models)
+
+    def without_prices(self) -> "Config":
+        models = {name: replace(model, prices=None) for name, model in self.models.items()}
+        return replace(self, models=models, pricing=PricingSettings(list_prices=False))
 
 
 def load_config(home: Path) -> Config:

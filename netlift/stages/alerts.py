@@ -48,4 +48,5 @@ STAGE = Stage(
     window_over="segments",
     window_days=lambda config: config.alerts.history_days,
     settings=lambda _config: _SETTINGS,
+    reads_costs=False,
 )

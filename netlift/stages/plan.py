@@ -34,6 +34,7 @@ class Plan:
         self.config = home.config
         self._now = now or datetime.now(UTC)
         self.versions = stage_versions(home.config)
+        self._versions_without_prices = stage_versions(home.config.without_prices())
         self._labels = labels_fingerprint(home)
         self._published = published_fingerprints(home, STAGES)
         self._blocks = {name: blocks(home, name) for name in STAGES}
@@ -50,15 +51,17 @@ class Plan:
     def days_out_of_range(self) -> list[date]:
         return [day for day in self.manifest.days if not self.is_in_range(day)]
 
-    def _expected(self, name: str, day: date) -> str | None:
+    def _expected(self, name: str, day: date, with_prices: bool = True) -> str | None:
         """The fingerprint of an up-to-date partition; None if the day should hold no rows."""
         if day not in self.manifest.days:
             return None
-        inputs = [self.expected(upstream, day) for upstream in STAGES[name].upstream]
+        versions = self.versions if with_prices else self._versions_without_prices
+        with_prices &= STAGES[name].reads_costs
+        inputs = [self.expected(upstream, day, with_prices) for upstream in STAGES[name].upstream]
         if STAGES[name].reads_labels and self._labels:
             inputs.append(self._labels)
         source = digest(inputs or self.manifest.days[day].digest, self.window(STAGES[name], day))
-        return f"{self.versions[name]}-{source}"
+        return f"{versions[name]}-{source}"
 
     def _is_current(self, name: str, day: date) -> bool:
         return (
@@ -93,7 +96,9 @@ class Plan:
         return Window(
             start=start,
             days=ready,
-            fingerprint=digest([self.expected(stage.window_over, d) for d in ready]),
+            fingerprint=digest(
+                [self.expected(stage.window_over, d, stage.reads_costs) for d in ready]
+            ),
             missing=sorted({*active} - {*ready}),
             is_provisional=any(map(self.is_provisional, active)),
         )

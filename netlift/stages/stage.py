@@ -52,6 +52,8 @@ class Stage:
     prepare: Callable[[Home, Sequence["DayContext"]], Mapping[date, Prepared]] = lambda *_: {}
     # Whether its days are stale once the labelled sample changes.
     reads_labels: bool = False
+    # If not, its days stay up to date when only the prices behind its input change.
+    reads_costs: bool = True
 
     @property
     def sql(self) -> tuple[str, ...]:

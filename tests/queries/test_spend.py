@@ -111,6 +111,11 @@ def test_a_new_price_shows_at_once_and_is_never_added_across_currencies(home, pr
     assert "finished task" not in result.out and "Run: netlift run" in result.err
 
 
+def test_a_price_under_a_name_that_nearly_matches_is_pointed_out(home):
+    home.configure("models.claude-opus-46.prices = { input = 2, output = 2 }")
+    assert f"prices for claude-opus-46 do not apply to {OPUS}" in flat(home("spend").out)
+
+
 def test_spending_covers_the_sessions_that_sampling_leaves_out(tmp_path):
     events = [event for n in range(6) for event in logged(f"s{n}", [ASK, spent(), UP])]
     (row,) = rows(built_home(tmp_path, events, "metrics.max_sessions_per_day = 2"))
