@@ -11,13 +11,16 @@ with phases as (
             lag(
                 case when reactions.is_closing then false when replies.is_pushback then true end
                 ignore nulls
-            ) over (partition by replies.sitting, replies.task_number order by replies.reply_number),
+            ) over same_task,
             false
         ) as is_rework
     from replies
     left join reactions
         on replies.sitting = reactions.sitting and replies.reply_number = reactions.reply_number
     where replies.is_in_task
+    window same_task as (
+        partition by replies.sitting, replies.task_number order by replies.reply_number
+    )
 ),
 
 -- Sums are of decimals, so that they do not depend on the order of the rows.
@@ -54,7 +57,7 @@ own as (
         min(timestamp) as started_at,
         max(timestamp) as ended_at,
         count(distinct exchange) as turns,
-        -- A step may be stamped with the time of its start, so complete durations are a lower bound.
+        -- A step may be stamped with its start, so complete durations are a lower bound.
         greatest(
             nullif(sum(seconds::decimal(38, 6)), 0),
             case

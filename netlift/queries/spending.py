@@ -76,7 +76,7 @@ class Spending:
             currency = self.config.currency or "a currency that netlift.toml does not name"
             notes.append(f"Your own prices, in {currency}, are used for {models}.")
         if models := self._models(~priced & listed):
-            amount = money(self.rows["unconverted_usd"].sum(), LIST_CURRENCY)
+            amount = money(float(self.rows["unconverted_usd"].sum()), LIST_CURRENCY)
             advice = (
                 f"is not added to {self.config.currency}. Give your own prices under [models]"
                 if self.config.currency

@@ -16,7 +16,10 @@ from netlift.settings.config import parse_config
 from tests.metrics.sessions import START, LabelReader, events_of, feedback, reply, shell, user
 
 OPUS, HAIKU = "claude-opus-4-6", "claude-haiku-4-5"
-OWN = "[models.a]\nprices = { input = 1, output = 2 }\n[models.b]\nprices = { input = 10, output = 20 }\n"
+OWN = """
+models.a.prices = { input = 1, output = 2 }
+models.b.prices = { input = 10, output = 20 }
+"""
 APRIL = datetime(2026, 4, 1, tzinfo=UTC)
 
 
