@@ -74,7 +74,7 @@ def with_other_comments(path, text):
         ("netlift/alerts/*", {"alerts"}),
         ("netlift/shell/data/*", {"shell_calls"}),
         ("netlift/shell/*.py", {"shell_calls"}),
-        ("netlift/core/model_names.py", {"events"}),
+        ("netlift/core/model_names.py", {"events", "tasks"}),
         ("netlift/intent/classifier.py", {"classifier", *CHUNKED}),
         ("netlift/intake/indexing.py", {"index"}),
         ("sql/related_sessions.sql", {"index"}),

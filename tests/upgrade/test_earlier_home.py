@@ -123,3 +123,9 @@ def test_its_owner_is_told_of_better_redaction_until_it_is_applied(untouched, up
     shutil.copytree(upgraded.path, redacted.path)
     redacted("redact")
     assert "netlift redact" not in redacted("status").out
+
+
+def test_sessions_and_spending_need_no_run_first(untouched):
+    listed = json.loads(untouched("sessions", "--format", "json").out)
+    assert len(listed) == untouched.column("select count(distinct session_id) from events")[0]
+    assert json.loads(untouched("spend", "--by", "project", "--format", "json").out) == []
