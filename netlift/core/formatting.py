@@ -1,5 +1,6 @@
 """Estimates as a person reads them: rates as percentages, and gains in points."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,14 +15,17 @@ class Figures:
     """Formats the levels and gains of a metric with this unit."""
 
     unit: str = "rate"
+    currency: str | None = None
 
     @property
     def gain_unit(self) -> str:
-        return {"rate": "points", "currency": "in cost"}.get(self.unit, self.unit)
+        return {"rate": "points", "currency": self.currency or "in cost"}.get(self.unit, self.unit)
 
     def level(self, value: float | None) -> str:
         if value is None:
             return "-"
+        if self.unit == "currency" and self.currency:
+            return money(abs(value), self.currency)
         return f"{value:.1%}" if self.unit == "rate" else self.size(value)
 
     def size(self, value: float) -> str:
@@ -37,6 +41,15 @@ class Figures:
 
     def gains(self, low: float | None, high: float | None) -> str:
         return "-" if low is None else f"{self.gain(low)} to {self.gain(high)}"
+
+
+def money(amount: float | None, currency: str | None) -> str:
+    """To the cent, or to two significant digits if less. The currency may be unnamed."""
+    if amount is None:
+        return "-"
+    digits = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.01 else 2
+    number = f"{amount:,.{digits}f}"
+    return f"${number}" if currency == "USD" else f"{number} {currency or ''}".rstrip()
 
 
 def p_text(p: float | None) -> str:
