@@ -81,6 +81,8 @@ _REPROACH = (
     r"(?i)n'?t\b|\b(?:not|still|again|wrong|broken|instead|fail\w*|error|crash\w*|sure|really|"
     r"even|hell|seriously)\b|\bare you\b|\b(?:have|did) you\b"
 )
+# In bytes, so that fewer Chinese or Japanese characters fit.
+_MAX_REMARK_BYTES = 40
 _GREETING = r"(?i)\A\W*(?:hi|hey|hello|yo|good (?:morning|afternoon|evening)|你好)(?: \w+)?\W*\z"
 
 _PROMPT = pl.col("prompt")
@@ -165,6 +167,12 @@ def is_revert() -> pl.Expr:
 def is_plain_question() -> pl.Expr:
     """Whether the prompt is one question with no word of reproach."""
     return _matches(_QUESTION) & ~_matches(_REPROACH)
+
+
+def is_brief_remark() -> pl.Expr:
+    """Whether the prompt is a few words that ask for nothing."""
+    is_brief = _PROMPT.str.len_bytes() <= _MAX_REMARK_BYTES
+    return is_brief & ~_matches(_OTHER_WORK) & ~_matches(r"(?i)[?？]|\blet'?s\b")
 
 
 def is_greeting() -> pl.Expr:

@@ -87,6 +87,7 @@ def effect_by_rule() -> pl.Expr:
         (is_typed & pl.col("follows_menu"), "opens"),
         (is_typed & prompts.is_next_request() & (_INTENT == "confirm"), "accepts_and_opens"),
         (is_typed & prompts.is_next_request() & ~is_pushback, "opens"),
+        (is_typed & is_coding & prompts.is_brief_remark() & (_INTENT == "confirm"), "accepts"),
         (is_typed & is_coding & prompts.is_greeting(), "nothing"),
         (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
         (~is_typed & prompts.is_plain_question(), "continues"),
@@ -125,6 +126,9 @@ def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
                 pl.when(pl.col("predicted") == "accepts", prompts.mentions_wrap_up()).then(
                     pl.lit("wrap_up")
                 ),
+                pl.when(pl.col("predicted") == "opens", _INTENT == "confirm").then(
+                    pl.lit("accepts_and_opens")
+                ),
                 "predicted",
                 by_intent,
             ),
@@ -145,7 +149,7 @@ def _predictions(turns: pl.DataFrame) -> pl.Series:
     allowed["accepts"] &= (pl.col("intent") == "confirm") | prompts.mentions_wrap_up()
     is_allowed = turns.select(**allowed).fill_null(True)
     scores = np.where(is_allowed.to_numpy(), shipped_model().scores(features_of(turns)), -np.inf)
-    return pl.Series(EFFECTS)[scores.argmax(axis=1)]
+    return pl.Series(EFFECTS).gather(scores.argmax(axis=1))
 
 
 def _with_stops(turns: pl.DataFrame) -> pl.DataFrame:

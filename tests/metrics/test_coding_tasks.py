@@ -3,9 +3,11 @@
 import polars as pl
 import pytest
 
+from netlift.intent.classifier import Classifier
 from netlift.metrics.timeline import Timeline
 from netlift.metrics.turn_effects import labelled_turns
 from netlift.metrics.turn_features import features_of
+from netlift.settings.intent import IntentSettings
 from tests.metrics.sessions import (
     START,
     LabelReader,
@@ -171,6 +173,13 @@ def test_the_task_model_tells_new_work_from_a_detail():
     later = [user(new_work, second=7200), A | {"second": 7210}]
     assert build(ASK, *done, *later).tasks.height == 2
     assert build(ASK, A, SAID, user("make it blue too"), A).tasks.height == 1
+
+
+@pytest.mark.parametrize("words", ["thanks, that works", "ok, this works", "it is perfect now"])
+def test_a_closing_word_of_thanks_accepts(words):
+    events = events_of([ASK, A, SAID, user(words)])
+    tasks = build_from(events, classifier=Classifier(IntentSettings())).tasks
+    assert tasks.select("state", "ended_by").rows() == [("clean", "confirm")]
 
 
 def test_the_task_model_sees_neither_the_agents_prose_nor_its_model():
