@@ -7,7 +7,6 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
 
 import netlift
 from netlift.cli import commands, options
@@ -22,7 +21,7 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     # The libraries make millions of lasting objects, which the default would scan again and again.
     gc.set_threshold(100_000)
-    args = _parser().parse_args(argv)
+    args = _parse(list(sys.argv[1:] if argv is None else argv))
     args.home = home_path(args.home)
     try:
         status = args.run(args) or 0
@@ -45,16 +44,29 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(words: list[str]) -> argparse.Namespace:
+    """What follows -- in a launch is the agent's own, and argparse would alter it."""
+    end = words.index("--") if "--" in words else len(words)
+    has_home_first = words[:1] == ["--home"]
+    first = next((w for w in words[2 * has_home_first : end] if not w.startswith("--home=")), None)
+    if first == "launch":
+        return _parser([first]).parse_args(words[:end], argparse.Namespace(passed_on=words[end + 1 :]))
+    from importlib.metadata import version  # Slow to load, and people wait on a launch.
+
+    parser = _parser([found.name for found in pkgutil.iter_modules(commands.__path__)])
+    parser.add_argument("--version", action="version", version=f"netlift {version('netlift')}")
+    return parser.parse_args(words, argparse.Namespace(passed_on=[]))
+
+
+def _parser(names: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="netlift", description=_first_line(netlift.__doc__))
     options.add_home(parser)
-    parser.add_argument("--version", action="version", version=f"netlift {version('netlift')}")
     parser.set_defaults(home=None)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = import_module(f"{commands.__name__}.{found.name}")
+    for name in names:
+        module = import_module(f"{commands.__name__}.{name}")
         subparser = subparsers.add_parser(
-            found.name, help=_first_line(module.__doc__), description=module.__doc__
+            name, help=_first_line(module.__doc__), description=module.__doc__
         )
         options.add_home(subparser)
         if hasattr(module, "add_arguments"):

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -50,3 +50,13 @@ def atomic_write(path: Path | None) -> Iterator[BinaryIO]:
         staged.replace(path)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def fsync_folder(folder: Path) -> None:
+    """Make a new name outlast a power cut, on systems that can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

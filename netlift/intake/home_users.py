@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from netlift.core.accounts import is_shared_account
 from netlift.intake.session_notes import with_session_note
 from netlift.privacy.hashing import keyed_hash
 
@@ -16,24 +17,12 @@ _HOME = re.compile(
     r"/+(?:users|home)/+(\w[\w.@ '-]*)(?:/|$)",
     re.IGNORECASE,
 )
-_NOBODY = re.compile(
-    # Accounts that machines, images and whole teams share
-    r"root|admin(?:istrator)?|runner(?:admin)?|ubuntu|debian|centos|fedora|ec2-user|azureuser"
-    r"|vscode|codespaces?|coder|gitpod|node|jovyan|vagrant|docker|jenkins|circleci|travis|ci"
-    r"|(?:gitlab|github)-runner|buildkite-agent|build(?:er)?|deploy|www-data|linuxbrew|pi|sandbox"
-    r"|app(?:user)?|agent|claude|codex|openhands|daytona|dev(?:eloper)?|workspaces?"
-    r"|shared|public|default|guest|all users"
-    # What masking leaves in place of a name
-    r"|user(?:[_-]?name)?|me|anon(?:ymous)?|example|test(?:[_-]?user)?|[x_]+"
-    r"|.*(?:redacted|masked|anonymi[sz]ed).*",
-    re.IGNORECASE,
-)
 
 
 def home_user(folder: str) -> str | None:
     """The person in whose home a folder lies, on Linux, macOS or Windows."""
     found = _HOME.match(folder.replace("\\", "/"))
-    return found[1] if found and not _NOBODY.fullmatch(found[1]) else None
+    return found[1] if found and not is_shared_account(found[1]) else None
 
 
 def fill_home_users(events: pl.DataFrame) -> pl.DataFrame:

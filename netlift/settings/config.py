@@ -4,13 +4,14 @@ import re
 import tomllib
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from netlift.core.errors import InputError
 from netlift.settings.alerts import AlertSettings
 from netlift.settings.estimation import EstimationSettings
+from netlift.settings.experiments import ExperimentSettings, check_experiments
 from netlift.settings.intent import IntentSettings
 from netlift.settings.judge import JudgeSettings
 from netlift.settings.logs import LogSettings
@@ -25,6 +26,7 @@ CONFIG_FILE = "netlift.toml"
 
 _DEFAULT_SCHEDULE = "0 3 * * *"
 _CRON_FIELDS = 5
+_Settings = TypeVar("_Settings")
 
 
 class PipelineSettings(Section, frozen=True):
@@ -85,50 +87,80 @@ class Config(Section, frozen=True):
     report: ReportSettings = ReportSettings()
     alerts: AlertSettings = AlertSettings()
     models: dict[str, ModelSettings] = {}  # noqa: RUF012 (msgspec copies it)
+    experiments: dict[str, ExperimentSettings] = {}  # noqa: RUF012
 
     def __post_init__(self) -> None:
         if self.cluster.workers and not self.storage.url:
             raise ValueError("cluster.workers needs storage.url, since workers share no disk")
         check_aliases(self.models)
         self.alerts.check_metrics(self.metrics)
+        check_experiments(self.experiments, self.metrics.signals)
+
+
+class _Experiments(msgspec.Struct):
+    experiments: dict[str, ExperimentSettings] = {}
+    metrics: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        signals = self.metrics.get("signals")
+        check_experiments(self.experiments, signals if isinstance(signals, dict) else ())
 
 
 def load_config(home: Path) -> Config:
+    return _load(home, Config)
+
+
+def load_experiments(home: Path) -> dict[str, ExperimentSettings]:
+    """That section alone, since checking the patterns of others would load Polars."""
+    return _load(home, _Experiments).experiments
+
+
+def _load(home: Path, kind: type[_Settings]) -> _Settings:
     path = home / CONFIG_FILE
     if not path.exists():
-        return Config()
+        return kind()
     try:
-        return parse_config(path.read_text(encoding="utf-8-sig"))
+        return _parse(path.read_text(encoding="utf-8-sig"), kind)
     except (InputError, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def parse_config(text: str) -> Config:
+    return _parse(text, Config)
+
+
+def _parse(text: str, kind: type[_Settings]) -> _Settings:
     try:
         document = tomllib.loads(text)
-        return msgspec.convert(document, Config)
+        return msgspec.convert(document, kind)
     except tomllib.TOMLDecodeError as error:
         raise InputError(str(error)) from None
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `")
-        key = _name_table_keys(where.strip("`$."), document, str(error))
+        key = _name_table_keys(where.strip("`$."), document, kind, str(error))
         raise InputError(f"{key}: {problem}" if key else problem) from None
 
 
-def _name_table_keys(where: str, document: dict[str, Any], message: str) -> str:
-    """`where`, with the name of the faulty entry in place of msgspec's `[...]`."""
-    table_path, found, rest = where.partition("[...]")
-    if not found or not re.fullmatch(r"[\w.]+", table_path):
-        return where
-    table = document
-    for part in table_path.split("."):
-        table = table[part]
-    for name in list(table):
-        del table[name]
-        try:
-            msgspec.convert(document, Config)
-        except msgspec.ValidationError as error:
-            if str(error) == message:
-                continue
-        return f"{table_path}.{name}{rest}"
-    return where
+def _name_table_keys(where: str, document: dict[str, Any], kind: type, message: str) -> str:
+    """`where`, with the name of the faulty entry in place of each of msgspec's `[...]`."""
+    table, named = document, ""
+    while (parts := where.partition("[...]"))[1] and re.fullmatch(r"[\w.]+", parts[0]):
+        for part in parts[0].strip(".").split("."):
+            table = table[part]
+        for name in list(table):
+            entry = table.pop(name)
+            if not _fails_with(message, document, kind):
+                break
+        # The last entry at fault is put back alone, so that the search can go on inside it.
+        table.clear()
+        table[name] = entry
+        table, named, where = entry, f"{named}{parts[0]}.{name}", parts[2]
+    return named + where
+
+
+def _fails_with(message: str, document: dict[str, Any], kind: type) -> bool:
+    try:
+        msgspec.convert(document, kind)
+    except msgspec.ValidationError as error:
+        return str(error) == message
+    return False

@@ -15,6 +15,7 @@ from typing import Self, TypeVar
 import msgspec
 from filelock import FileLock, Timeout
 
+from netlift.core.draws import DRAWS_FOLDER
 from netlift.core.errors import InputError
 from netlift.core.s3 import Bucket
 from netlift.core.user_files import atomic_write
@@ -34,9 +35,10 @@ KEY_VARIABLE = "NETLIFT_KEY"
 _OWN_NAMES = (
     *(".gitignore", MARKER_FILE, KEY_FILE, CACHE_FOLDER, "dagster", "demo", "labels", "locks"),
     *("dagster-cluster", "report.html", "shadow", "sources.json", "staging", "warehouse"),
+    DRAWS_FOLDER,
 )
 # A folder that holds no more than these is netlift's alone, and is closed to other users.
-_MADE_EARLY = {CONFIG_FILE, CACHE_FOLDER, "dagster", "locks"}
+_MADE_EARLY = {CONFIG_FILE, CACHE_FOLDER, DRAWS_FOLDER, "dagster", "locks"}
 _STAGING_PREFIX = "netlift-"
 _FORMAT_KEY = "warehouse/format.json"
 _ERASURE_KEY = "warehouse/erasure"

@@ -9,6 +9,8 @@ from typing import Protocol
 
 from filelock import FileLock
 
+from netlift.core.user_files import fsync_folder
+
 
 class Store(Hashable, Protocol):
     """Files by key, a relative path with forward slashes."""
@@ -80,20 +82,10 @@ class LocalStore:
             os.fsync(file.fileno())
         self.path(key).parent.mkdir(parents=True, exist_ok=True)
         staged.replace(self.path(key))
-        _fsync_folder(self.path(key).parent)
+        fsync_folder(self.path(key).parent)
 
     def delete(self, key: str) -> None:
         self.path(key).unlink(missing_ok=True)
 
     def lock(self, name: str) -> FileLock:
         return FileLock(self._root / "locks" / f"{name}.lock")
-
-
-def _fsync_folder(folder: Path) -> None:
-    """Make a new name outlast a power cut, on systems that can."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
