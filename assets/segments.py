@@ -6,11 +6,13 @@ from assets.shared.resources import Context, DaySelection, Warehouse
 from assets.shared.results import Events
 from netlift.settings.config import Config
 
+_INPUTS = ("events", "user_turns", "shell_calls", "tasks", "assignments")
+
 
 def segments_asset(config: Config) -> dg.AssetsDefinition:
     @dg.asset(
         group_name="metrics",
-        deps=[specs.asset_key(name) for name in ("events", "user_turns", "shell_calls", "tasks")],
+        deps=[specs.asset_key(name) for name in _INPUTS],
         partitions_def=specs.daily_partitions(config),
         check_specs=[specs.quality_gate("segments", specs.daily_partitions(config))],
         **specs.stage_options("segments", config),

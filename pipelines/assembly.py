@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from assets.alerts import alerts_asset, no_open_alert
+from assets.assignments import assignments
 from assets.desensitized_events import desensitized_events_asset
 from assets.events import events_asset
 from assets.net_improvement import net_improvement_asset
@@ -45,6 +46,7 @@ def build_definitions(home: Home) -> dg.Definitions:
             raw_logs,
             desensitized_events_asset(config),
             session_index,
+            assignments,
             events_asset(config),
             user_turns_asset(config),
             shell_calls_asset(config),

@@ -17,7 +17,7 @@ from netlift.causal.units import Check, Floats, Ints, Mask, Outcome
 _MIN_EFFECTIVE_N = 8
 _MIN_SUCCESSES = 10
 # Sessions hold unlike numbers of tasks from this ratio on, if it is beyond chance.
-_UNLIKE_TASKS, _UNLIKE_TASKS_P = 1.1, 0.01
+UNLIKE_TASKS, UNLIKE_TASKS_P = 1.1, 0.01
 
 
 @dataclass(frozen=True)
@@ -104,8 +104,8 @@ def _hold_unlike_tasks(group: Comparison | Pairing, ranked: Mask, options: Optio
     if group.units.tasks is None:
         return False
     tasks = _means(group, np.nan_to_num(group.units.tasks), options).of_arms(ranked)
-    is_apart = tasks.values.max() > _UNLIKE_TASKS * tasks.values.min()
-    return bool(is_apart and gain_p_values(tasks).min() < _UNLIKE_TASKS_P)
+    is_apart = tasks.values.max() > UNLIKE_TASKS * tasks.values.min()
+    return bool(is_apart and gain_p_values(tasks).min() < UNLIKE_TASKS_P)
 
 
 def _coverage(

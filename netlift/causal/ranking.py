@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from netlift.causal.as_drawn import ARM, as_drawn, has_draws
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.label_sources import judge_notes
 from netlift.causal.notes import NoteCode
@@ -62,6 +63,12 @@ def rank_segments(
     wanted, weights = _metric_names(defined, metrics), profile_weights(config.metrics, profile)
     if segments.is_empty():
         return RANKING_SCHEMA.to_frame()
+    if by == ARM and has_draws(segments):
+        segments = segments.drop_nulls("draw_arm").with_columns(model="draw_arm")
+        segments, by = as_drawn(segments, ARM), "model"
+    elif by == "model" and task_type == ALL_TYPES:
+        # A task's type is chosen after the draw, so a ranking within types is not randomized.
+        segments = as_drawn(segments)
     arms = arms_of(segments, by)
     in_scope = arms.is_not_null() & segments["model"].is_not_null()
     is_of_type = segments["task_type"].eq_missing(task_type)

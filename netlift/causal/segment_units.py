@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from netlift.causal.as_drawn import ARM, has_draws
 from netlift.causal.notes import NoteCode
 from netlift.causal.readings import COUNT_COLUMNS, Readings, metric_columns
 from netlift.causal.retries import with_sequels
@@ -25,6 +26,7 @@ from netlift.causal.units import (
     working_days,
 )
 from netlift.core.errors import InputError
+from netlift.core.metric_tables import DRAW_COLUMNS
 from netlift.core.metrics import Metric
 from netlift.metrics.segments_table import segments_table
 from netlift.settings.estimation import EstimationSettings
@@ -48,7 +50,7 @@ def columns_read(metrics: Iterable[Metric]) -> list[str]:
         name for name in segments_table(MetricSettings()).columns if name.startswith("opener_")
     )
     outcomes = (name for metric in metrics for name in metric_columns(metric))
-    return list(dict.fromkeys((*_UNITS, *_FACTS, *_GUIDES, *COUNT_COLUMNS, *openers, *outcomes)))
+    return list(dict.fromkeys((*_UNITS, *_FACTS, *_GUIDES, *COUNT_COLUMNS, *DRAW_COLUMNS, *openers, *outcomes)))
 
 
 class SegmentData:
@@ -170,6 +172,8 @@ def arms_of(segments: pl.DataFrame, by: str) -> pl.Series:
     """What is ranked: a fact of the segment, or an attribute. Null where it is not logged."""
     if by in segments.columns and by in (*RANKABLE_FACTS, "period"):
         return segments[by]
+    if by == ARM and has_draws(segments):
+        return segments["draw_arm"]
     documents, codes = _documents(segments["attributes"])
     key = by.removeprefix("attributes.")
     if not any(key in document for document in documents):

@@ -146,6 +146,24 @@ TASKS = Table(
     },
 )
 
+
+def _drawn(name: str, description: str, dtype: type[pl.DataType] = pl.String) -> Column:
+    return Column(dtype, description, nullable=True).made_from("assignments", name)
+
+
+# Null unless the sitting began a session of an experiment.
+DRAW_COLUMNS = {
+    "draw_id": _drawn("draw_id", "The draw that the session ran under."),
+    "draw_unit": _drawn("unit", "What got an arm: a session, a day or a user."),
+    "draw_unit_id": _drawn("unit_id", "The same for the draws that share one toss."),
+    "draw_arm": _drawn("arm", "The arm drawn."),
+    "draw_model": _drawn("model", "That arm's model, whichever model then served."),
+    "draw_arm_propensity": _drawn(
+        "propensity", "The arm's chance; null if its draws fail a check.", pl.Float64
+    ),
+    "draw_model_propensity": _drawn("model_propensity", "The same for its model.", pl.Float64),
+}
+
 SEGMENT_FACTS = {
     "day": DAY,
     **_PLACE,
@@ -164,6 +182,7 @@ SEGMENT_FACTS = {
         nullable=True,
     ),
     **_copied("task_id", "propensity", "attributes"),
+    **DRAW_COLUMNS,
     "context_tokens": _count(
         "The context before its model first answered; null at the start of a resumed session.",
         _TOKENS,

@@ -13,6 +13,7 @@ from netlift.core.sql import sql_text
 from netlift.intake.deduplication import INDEX_INPUT_COLUMNS, drop_withdrawn, index_copies
 from netlift.intake.part_files import part_file_key
 from netlift.intake.plan_handoffs import find_handoffs, join_sittings
+from netlift.logs.links import is_draw
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_rows_at
 
@@ -36,7 +37,7 @@ def index_affected(
         for number, (batch, _) in enumerate(sizes):
             rows = locations.filter(f"batch = {batch:d}").pl()
             copies = _read_batch(home, rows)
-            kept = drop_withdrawn(copies)
+            kept = drop_withdrawn(copies.filter(~is_draw()))
             left_out += copies.height - kept.height
             left_out += index_copies(
                 connection, kept.to_arrow(), rows["session_id"], append=number > 0

@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from netlift.core.progress import Advance, progress
+from netlift.intake.assignments import are_assignments_current
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
 from netlift.intake.inbox import load_batches, waiting_batches
 from netlift.intake.ledger import Ledger, LedgerEntry, load_ledger, needs_reading, save_ledger
@@ -52,7 +53,8 @@ def is_intake_due(home: Home) -> bool:
 
 
 def is_index_due(home: Home) -> bool:
-    is_current = is_index_current(home, load_manifest(home))
+    manifest = load_manifest(home)
+    is_current = is_index_current(home, manifest) and are_assignments_current(home, manifest)
     return bool(pending_revision(home) or not is_current or lost_part_files(home))
 
 

@@ -26,7 +26,7 @@ from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
 from netlift.logs.frames import to_frame
-from netlift.logs.links import is_link, is_telemetry
+from netlift.logs.links import is_draw, is_link, is_telemetry
 from netlift.logs.parsing import read_events
 from netlift.logs.s3_files import require_s3_files
 from netlift.logs.unknown_records import UnknownRecords
@@ -64,7 +64,7 @@ def read_logs(
         for warning in reader.unknown.warnings():
             warnings.warn(f"{path}: {warning}", stacklevel=2)
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
-    copies = drop_plain_forks(drop_withdrawn(pl.concat(sources, rechunk=True)))
+    copies = drop_plain_forks(drop_withdrawn(pl.concat(sources, rechunk=True).filter(~is_draw())))
     events = _fill_session_gaps(_deduplicate(copies))
     events = drop_reported_tokens(link_subagents(fill_home_users(events)))
     logged = events["model_raw"].drop_nulls().unique()

@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 from msgspec.structs import asdict
 
+from netlift.core.draws import DRAWS_FOLDER
 from netlift.core.errors import InputError
 from netlift.intake.tables import RAW_LOGS
 from netlift.intake.tombstones import Tombstones
@@ -92,7 +93,7 @@ def source_exists(path: str) -> bool:
 
 
 def source_files(home: Home) -> list[SourceFile]:
-    """Every file under the sources that still exist, once."""
+    """Every file under the sources that still exist, once, and the home's own draws."""
     sources = sorted(load_sources(home), key=lambda source: len(source.path))
     files: dict[str, tuple[LogFile, Owner]] = {}
     for source in sources:
@@ -100,6 +101,10 @@ def source_files(home: Home) -> list[SourceFile]:
             owner = _owner(home, [outer for outer in sources if outer.contains(source.path)])
             listed = (list_s3_files if "://" in source.path else list_files)(source.path)
             files.update({file.path: (file, owner) for file in listed})
+    if (draws := home.path / DRAWS_FOLDER).is_dir():
+        owner = _owner(home, [Source(DRAWS_FOLDER)])
+        own = (file for file in list_files(str(draws.resolve())) if file.path.endswith(".json"))
+        files = {file.path: (file, owner) for file in own} | files
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
     shown_paths = _desensitized(home, list(names.values()))

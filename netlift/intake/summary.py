@@ -11,6 +11,7 @@ from netlift.intake.manifest import load_manifest
 from netlift.intake.part_files import stored_part_files
 from netlift.intake.rejects import stored_rejects
 from netlift.intake.sources import Source, load_sources, source_exists, source_files
+from netlift.logs.formats import draws
 from netlift.logs.unknown_records import UnknownRecords
 from netlift.privacy.version import RULES_VERSION
 from netlift.warehouse.home import Home
@@ -70,7 +71,8 @@ def why_unusable(home: Home, paths: Sequence[str]) -> dict[str, str]:
     causes = {}
     for path in paths:
         ids = [file.file_id for file in files if Source(path).contains(file.file.path)]
-        if any(entries[file_id].events for file_id in ids if file_id in entries):
+        read = (entries[file_id] for file_id in ids if file_id in entries)
+        if any(entry.events or entry.format == draws.FORMAT.name for entry in read):
             continue
         reasons = Counter(rejects.filter(rejects["file_id"].is_in(ids))["reason"])
         commonest = "; ".join(

@@ -43,6 +43,9 @@ class Tombstones:
     def add_user_tombstone(self, user_id: str) -> None:
         self.hashes.add(self._hash("user", user_id))
 
+    def is_user_forgotten(self, user_id: str) -> bool:
+        return self._has("user", user_id)
+
     def add_name_tombstones(self, name: str) -> None:
         """Forget a name in any letter case, and where a path holds it or its mailbox's name."""
         for spelling in usual_cases(name):

@@ -30,6 +30,8 @@ class LinkKind(StrEnum):
     PART_OF = "netlift:part-of"
     # The link's session goes on from the target's, and repeats none of it.
     FOLLOWS = "netlift:follows"
+    # An experiment's draw. It is kept out of the index, and resolved in `assignments`.
+    DRAW = "netlift:draw"
 
 
 def link(kind: LinkKind, name: tuple[str, ...], time: datetime | None) -> Event:
@@ -39,6 +41,10 @@ def link(kind: LinkKind, name: tuple[str, ...], time: datetime | None) -> Event:
 
 def is_link() -> pl.Expr:
     return pl.col("harness").is_in([kind.value for kind in LinkKind]).fill_null(value=False)
+
+
+def is_draw() -> pl.Expr:
+    return pl.col("harness").eq_missing(LinkKind.DRAW.value)
 
 
 def is_telemetry() -> pl.Expr:

@@ -19,6 +19,7 @@ from netlift.settings.logs import LogSettings
 ENTRY_POINT_GROUP = "netlift.log_formats"
 # Modules of netlift.logs.formats. The loosest signatures come last.
 _BUILT_IN = (
+    "draws",
     # Before Claude Code, whose envelope it has.
     "qwen_code",
     "claude_code",

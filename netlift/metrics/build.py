@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from netlift.core.event_columns import SESSION_FACTS
-from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
+from netlift.core.metric_tables import DRAW_COLUMNS, SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.intent.version import classifier_version
 from netlift.metrics import text_features
@@ -121,7 +121,7 @@ def build_segments(
             facts, timeline, user_turns, shell_calls, tasks, classifier, config.metrics
         )
     version = pl.lit(classifier_version(config.intent))
-    return table.conform(segments.with_columns(classifier_version=version))
+    return table.conform(segments.with_columns(classifier_version=version, **dict.fromkeys(DRAW_COLUMNS)))
 
 
 def _prices(models: Mapping[str, ModelSettings]) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import polars as pl
 import polars.selectors as cs
 import pyarrow as pa
 
+from netlift.causal.as_drawn import as_drawn
 from netlift.causal.columns import RESULT_COLUMNS
 from netlift.causal.ranking import rank_all_scopes
 from netlift.causal.segment_units import columns_read
@@ -60,7 +61,7 @@ def _compact_segments(
     casts = [cs.string().cast(pl.Categorical)]
     if ids.height > _SINGLE_PRECISION_FROM:
         # Rounded propensities would not add up to 1, and so look like a broken router.
-        casts.append((cs.float() - cs.by_name("propensity")).cast(pl.Float32))
+        casts.append((cs.float() - cs.ends_with("propensity")).cast(pl.Float32))
     each_day = (each.read(names).with_columns(casts) for each in partitions)
     # A copy, since a cast column keeps its original's memory alive.
     segments = pl.concat(each_day, rechunk=True)
@@ -102,7 +103,8 @@ def build(context: DayContext, output: StagedWrite) -> None:
     )
     # Every model of a scope has a row for every metric, ranked or not.
     served = segments.select("task_type", "model").drop_nulls("model").unique().cast(pl.String)
-    scopes = pl.concat([served.drop_nulls(), served.with_columns(task_type=pl.lit("all"))]).unique()
+    drawn = as_drawn(segments).select(task_type=pl.lit("all"), model=pl.col("model").cast(pl.String))
+    scopes = pl.concat([served, drawn]).drop_nulls().unique()
     output.rows_in = scopes.height * (len(metrics) + 1)
     output.faults["classifier versions beyond one"] = segments["classifier_version"].n_unique() > 1
     low, high = pl.col("net_gain_low"), pl.col("net_gain_high")

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 from netlift.core.fingerprints import digest
+from netlift.intake.assignments import assigned_days
 from netlift.intake.manifest import SITTING_GAP, load_manifest
 from netlift.stages.labels import labels_fingerprint
 from netlift.stages.registry import STAGES, stage_versions
@@ -35,6 +36,7 @@ class Plan:
         self._now = now or datetime.now(UTC)
         self.versions = stage_versions(home.config)
         self._labels = labels_fingerprint(home)
+        self._assigned = assigned_days(home)
         self._published = published_fingerprints(home, STAGES)
         self._blocks = {name: blocks(home, name) for name in STAGES}
         # Each window asks these of all its days.
@@ -57,6 +59,8 @@ class Plan:
         inputs = [self.expected(upstream, day) for upstream in STAGES[name].upstream]
         if STAGES[name].reads_labels and self._labels:
             inputs.append(self._labels)
+        if STAGES[name].reads_assignments and day in self._assigned:
+            inputs.append(self._assigned[day])
         source = digest(inputs or self.manifest.days[day].digest, self.window(STAGES[name], day))
         return f"{self.versions[name]}-{source}"
 

@@ -1,5 +1,6 @@
 """Updates the index and, once history was revised, deletes all that came from the earlier one."""
 
+from netlift.intake.assignments import ASSIGNMENTS_KEY
 from netlift.intake.index import remove_superseded_days, update_index
 from netlift.intake.lost_parts import loss_lines
 from netlift.intake.revision import REVISION_KEY, pending_revision
@@ -32,5 +33,6 @@ def _purge(home: Home) -> None:
         for day in published_days(home.store, name):
             if not plan.is_current(name, day):
                 home.store.delete(partition_key(name, day))
+    home.store.delete(ASSIGNMENTS_KEY)
     home.store.delete("report.html")
     home.empty_caches()

@@ -7,6 +7,7 @@ import duckdb
 
 from netlift.core.errors import NetliftError
 from netlift.core.sql import connect
+from netlift.intake.assignments import ASSIGNMENTS, ASSIGNMENTS_KEY, has_assignments
 from netlift.intake.rejects import REJECTS_KEY, has_rejects
 from netlift.intake.tables import REJECTS
 from netlift.stages.registry import STAGES
@@ -26,9 +27,10 @@ def stored_tables(
         for name in names
     }
     keys[REJECTS.name] = [REJECTS_KEY] if has_rejects(home) else []
+    keys[ASSIGNMENTS.name] = [ASSIGNMENTS_KEY] if names is STAGES and has_assignments(home.store) else []
     paths = {name: [str(home.store.path(key)) for key in held] for name, held in keys.items()}
     connection = connect()
-    for table in (REJECTS, *(STAGES[name].table(home.config) for name in names)):
+    for table in (REJECTS, ASSIGNMENTS, *(STAGES[name].table(home.config) for name in names)):
         try:
             if files := paths[table.name]:
                 rows = connection.read_parquet(files, union_by_name=True, hive_partitioning=False)

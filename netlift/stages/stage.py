@@ -52,6 +52,8 @@ class Stage:
     prepare: Callable[[Home, Sequence["DayContext"]], Mapping[date, Prepared]] = lambda *_: {}
     # Whether its days are stale once the labelled sample changes.
     reads_labels: bool = False
+    # Whether a day is stale once the draws of its sittings change.
+    reads_assignments: bool = False
 
     @property
     def sql(self) -> tuple[str, ...]:

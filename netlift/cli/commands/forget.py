@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> int:
     from netlift.cli.building import build_stale, check_paths, exit_status, ingest_sources, run_lock
     from netlift.core.errors import InputError
     from netlift.core.formatting import count_of
+    from netlift.intake.forgotten_draws import forget_draws
     from netlift.intake.revision import add_tombstones, find_sessions, has_id_collision
     from netlift.intake.sources import load_sources
     from netlift.intake.tombstones import Tombstones
@@ -36,10 +37,13 @@ def run(args: argparse.Namespace) -> int:
         sessions = found["session_id"].unique().to_list()
         forget_sessions(home, sessions)
         add_tombstones(home, found, args.user)
+        draws = forget_draws(home, sessions, args.user)
         mask_forgotten_names(home)
         ingest_sources(home)
         events = count_of(found["event_id"].n_unique(), "event")
         show(f"Erased {events} of {count_of(len(sessions), 'session')}.")
+        if draws:
+            show(f"Erased {count_of(draws, 'draw')} too.")
         if has_id_collision(home, args.session):
             say("An unrelated session had the same logged id, and now goes by that name.")
         for source in load_sources(home):
