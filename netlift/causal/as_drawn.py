@@ -40,7 +40,9 @@ def as_drawn(segments: pl.DataFrame, by: str = "model") -> pl.DataFrame:
         if_drawn("model", pl.col(f"draw_{by}")),
         if_drawn("propensity", propensity),
         if_drawn("is_first_segment", pl.lit(value=True)),
-        if_drawn("sampling_weight", pl.col("sampling_weight") * tasks / tasks.sum().over("draw_id")),
+        if_drawn(
+            "sampling_weight", pl.col("sampling_weight") * tasks / tasks.sum().over("draw_id")
+        ),
         if_drawn("user_id", pl.when(unit == "user").then("draw_unit_id").otherwise("user_id")),
         session_id=pl.when(is_drawn).then(cluster).otherwise(pl.col("session_id").cast(pl.String)),
     ).with_columns(pl.when(~is_drawn).then(_AFTER_THE_DRAW).name.keep())

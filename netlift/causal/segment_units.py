@@ -50,7 +50,11 @@ def columns_read(metrics: Iterable[Metric]) -> list[str]:
         name for name in segments_table(MetricSettings()).columns if name.startswith("opener_")
     )
     outcomes = (name for metric in metrics for name in metric_columns(metric))
-    return list(dict.fromkeys((*_UNITS, *_FACTS, *_GUIDES, *COUNT_COLUMNS, *DRAW_COLUMNS, *openers, *outcomes)))
+    return list(
+        dict.fromkeys(
+            (*_UNITS, *_FACTS, *_GUIDES, *COUNT_COLUMNS, *DRAW_COLUMNS, *openers, *outcomes)
+        )
+    )
 
 
 class SegmentData:

@@ -123,7 +123,9 @@ class Trial:
         return [check for check, found in self.checks.items() if found < p]
 
     def arms_complying_under(self, share: float) -> list[ArmRow]:
-        return [row for row in self.arm_rows if row.compliance is not None and row.compliance < share]
+        return [
+            row for row in self.arm_rows if row.compliance is not None and row.compliance < share
+        ]
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -10,6 +10,7 @@ import polars as pl
 
 from netlift.causal.sequential import gap_found, units_needed
 from netlift.causal.trial_scores import TrialScores
+from netlift.core.metrics import BUILT_IN_METRICS
 from netlift.settings.config import Config
 from netlift.settings.experiments import Unit
 
@@ -24,6 +25,7 @@ _NEWCOMER_DAYS = 7
 # spending whose spread equals its mean, and that of people who differ by 10 points.
 _RATE_VARIANCE, _SPENDING_VARIANCE, _PEOPLE_VARIANCE = 0.25, 1.0, 0.01
 _MIN_PEOPLE = 5
+_AGE = (pl.col("day").max() - pl.col("day")).dt.total_days()
 
 
 class TrialPlan(msgspec.Struct, frozen=True):
@@ -51,7 +53,9 @@ class Planner:
         if unit == "user":
             return self._by_user(gap or self.min_gain, people)
         rows = self._in_units(unit)
-        units = self.units(self._variance(rows) or self._assumed(), gap, self._sessions_a_unit(rows))
+        units = self.units(
+            self._variance(rows) or self._assumed(), gap, self._sessions_a_unit(rows)
+        )
         pace = rows["draw_unit_id"].n_unique() / self._days
         return TrialPlan(units, math.ceil(units / pace) if pace else None)
 
@@ -109,9 +113,5 @@ class Planner:
         return variance if variance > 1e-9 else None
 
     def _assumed(self) -> float:
-        metric = TrialScores(self._in_units("session").clear(), [], self.config.metrics)
-        is_spending = metric.metric(self.metric).is_ratio_of_totals
+        is_spending = any(m.is_ratio_of_totals for m in BUILT_IN_METRICS if m.name == self.metric)
         return _SPENDING_VARIANCE if is_spending else _RATE_VARIANCE
-
-
-_AGE = (pl.col("day").max() - pl.col("day")).dt.total_days()

@@ -88,7 +88,8 @@ class TrialScores:
         is_seen, columns = outcome.is_observed, outcome.columns(np.arange(len(self._unit)))
         if outcome.denominators is None:
             size = "tasks" if metric.name in _BY_TASK else f"{metric.name}_denominator"
-            weight = is_seen * self._segments[size].fill_null(1).to_numpy()
+            sizes = self._segments.get_column(size, default=self._segments["tasks"])
+            weight = is_seen * sizes.fill_null(1).to_numpy()
             total = sums_by(self._unit, weight)
             # Each unit that was observed weighs the same, however much its arm made it do.
             bottom = (total > 0) * 1.0

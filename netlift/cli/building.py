@@ -10,7 +10,7 @@ from netlift.alerts.table import OPEN
 from netlift.cli.bars import progress_bar
 from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.log_folders import usual_folders
-from netlift.cli.output import say, show
+from netlift.cli.output import paragraph, say, show
 from netlift.cli.status_view import held_back_lines, intake_lines, pending_lines, warning_lines
 from netlift.core.errors import InputError
 from netlift.core.formatting import count_of
@@ -30,6 +30,7 @@ from netlift.queries.alerts import latest_alerts
 from netlift.queries.leaderboard import default_leaderboard, window_if_large, window_with_switches
 from netlift.queries.segments import has_segments
 from netlift.queries.status import Status
+from netlift.queries.trials import trial_results
 from netlift.stages.labels import share_labels
 from netlift.warehouse.home import Home
 
@@ -113,6 +114,9 @@ def show_stored_leaderboard(home: Home) -> None:
         board, warnings = default_leaderboard(home)
         show_leaderboard(board, home.config)
         say(*warnings)
+    for trial in trial_results(home):
+        show()
+        paragraph(f"Experiment {trial.experiment}. {trial.message}")
     say("\nFor charts and every metric: netlift report")
 
 

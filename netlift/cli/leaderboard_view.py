@@ -6,7 +6,7 @@ import polars as pl
 
 from netlift.cli.output import paragraph, show, show_table
 from netlift.cli.switch_view import show_offer
-from netlift.core.formatting import Figures, p_text, rough_count
+from netlift.core.formatting import Figures, p_text
 from netlift.core.metrics import EXCELLENT_STEERABILITY
 from netlift.queries.experiments import Experiment
 from netlift.queries.leaderboard import Leaderboard
@@ -14,7 +14,7 @@ from netlift.queries.standings import Group, Lead, Row, Standings, figures_of
 from netlift.settings.config import Config
 
 _EVIDENCE = {
-    "randomized": "Randomized: the models were assigned by chance, with logged propensities.",
+    "randomized": "Randomized: the models were assigned by chance, as was recorded.",
     "paired": "Paired: the models were given the same tasks.",
     "adjusted": "Adjusted for what was known before each answer, not randomized.",
     "descriptive": "Descriptive: no causal claim.",
@@ -48,7 +48,7 @@ def show_leaderboard(board: Leaderboard, config: Config, by: str = "model") -> N
     for row in board.switches:
         show_offer(row)
     if board.experiment:
-        show_experiment(board.experiment, figures)
+        show_experiment(board.experiment)
 
 
 def _show_group(group: Group, figures: Figures, by: str) -> None:
@@ -149,17 +149,10 @@ def _show_unranked(rows: list[Row], periods: Mapping[str, str], figures: Figures
         paragraph(reason, f"{number}. ")
 
 
-def show_experiment(experiment: Experiment, figures: Figures) -> None:
-    first, second, *_ = *experiment.models, "another"
-    plan = f"at least {experiment.sessions} sessions"
-    if experiment.gap:
-        gap = f"{100 * experiment.gap:.0f}{' points' if figures.unit == 'rate' else '%'}"
-        plan = f"about {rough_count(experiment.sessions)} sessions in all, to find a gap of {gap}"
+def show_experiment(experiment: Experiment) -> None:
     show()
-    paragraph(
-        f"For a real answer, alternate {first} and {second} session by session, with all else the "
-        f"same, for {plan}. `netlift power` plans other experiments."
-    )
+    paragraph(experiment.advice)
+    show(f"  {experiment.command}")
 
 
 def show_profiles(

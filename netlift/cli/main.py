@@ -50,7 +50,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
     has_home_first = words[:1] == ["--home"]
     first = next((w for w in words[2 * has_home_first : end] if not w.startswith("--home=")), None)
     if first == "launch":
-        return _parser([first]).parse_args(words[:end], argparse.Namespace(passed_on=words[end + 1 :]))
+        return _parser([first]).parse_args(
+            words[:end], argparse.Namespace(passed_on=words[end + 1 :])
+        )
     from importlib.metadata import version  # Slow to load, and people wait on a launch.
 
     parser = _parser([found.name for found in pkgutil.iter_modules(commands.__path__)])

@@ -195,7 +195,7 @@ def _first_sittings(home: Home, manifest: Manifest, folder: Path) -> pl.DataFram
         empty = connection.from_arrow(SESSION_INDEX.empty().to_arrow())
         (connection.read_parquet(days) if days else empty).create_view("session_index")
         query, values = sql_text("first_sittings.sql"), {"opening_events": _OPENING_EVENTS}
-        sittings: pl.DataFrame = connection.execute(query, values).pl()
+        sittings: pl.DataFrame = connection.sql(query, params=values).pl()
     return sittings
 
 

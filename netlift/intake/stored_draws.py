@@ -24,7 +24,11 @@ def stored_draw_rows(home: Home) -> pl.DataFrame:
     """Every stored copy of a draw, as rows of desensitized_events."""
     found = [DESENSITIZED_EVENTS.empty()]
     for part in stored_part_files(home):
-        if read_parquet(home.store, part_file_key(part), ["harness"]).select(is_draw().any()).item():
+        if (
+            read_parquet(home.store, part_file_key(part), ["harness"])
+            .select(is_draw().any())
+            .item()
+        ):
             found.append(read_part_file(home, part).filter(is_draw()))
     return pl.concat(found)
 

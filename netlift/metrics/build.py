@@ -121,7 +121,9 @@ def build_segments(
             facts, timeline, user_turns, shell_calls, tasks, classifier, config.metrics
         )
     version = pl.lit(classifier_version(config.intent))
-    return table.conform(segments.with_columns(classifier_version=version, **dict.fromkeys(DRAW_COLUMNS)))
+    return table.conform(
+        segments.with_columns(classifier_version=version, **dict.fromkeys(DRAW_COLUMNS))
+    )
 
 
 def _prices(models: Mapping[str, ModelSettings]) -> pl.DataFrame:

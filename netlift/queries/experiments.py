@@ -1,40 +1,76 @@
-"""How many sessions an experiment would need, judged by the stored ones."""
+"""The experiment to suggest, and how many sessions one would need, judged by the stored ones."""
 
+import shlex
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 import msgspec
 import polars as pl
 
-from netlift.causal.power import plan_experiments, session_spread, sessions_needed
+from netlift.causal.power import plan_experiments
 from netlift.causal.ranking import OVERALL
+from netlift.causal.trial_plan import Planner
+from netlift.core.formatting import rough_count
+from netlift.core.model_names import canonical_model
 from netlift.queries.segments import StoredSegments
 from netlift.queries.standings import figures_of
+from netlift.queries.trial_wording import duration_text, gap_text
+from netlift.settings.config import Config
+from netlift.settings.experiments import DEFAULT_METRIC, STARTING_GAIN
 
-# The gap that a suggested experiment could find: 10 points, or a fifth of what is spent.
-_RATE_GAP, _SPENDING_GAP = 0.1, 0.2
+_SPENDING_GAIN = 0.2
+# A session counts half as much towards the likeliest models after so many days.
+_HALF_LIFE_DAYS = 7
 
 
 class Experiment(msgspec.Struct):
-    """A suggested experiment: alternate the models for this many sessions in all."""
+    """The way to a randomized answer: a sentence, and the command that it leads up to."""
 
-    models: Sequence[str]
-    sessions: int
-    # None if too little is observed for a plan. `sessions` is then the least that a rank needs.
-    gap: float | None = None
+    advice: str
+    command: str
+
+
+def likeliest_models(segments: pl.DataFrame) -> list[str]:
+    """The two models that people have used most of late."""
+    age = (pl.col("day").max() - pl.col("day")).dt.total_days()
+    uses = segments.with_columns(use=0.5 ** (age / _HALF_LIFE_DAYS)).drop_nulls("model")
+    totals = uses.group_by("model").agg(pl.col("use").sum().round(9))
+    return totals.sort("use", "model", descending=[True, False])["model"].head(2).to_list()
 
 
 def suggest_experiment(
-    stored: StoredSegments, models: Sequence[str] = (), metric: str = OVERALL
+    stored: StoredSegments, models: Sequence[str] = (), metric: str = OVERALL, one_in: int = 1
 ) -> Experiment:
-    config = stored.home.config
-    least, is_rate = config.estimation.min_sessions, figures_of(metric, config).unit == "rate"
-    spread = session_spread(stored.frame, config, metric)
-    if spread is None or (not is_rate and spread.mean <= 0):
-        return Experiment(models, 2 * least)
-    gap = _RATE_GAP if is_rate else _SPENDING_GAP
-    gain = gap if is_rate else gap * spread.mean
-    return Experiment(models, sessions_needed(spread, gain, at_least=least), gap)
+    """For the likeliest models by default. `stored` may hold only `one_in` so many sessions."""
+    config, models = stored.home.config, models or likeliest_models(stored.frame)
+    if name := _experiment_on(config, models):
+        return Experiment("An experiment is set up for this. See:", f"netlift experiment {name}")
+    metric = DEFAULT_METRIC if metric == OVERALL else metric
+    # A leaderboard reads only the columns of the metrics that it ranks.
+    metric = metric if metric in stored.frame.columns else OVERALL
+    gain = STARTING_GAIN if figures_of(metric, config).unit == "rate" else _SPENDING_GAIN
+    plan = Planner(stored.frame, config, metric, (0.5, 0.5), gain).plan("session")
+    names = (f"trial-{number}" if number > 1 else "trial" for number in count(1))
+    words = ["netlift", "experiment", next(n for n in names if n not in config.experiments)]
+    words += ["--create", "--models", *[*models, "OTHER_MODEL"][:2]]
+    words += ["--metric", metric] if metric != DEFAULT_METRIC else []
+    words += ["--min-gain", str(gain)] if gain != STARTING_GAIN else []
+    time = f", or {duration_text(-(-plan.days // one_in))} at your pace" if plan.days else ""
+    return Experiment(
+        f"For a real answer, let chance pick {' or '.join([*models, 'another model'][:2])} for "
+        f"each session. Finding a gap of {gap_text(gain, metric, config)} in {metric} takes about "
+        f"{rough_count(plan.units)} sessions{time}. To set that up:",
+        shlex.join(words),
+    )
+
+
+def _experiment_on(config: Config, models: Sequence[str]) -> str | None:
+    for name, experiment in config.experiments.items():
+        drawn = {canonical_model(arm.model, config.models) for arm in experiment.arms.values()}
+        if drawn.issuperset(models):
+            return name
+    return None
 
 
 def experiment_plans(

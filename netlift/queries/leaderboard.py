@@ -79,21 +79,16 @@ def leaderboard(
     stored: StoredSegments, metric: str = OVERALL, by: str = "model", **scope: Any
 ) -> Leaderboard:
     rows = rank(stored, [metric], by=by, **scope).to_dicts()
-    unranked = [row["model"] for row in rows if row["rank"] is None]
-    if not unranked:
+    if all(row["rank"] is not None for row in rows):
         return Leaderboard(rows)
-    uses = stored.frame.select("day", "harness", arm=arms_of(stored.frame, by)).drop_nulls("arm")
+    uses = stored.frame.select("day", arm=arms_of(stored.frame, by)).drop_nulls("arm")
     periods = uses.group_by("arm").agg(first=pl.col("day").min(), last=pl.col("day").max())
-    # The first model is easiest to alternate with one that shares a harness with it.
-    first = rows[0]["model"]
-    beside = set(uses.join(uses.filter(arm=first), on="harness", how="semi")["arm"].unique())
-    others = sorted((name for name in unranked if name != first), key=lambda n: n not in beside)
     # No experiment would supply a missing price.
     lacks_data = all(is_missing_data(row["notes"]) for row in rows if row["rank"] is None)
     return Leaderboard(
         rows,
         {arm: (start, end) for arm, start, end in periods.iter_rows()},
-        None if lacks_data else suggest_experiment(stored, [first, *others[:1]], metric),
+        None if lacks_data else suggest_experiment(stored, metric=metric),
     )
 
 
@@ -133,7 +128,7 @@ def _segments_for_overall(
 ) -> StoredSegments:
     settings = home.config.metrics
     parts = [m for m in metrics_for(settings) if m.name in profile_weights(settings)]
-    return stored_segments(home, first, last, columns=columns_read(parts))
+    return stored_segments(home, first, last, columns=[*columns_read(parts), "sitting_id"])
 
 
 def _switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:

@@ -67,7 +67,7 @@ def too_few_people(plan: TrialPlan, gap: float, metric: str, config: Config) -> 
     )
 
 
-def sentence(name: str, trial: Trial, metrics: Sequence[MetricRow]) -> str:
+def sentence(trial: Trial, metrics: Sequence[MetricRow]) -> str:
     settings, config = trial.settings, trial.config
     worth = gap_text(settings.min_gain, settings.metric, config)
     match trial.verdict:
@@ -98,8 +98,7 @@ def sentence(name: str, trial: Trial, metrics: Sequence[MetricRow]) -> str:
     if trial.draws.is_empty():
         time = f", or {duration_text(plan.days)} at your pace" if plan.days else ""
         return (
-            f"Keep going: no draw has been read yet. Finding a gap of {worth} takes {size}{time}. "
-            f"Start sessions with netlift launch {name}, then do netlift run."
+            f"Keep going: finding a gap of {worth} takes {size}{time}. No draw has been read yet."
         )
     time = f", for about {duration_text(plan.days)} more" if plan.days else ""
     return (

@@ -19,9 +19,9 @@ from netlift.queries.status import Status
 from netlift.queries.switch_summary import SwitchSummary
 from netlift.queries.switches import offered_switches
 from netlift.queries.totals import Totals
+from netlift.queries.trials import trial_results
 from netlift.report.heat_map import HeatMap
 from netlift.report.view import View
-from netlift.report.wording import next_step
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for
 from netlift.settings.report import Change
@@ -51,7 +51,10 @@ def page_context(
         "views": views,
         "heat_maps": heat_maps,
         "models": models,
-        "next_step": None if ranked else next_step(suggest_experiment(estimates.stored)),
+        "next_step": None
+        if ranked
+        else suggest_experiment(estimates.stored, one_in=estimates.one_in),
+        "trials": trial_results(home),
         "switches": _switches(estimates, views["0-0-0"]),
         "trends": totals.trends(models),
         "marks": _marks(home.config, models, start, estimates.last),

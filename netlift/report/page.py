@@ -13,6 +13,7 @@ from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
 from netlift.queries.standings import figures_of
 from netlift.queries.status import Status
+from netlift.queries.trial_wording import row_gaps
 from netlift.report.contents import page_context
 from netlift.report.wording import EVIDENCE, diagnostics
 from netlift.warehouse.home import Home
@@ -60,6 +61,7 @@ def _template(name: str) -> jinja2.Template:
     environment.globals.update(
         points=Figures(),
         figures_of=figures_of,
+        row_gaps=row_gaps,
         diagnostics=diagnostics,
         EVIDENCE=EVIDENCE,
         KINDS=KIND_NAMES,

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from netlift.core.formatting import Figures, rough_count
-from netlift.queries.experiments import Experiment
+from netlift.core.formatting import Figures
 from netlift.queries.standings import Group, Lead, Row, Standings
 
 EVIDENCE = {
@@ -102,11 +101,3 @@ def diagnostics(group: Group) -> Iterator[str]:
             "A classifier reads people's replies. Its mistakes shrink the gaps and can swap close "
             "models. Labelling a sample with netlift label corrects for them."
         )
-
-
-def next_step(experiment: Experiment) -> str:
-    size = f"at least {experiment.sessions} sessions in all"
-    if experiment.gap:
-        gap = f"{100 * experiment.gap:.0f} points"
-        size = f"about {rough_count(experiment.sessions)} sessions in all to find a gap of {gap}"
-    return f"Alternate two models session by session, in one harness. It takes {size}."

@@ -16,6 +16,9 @@ from netlift.settings.signals import SHIPPED_SIGNALS
 Unit = Literal["session", "day", "user"]
 UNITS: tuple[Unit, ...] = ("session", "day", "user")
 SESSION_ID = "{session_id}"
+DEFAULT_METRIC = "first_pass"
+# The `min_gain` that a new experiment is written with. Half of it takes four times as long.
+STARTING_GAIN = 0.1
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _NAME_RULE = "a name is up to 64 letters, digits, dots, hyphens and underscores"
@@ -45,7 +48,7 @@ class Arm(Section, frozen=True):
 class ExperimentSettings(Section, frozen=True):
     arms: dict[str, Arm]
     unit: Unit = "session"
-    metric: str = "first_pass"
+    metric: str = DEFAULT_METRIC
     # The smallest gap worth having: a difference of rates, or a share of what is spent.
     min_gain: float = 0.05
     # A folder that gets a copy of each draw, so that draws travel with the logs.

@@ -103,7 +103,9 @@ def build(context: DayContext, output: StagedWrite) -> None:
     )
     # Every model of a scope has a row for every metric, ranked or not.
     served = segments.select("task_type", "model").drop_nulls("model").unique().cast(pl.String)
-    drawn = as_drawn(segments).select(task_type=pl.lit("all"), model=pl.col("model").cast(pl.String))
+    drawn = as_drawn(segments).select(
+        task_type=pl.lit("all"), model=pl.col("model").cast(pl.String)
+    )
     scopes = pl.concat([served, drawn]).drop_nulls().unique()
     output.rows_in = scopes.height * (len(metrics) + 1)
     output.faults["classifier versions beyond one"] = segments["classifier_version"].n_unique() > 1

@@ -27,7 +27,9 @@ def stored_tables(
         for name in names
     }
     keys[REJECTS.name] = [REJECTS_KEY] if has_rejects(home) else []
-    keys[ASSIGNMENTS.name] = [ASSIGNMENTS_KEY] if names is STAGES and has_assignments(home.store) else []
+    keys[ASSIGNMENTS.name] = (
+        [ASSIGNMENTS_KEY] if names is STAGES and has_assignments(home.store) else []
+    )
     paths = {name: [str(home.store.path(key)) for key in held] for name, held in keys.items()}
     connection = connect()
     for table in (REJECTS, ASSIGNMENTS, *(STAGES[name].table(home.config) for name in names)):

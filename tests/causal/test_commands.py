@@ -62,7 +62,7 @@ def test_little_data_gives_periods_of_use_and_the_way_to_an_answer(netlift, segm
     _, out, _ = netlift("leaderboard", frame=segments.head(40))
     assert out.startswith("No model can be ranked")
     assert " to 2026-03-" in out
-    assert "alternate m" in out
+    assert "netlift experiment trial --create --models m" in out
 
 
 @pytest.mark.parametrize(

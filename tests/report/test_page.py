@@ -50,7 +50,7 @@ def test_an_empty_home_has_a_page_but_the_command_says_what_to_do(cli):
 def test_one_model_is_described_with_the_way_to_an_answer(tmp_path):
     text = text_of(built_home(tmp_path, traffic({"solo": {"coding": 0.7}}, sessions=40)))
     assert re.search(r"40 sessions · 1 model solo scores \d+% overall", text)
-    assert "Alternate two models" in text
+    assert "netlift experiment trial --create --models" in text
     assert "Head to head" not in text
 
 

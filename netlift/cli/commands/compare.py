@@ -5,7 +5,6 @@ import argparse
 from netlift.cli import options
 from netlift.cli.output import say, show_frame
 from netlift.core.errors import InputError
-from netlift.core.formatting import Figures
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,4 +42,5 @@ def run(args: argparse.Namespace) -> None:
     else:
         show_comparison(rows, stored.home.config, subject)
     if is_switch or (rows["difference"][0] is None and not args.split):
-        show_experiment(suggest_experiment(stored, rows.select("a", "b").row(0)), Figures())
+        models = rows.select("a", "b").row(0) if args.by == "model" else ()
+        show_experiment(suggest_experiment(stored, models))

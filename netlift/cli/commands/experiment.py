@@ -65,6 +65,6 @@ def run(args: argparse.Namespace) -> None:
         show(msgspec.json.encode(result).decode())
     elif args.create:
         show("\n".join(lines))
-        paragraph(result.message.removeprefix("Keep going: no draw has been read yet. "))
+        paragraph(result.message)
     else:
         show_trial(result, home.config)
