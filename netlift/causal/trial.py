@@ -142,7 +142,7 @@ class Trial:
 
     @cached_property
     def lost_readings(self) -> list[Check]:
-        """The other readings of the metric, of those that apply, that the winner does not survive."""
+        """The other readings of the metric that apply, and that the winner does not survive."""
         winner, scores, metric = int(self.decision.winner), self._scores, self.settings.metric
         if winner < 0:
             return []

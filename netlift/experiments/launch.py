@@ -112,4 +112,4 @@ def _become(program: str, command: list[str], environment: dict[str, str]) -> in
     # Python ignores these, and the agent would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    os.execve(program, command, environment)
+    return os.execve(program, command, environment)

@@ -109,7 +109,7 @@ def _next_steps(home: Home, name: str, *, can_launch: bool) -> Iterator[str]:
         yield "Choose each task first, then start your agent through netlift:"
         yield f"  alias agent={shlex.quote(f'netlift launch {at_home} --')}"
     else:
-        yield "Give each arm a command for netlift launch, or have your router ask for each session:"
+        yield "Give each arm a command for netlift launch, or have your router ask for a model:"
         yield f"  netlift assign {at_home} KEY"
     yield "Then, as often as you like:"
     yield f"  netlift run --home {shlex.quote(str(home.path))} && netlift experiment {at_home}"

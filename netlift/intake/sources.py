@@ -99,11 +99,9 @@ def source_files(home: Home) -> list[SourceFile]:
     for source in sources:
         if source_exists(source.path):
             owner = _owner(home, [outer for outer in sources if outer.contains(source.path)])
-            listed = (list_s3_files if "://" in source.path else list_files)(source.path)
-            files.update({file.path: (file, owner) for file in listed})
-    if (draws := home.path / DRAWS_FOLDER).is_dir():
+            files.update({file.path: (file, owner) for file in _files_under(source)})
+    if own := _own_draws(home):
         owner = _owner(home, [Source(DRAWS_FOLDER)])
-        own = (file for file in list_files(str(draws.resolve())) if file.path.endswith(".json"))
         files = {file.path: (file, owner) for file in own} | files
     # A file's name need not be valid UTF-8.
     names = {path: os.fsencode(path).decode(errors="backslashreplace") for path in sorted(files)}
@@ -112,6 +110,23 @@ def source_files(home: Home) -> list[SourceFile]:
         SourceFile(files[path][0], keyed_hash(home.key, "file", name), shown, files[path][1])
         for (path, name), shown in zip(names.items(), shown_paths, strict=True)
     ]
+
+
+def file_fingerprints(home: Home) -> list[str]:
+    """Those of the same files. Unlike `source_files`, this needs no hashing key."""
+    sources = (source for source in load_sources(home) if source_exists(source.path))
+    files = [*_own_draws(home), *(file for source in sources for file in _files_under(source))]
+    return list({file.path: file.fingerprint for file in files}.values())
+
+
+def _files_under(source: Source) -> list[LogFile]:
+    return (list_s3_files if "://" in source.path else list_files)(source.path)
+
+
+def _own_draws(home: Home) -> list[LogFile]:
+    folder = (home.path / DRAWS_FOLDER).resolve()
+    listed = list_files(str(folder)) if folder.is_dir() else []
+    return [file for file in listed if file.path.endswith(".json")]
 
 
 def _desensitized(home: Home, paths: list[str]) -> list[str]:

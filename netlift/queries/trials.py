@@ -8,9 +8,10 @@ import polars as pl
 from netlift.causal.trial import ArmRow, MetricRow, Trial, Verdict
 from netlift.causal.trial_checks import FAILS_BELOW
 from netlift.intake.assignments import draws_by_sitting, read_assignments
+from netlift.intake.ledger import load_ledger
 from netlift.intake.manifest import SITTING_GAP
+from netlift.intake.sources import file_fingerprints
 from netlift.queries.segments import has_segments, stored_days, stored_segments
-from netlift.queries.status import Status
 from netlift.queries.trial_wording import notes_on, sentence
 from netlift.settings.config import CONFIG_FILE
 from netlift.settings.experiments import named_experiment
@@ -64,14 +65,15 @@ def trial_results(home: Home) -> list[TrialResult]:
 
 def trial_result(home: Home, name: str, now: datetime | None = None) -> TrialResult:
     settings = named_experiment(home.config.experiments, name, home.path / CONFIG_FILE)
-    now, status = now or datetime.now(UTC), Status(home)
+    now = now or datetime.now(UTC)
     named = read_assignments(home.store).filter(experiment=name)
     draws = named.filter(pl.col("arm").is_in(list(settings.arms)), version=settings.version)
     history, notes = _history(home, draws)
-    read_at = now
-    if unread := status.unread_files():
+    read_at, entries = now, load_ledger(home).files.values()
+    read = {entry.file_fingerprint for entry in entries}
+    if unread := sum(each not in read for each in file_fingerprints(home)):
         # A sitting that was open when its log was read may have gone on since.
-        read_at = min(status.intake.last_read_at or now, now)
+        read_at = min(max((entry.read_at for entry in entries), default=now), now)
         notes.append(f"New or changed files wait to be read ({unread:,}). Run netlift run.")
     if earlier := named.height - draws.height:
         notes.append(

@@ -78,9 +78,7 @@ def test_changing_a_weight_starts_a_new_experiment(trial):
 
 def test_forgetting_reaches_draws(trial):
     cli, _ = trial
-    anns = cli.column(
-        "select count(*) from assignments where draw_id in (select draw_id from segments) group by user_id"
-    )
+    anns = cli.column("select count(session_id) from assignments group by user_id")
     cli("forget", "--user", "Bob")
     left = cli.sql("select user_id, status, count(*) as n from assignments group by all")
     assert [(row["status"], row["n"] in anns) for row in left] == [("matched", True)]

@@ -78,7 +78,8 @@ def test_each_asset_declares_the_inputs_of_its_stage_and_names_files_that_exist(
         assert all(any(Path(__file__).parents[2].glob(path)) for path in paths), paths
         if stage := STAGES.get(spec.key.path[-1]):
             deps = {dep.asset_key.path[-1]: dep.partition_mapping for dep in spec.deps}
-            assert set(deps) == set(stage.upstream or ("session_index", "desensitized_events"))
+            inputs = stage.upstream or ("session_index", "desensitized_events")
+            assert set(deps) == {*inputs, *["assignments"] * stage.reads_assignments}
             windows = {name: 1 - mapping.start_offset for name, mapping in deps.items() if mapping}
             days = stage.window_days(registered.home.config)
             assert windows == ({stage.window_over: days} if stage.window_over else {})
