@@ -16,6 +16,7 @@ _BENCHMARKS = (
     "pipeline",
     "estimation",
     "winners",
+    "trials",
     "before_after",
     "alerts",
 )

@@ -129,6 +129,13 @@ class Trial:
 
     @cached_property
     def verdict(self) -> Verdict:
+        if self.conclusion:
+            return self.conclusion
+        return Verdict.KEEP_GOING if self.plan.people is None else Verdict.TOO_FEW_PEOPLE
+
+    @cached_property
+    def conclusion(self) -> Verdict | None:
+        """The verdict, unless that is to go on."""
         has_no_gap = bool(self.decision.has_no_gap)
         least = GOOD_COMPLIANCE if has_no_gap else MIN_COMPLIANCE
         if self.checks_under(FAILS_BELOW) or self.arms_complying_under(least):
@@ -138,7 +145,7 @@ class Trial:
                 return Verdict.NO_GAP
             if self.decision.winner >= 0 and not self.lost_readings:
                 return Verdict.WINNER
-        return Verdict.KEEP_GOING if self.plan.people is None else Verdict.TOO_FEW_PEOPLE
+        return None
 
     @cached_property
     def lost_readings(self) -> list[Check]:

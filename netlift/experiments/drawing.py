@@ -55,7 +55,7 @@ class Experiment:
         )
 
     def draw_for_key(self, key: str, now: datetime | None = None) -> Draw:
-        """Draws for a router and records it: once for a session, and once a day for a user."""
+        """A router's draw. Its id is the same for one session, or for one user on one day."""
         if not key.strip() or key != key.encode(errors="replace").decode():
             raise InputError("the key must be a session's or a user's id, as your logs spell it")
         now = now or datetime.now().astimezone()
@@ -64,9 +64,7 @@ class Experiment:
             midnight = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
             facts = {"user": key, "valid_until": midnight.astimezone(UTC)}
         draw_id = uuid.uuid5(uuid.NAMESPACE_OID, digest(self.name, self.settings.version, facts))
-        draw = self.describe(str(draw_id), self.choose_arm(key, now), now, kind="key", **facts)
-        self.record(draw)
-        return draw
+        return self.describe(str(draw_id), self.choose_arm(key, now), now, kind="key", **facts)
 
     def record(self, draw: Draw) -> None:
         """Writes a file of its own, so that no lock is needed and folders of draws can merge."""

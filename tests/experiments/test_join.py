@@ -126,7 +126,8 @@ def test_a_routers_draw_holds_for_a_users_local_day(cli, home, logs):
     cli.configure(SETTINGS.replace('"session"', '"day"'))
     tokyo = timezone(timedelta(hours=9))
     for minute in (0, 60):
-        Experiment.open(home, "trial").draw_for_key("ann@example.com", at(minute).astimezone(tokyo))
+        trial = Experiment.open(home, "trial")
+        trial.record(trial.draw_for_key("ann@example.com", at(minute).astimezone(tokyo)))
     for name, minute in {"before": -60, "one": 0, "two": 300, "tomorrow": 400}.items():
         worked(logs, name, "codex", minute, user_id="ann@example.com", project=FOLDER)
     worked(logs, "another", "codex", 5, user_id="bob@example.com")

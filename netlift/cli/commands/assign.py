@@ -25,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from netlift.experiments.drawing import Experiment
 
-    draw = Experiment.open(args.home, args.name).draw_for_key(args.key)
+    experiment = Experiment.open(args.home, args.name)
+    experiment.record(draw := experiment.draw_for_key(args.key))
     if args.format == "json":
         fields = ("experiment", "arm", "model", "propensity", "draw_id")
         show(msgspec.json.encode({name: getattr(draw, name) for name in fields}).decode())
