@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from netlift.intent.classifier import Classifier
 from netlift.judge.version import classifier_suffix
 from netlift.metrics.build import build_segments
 from netlift.metrics.segments_table import segments_table
-from netlift.stages.sampled_events import sampled_chunks, sampling_settings
+from netlift.stages.sampled_events import built_chunks, sampling_settings
 from netlift.stages.stage import DayContext, Prepared, Stage, judge_settings
 from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import StagedWrite
@@ -26,10 +27,10 @@ def build(context: DayContext, output: StagedWrite) -> None:
     classifier = Classifier(context.config.intent, context.cache_dir)
     version = pl.col("classifier_version") + classifier_suffix(context.config.judge)
     assert context.prepared is not None
-    for events, turns, calls, tasks in sampled_chunks(
-        context, "user_turns", "shell_calls", "tasks"
+    compute = partial(build_segments, classifier=classifier, config=context.config)
+    for events, *_, tasks, segments in built_chunks(
+        context, compute, "user_turns", "shell_calls", "tasks"
     ):
-        segments = build_segments(events, turns, calls, tasks, classifier, context.config)
         output.rows_in += segments.join(events, on="sitting_id", how="semi").height
         lost_sittings = events.join(segments, on="sitting_id", how="anti")["sitting_id"].n_unique()
         output.faults["sittings with no segment"] += lost_sittings

@@ -43,7 +43,7 @@ class Stage:
     build: Callable[["DayContext", StagedWrite], None]
     # The tables that it may read, whose same day is built first. With none, it reads the index.
     upstream: tuple[str, ...]
-    # The settings that it may read, such as `shell`, `metrics.profile` or `models.*.prices`.
+    # The settings that it may read, such as `shell` or `metrics.profile`.
     settings: Callable[[Config], Iterable[str]]
     # The upstream table that it reads over a trailing window, if any.
     window_over: str | None = None
@@ -110,6 +110,20 @@ class Partition:
         return read_row_groups(self._store, self.key)
 
 
+class SharedPass:
+    """Small days of one stage, whose rows are computed when the first of them is built."""
+
+    def __init__(self, contexts: Sequence["DayContext"]) -> None:
+        self._contexts = contexts
+        # For each day that is yet to be built, its input and then its rows.
+        self.results: dict[date, list[pl.DataFrame]] = {}
+
+    def take_contexts(self) -> Sequence["DayContext"]:
+        """The days to compute: all of them the first time, and none after."""
+        contexts, self._contexts = self._contexts, ()
+        return contexts
+
+
 class DayContext:
     """What a stage may read to build one day: only the settings and tables that it declares."""
 
@@ -122,6 +136,7 @@ class DayContext:
         self.day, self.window = day, window
         # The rows that the stage's `prepare` gave for this day.
         self.prepared: pl.DataFrame | None = None
+        self.shared_pass: SharedPass | None = None
 
     def partition(self, table: str, day: date | None = None) -> Partition:
         """An upstream table on the day being built, or on another day of the window."""
@@ -153,15 +168,13 @@ def judge_settings(config: Config) -> tuple[str, ...]:
 
 
 def _select(settings: Any, keys: Sequence[str]) -> object:
-    """A copy of `settings` with only the dotted keys, where `*` is every entry of a dict."""
+    """A copy of `settings` with only the dotted keys."""
     if "" in keys:
         return settings
     nested = defaultdict(list)
     for key in keys:
         name, _, rest = key.partition(".")
         nested[name].append(rest)
-    if "*" in nested:
-        return {name: _select(entry, nested["*"]) for name, entry in settings.items()}
     fields = {name: _select(getattr(settings, name), rest) for name, rest in nested.items()}
     return _struct_type(*fields)(**fields)
 
