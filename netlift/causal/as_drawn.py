@@ -3,7 +3,7 @@
 import polars as pl
 import polars.selectors as cs
 
-from netlift.causal.trial_checks import FAILS_BELOW, openers_p
+from netlift.causal.trial_checks import FAILS_BELOW, Openers
 
 # What `by` names to rank the arms of experiments, which may share a model.
 ARM = "arm"
@@ -58,5 +58,5 @@ def _steered(segments: pl.DataFrame) -> list[str]:
     return [
         name
         for (name,), rows in drawn
-        if openers_p(rows, rows["task_success"].cast(pl.Float64).to_numpy()) < FAILS_BELOW
+        if Openers.of(rows, rows["task_success"].cast(pl.Float64).to_numpy()).p < FAILS_BELOW
     ]

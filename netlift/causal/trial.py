@@ -17,10 +17,10 @@ from netlift.causal.sequential import MIN_UNITS, ArmMeans, Decision, Gaps, decid
 from netlift.causal.trial_checks import (
     DOUBTFUL_BELOW,
     FAILS_BELOW,
+    Openers,
     TrialCheck,
     difference_p,
     draw_checks,
-    openers_p,
 )
 from netlift.causal.trial_plan import MIN_PLANNING_UNITS, Planner, TrialPlan
 from netlift.causal.trial_scores import TrialScores
@@ -116,8 +116,16 @@ class Trial:
 
     @cached_property
     def checks(self) -> dict[TrialCheck, float]:
-        result = self.closed["task_success"].to_numpy()
-        return draw_checks(self.draws) | {TrialCheck.OPENERS: openers_p(self.closed, result)}
+        return draw_checks(self.draws) | {TrialCheck.OPENERS: self._openers.p}
+
+    @cached_property
+    def _openers(self) -> Openers:
+        return Openers.of(self.closed, self._scores.of_segments(self.settings.metric))
+
+    @property
+    def is_winner_favoured(self) -> bool:
+        """Whether an arm would win, but its opening requests look easier."""
+        return bool(self.decision.winner >= 0) and self._openers.favour(self.leader)
 
     def checks_under(self, p: float) -> list[TrialCheck]:
         return [check for check, found in self.checks.items() if found < p]
@@ -143,7 +151,7 @@ class Trial:
         if not self.checks_under(DOUBTFUL_BELOW):
             if has_no_gap:
                 return Verdict.NO_GAP
-            if self.decision.winner >= 0 and not self.lost_readings:
+            if self.decision.winner >= 0 and not (self.lost_readings or self.is_winner_favoured):
                 return Verdict.WINNER
         return None
 

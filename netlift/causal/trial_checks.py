@@ -1,6 +1,9 @@
 """Checks of an open-label trial, in which people see the arm before they choose a task."""
 
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,6 +16,9 @@ from netlift.causal.units import Floats, Ints, codes_of, one_hot
 FAILS_BELOW = 0.001
 # No trial is stopped while a check is under this one.
 DOUBTFUL_BELOW = 0.01
+# No winner is named whose requests look easier at this level. That delays few honest trials, and
+# tasks that were chosen to suit an arm show in their requests no sooner than in their results.
+_FAVOURED_BELOW = 0.05
 _COMMON_TYPE = 0.05
 _UNITS_A_FEATURE = 5
 
@@ -64,43 +70,62 @@ def difference_p(values: Floats, arm: Ints) -> float:
     return float(chdtrc(np.count_nonzero(counts) - 1, between.sum() / values.var(ddof=1)))
 
 
-def openers_p(segments: pl.DataFrame, result: Floats) -> float:
-    """The p-value for launches opening with like requests in every arm.
+@dataclass(frozen=True)
+class Openers:
+    """The requests that launches opened with: features of each unit, how it went, and its arm."""
 
-    `segments` has its `draw_` columns, and `result` says how each went. Each feature of a request
-    is tested, and so is the mix of them that best foretells the result.
-    """
-    firsts = (
-        segments.with_columns(result=pl.Series(result).fill_nan(None))
-        .drop_nulls("opener_characters")
-        .sort("started_at", "segment_id")
-        .unique("draw_id", keep="first", maintain_order=True)
-    )
-    if firsts.is_empty():
-        return 1.0
-    types = firsts["task_type"].cast(pl.String).drop_nulls().value_counts(normalize=True)
-    common = types.filter(pl.col("proportion") >= _COMMON_TYPE)["task_type"].sort()
-    units = firsts.group_by("draw_unit_id", maintain_order=True).agg(
-        pl.col("draw_arm").first(),
-        pl.col("result").mean(),
-        cs.starts_with("opener_").cast(pl.Float64).fill_null(0).log1p().mean(),
-        *(
-            pl.col("task_type").eq_missing(name).mean().alias(f"opener_type_{number}")
-            for number, name in enumerate(common)
-        ),
-    )
-    features = units.select(cs.starts_with("opener_")).to_numpy()
-    return balance_p(features, units["result"].to_numpy(), codes_of(units["draw_arm"]))
+    features: Floats
+    result: Floats
+    arm: Ints
+    arms: list[str]
 
+    @classmethod
+    def of(cls, segments: pl.DataFrame, result: Floats) -> Self:
+        """`segments` has its `draw_` columns, and `result` says how well each went."""
+        firsts = (
+            segments.with_columns(result=pl.Series(result).fill_nan(None))
+            .drop_nulls("opener_characters")
+            .sort("started_at", "segment_id")
+            .unique("draw_id", keep="first", maintain_order=True)
+        )
+        types = firsts["task_type"].cast(pl.String).drop_nulls().value_counts(normalize=True)
+        common = types.filter(pl.col("proportion") >= _COMMON_TYPE)["task_type"].sort()
+        units = firsts.group_by("draw_unit_id", maintain_order=True).agg(
+            pl.col("draw_arm").first(),
+            pl.col("result").mean(),
+            cs.starts_with("opener_").cast(pl.Float64).fill_null(0).log1p().mean(),
+            *(
+                pl.col("task_type").eq_missing(name).mean().alias(f"opener_type_{number}")
+                for number, name in enumerate(common)
+            ),
+        )
+        features = units.select(cs.starts_with("opener_")).to_numpy()
+        varies = (np.abs(features - features[:1]) > 1e-12).any(0)
+        arms = units["draw_arm"]
+        return cls(
+            features[:, varies], units["result"].to_numpy(), codes_of(arms), sorted(set(arms))
+        )
 
-def balance_p(features: Floats, result: Floats, arm: Ints) -> float:
-    """As `openers_p`, from units by features."""
-    features = features[:, np.ptp(features, axis=0) > 1e-12]
-    count, is_known = features.shape[1], np.isfinite(result)
-    p = count * min(difference_p(each, arm) for each in features.T) if count else 1.0
-    if count > 1 and is_known.sum() > _UNITS_A_FEATURE * count:
+    @cached_property
+    def _ease(self) -> Floats | None:
+        """The mix of features that best foretells the result; None with too few units."""
+        count, is_known = self.features.shape[1], np.isfinite(self.result)
+        if not 0 < _UNITS_A_FEATURE * count < is_known.sum():
+            return None
         # Learned within the arms, so that a real gap between them does not shape the mix.
-        terms = np.hstack([features, one_hot(arm)])[is_known]
-        slopes = np.linalg.lstsq(terms, result[is_known])[0][:count]
-        p = 2 * min(p, difference_p(features @ slopes, arm))
-    return min(p, 1.0)
+        terms = np.hstack([self.features, one_hot(self.arm)])[is_known]
+        return np.asarray(self.features @ np.linalg.lstsq(terms, self.result[is_known])[0][:count])
+
+    @property
+    def p(self) -> float:
+        """The p-value for like requests in every arm, by each feature and by their ease."""
+        tested = [*self.features.T, *([] if self._ease is None else [self._ease])]
+        return min([1.0, *(len(tested) * difference_p(each, self.arm) for each in tested)])
+
+    def favour(self, arm: str) -> bool:
+        """Whether that arm's requests look easier than the others', by a one-sided test."""
+        if self._ease is None or arm not in self.arms:
+            return False
+        is_own = self.arm == self.arms.index(arm)
+        is_easier = self._ease[is_own].mean() > self._ease.mean()
+        return bool(is_easier and difference_p(self._ease, is_own * 1) / 2 < _FAVOURED_BELOW)

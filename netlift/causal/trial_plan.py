@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 import polars as pl
+from scipy.special import chdtri
 
-from netlift.causal.sequential import gap_found, units_needed
+from netlift.causal.sequential import POWER, gap_found, units_needed
 from netlift.causal.trial_scores import TrialScores
 from netlift.core.metrics import BUILT_IN_METRICS
 from netlift.settings.config import Config
@@ -72,7 +73,10 @@ class Planner:
         of_sessions = self._variance(self._in_units("session")) or self._assumed()
         chance = of_sessions * float(np.mean(1 / sizes.to_numpy())) if len(sizes) else 0
         seen = self._variance(rows, _MIN_PEOPLE)
-        between = _PEOPLE_VARIANCE if seen is None else max(seen - chance, 0)
+        between = _PEOPLE_VARIANCE
+        if seen is not None:
+            # Few people may be alike by luck, so their variance is taken at an upper bound.
+            between = max(seen * (len(sizes) - 1) / chdtri(len(sizes) - 1, POWER) - chance, 0)
         variance = max(between + chance * min(self._days / USER_DAYS, 1), 1e-6)
         units = units_needed(variance, self.shares, gap, self.min_gain)
         wait = max(units - people, 0) / max(self._newcomers_a_day(), 1e-9)

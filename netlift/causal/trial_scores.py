@@ -63,6 +63,15 @@ class TrialScores:
         blend = np.sum([(each.values + shift) * weight for each, weight, shift in parts], axis=0)
         return Scores(blend / total, np.max([each.sessions for each, _, _ in parts], axis=0))
 
+    def of_segments(self, name: str) -> Floats:
+        """How well each segment went. `first_pass` stands in for a blend."""
+        outcome = self._outcome(_BY_TASK[0] if name == OVERALL else name)
+        if outcome.denominators is None:
+            return outcome.scores
+        if self._metrics[name].is_ratio_of_totals:
+            return -np.log1p(outcome.values / np.nanmean([*outcome.values, 1e-12]))
+        return outcome.scores / np.maximum(outcome.denominators, 1)
+
     def means(self, scores: Scores) -> ArmMeans:
         count = np.bincount(self.arm, minlength=self._arms)
         seen = self._by_arm(scores.sessions > 0)

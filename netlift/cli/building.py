@@ -32,8 +32,8 @@ from netlift.queries.leaderboard import default_leaderboard, window_if_large, wi
 from netlift.queries.segments import has_segments
 from netlift.queries.spending import stored_spending
 from netlift.queries.status import Status
-from netlift.queries.trials import trial_results
 from netlift.queries.task_costs import task_costs
+from netlift.queries.trials import trial_results
 from netlift.stages.labels import share_labels
 from netlift.warehouse.home import Home
 

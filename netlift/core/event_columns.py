@@ -72,6 +72,9 @@ EVENT_COLUMNS = {
     "cache_write_tokens": _count("The part of `input_tokens` that was written to a cache."),
     "cache_write_1h_tokens": _count("The part of `cache_write_tokens` that is kept for an hour."),
     "output_tokens": _count("Tokens generated, reasoning included."),
+    "logged_cost_usd": Column(
+        pl.Float64, "What a gateway logged as the call's cost.", nullable=True, minimum=0
+    ),
     "duration_ms": _count("How long the reply or call took."),
     "turn_index": Column(pl.Int64, "The log's own turn number.", nullable=True),
     **SESSION_FACTS,
@@ -95,7 +98,11 @@ COPY_COLUMNS = {
     ),
 }
 # Files that were stored before these columns existed lack them.
-_LATER_COLUMNS = {"cache_write_1h_tokens": pl.Int64, "is_withdrawn": pl.Boolean}
+_LATER_COLUMNS = {
+    "cache_write_1h_tokens": pl.Int64,
+    "is_withdrawn": pl.Boolean,
+    "logged_cost_usd": pl.Float64,
+}
 
 PARSED_SCHEMA = pl.Schema(
     {name: column.dtype for name, column in (EVENT_COLUMNS | COPY_COLUMNS).items()}

@@ -20,9 +20,10 @@ class Router(CustomLogger):  # type: ignore[misc]
         self, user_api_key_dict: Any, cache: Any, data: dict[str, Any], call_type: str
     ) -> dict[str, Any]:
         if experiment := self._experiments.get(str(data.get("model"))):
-            user = user_api_key_dict.end_user_id or data.get("user") or user_api_key_dict.user_id
+            key = user_api_key_dict
+            users = key.end_user_id or data.get("user"), key.user_id or key.user_email
             try:
-                await asyncio.to_thread(route, experiment, data, user)
+                await asyncio.to_thread(route, experiment, data, *users)
             except InputError as error:
                 raise HTTPException(400, str(error)) from None
         return data

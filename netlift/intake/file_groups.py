@@ -45,8 +45,10 @@ class GroupInput:
 class GroupResult:
     files: Sequence[SourceFile]
     output: StagedWrite
-    # Stored rows that were not read again: `file_id`, and hashes `row` and `event`.
+    # Stored rows that were not read again: `file_id`, and hashes `row`, `event` and `words`.
     unmatched: pl.DataFrame
+    # Those of them whose time and words were not read again either.
+    vanished: pl.DataFrame
     entries: dict[str, LedgerEntry] = field(default_factory=dict)
     rejects: list[pl.DataFrame] = field(default_factory=list)
     masked: Counter[str] = field(default_factory=Counter)
@@ -75,7 +77,8 @@ def row_hash() -> pl.Expr:
 
 
 def _hashes(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.select("file_id", row=row_hash(), event=pl.struct("session_id", "event_id").hash())
+    event, words = pl.struct("session_id", "event_id"), pl.struct("timestamp", "role", "text")
+    return rows.select("file_id", row=row_hash(), event=event.hash(), words=words.hash())
 
 
 def stored_rows(
@@ -97,7 +100,7 @@ class _GroupReader:
         self._held_origins: list[dict[str, object]] = []
         self._held_rows = self._held_bytes = 0
         output = StagedWrite(DESENSITIZED_EVENTS, work.folder, home.config.privacy)
-        self.group = GroupResult(work.files, output, work.stored_rows)
+        self.group = GroupResult(work.files, output, work.stored_rows, work.stored_rows)
 
     def read(self, file: SourceFile) -> None:
         fingerprint = read_fingerprint(self._home, file)
@@ -164,6 +167,7 @@ class _GroupReader:
         if self._stored_rows.height:
             read = _hashes(allowed)
             self.group.unmatched = self.group.unmatched.join(read, on="row", how="anti")
+            self.group.vanished = self.group.vanished.join(read, ["file_id", "words"], how="anti")
             self.missing_events = self.missing_events.join(read, ["file_id", "event"], how="anti")
             new = allowed.filter(~read["row"].is_in(self._stored_rows["row"].implode()))
         if new.height < safe.height:

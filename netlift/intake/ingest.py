@@ -39,6 +39,8 @@ from netlift.warehouse.staged_write import Audit, StageResult
 _GROUP_BYTES = 64 * 2**20
 # What an earlier reader took a file for, and what it is. Nothing of such a reading is kept.
 _MISTAKEN_FORMATS = (("chat", "cline"), ("chat", "cline-sdk"), ("claude-code", "qwen-code"))
+# The same, where only the ids differ. Such a log may have been rotated, so what it has lost stays.
+_RENAMING = (("chat", "litellm"),)
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
@@ -193,7 +195,15 @@ class _Intake:
             and old.is_whole
             and (_is_same_file(old, new) or (old.format, new.format) in _MISTAKEN_FORMATS)
         ]
-        misread = group.unmatched.filter(pl.col("file_id").is_in(reread))
+        renamed = [
+            file_id
+            for file_id, new in group.entries.items()
+            if (old := self._ledger.files.get(file_id)) and (old.format, new.format) in _RENAMING
+        ]
+        is_gone = pl.col("row").is_in(group.vanished["row"].implode())
+        misread = group.unmatched.filter(
+            pl.col("file_id").is_in(reread) | (pl.col("file_id").is_in(renamed) & ~is_gone)
+        )
         parts = {p for file_id in set(misread["file_id"]) for p in self._earlier_parts[file_id]}
         is_misread = row_hash().is_in(misread["row"].implode())
         successors = rewrite_part_files(

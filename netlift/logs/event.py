@@ -49,6 +49,7 @@ class Event(msgspec.Struct, gc=False):
     is_replayed: bool = False
     cache_write_1h_tokens: int | None = None
     is_withdrawn: bool | None = None
+    logged_cost_usd: float | None = None
 
 
 def withdrawal(event: Event) -> Event:

@@ -36,6 +36,7 @@ _BUILT_IN = (
     "swe_agent",
     "mini_swe_agent",
     "openhands",
+    "litellm",
     "native",
     "chat",
 )

@@ -13,7 +13,16 @@ TOKEN_COLUMNS = (
     "output_tokens",
 )
 # What `priced_calls` reads of an event.
-CALL_COLUMNS = ("sitting_id", "agent_id", "role", "timestamp", "model", "model_raw", *TOKEN_COLUMNS)
+CALL_COLUMNS = (
+    "sitting_id",
+    "agent_id",
+    "role",
+    "timestamp",
+    "model",
+    "model_raw",
+    *TOKEN_COLUMNS,
+    "logged_cost_usd",
+)
 
 # List prices change at midnight UTC, and off-peak ones on a quarter of an hour.
 _PRICE_PERIOD = "15m"
@@ -26,7 +35,7 @@ _RATES = pl.Schema(
 
 
 def priced_calls(events: pl.DataFrame, pricing: Pricing) -> pl.DataFrame:
-    """The events that have tokens, with `cost`, `is_listed` and `unconverted_usd`.
+    """The events that have tokens, with `cost`, `is_listed`, `is_logged` and `unconverted_usd`.
 
     A list price that is not in the user's currency goes in `unconverted_usd`, and `cost` is then
     null, as with no price. The events must be in order.
@@ -49,12 +58,16 @@ def priced_calls(events: pl.DataFrame, pricing: Pricing) -> pl.DataFrame:
         by=list(_PRICE_KEY),
         check_sortedness=False,
     )
-    is_apart = pl.col("is_listed") & (not pricing.adds_list_prices)
+    # A gateway's figure is in dollars like a list price, and gives way only to the user's own.
+    logged = pl.when(pl.col("is_listed").fill_null(value=True)).then("logged_cost_usd")
+    is_listed = pl.when(logged.is_not_null()).then(True).otherwise("is_listed")
+    is_apart, cost = is_listed & (not pricing.adds_list_prices), pl.coalesce(logged, _cost())
     return rated.select(
         *calls.drop("period", "prompt_tokens").columns,
-        "is_listed",
-        cost=pl.when(~is_apart).then(_cost()),
-        unconverted_usd=pl.when(is_apart).then(_cost()),
+        is_listed=is_listed,
+        is_logged=logged.is_not_null(),
+        cost=pl.when(~is_apart).then(cost),
+        unconverted_usd=pl.when(is_apart).then(cost),
     )
 
 

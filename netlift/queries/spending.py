@@ -66,7 +66,9 @@ class Spending:
         """Whose prices these are, and what the cost leaves out."""
         listed, priced = pl.col("is_listed"), pl.col("cost").is_not_null()
         notes = []
-        if self._models(priced & listed):
+        if models := self._models(priced & pl.col("is_logged")):
+            notes.append(f"The costs that a gateway logged, in US dollars, are used for {models}.")
+        if self._models(priced & listed & ~pl.col("is_logged")):
             version = self.config.all_prices.list_version
             notes.append(
                 "List prices are for the API, in US dollars, on the day of each call "
@@ -133,7 +135,7 @@ def _spent(events: pl.DataFrame, config: Config) -> pl.DataFrame:
         project=project_label(),
         calls=pl.lit(1, pl.Int64),
     )
-    keys = ("sitting_id", *GROUPINGS.values(), "is_listed")
+    keys = ("sitting_id", *GROUPINGS.values(), "is_listed", "is_logged")
     return calls.group_by(keys).agg(map(_known_sum, _SUMMED))
 
 

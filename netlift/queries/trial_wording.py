@@ -113,6 +113,11 @@ def notes_on(trial: Trial) -> Iterator[str]:
     for check in trial.checks_under(DOUBTFUL_BELOW):
         if check not in failed:
             yield f"It may be that {_FAULTS[check]}. There is no verdict until that is clearer."
+    if trial.is_winner_favoured and not failed:
+        yield (
+            f"{trial.leader} is ahead, but its opening requests look easier. More sessions will "
+            "tell whether that is chance."
+        )
     for row in trial.arms_complying_under(GOOD_COMPLIANCE):
         yield (
             f"Only {row.compliance:.0%} of the tasks drawn for {row.arm} began on {row.model}. "

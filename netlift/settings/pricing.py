@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import version
 
 from netlift.settings.models import ModelSettings, Prices
 from netlift.settings.section import Section
@@ -45,4 +44,6 @@ def pricing_of(settings: PricingSettings, models: Mapping[str, ModelSettings]) -
 
 @cache
 def _list_version() -> str:
+    from importlib.metadata import version  # Slow to load, and people wait on a launch.
+
     return version("genai-prices")

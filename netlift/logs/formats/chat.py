@@ -2,12 +2,13 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 from netlift.logs.event import Event, LogFormat
-from netlift.logs.formats import bedrock, mini_swe_agent
+from netlift.logs.formats import bedrock, litellm_payload, mini_swe_agent
 from netlift.logs.formats.common.cline_messages import is_cline, plain_reply, read_cline_message
 from netlift.logs.formats.common.conversation import DISTINCT_REPLY, content_of
 from netlift.logs.formats.common.history import History, Request, characters, in_batches
@@ -35,6 +36,7 @@ from netlift.logs.json_values import (
     from_seconds,
     objects,
 )
+from netlift.logs.links import LinkKind, link
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import UNDATED, parse_time
 
@@ -90,13 +92,29 @@ def _read(log: LogInput) -> Iterator[Event]:
     for batch in in_batches(_conversations(log), _size):
         history = History()
         requests = {found[0].id: found for found in batch if isinstance(found, tuple)}
+        _name_by_traces([request for request, _ in requests.values()])
         for request, outcome in sorted(requests.values(), key=lambda found: _order(found[0])):
             thread = history.thread_of(request, _NAME)
             # A request's first reply must name its conversation, since no later one is known.
             history.add(thread, request, 1 if request.output else DISTINCT_REPLY)
             thread.add_outcome(outcome, stable_id(request.id, "outcome"))
+            if request.trace and not request.session_id and not request.has_history():
+                # The rest of its session may be in other files.
+                name = ("trace", request.trace)
+                thread.add_link(LinkKind.PART_OF, name, request.start)
+                target = link(LinkKind.TARGET, name, request.start)
+                target.session_id = request.trace
+                yield target
         yield from history.events()
         yield from (event for found in batch if isinstance(found, list) for event in found)
+
+
+def _name_by_traces(requests: list[Request]) -> None:
+    """A trace that holds several answered calls is a session. One call's retries share one too."""
+    answered = Counter(request.trace for request in requests if request.output)
+    for request in requests:
+        if request.trace and answered[request.trace] > 1:
+            request.session_id = request.session_id or request.trace
 
 
 _ReadItem = tuple[Request, float | None] | list[Event]
@@ -124,7 +142,7 @@ def _conversations(log: LogInput) -> Iterator[_ReadItem]:
 def _records(log: LogInput) -> Iterator[tuple[Record, list[Record]]]:
     """Each conversation's own fields, and its messages."""
     loose: list[tuple[int, Record]] = []
-    for record in map(bedrock.as_request, log.records()):
+    for record in map(litellm_payload.as_request, map(bedrock.as_request, log.records())):
         body = _body(record)
         if (items := _listed(body)) is not None and "role" not in record:
             yield record, list(log.nested_records(items))
@@ -176,6 +194,10 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
         first(record, "end_user") or first(record.get("metadata"), *_KEY_USER)
     )
     request.session_id = next(filter(None, names), None)
+    request.cost, request.trace = (
+        record.get(litellm_payload.COST),
+        record.get(litellm_payload.TRACE),
+    )
     request.facts = {"user_id": next(filter(None, users), None), "task_id": task_id_of(*places)}
     if at(response, "object") == "response":
         request.response_id = as_name(response.get("id"))

@@ -51,6 +51,12 @@ class Request:
     # The Responses API keeps the history itself, and a request names the response that it follows.
     response_id: str | None = None
     previous_id: str | None = None
+    # What a gateway charged, and its id for the call, which may be that of the session.
+    cost: float | None = None
+    trace: str | None = None
+
+    def has_history(self) -> bool:
+        return any(message.role == "assistant" for message in self.inputs)
 
     def is_transcript(self) -> bool:
         return self.output is None and bool(self.inputs) and self.inputs[-1].role == "assistant"
@@ -166,7 +172,7 @@ class Thread(Conversation):
         if reply.event and any(message.usage):
             record_usage(reply.event, message.usage)
         if reply.event and request:
-            reply.request_id = request.id
+            reply.request_id, reply.event.logged_cost_usd = request.id, request.cost
             reply.event.duration_ms = milliseconds(request.start, request.end) or None
 
     def _add_repeated_result(self, result: Result, request: Request, is_new: bool) -> None:
@@ -266,9 +272,8 @@ class History:
         if thread.opening is None and (opening := opening_id(known, min_reply_chars)):
             thread.opening = stable_id(opening, _owner(request))
         digests = _digests(messages, request)
-        has_history = any(message.role == "assistant" for message in request.inputs)
         # The next request may word this reply differently, so the history alone is a tip too.
-        for digest in digests[-2 if request.output and has_history else -1 :]:
+        for digest in digests[-2 if request.output and request.has_history() else -1 :]:
             self._tips.get(thread.tip, {}).pop(thread, None)
             self._tips.setdefault(digest, {})[thread] = None
             self._passed[digest], thread.tip = thread, digest
