@@ -10,6 +10,7 @@ from netlift.core.formatting import count_of
 from netlift.queries.leaderboard import leaderboard
 from netlift.queries.segments import stored_segments
 from netlift.shadow.batch import Batch
+from netlift.shadow.commits import find_commit
 from netlift.shadow.folders import folder_digest
 from netlift.shadow.running import interrupt_on_termination, run_trials, snapshot_of
 from netlift.shadow.trial import Trial, TrialSettings
@@ -46,4 +47,10 @@ def _run_missing(
             say(f"{folder} has changed since this batch began, so its runs may not be alike.")
         if settings.check is None:
             say("With no --check, a run passes if the agent exits 0.")
-        run_trials(batch, trials, settings, snapshot, say)
+        begun = {trial.task.task_id: trial.task.commit for trial in trials if trial.task.commit}
+        if lacking := sum(not find_commit(folder, commit) for commit in begun.values()):
+            say(
+                f"{folder} lacks the commit of {count_of(lacking, 'task')}, so those start from "
+                "the folder as it is now."
+            )
+        run_trials(batch, trials, settings, snapshot, folder, say)

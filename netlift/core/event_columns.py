@@ -76,6 +76,8 @@ EVENT_COLUMNS = {
         pl.Float64, "What a gateway logged as the call's cost.", nullable=True, minimum=0
     ),
     "duration_ms": _count("How long the reply or call took."),
+    "git_branch": _text("The branch that was checked out, on a prompt."),
+    "git_commit": Column(pl.String, "The commit that its session began on.", nullable=True),
     "turn_index": Column(pl.Int64, "The log's own turn number.", nullable=True),
     **SESSION_FACTS,
 }
@@ -102,6 +104,8 @@ _LATER_COLUMNS = {
     "cache_write_1h_tokens": pl.Int64,
     "is_withdrawn": pl.Boolean,
     "logged_cost_usd": pl.Float64,
+    "git_branch": pl.String,
+    "git_commit": pl.String,
 }
 
 PARSED_SCHEMA = pl.Schema(

@@ -50,6 +50,8 @@ class Event(msgspec.Struct, gc=False):
     cache_write_1h_tokens: int | None = None
     is_withdrawn: bool | None = None
     logged_cost_usd: float | None = None
+    git_branch: str | None = None
+    git_commit: str | None = None
 
 
 def withdrawal(event: Event) -> Event:

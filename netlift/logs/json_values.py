@@ -48,6 +48,12 @@ def as_name(value: Any) -> str | None:
     return str(value) if type(value) is int else None
 
 
+def as_commit(value: Any) -> str | None:
+    """A commit's name. It is stored unmasked, so nothing else may pass."""
+    is_commit = isinstance(value, str) and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value)
+    return value if is_commit else None
+
+
 def as_session_id(value: Any) -> str | None:
     name = as_name(value)
     return None if name is None or _PLACEHOLDER_ID.fullmatch(name) else name

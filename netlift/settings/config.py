@@ -98,15 +98,6 @@ class Config(Section, frozen=True):
         self.alerts.check_metrics(self.metrics)
         check_experiments(self.experiments, self.metrics.signals)
 
-
-class _Experiments(msgspec.Struct):
-    experiments: dict[str, ExperimentSettings] = {}
-    metrics: dict[str, Any] = {}
-
-    def __post_init__(self) -> None:
-        signals = self.metrics.get("signals")
-        check_experiments(self.experiments, signals if isinstance(signals, dict) else ())
-
     @property
     def currency(self) -> str | None:
         return currency_of(self.pricing, self.models)
@@ -118,6 +109,15 @@ class _Experiments(msgspec.Struct):
     @property
     def model_names(self) -> dict[str, Aliases]:
         return renamings(self.models)
+
+
+class _Experiments(msgspec.Struct):
+    experiments: dict[str, ExperimentSettings] = {}
+    metrics: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        signals = self.metrics.get("signals")
+        check_experiments(self.experiments, signals if isinstance(signals, dict) else ())
 
 
 def load_config(home: Path) -> Config:

@@ -42,6 +42,7 @@ def run_trials(
     trials: Sequence[Trial],
     settings: TrialSettings,
     snapshot: Path,
+    repository: Path,
     tell: Callable[[str], None],
 ) -> None:
     always_errs: dict[str, bool] = defaultdict(lambda: True)
@@ -50,7 +51,7 @@ def run_trials(
             continue
         heading = f"[{number}/{len(trials)}] {trial.task.task_id} on {trial.model}"
         try:
-            result = run_trial(trial, settings, snapshot)
+            result = run_trial(trial, settings, snapshot, repository)
         except UnscoredError as error:
             output = safe_text(error.raw_output, batch.home.config.privacy).strip()
             last_line = output.rpartition("\n")[2][:200]

@@ -3,11 +3,15 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from datetime import date
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from netlift.privacy.audit import count_surviving_secrets
+from netlift.shadow.commits import commit_at
 from netlift.shadow.tasks import Task
+from netlift.stages.events import EVENTS
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
     partition_key,
@@ -24,11 +28,17 @@ _CLIPPED = r"\[\.\.\. cut from \d+ characters \.\.\.\]"
 # Bounds the pool, so that memory does not grow with history.
 _CANDIDATES_PER_TASK = 3
 _STRATUM = ("task_type", "difficulty")
+_START = ("timestamp", "project_name", "git_branch", "git_commit")
 _PEERS = ("model", "task_type")
 
 
-def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[Task]:
-    """Up to `count` opening requests, taken in turn from each task type and difficulty."""
+def draw_tasks(
+    home: Home, days: Sequence[date], count: int, seed: int, repository: Path | None = None
+) -> list[Task]:
+    """Up to `count` opening requests, taken in turn from each task type and difficulty.
+
+    `repository` gives the commits of its own project's tasks, where the log names only a branch.
+    """
     days = sorted(published_days(home.store, "segments").keys() & days)
     if not days:
         return []
@@ -46,8 +56,16 @@ def draw_tasks(home: Home, days: Sequence[date], count: int, seed: int) -> list[
             break
         if not count_surviving_secrets(pl.Series([row["text"]]), home.config.privacy):
             task_id = f"task-{_hash(row['text'])[:12]}"
-            tasks.append(Task(task_id, row["text"], row["task_type"], row["difficulty"]))
+            start = {"commit": _commit(row, repository), "branch": row["git_branch"]}
+            tasks.append(Task(task_id, row["text"], row["task_type"], row["difficulty"], **start))
     return tasks
+
+
+def _commit(row: dict[str, Any], repository: Path | None) -> Any:
+    if row["git_commit"] or not (repository and row["git_branch"]):
+        return row["git_commit"]
+    is_own = row["project_name"] == repository.name
+    return commit_at(repository, row["git_branch"], row["timestamp"]) if is_own else None
 
 
 def _openers(home: Home, day: date) -> pl.DataFrame:
@@ -74,20 +92,23 @@ def _requests(home: Home, day: date, openers: pl.DataFrame, seed: int) -> Iterat
     text = pl.col("text")
     for events in read_row_groups(home.store, partition_key("events", day)):
         requests = (
-            events.filter(role="user")
+            pl.concat([EVENTS.empty(), events.filter(role="user")], how="diagonal")
             .group_by("sitting_id")
-            .agg(text.sort_by("position").first().str.strip_chars())
+            .agg(pl.col("text", *_START).sort_by("position").first())
+            .with_columns(text.str.strip_chars())
             .filter(text.str.len_chars() >= _MIN_CHARACTERS, ~text.str.contains(_CLIPPED))
             .join(openers, on="sitting_id")
         )
         random_keys = [_hash(f"{seed} {each}") for each in requests["text"]]
-        yield requests.select("text", *_STRATUM, random_key=pl.Series(random_keys, dtype=pl.String))
+        yield requests.select(
+            "text", *_STRATUM, *_START, random_key=pl.Series(random_keys, dtype=pl.String)
+        )
 
 
 def _first_in_turn(requests: pl.DataFrame) -> pl.DataFrame:
     """Each distinct request once, with its `turn` within its stratum."""
     return (
-        requests.sort("random_key", *_STRATUM)
+        requests.sort("random_key", *_STRATUM, *_START)
         .unique("random_key", keep="first", maintain_order=True)
         .with_columns(turn=pl.col("random_key").cum_count().over(_STRATUM))
         .sort("turn", "random_key")

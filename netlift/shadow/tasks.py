@@ -11,6 +11,7 @@ from netlift.core.user_files import read_text
 
 _Words = Annotated[str, msgspec.Meta(pattern=r"\S")]
 _Id = Annotated[str, msgspec.Meta(pattern=r"^\w[\w./:-]*\Z", max_length=200)]
+_Commit = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{7,64}\Z")]
 
 
 class Task(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -22,6 +23,9 @@ class Task(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_default
     correction: _Words | None = None
     # The text that each file of the working folder is given before the start; None deletes it.
     fault: dict[str, str | None] | None = None
+    # Where in the repository the task began.
+    commit: _Commit | None = None
+    branch: str | None = None
 
     def __post_init__(self) -> None:
         for path in map(PurePath, self.fault or ()):

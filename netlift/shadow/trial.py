@@ -11,6 +11,7 @@ import msgspec
 from netlift.core.errors import InputError
 from netlift.core.processes import CommandResult, run_command
 from netlift.shadow.commands import fill
+from netlift.shadow.commits import find_commit, start_at
 from netlift.shadow.folders import copy_folder, plant_fault
 from netlift.shadow.tasks import Task
 from netlift.warehouse.home import KEY_VARIABLE
@@ -62,11 +63,14 @@ class UnscoredError(Exception):
         self.raw_output = raw_output
 
 
-def run_trial(trial: Trial, settings: TrialSettings, snapshot: Path) -> Result:
+def run_trial(trial: Trial, settings: TrialSettings, snapshot: Path, repository: Path) -> Result:
+    """`snapshot` is a copy of `repository`, the user's own folder, which is only read."""
     with tempfile.TemporaryDirectory(dir=snapshot.parent, ignore_cleanup_errors=True) as made:
         workspace = _Workspace(trial, Path(made), snapshot.name)
         try:
             copy_folder(snapshot, workspace.folder)
+            if trial.task.commit and (commit := find_commit(repository, trial.task.commit)):
+                start_at(workspace.folder, repository, commit, trial.task.branch)
             plant_fault(trial.task.fault or {}, workspace.folder)
         except (InputError, OSError) as error:
             raise UnscoredError(f"its folder could not be prepared: {error}") from None

@@ -19,6 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_count(export, "--count", 60)
     export.add_argument("--seed", type=int, default=0, metavar="S")
     export.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+    export.add_argument(
+        "--folder", type=Path, metavar="DIR", help="a repository, to find commits that logs lack"
+    )
     options.add_period(export)
     replay = actions.add_parser(
         "run", help="replay tasks and rank the models", description=_RUN_HELP
@@ -48,11 +51,16 @@ def _export(args: argparse.Namespace) -> int:
 
     from netlift.core.user_files import atomic_write
     from netlift.queries.segments import stored_days
+    from netlift.shadow.commits import is_repository
     from netlift.shadow.sampling import DIFFICULTIES, draw_tasks
 
     home = options.open_home(args)
     options.warn_of_missing_days(home, ["events", "segments"], args)
-    tasks = draw_tasks(home, stored_days(home, *options.period(args)), args.count, args.seed)
+    repository = args.folder and args.folder.resolve()
+    if repository and not is_repository(repository):
+        raise InputError(f"--folder: {args.folder} is not the top of a git repository")
+    days = stored_days(home, *options.period(args))
+    tasks = draw_tasks(home, days, args.count, args.seed, repository)
     if not tasks:
         raise InputError("no session of that period opens with a request that can stand alone")
     with atomic_write(args.out) as file:
@@ -61,6 +69,9 @@ def _export(args: argparse.Namespace) -> int:
     say(f"Drew {len(tasks):,} of {args.count:,} tasks. Read them before you give them to an agent.")
     for kind in sorted({kind for kind, _ in cells}):
         say(f"  {kind}: {', '.join(f'{cells[kind, each]} {each}' for each in DIFFICULTIES)}")
+    if lacking := sum(bool(task.branch and not task.commit) for task in tasks):
+        hint = "" if repository else " To look those up by time, give --folder REPOSITORY."
+        say(f"With a branch but no commit: {lacking:,}.{hint}")
     return 0
 
 

@@ -139,6 +139,8 @@ class _Transcript:
         event.harness, event.agent_id = _NAME, row.agent_id
         event.is_portable = True
         event.is_replayed = session_id != row.session_id or self._echoes is None
+        if row.type == "user" and role != "tool":
+            event.git_branch = as_name(row.git_branch)
         # The shell may wander, but the project is where the session began.
         if row.cwd:
             event.project = self._projects.setdefault(session_id, row.cwd)

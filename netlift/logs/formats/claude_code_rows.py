@@ -88,6 +88,7 @@ class Row(msgspec.Struct, gc=False, rename="camel"):
     session_id: str | None = None
     timestamp: Any = None
     cwd: str | None = None
+    git_branch: Any = None
     agent_id: str | None = None
     request_id: str | None = None
     is_sidechain: bool | None = None

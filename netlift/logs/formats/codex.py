@@ -17,7 +17,7 @@ from netlift.logs.formats.codex_rows import (
 )
 from netlift.logs.ids import Occurrences
 from netlift.logs.json_text import to_json
-from netlift.logs.json_values import as_name, at
+from netlift.logs.json_values import as_commit, as_name, at
 from netlift.logs.log_input import LogInput, Record
 from netlift.logs.values import count, parse_time, text_of
 
@@ -145,6 +145,9 @@ class _Rollout:
         event.is_portable, event.is_replayed = bool(self._scope), self._is_replayed
         if isinstance(self._meta.cwd, str):
             event.project = self._meta.cwd
+        if role == "user" and not self._is_replayed:
+            event.git_branch = as_name(at(self._meta.git, "branch"))
+            event.git_commit = as_commit(at(self._meta.git, "commit_hash"))
         if self._scope.startswith(_IMPORTED_TURN):
             # Another agent did this. Its own log names the model and the true times.
             self._imported.append(len(self.events))

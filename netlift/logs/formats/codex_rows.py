@@ -75,6 +75,7 @@ class Item(msgspec.Struct, gc=False):
     model: str | None = None
     effort: Any = None
     cwd: Any = None
+    git: Any = None
     source: Any = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None

@@ -1,6 +1,7 @@
 import json
 import uuid
 
+import polars as pl
 import pytest
 
 from netlift.intake.manifest import load_manifest
@@ -16,7 +17,7 @@ from tests.logs.samples import parse
 SESSION = "3f0c2a9e-1111-4222-8333-444455556666"
 
 
-def calls(metadata=None, topic="cart", **fields):
+def calls(metadata=None, topic="cart", start=0, **fields):
     """A request and a follow-up, each under a trace id that the proxy made up."""
     messages, records = [], []
     for number, text in enumerate((f"fix the {topic}", "it still fails")):
@@ -27,8 +28,8 @@ def calls(metadata=None, topic="cart", **fields):
             "trace_id": str(uuid.uuid4()),
             "session_id": "",
             "call_type": "acompletion",
-            "startTime": 1772442000.5 + 60 * number,
-            "endTime": 1772442002.5 + 60 * number,
+            "startTime": 1772442000.5 + start + 60 * number,
+            "endTime": 1772442002.5 + start + 60 * number,
             "model": "openai/gpt-5",
             "model_group": "smart",
             "response_cost": 0.25,
@@ -97,8 +98,6 @@ def test_the_user_is_a_person(save, records, user):
     ],
 )
 def test_the_logged_cost_gives_way_only_to_own_prices(save, fields, settings, cost):
-    import polars as pl
-
     events = turns(save(calls(model="m", **fields))).with_columns(
         sitting_id=pl.lit("s"), model="model_raw"
     )
@@ -119,7 +118,7 @@ def test_a_session_of_one_file_a_call_keeps_its_id(cli, logs):
 
 
 def test_a_log_that_was_read_as_chat_counts_once_and_loses_nothing(cli, logs, monkeypatch):
-    rotated_out, kept = calls(topic="menu", session_id=""), calls(trace_id="s1")
+    rotated_out, kept = calls(topic="menu", start=500), calls(trace_id="s1")
     write_log(logs / "proxy.jsonl", [*rotated_out, kept[0]])
     with monkeypatch.context() as earlier:
         formats = [each for each in registry.known_formats() if each.name != "litellm"]
