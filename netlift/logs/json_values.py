@@ -48,6 +48,11 @@ def as_name(value: Any) -> str | None:
     return str(value) if type(value) is int else None
 
 
+def as_amount(value: Any) -> float | None:
+    """A sum of money."""
+    return float(value) if type(value) in (int, float) and 0 <= value < 1e15 else None
+
+
 def as_commit(value: Any) -> str | None:
     """A commit's name. It is stored unmasked, so nothing else may pass."""
     is_commit = isinstance(value, str) and re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", value)

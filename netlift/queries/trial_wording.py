@@ -56,13 +56,13 @@ def row_gaps(row: MetricRow, config: Config) -> str:
     return f"{gap} ({low} to {high})"
 
 
-def too_few_people(plan: TrialPlan, gap: float, metric: str, config: Config) -> str:
-    reach = "any gap"
+def _too_few_people(plan: TrialPlan, gap: float, metric: str, config: Config) -> str:
+    reach = ""
     if plan.gap_within_reach:
-        reach = f"one under {gap_text(round(plan.gap_within_reach, 2), metric, config)}"
+        reach = f", enough for a gap of {gap_text(round(plan.gap_within_reach, 2), metric, config)}"
     return (
         f"Too few people to draw by user: finding a gap of {gap_text(gap, metric, config)} takes "
-        f"about {rough_count(plan.units)}, and {plan.people:,} are unlikely to find {reach}. "
+        f"about {rough_count(plan.units)}, and the logs show {plan.people:,}{reach}. "
         'Use unit = "day" or "session".'
     )
 
@@ -92,7 +92,7 @@ def sentence(trial: Trial, metrics: Sequence[MetricRow]) -> str:
                 f"the {worth} worth having.{f' Behind them: {behind}.' if behind else ''}"
             )
         case Verdict.TOO_FEW_PEOPLE:
-            return too_few_people(trial.plan, settings.min_gain, settings.metric, config)
+            return _too_few_people(trial.plan, settings.min_gain, settings.metric, config)
     plan, units = trial.plan, UNIT_NAMES[settings.unit]
     size = f"about {rough_count(plan.units)} {units}"
     if trial.draws.is_empty():

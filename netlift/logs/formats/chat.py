@@ -27,6 +27,7 @@ from netlift.logs.formats.common.outcomes import outcome_of, task_id_of, thumbs_
 from netlift.logs.formats.common.usage import read_usage
 from netlift.logs.ids import stable_id
 from netlift.logs.json_values import (
+    as_amount,
     as_name,
     as_object,
     as_session_id,
@@ -194,10 +195,8 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
         first(record, "end_user") or first(record.get("metadata"), *_KEY_USER)
     )
     request.session_id = next(filter(None, names), None)
-    request.cost, request.trace = (
-        record.get(litellm_payload.COST),
-        record.get(litellm_payload.TRACE),
-    )
+    request.cost = record.get(litellm_payload.COST, _openrouter_cost(at(response, "usage")))
+    request.trace = record.get(litellm_payload.TRACE)
     request.facts = {"user_id": next(filter(None, users), None), "task_id": task_id_of(*places)}
     if at(response, "object") == "response":
         request.response_id = as_name(response.get("id"))
@@ -209,6 +208,12 @@ def _request(log: LogInput, record: Record, items: list[Record]) -> Request:
     own = (at(response, "id"), record.get("id"), output and output.model)
     request.id = stable_id(own, request.session_id, request.start, request.facts, contents)
     return request
+
+
+def _openrouter_cost(usage: Any) -> float | None:
+    """With the customer's own provider key, `cost` is only OpenRouter's fee."""
+    is_whole = isinstance(usage, dict) and "cost_details" in usage and not usage.get("is_byok")
+    return as_amount(usage.get("cost")) if is_whole else None
 
 
 def _messages(

@@ -1,10 +1,17 @@
 """LiteLLM's standard logging payload, in the form of a request that the `chat` reader knows."""
 
-import math
 import re
 
 from netlift.logs.formats.litellm_callers import caller
-from netlift.logs.json_values import as_name, as_object, as_session_id, at, decoded, first
+from netlift.logs.json_values import (
+    as_amount,
+    as_name,
+    as_object,
+    as_session_id,
+    at,
+    decoded,
+    first,
+)
 from netlift.logs.log_input import Record
 
 # The keys under which the result has what other requests lack.
@@ -62,8 +69,6 @@ def as_request(record: Record) -> Record:
 
 
 def _cost(payload: Record) -> float | None:
-    cost = payload["response_cost"]
-    if type(cost) not in (int, float) or not 0 <= cost < math.inf:
-        return None
+    cost = as_amount(payload["response_cost"])
     # LiteLLM also logs 0 for a model whose price it does not know.
-    return float(cost) if cost or payload.get("cache_hit") is True else None
+    return cost if cost or payload.get("cache_hit") is True else None

@@ -128,3 +128,12 @@ def test_a_log_that_was_read_as_chat_counts_once_and_loses_nothing(cli, logs, mo
     write_log(logs / "proxy.jsonl", kept)
     sessions = stored_sessions(cli, logs)
     assert (sessions.pop("s1"), list(sessions.values())) == (4, [4])
+
+
+@pytest.mark.parametrize(("is_byok", "cost"), [(False, 0.5), (True, None)])
+def test_openrouters_cost_is_read_from_a_logged_response(save, is_byok, cost):
+    call = calls()[0]
+    usage = {"prompt_tokens": 9, "cost": 0.5, "cost_details": {}, "is_byok": is_byok}
+    request, response = {"messages": call["messages"]}, call["response"] | {"usage": usage}
+    events = turns(save([{"session_id": "s1", "request": request, "response": response}]))
+    assert events.select("session_id", "logged_cost_usd").rows() == [("s1", None), ("s1", cost)]
