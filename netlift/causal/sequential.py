@@ -73,7 +73,7 @@ class Decision:
 def decide(arms: ArmMeans, min_gain: float, min_sessions: int) -> Decision:
     gaps = Gaps.between(arms)
     margin, is_same = gaps.margin(min_gain), np.eye(arms.mean.shape[-1], dtype=bool)
-    is_ready = ((arms.units >= MIN_UNITS) & (arms.sessions >= min_sessions)).all(-1)
+    is_ready = np.asarray(((arms.units >= MIN_UNITS) & (arms.sessions >= min_sessions)).all(-1))
     is_small = (np.abs(gaps.value) + margin < min_gain) | is_same
     beats = (gaps.value > margin) & ~is_small & is_ready[..., None, None]
     is_beaten, beats_all = np.asarray(beats.any(-2)), np.asarray((beats | is_same).all(-1))
@@ -110,4 +110,5 @@ def _boundary(error: Floats, degrees: Floats, min_gain: float, arms: int) -> Flo
     alpha = ALPHA / math.comb(arms, 2)
     normal = np.sqrt((1 + 1 / information) * np.log((1 + information) / alpha**2))
     # Beyond this the tail is too thin for a float.
-    return np.maximum(critical_value(degrees, 2 * ndtr(-np.minimum(normal, 8))), normal)
+    student = critical_value(degrees, 2 * ndtr(-np.minimum(normal, 8)))
+    return np.asarray(np.maximum(student, normal))

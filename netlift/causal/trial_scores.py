@@ -69,7 +69,7 @@ class TrialScores:
         if outcome.denominators is None:
             return outcome.scores
         if self._metrics[name].is_ratio_of_totals:
-            return -np.log1p(outcome.values / np.nanmean([*outcome.values, 1e-12]))
+            return np.asarray(-np.log1p(outcome.values / np.nanmean([*outcome.values, 1e-12])))
         return outcome.scores / np.maximum(outcome.denominators, 1)
 
     def means(self, scores: Scores) -> ArmMeans:
@@ -104,7 +104,7 @@ class TrialScores:
             bottom = (total > 0) * 1.0
             top = sums_by(self._unit, weight * columns[0]) / np.where(total > 0, total, 1)
         else:
-            top, bottom = (sums_by(self._unit, column) for column in columns)
+            top, bottom = (np.bincount(self._unit, column) * 1.0 for column in columns)
         with np.errstate(divide="ignore", invalid="ignore"):
             level = (self._by_arm(top) / self._by_arm(bottom))[self.arm]
             usual = (self._by_arm(bottom) / self._by_arm(np.ones(len(top))))[self.arm]
