@@ -78,7 +78,11 @@ def rank(stored: StoredSegments, metrics: Sequence[str], **scope: Any) -> pl.Dat
 def leaderboard(
     stored: StoredSegments, metric: str = OVERALL, by: str = "model", **scope: Any
 ) -> Leaderboard:
-    rows = rank(stored, [metric], by=by, **scope).to_dicts()
+    return with_advice(stored, rank(stored, [metric], by=by, **scope).to_dicts(), by)
+
+
+def with_advice(stored: StoredSegments, rows: list[Row], by: str = "model", one_in: int = 1) -> Leaderboard:
+    """One metric's rows and, if any is unranked, when each ran and an experiment to run."""
     if all(row["rank"] is not None for row in rows):
         return Leaderboard(rows)
     uses = stored.frame.select("day", arm=arms_of(stored.frame, by)).drop_nulls("arm")
@@ -88,7 +92,7 @@ def leaderboard(
     return Leaderboard(
         rows,
         {arm: (start, end) for arm, start, end in periods.iter_rows()},
-        None if lacks_data else suggest_experiment(stored, metric=metric),
+        None if lacks_data else suggest_experiment(stored, metric=rows[0]["metric"], one_in=one_in),
     )
 
 
@@ -114,6 +118,13 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
     with suppress(OSError):
         home.write_record(_CACHE_KEY, (fingerprint, *answer))
     return answer
+
+
+def overall_rows(home: Home, first: date | None, last: date | None) -> pl.DataFrame:
+    """The rows that `netlift leaderboard` prints for the period."""
+    if first is None and last is None:
+        return pl.DataFrame(default_leaderboard(home)[0].rows, RANKING_SCHEMA)
+    return rank(_segments_for_overall(home, first, last), [OVERALL])
 
 
 def window_with_switches(home: Home, window: WindowLeaderboard) -> Leaderboard:
@@ -149,9 +160,14 @@ def window_leaderboard(home: Home, last: date = date.max) -> WindowLeaderboard |
     return WindowLeaderboard(rows, *window.row(0))
 
 
+def is_large(home: Home) -> bool:
+    """Whether the home holds too many sessions to rank after each run."""
+    return load_manifest(home).total("sessions") > _MAX_SESSIONS_RANKED
+
+
 def window_if_large(home: Home) -> WindowLeaderboard | None:
-    """The latest up-to-date window, if the home holds too many sessions to rank after each run."""
-    if load_manifest(home).total("sessions") <= _MAX_SESSIONS_RANKED:
+    """The latest up-to-date window of a large home."""
+    if not is_large(home):
         return None
     plan = Plan(home)
     days = (day for day in reversed(plan.days) if day in plan.manifest.days)

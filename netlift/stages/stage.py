@@ -54,6 +54,8 @@ class Stage:
     reads_labels: bool = False
     # Whether a day is stale once the draws of its sittings change.
     reads_assignments: bool = False
+    # If not, its days stay up to date when only the prices behind its input change.
+    reads_costs: bool = True
 
     @property
     def sql(self) -> tuple[str, ...]:

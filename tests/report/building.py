@@ -1,6 +1,7 @@
 """Homes built by the real stages, without the time that Dagster and the gates take."""
 
 import json
+import re
 from datetime import UTC, date, datetime, timedelta
 from random import Random
 
@@ -76,11 +77,21 @@ def traffic(chances, sessions, days=3, path="notes.txt"):
         steps += [
             ran(f"cat {json.dumps(path)}", model=model),
             replied("Done.", model, input_tokens=random.randint(500, 1500), output_tokens=50),
-            {"role": "feedback", "feedback": "up"} if is_success else said("no, that is wrong"),
+            {"role": "feedback", "feedback": "up" if is_success else "down"},
+            *[said("no, that is wrong")] * (not is_success),
         ]
         day = FIRST_DAY + timedelta(days=number % days)
         events += logged(f"s{number}", steps, day, task_type=task_type, user_id=f"u{number % 97}")
     return events
+
+
+def page_text(cli, *options):
+    """The words of the view that the page opens on, with markup in them still escaped."""
+    page = cli.path / "out.html"
+    cli("report", "--out", page, *options)
+    main = page.read_text(encoding="utf-8").partition("<main>")[2].partition("</main>")[0]
+    shown = re.sub(r"<template.*?</template>|<form.*?</form>", "", main, flags=re.DOTALL)
+    return " ".join(re.sub(r"<[^>]*>", " ", shown).split())
 
 
 def model_section(name, **settings):
@@ -97,6 +108,9 @@ CHANCES = {
 }
 _OPEN = {"open_weights": "true", "family": '"open"', "prices": "{input = 1, output = 2}"}
 CONFIG = f"""
+[pipeline]
+window_days = 2
+
 {model_section("closed", prices="{input = 9, output = 20}")}
 {model_section(HOSTILE, released="2025-01-01", **_OPEN)}
 {model_section("open-2", released="2026-03-02", **_OPEN)}
