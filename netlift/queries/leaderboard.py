@@ -81,7 +81,9 @@ def leaderboard(
     return with_advice(stored, rank(stored, [metric], by=by, **scope).to_dicts(), by)
 
 
-def with_advice(stored: StoredSegments, rows: list[Row], by: str = "model", one_in: int = 1) -> Leaderboard:
+def with_advice(
+    stored: StoredSegments, rows: list[Row], by: str = "model", one_in: int = 1
+) -> Leaderboard:
     """One metric's rows and, if any is unranked, when each ran and an experiment to run."""
     if all(row["rank"] is not None for row in rows):
         return Leaderboard(rows)

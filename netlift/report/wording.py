@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from netlift.core.formatting import Figures, rough_count
+from netlift.core.formatting import Figures
 from netlift.queries.alerts import Regression
 from netlift.queries.standings import Group, Lead, Row, Standings
 
