@@ -77,7 +77,7 @@ def main() -> None:
     watch.time("session_index", purge, "update_index")
     watch.time("report", page, "render_report")
     watch.time("leaderboard", building, "show_stored_leaderboard")
-    for method in ("classify_turns", "classify_openers", "embed"):
+    for method in ("classify_turns", "classify_openers", "classify_kinds", "embed"):
         watch.time(CLASSIFICATION, Classifier, method)
     status = run_command(command)
     watch.save()

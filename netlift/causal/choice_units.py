@@ -23,7 +23,9 @@ _MIN_WEEKS = 3
 def groupings(units: Units) -> Iterator[Covariate]:
     """Tickets, and the text covariates with many values, such as the project."""
     for each in units.covariates:
-        if each.values is None and each.name != USER and each.codes.max() >= _MIN_LEVELS:
+        # The task kinds are a fixed list, and no sample of a larger population.
+        is_sampled = each.values is None and each.name not in (USER, "task_kind")
+        if is_sampled and each.codes.max() >= _MIN_LEVELS:
             yield each
     if units.task is not None:
         alone = units.task.max() + 1 + units.session

@@ -103,6 +103,17 @@ def rank_all_scopes(
     )
 
 
+def of_task_kind(segments: pl.DataFrame, kind: str | None) -> pl.DataFrame:
+    """The segments of one task kind, or all of them for None or `all`."""
+    if kind in (None, ALL_TYPES):
+        return segments
+    known = segments["task_kind"].drop_nulls().unique().sort()
+    if kind not in known:
+        choice = f"Choose from {', '.join(known)}." if len(known) else "None has any kind."
+        raise InputError(f"No segment has the task kind {kind!r}. {choice}")
+    return segments.filter(task_kind=kind)
+
+
 def _lead_metric(segments: pl.DataFrame, defined: Sequence[Metric]) -> Metric:
     """task_success, whichever metric is asked for; where it is absent, the first that is not."""
     for metric in (_TASK_SUCCESS, *defined):

@@ -24,6 +24,7 @@ def rank_segments(
     higher_is_better: bool = True,
     by: str = "model",
     task_type: str = ranking.ALL_TYPES,
+    task_kind: str | None = None,
     method: str = "auto",
     uncertainty: str = "analytic",
 ) -> pl.DataFrame:
@@ -36,6 +37,7 @@ def rank_segments(
         higher_is_better: The direction of a column that is no metric of netlift's.
         by: What is ranked: `model`, `harness`, `project` or a key of `attributes`.
         task_type: One task type, `all` or `balanced`.
+        task_kind: One task kind, such as `fix`.
         method: auto, aipw, ipw, stratified, matching or raw.
         uncertainty: analytic, bootstrap or permutation.
 
@@ -44,7 +46,7 @@ def rank_segments(
     """
     frame = checked_segments(frame)
     parts = _metrics(frame, metric, higher_is_better)
-    segments = _as_segments(frame, parts)
+    segments = ranking.of_task_kind(_as_segments(frame, parts), task_kind)
     types = [
         ranking.ALL_TYPES,
         ranking.BALANCED_TYPES,

@@ -40,7 +40,8 @@ def objection(units: Units, shared: Ints) -> Note | None:
     lags = (choices.T @ started) / np.maximum((choices**2).sum(0), 1e-9)
     if np.abs(lags).max() > _MAX_DAYS_APART and _balance_p(choices, started, task) < _BALANCE_P:
         return NoteCode.NO_REPLAY.note("the models worked on them at different times")
-    parts = [each for each in units.covariates if each.name.startswith(("opener_", "task_type"))]
+    of_request = ("opener_", "task_type", "task_kind")
+    parts = [each for each in units.covariates if each.name.startswith(of_request)]
     for each in parts:
         if len(parts) * _balance_p(choices, each.codes[shared] * 1.0, task) < _BALANCE_P:
             return NoteCode.NO_REPLAY.note(f"the models got parts that differ in {each.name}")

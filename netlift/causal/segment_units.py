@@ -32,7 +32,10 @@ from netlift.settings.metrics import MetricSettings
 
 # The facts that `by` may name, besides an attribute.
 RANKABLE_FACTS = ("model", "harness", "project")
-_FACTS = ("task_type", "harness", "project", "model", "earlier_pushbacks", "context_tokens")
+_FACTS = (
+    *("task_type", "task_kind", "harness", "project", "model"),
+    *("earlier_pushbacks", "context_tokens"),
+)
 _GUIDES = ("task_success", "shell_reliability")
 _UNITS = (
     *("day", "segment_id", "session_id", "user_id", "task_id", "started_at", "ended_at"),
@@ -131,7 +134,8 @@ class SegmentData:
         yield (started.dt.weekday() > 5).alias("weekend")
         yield self.column("is_first_segment")
         openers = sorted(name for name in self._segments.columns if name.startswith("opener_"))
-        logged = (name for name in (*_FACTS, *openers) if self._segments[name].count())
+        facts = (name for name in (*_FACTS, *openers) if name in self._segments.columns)
+        logged = (name for name in facts if self._segments[name].count())
         for column in map(self.column, logged):
             # Counts have long tails.
             yield column.clip(0).log1p() if column.dtype.is_numeric() else column

@@ -1,4 +1,4 @@
-"""Strata of like units: task type by expected difficulty by context length."""
+"""Strata of like units: task type and kind by expected difficulty by context length."""
 
 import numpy as np
 import polars as pl
@@ -26,10 +26,19 @@ def strata_of(comparison: Comparison, observed: Mask | None = None) -> Ints:
     named = {covariate.name: covariate.codes for covariate in comparison.covariates}
     if "task_type" in named:
         stratum = crossed(stratum, named["task_type"])
+    if "task_kind" in named:
+        stratum = _split_where_affordable(stratum, named["task_kind"], affordable)
     if "context_tokens" in named and affordable >= 9 * (stratum.max() + 1):
         stratum = crossed(stratum, _bins(named["context_tokens"], 3))
     bins = min(affordable // (int(stratum.max()) + 1), _MAX_DIFFICULTY_BINS)
     return crossed(stratum, _bins(_expected_difficulty(comparison), bins))
+
+
+def _split_where_affordable(stratum: Ints, codes: Ints, affordable: int) -> Ints:
+    """The strata split by these codes. Those too rare to fill a cell stay together."""
+    cells = crossed(stratum, codes)
+    is_common = np.bincount(cells)[cells] * affordable >= len(cells)
+    return crossed(stratum, np.where(is_common, codes + 1, 0))
 
 
 def _expected_difficulty(comparison: Comparison) -> Floats:

@@ -1,7 +1,8 @@
 """A metric on each side of a switch, for the same people at the same mix of tasks.
 
-Segments are compared within cells of one person, task type and size of request. A cell weighs the
-same on both sides: the harmonic mean of its two sizes, as in a regression with fixed effects.
+Segments are compared within cells of one person, task type, task kind and size of request. A cell
+weighs the same on both sides: the harmonic mean of its two sizes, as in a regression with fixed
+effects.
 """
 
 from collections.abc import Sequence
@@ -48,10 +49,12 @@ class Panel:
 
     def matched(self, numerator: pl.Expr, denominator: pl.Expr) -> pl.DataFrame:
         """The segments that have the metric, in cells that have it on both sides."""
-        is_new, group = pl.col("is_new"), ("person", "task_type")
+        is_new, group = pl.col("is_new"), ("person", "task_type", "task_kind")
         scarcer = pl.min_horizontal(is_new.sum(), (~is_new).sum())
         bins = (scarcer // _SEGMENTS_A_CELL).clip(1, _MAX_SIZE_BINS)
         size = ((pl.col("opener_characters").rank() - 1) / pl.len() * bins).floor()
+        # A person's rare kinds share a cell, or few of their segments would find a match.
+        is_common = pl.len().over(group) >= 2 * _SEGMENTS_A_CELL
         return (
             self.segments.select(
                 *("row", "session_id", "started_at", "is_new", "sampling_weight"),
@@ -60,6 +63,7 @@ class Panel:
                 denominator=denominator.cast(pl.Float64),
             )
             .drop_nulls(["numerator", "denominator"])
+            .with_columns(task_kind=pl.when(is_common).then("task_kind"))
             .with_columns(size=size.over(group))
             .with_columns(cell=pl.col("row").min().over(*group, "size"))
             .filter(is_new.n_unique().over("cell") == 2)

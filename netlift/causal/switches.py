@@ -17,7 +17,8 @@ _MAX_MODELS = 12
 # Sessions with no user count as one person's.
 _NOBODY = ""
 TASK_COUNTS = ("tasks", "unjudged_tasks", "moved_on_tasks", "unconfirmed_tasks")
-_OPTIONAL = ("user_id", "task_type", "harness", "sampling_weight", "opener_characters")
+_TEXTS = ("user_id", "task_type", "task_kind", "harness")
+_OPTIONAL = (*_TEXTS, "sampling_weight", "opener_characters")
 
 _START, _IS_NEW = pl.col("started_at"), pl.col("is_new")
 
@@ -45,7 +46,7 @@ def switch_segments(segments: pl.DataFrame, arms: pl.Series) -> pl.DataFrame:
     absent = [pl.lit(None).alias(name) for name in _OPTIONAL if name not in segments.columns]
     absent += [pl.lit(None, pl.Int64).alias(n) for n in TASK_COUNTS if n not in segments.columns]
     return segments.with_columns(*absent, arm=arms.cast(pl.String)).with_columns(
-        pl.col("user_id", "task_type", "harness").cast(pl.String),
+        pl.col(_TEXTS).cast(pl.String),
         pl.col("sampling_weight").cast(pl.Float64).fill_nan(None).fill_null(1),
         pl.col("opener_characters").cast(pl.Float64, strict=False).fill_null(0),
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from netlift.cli.output import say
 from netlift.core.errors import InputError
+from netlift.core.intents import TASK_KINDS
 from netlift.settings.estimation import METHODS, UNCERTAINTIES
 
 if TYPE_CHECKING:
@@ -71,6 +72,15 @@ def period(args: argparse.Namespace) -> tuple[date | None, date | None]:
     return args.first, args.last
 
 
+def add_task_kind(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--task-kind",
+        choices=("all", *TASK_KINDS),
+        metavar="K",
+        help=f"one kind of request: {', '.join(TASK_KINDS)} (default: all)",
+    )
+
+
 def add_scope(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--task-type",
@@ -78,6 +88,7 @@ def add_scope(parser: argparse.ArgumentParser) -> None:
         metavar="T",
         help="one task type; or balanced, where every type weighs the same (default: all)",
     )
+    add_task_kind(parser)
     parser.add_argument("--profile", metavar="P", help="the weights of the metrics in overall")
     add_period(parser)
     add_format(parser)
@@ -112,7 +123,7 @@ def warn_of_missing_days(
 def segments_in_scope(home: "Home", args: argparse.Namespace) -> "StoredSegments":
     from netlift.queries.leaderboard import check_task_type
 
-    stored = segments_in_period(home, args)
+    stored = segments_in_period(home, args).of_task_kind(args.task_kind)
     check_task_type(stored, args.task_type)
     return stored
 

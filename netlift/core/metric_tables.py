@@ -6,7 +6,7 @@ import polars as pl
 
 from netlift.core.contract import DAY, UTC_TIME, Column, Table
 from netlift.core.event_columns import EVENT_COLUMNS, PROJECT_NAME
-from netlift.core.intents import INTENTS, TONES
+from netlift.core.intents import INTENTS, TASK_KINDS, TONES
 from netlift.core.metrics import BUILT_IN_METRICS, Metric
 from netlift.core.verdicts import VERDICTS
 
@@ -63,6 +63,10 @@ _PLACE = {
         "The sitting, and the segment's number within it.", ("events.sitting_id", "events.model")
     ),
 }
+
+_TASK_KIND = _string(
+    "What the opening request asks for; null if it has no words.", _TEXT, *TASK_KINDS, nullable=True
+)
 
 USER_TURNS = Table(
     name="user_turns",
@@ -143,6 +147,7 @@ TASKS = Table(
         "seconds": _amount("The agent's working time.", ("events.timestamp", "events.duration_ms")),
         "tokens": _amount("Tokens read and written.", _TOKENS),
         "cost": _amount("The tokens at the configured prices.", _TOKENS),
+        "task_kind": _TASK_KIND,
     },
 )
 
@@ -163,6 +168,7 @@ SEGMENT_FACTS = {
         ("events.task_type", *_TEXT),
         nullable=True,
     ),
+    "task_kind": _TASK_KIND,
     **_copied("task_id", "propensity", "attributes"),
     "context_tokens": _count(
         "The context before its model first answered; null at the start of a resumed session.",

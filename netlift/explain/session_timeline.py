@@ -68,6 +68,9 @@ def _heading(task: _Row | None, is_rescue: bool, segment: _Row) -> str:
     facts = [_ENDINGS[task["ended_by"]], f"pushbacks {task['pushbacks']}"]
     if task["success"] is not None:
         facts.append(f"credit {task['success']:g}")
+    # A day that an earlier release built has no such column.
+    if kind := task.get("task_kind"):
+        facts.append(f"kind {kind}")
     if task["is_lasting"] is False:
         facts.append("a failure was reported right after")
     if task["is_looping"]:

@@ -11,6 +11,7 @@ from netlift.intent.version import classifier_version
 from netlift.metrics import text_features
 from netlift.metrics.actions import command_of_call, describe_actions, output_of_call
 from netlift.metrics.measures import with_measures
+from netlift.metrics.openers import with_openers, with_task_kinds
 from netlift.metrics.recoveries import with_recoveries
 from netlift.metrics.segments_table import segments_table
 from netlift.metrics.timeline import Timeline, timeline_with_reactions
@@ -93,14 +94,24 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
     return SHELL_CALLS.conform(with_recoveries(judged))
 
 
-def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) -> pl.DataFrame:
+def build_tasks(
+    events: pl.DataFrame,
+    user_turns: pl.DataFrame,
+    config: Config,
+    classifier: Classifier | None = None,
+) -> pl.DataFrame:
+    """With no classifier `task_kind` is null. No metric reads it."""
     if events.is_empty():
         return TASKS.empty()
     with timeline_with_reactions(events, user_turns) as timeline:
         timeline.add(actions=describe_actions(timeline.events), prices=_prices(config.models))
         timeline.derive("loops.sql", "spending.sql")
         credit = config.metrics.moved_on_credit
-        return TASKS.conform(timeline.query("tasks.sql", moved_on_credit=credit))
+        tasks = timeline.query("tasks.sql", moved_on_credit=credit)
+        if classifier is None:
+            return TASKS.conform(tasks.with_columns(task_kind=None))
+        requests = timeline.query("task_requests.sql")
+    return TASKS.conform(with_task_kinds(tasks, requests, timeline.events, classifier))
 
 
 def build_segments(
@@ -116,7 +127,7 @@ def build_segments(
         return table.empty()
     with timeline_with_reactions(events, user_turns) as timeline:
         timeline.add(sittings=_sittings(timeline.events))
-        facts = _with_openers(timeline.query("segments.sql"), timeline.events, classifier)
+        facts = with_openers(timeline.query("segments.sql"), timeline.events, classifier)
         segments = with_measures(
             facts, timeline, user_turns, shell_calls, tasks, classifier, config.metrics
         )
@@ -147,25 +158,3 @@ def _sittings(events: pl.DataFrame) -> pl.DataFrame:
         "project_name",
     )
     return events.group_by("sitting").agg(pl.col(*facts, *SESSION_FACTS).drop_nulls().first())
-
-
-def _with_openers(
-    segments: pl.DataFrame, events: pl.DataFrame, classifier: Classifier
-) -> pl.DataFrame:
-    """Adds the opening request's features, and its task type where the log gives none."""
-    openers = (
-        segments.select("segment_id", event_number="opener_events")
-        .explode("event_number")
-        .join(events.select("event_number", "prompt"), on="event_number", maintain_order="left")
-        .group_by("segment_id")
-        .agg(opener=pl.col("prompt").str.join("\n"))
-    )
-    segments = segments.join(openers, on="segment_id", how="left", maintain_order="left")
-    untyped = segments.filter(pl.col("task_type").is_null(), pl.col("opener") != "")
-    texts = untyped["opener"].unique().sort().to_list()
-    types = classifier.classify_openers(texts)
-    classified = pl.col("opener").replace_strict(texts, types, default=None, return_dtype=pl.String)
-    return segments.with_columns(
-        task_type=pl.coalesce("task_type", classified),
-        **text_features.opener_features(pl.col("opener")),
-    )

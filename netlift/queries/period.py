@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 
 import polars as pl
 
-from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, of_task_kind, rank_segments
 from netlift.queries.segments import stored_days, stored_segments
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_rows, read_parquet
@@ -24,6 +24,7 @@ _MAX_TASK_TYPES = 8
 class Scope:
     task_type: str
     is_open_only: bool
+    task_kind: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ class Estimates:
         return [ALL_TYPES, *(sorted(common.head(_MAX_TASK_TYPES)) if len(common) > 1 else ())]
 
     @cached_property
+    def task_kinds(self) -> list[str]:
+        """The task kinds that have the sessions to rank two models on, unless all are of one."""
+        served = self.segments.drop_nulls(["model", "task_kind"])
+        counts = served.group_by("task_kind").agg(pl.n_unique("session_id"))
+        common = counts.filter(pl.col("session_id") >= 2 * self.config.estimation.min_sessions)
+        return sorted(common["task_kind"]) if counts.height > 1 else []
+
+    @cached_property
     def profiles(self) -> list[str]:
         """Every profile's name, the configured one first."""
         settings = self.config.metrics
@@ -76,9 +85,16 @@ class Estimates:
     def scopes(self) -> Iterator[Scope]:
         for is_open_only in (False, True) if self.open_models else (False,):
             yield from (Scope(task_type, is_open_only) for task_type in self.task_types)
+            yield from (Scope(ALL_TYPES, is_open_only, kind) for kind in self.task_kinds)
+
+    def place_of(self, scope: Scope) -> int:
+        """The place of the scope's tasks in a list of the task types, then the task kinds."""
+        if scope.task_kind is None:
+            return self.task_types.index(scope.task_type)
+        return len(self.task_types) + self.task_kinds.index(scope.task_kind)
 
     def every_metric(self, scope: Scope) -> Results:
-        if self._published is not None and not scope.is_open_only:
+        if self._published is not None and not (scope.is_open_only or scope.task_kind):
             return Results(self._published.filter(task_type=scope.task_type), is_sampled=False)
         return self._estimate(scope, None, None)
 
@@ -99,7 +115,7 @@ class Estimates:
 
     def _estimate(self, scope: Scope, metrics: list[str] | None, profile: str | None) -> Results:
         rows = rank_segments(
-            self.segments,
+            of_task_kind(self.segments, scope.task_kind),
             self.config,
             metrics=metrics,
             task_type=scope.task_type,

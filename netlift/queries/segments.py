@@ -1,12 +1,14 @@
 """The stored days and segments of a period."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 
+from netlift.causal.ranking import of_task_kind
 from netlift.core.errors import InputError
 from netlift.core.formatting import list_days
 from netlift.core.model_names import canonical_model
@@ -31,6 +33,9 @@ class StoredSegments:
         from netlift.stages.labelled_segments import labelled_segments
 
         return labelled_segments(self.home)
+
+    def of_task_kind(self, kind: str | None) -> Self:
+        return replace(self, frame=of_task_kind(self.frame, kind))
 
 
 def has_segments(home: Home) -> bool:

@@ -81,5 +81,6 @@ def segments_behind(metric: Metric, segments: pl.DataFrame) -> pl.DataFrame:
             numerator=numerator,
             denominator=denominator,
             sampling_weight="sampling_weight",
+            task_kind="task_kind",
         )
     )

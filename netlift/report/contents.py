@@ -63,10 +63,10 @@ def page_context(
 
 
 def _views(estimates: Estimates) -> tuple[dict[str, View], dict[str, tuple[HeatMap, bool]]]:
-    """Keyed by the place of each filter's choice in its list: task type, open weights, profile."""
+    """Keyed by the place of each filter's choice in its list: tasks, open weights, profile."""
     config, views, heat_maps = estimates.config, {}, {}
     for scope in estimates.scopes():
-        key = f"{estimates.task_types.index(scope.task_type)}-{int(scope.is_open_only)}"
+        key = f"{estimates.place_of(scope)}-{int(scope.is_open_only)}"
         every_metric = estimates.every_metric(scope)
         heat_maps[key] = HeatMap(every_metric.rows, config), every_metric.is_sampled
         for number, profile in enumerate(estimates.profiles):

@@ -10,7 +10,7 @@ from netlift.settings.section import Count, Section, Share
 
 STEERABILITY = "steerability"
 MIN_BASELINE_DAYS = 3
-MIX_FACTS = ("task_type", "request_size", "project", "harness")
+MIX_FACTS = ("task_type", "task_kind", "request_size", "project", "harness")
 ATTRIBUTE_PREFIX = "attributes."
 
 

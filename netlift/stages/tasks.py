@@ -1,6 +1,7 @@
 """The tasks stage: each task, with how it ended and what it cost."""
 
 from netlift.core.metric_tables import TASKS
+from netlift.intent.classifier import Classifier
 from netlift.metrics.build import build_tasks
 from netlift.stages.sampled_events import sampled_chunks, sampling_settings
 from netlift.stages.stage import DayContext, Stage
@@ -8,8 +9,9 @@ from netlift.warehouse.staged_write import StagedWrite
 
 
 def build(context: DayContext, output: StagedWrite) -> None:
+    classifier = Classifier(context.config.intent, context.cache_dir)
     for events, user_turns in sampled_chunks(context, "user_turns"):
-        tasks = build_tasks(events, user_turns, context.config)
+        tasks = build_tasks(events, user_turns, context.config, classifier)
         # No input row becomes a task, so the gate checks that each task has a sitting.
         output.rows_in += tasks.join(events, on="sitting_id", how="semi").height
         output.write(tasks)
@@ -21,6 +23,7 @@ STAGE = Stage(
     build=build,
     upstream=("events", "user_turns"),
     settings=lambda config: (
+        "intent",
         "metrics.moved_on_credit",
         "models.*.prices",
         *sampling_settings(config),

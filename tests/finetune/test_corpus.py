@@ -22,7 +22,8 @@ def corpus():
 
 def test_a_row_is_a_fully_labelled_turn_or_an_opener(corpus):
     kinds = {frozenset(row.labels) for row in corpus}
-    assert kinds == {frozenset({"intent", "tone", "reminder"}), frozenset({"task_type"})}
+    turn, opener = {"intent", "tone", "reminder"}, {"task_type", "task_kind"}
+    assert kinds == {frozenset(turn), frozenset(opener)}
     assert all(row.text.strip() for row in corpus)
 
 
@@ -40,6 +41,6 @@ def test_the_plain_turns_of_the_tests_are_not_trained_on(corpus):
 
 
 def test_no_long_row_is_copied_from_the_real_data(corpus, shared):
-    real = read_examples([shared / "labels" / name for name in ("turns.jsonl", "openers.jsonl")])
+    real = read_examples([*shared.glob("labels/*turns.jsonl"), *shared.glob("labels/*openers.jsonl")])
     openings = {spelled(row.text)[: 2 * LONG] for row in real if len(row.text) >= LONG}
     assert [row.text for row in corpus if spelled(row.text)[: 2 * LONG] in openings] == []

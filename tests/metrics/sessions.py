@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from netlift.core.event_columns import EVENT_COLUMNS
-from netlift.core.intents import INTENTS, TONES
+from netlift.core.intents import INTENTS, TASK_KINDS, TONES
 from netlift.metrics.build import build_segments, build_shell_calls, build_tasks, build_user_turns
 from netlift.settings.config import Config
 
@@ -30,6 +30,9 @@ class LabelReader:
 
     def classify_openers(self, texts):
         return ["coding" if "code" in text else "work" for text in texts]
+
+    def classify_kinds(self, texts):
+        return [next((w for w in text.split() if w in TASK_KINDS), "feature") for text in texts]
 
     def embed(self, texts):
         """Texts about refunds point one way, all others another."""
@@ -104,7 +107,7 @@ def build_from(events, config=None, classifier=None):
     config, classifier = config or Config(), classifier or LabelReader()
     user_turns = build_user_turns(events, classifier)
     shell_calls = build_shell_calls(events, config)
-    tasks = build_tasks(events, user_turns, config)
+    tasks = build_tasks(events, user_turns, config, classifier)
     segments = build_segments(events, user_turns, shell_calls, tasks, classifier, config)
     return SimpleNamespace(
         events=events,

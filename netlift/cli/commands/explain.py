@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = parser.add_argument_group("with --metric")
     listing.add_argument("--model")
     listing.add_argument("--task-type", metavar="T")
+    options.add_task_kind(listing)
     options.add_count(
         listing,
         "--limit",
@@ -37,12 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    filters = (args.model, args.task_type, args.task_kind, args.limit, args.first, args.last)
     if args.session is None:
         _list_segments(args)
-    elif any(
-        (args.model, args.task_type, args.limit, args.first, args.last, args.format != "table")
-    ):
-        raise InputError("--model, --task-type, --limit, --from, --to and --format need --metric")
+    elif any(filters) or args.format != "table":
+        raise InputError(
+            "--model, --task-type, --task-kind, --limit, --from, --to and --format need --metric"
+        )
     else:
         _explain_session(args)
 
@@ -52,7 +54,7 @@ def _list_segments(args: argparse.Namespace) -> None:
 
     home = options.open_home(args)
     metric = find_metric(args.metric, home.config)
-    stored = options.segments_in_period(home, args)
+    stored = options.segments_in_period(home, args).of_task_kind(args.task_kind)
     segments = segments_with(stored, model=args.model, task_type=args.task_type)
     behind = segments_behind(metric, segments)
     shown = behind.head(args.limit or (_LISTED if args.format == "table" else behind.height))
