@@ -4,6 +4,7 @@ The graph maps a batch of equally long, embedded inputs to a vector a token. Wit
 and with activations quantized row by row, a result cannot depend on the rest of its batch.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,17 +20,18 @@ _TOP_WEIGHT = 63
 _FUSED = "com.microsoft"
 
 
-def build_graph(weights: Weights, *, quantized: bool) -> ModelProto:
+def build_graph(weights: Weights, layers: Sequence[int] = (-1,), *, quantized: bool) -> ModelProto:
+    """A graph with the output of each of these layers, which count from 1. -1 is the last."""
     builder = _Builder(weights, quantized)
-    hidden = builder.normalized("embeddings", "embedded")
+    hidden = [builder.normalized("embeddings", "embedded")]
     for index in range(sum(name.endswith("query.weight") for name in weights)):
-        hidden = builder.layer(f"encoder.layer.{index}", hidden)
+        hidden.append(builder.layer(f"encoder.layer.{index}", hidden[-1]))
     shape: list[str | int] = ["batch", "tokens", len(weights["embeddings.LayerNorm.bias"])]
     graph = helper.make_graph(
         builder.nodes,
         "encoder",
         [helper.make_tensor_value_info("embedded", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info(hidden, TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info(hidden[n], TensorProto.FLOAT, shape) for n in layers],
         builder.constants,
     )
     operators = [helper.make_opsetid("", 20), helper.make_opsetid(_FUSED, 1)]

@@ -38,8 +38,8 @@ class Runtime:
         self._positions = weights["embeddings.position_embeddings.weight"]
         self._token_type = weights["embeddings.token_type_embeddings.weight"][0]
 
-    def hidden_states(self, word_vectors: Floats) -> Floats:
-        """The last layer's vector for each token. Axes are input, token and dimension."""
+    def hidden_states(self, word_vectors: Floats) -> list[Floats]:
+        """Each output layer's vector for each token. Axes are input, token and dimension."""
         embedded = word_vectors + self._positions[: word_vectors.shape[1]] + self._token_type
-        hidden: Floats = self._session.run(None, {"embedded": embedded})[0]
+        hidden: list[Floats] = self._session.run(None, {"embedded": embedded})
         return hidden

@@ -9,7 +9,7 @@ import polars as pl
 from netlift.core.errors import InputError
 from netlift.core.intents import PUSHBACK
 from netlift.core.progress import progress
-from netlift.finetune.evaluation import Figure, HeadReport, intent_report
+from netlift.finetune.evaluation import Figure, HeadReport, can_resample, intent_report
 from netlift.finetune.examples import Example
 from netlift.intent.classifier import Classifier
 from netlift.judge.exchanges import exchanges_of_texts
@@ -18,8 +18,6 @@ from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
 
 _RESAMPLES = 2000
-# With fewer authors, resampling them says too little.
-_MIN_AUTHORS = 10
 
 
 @dataclass(frozen=True)
@@ -53,10 +51,10 @@ def evaluate_judge(home: Home, classifier: Classifier, examples: Sequence[Exampl
     if not turns:
         raise InputError("no row has an `intent`, which is all that the judge labels")
     texts = [turn.text for turn in turns]
-    rows = classifier.classify_turns(texts).with_row_index("row")
+    replies = [turn.agent_tail for turn in turns]
+    rows = classifier.classify_turns(texts, replies).with_row_index("row")
     home.create()
     with sanitized_errors():
-        replies = [turn.agent_tail for turn in turns]
         exchanges = exchanges_of_texts(texts, replies, config.privacy, config.models).with_columns(
             file=pl.lit("evaluate"), session_id=pl.lit(None, pl.String)
         )
@@ -64,7 +62,7 @@ def evaluate_judge(home: Home, classifier: Classifier, examples: Sequence[Exampl
             judged = judge.label(exchanges, advance, is_scoring=True).select("row", "judged")
     is_unsure = pl.col("confidence") < config.judge.unsure_below
     authors = pl.Series([turn.author for turn in turns], dtype=pl.String)
-    by_author = not authors.has_nulls() and authors.n_unique() >= _MIN_AUTHORS
+    by_author = can_resample(authors)
     rows = rows.join(judged, on="row", how="left", maintain_order="left").with_columns(
         given=pl.Series([turn.labels["intent"] for turn in turns]),
         cluster=authors if by_author else pl.col("row"),
@@ -80,7 +78,7 @@ def evaluate_judge(home: Home, classifier: Classifier, examples: Sequence[Exampl
         refused=judged["judged"].null_count(),
         unsure_rows=rows.filter(is_unsure).height,
         resampled="authors" if by_author else "rows",
-        intent=intent_report(rows["given"], rows["all"]),
+        intent=intent_report(rows["given"], rows["all"], authors),
         comparison={
             "accuracy": _compare(rows.with_columns(ways == given)),
             "pushback_accuracy": _compare(

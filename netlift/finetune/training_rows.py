@@ -54,7 +54,8 @@ def make_training_rows(
 
 def _target(example: Example) -> Floats:
     target = np.zeros(SCORE_COUNT, np.float32)
-    for head, label in example.labels.items():
+    for head in HEADS.keys() & example.labels.keys():
+        label = example.labels[head]
         weight = 1 if head == "intent" else SIDE_HEAD_WEIGHT
         target[head_columns(head)][HEADS[head].index(label)] = weight
     return target

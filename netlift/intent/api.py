@@ -11,6 +11,6 @@ def classify_turns(texts: Texts, agent_tails: Texts | None = None) -> pl.DataFra
 
     The result has a row for each text: `intent`, `tone`, `reminder` and `confidence`. The first
     call on a machine downloads the encoder (470 MB). `agent_tails` may hold the end of the reply
-    that each turn answers; the present model does not read it.
+    that each turn answers. Without it, a bare "no" or "try again" is taken to follow a result.
     """
     return Classifier(IntentSettings()).classify_turns(texts, agent_tails).drop("is_uncertain")

@@ -1,6 +1,10 @@
 """The network's heads: the labels of each, and its columns in the output."""
 
-from netlift.core.intents import INTENTS, PUSHBACK, TASK_TYPES, TONES
+import numpy as np
+
+from netlift.core.intents import INTENTS, PUSHBACK, TASK_KINDS, TASK_TYPES, TONES
+
+IS_PUSHBACK = np.isin(INTENTS, PUSHBACK)
 
 # Intents in one group do the same to a task, so doubt between them changes no verdict.
 _VERDICT_GROUPS = (PUSHBACK, ("confirm",), ("request",), ("proceed", "other"))
@@ -16,8 +20,12 @@ HEADS: dict[str, tuple[str | bool, ...]] = {
     "task_type": TASK_TYPES,
 }
 SCORE_COUNT = sum(len(labels) for labels in HEADS.values())
+# The refinement has one head more than the network.
+REFINED_HEADS = HEADS | {"task_kind": TASK_KINDS}
+REFINED_SCORE_COUNT = SCORE_COUNT + len(TASK_KINDS)
 
 
 def head_columns(head: str) -> slice:
-    start = sum(len(HEADS[earlier]) for earlier in list(HEADS)[: list(HEADS).index(head)])
-    return slice(start, start + len(HEADS[head]))
+    sizes = [len(labels) for labels in REFINED_HEADS.values()]
+    place = list(REFINED_HEADS).index(head)
+    return slice(sum(sizes[:place]), sum(sizes[: place + 1]))

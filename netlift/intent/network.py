@@ -14,6 +14,7 @@ from netlift.bert.runtime import Runtime, embeddings_and_heads, has_gpu
 from netlift.bert.weights import Floats
 from netlift.intent.adapter import Adapter
 from netlift.intent.text import Tokens
+from netlift.intent.vectors import LAYERS, WIDTH, last_layer
 
 _TOKENS_PER_BATCH = 512
 _GRAPH, _WEIGHTS = "layers.onnx", "ends.safetensors"
@@ -32,19 +33,19 @@ class Network:
         self._truncation = adapter.truncation
 
     def vectors(self, texts: Sequence[str]) -> Floats:
-        """The mean of each prepared text's token vectors."""
+        """The mean of each prepared text's token vectors in each of `LAYERS`, side by side."""
         inputs = [self._truncation.apply(ids) for ids in self._encoder.tokenize(texts)]
-        width = len(self._weights["embeddings.LayerNorm.bias"])
-        pooled = np.empty((len(inputs), width), np.float32)
+        pooled = np.empty((len(inputs), len(LAYERS) * WIDTH), np.float32)
         for rows in _batches(inputs):
             words = self._encoder.word_vectors(np.array([inputs[row] for row in rows]))
-            pooled[rows] = self._runtime.hidden_states(words).mean(axis=1)
+            pooled[rows] = np.hstack([h.mean(axis=1) for h in self._runtime.hidden_states(words)])
         return pooled
 
     def scores(self, texts: Sequence[str]) -> Floats:
-        """The logits of every head."""
+        """The logits of the adapter's own heads."""
+        vectors = last_layer(self.vectors(texts))
         # Unlike a matrix product, einsum sums in the same order whatever the number of rows.
-        scores = np.einsum("rw,sw->rs", self.vectors(texts), self._weights["head.weight"])
+        scores = np.einsum("rw,sw->rs", vectors, self._weights["head.weight"])
         return np.asarray(scores + self._weights["head.bias"])
 
 
@@ -63,5 +64,6 @@ def _build(encoder: Encoder, adapter: Adapter, into: Path, *, quantized: bool) -
     from netlift.bert.graph import build_graph
 
     weights = adapter.merged(encoder.layers())
-    (into / _GRAPH).write_bytes(build_graph(weights, quantized=quantized).SerializeToString())
+    graph = build_graph(weights, LAYERS, quantized=quantized)
+    (into / _GRAPH).write_bytes(graph.SerializeToString())
     save_file(embeddings_and_heads(weights), into / _WEIGHTS)

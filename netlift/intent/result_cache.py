@@ -2,16 +2,20 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
+
+from netlift.bert.weights import Floats
 from netlift.core.errors import NetliftError
 
 _WAIT_SECONDS = 120
+_INPUTS_PER_SAVE = 4096
 
 
-def result_key(version: str, text: str) -> bytes:
+def _key(version: str, text: str) -> bytes:
     return hashlib.blake2b(f"{version}\n{text}".encode(), digest_size=16).digest()
 
 
@@ -20,6 +24,27 @@ class ResultCache:
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder / "results.sqlite" if folder else None
+
+    def results(
+        self,
+        version: str,
+        texts: Sequence[str],
+        compute: Callable[[Sequence[str]], Floats],
+        width: int,
+    ) -> Floats:
+        """A row of `width` numbers for each text. Computes only what is not cached, and once."""
+        keys = {text: _key(version, text) for text in dict.fromkeys(texts)}
+        known = self.get_many(list(keys.values()))
+        # Texts of like length fill the network's batches.
+        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
+        for start in range(0, len(missing), _INPUTS_PER_SAVE):
+            batch = missing[start : start + _INPUTS_PER_SAVE]
+            rows = zip(batch, compute(batch), strict=True)
+            fresh = {keys[text]: row.tobytes() for text, row in rows}
+            self.put_many(fresh)
+            known.update(fresh)
+        joined = bytearray().join(known[keys[text]] for text in texts)
+        return np.frombuffer(joined, np.float32).reshape(-1, width)
 
     def get_many(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         if self._path is None or not self._path.exists():

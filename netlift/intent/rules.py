@@ -7,6 +7,7 @@ _WHOLE_TURNS = {
     "confirm": (
         r"(?:(?:that|it|this) )?(?:works|worked|fixed it|did it|did the trick)(?: now)?"
         r"(?: thanks| thank you)?|(?:ok |okay )?(?:thanks|thank you|thx|many thanks)"
+        r"|(?:that'?s |it'?s |looks )?perfect(?: thanks| thank you)?"
     ),
     "proceed": r"(?:ok |okay |yes )?(?:continue|proceed|go ahead|go on|keep going|carry on)|yes",
     "failure": (
@@ -16,6 +17,18 @@ _WHOLE_TURNS = {
     ),
     "correction": r"(?:no )?(?:(?:revert|undo)(?: that| it| this)?|stop)",
 }
+_NO = r"(?:no+|nope|nah|nein|non|não|нет|不对|不對|不行|違う)(?: no)*"
+_RETRY = r"(?:(?:no|nope) )?(?:(?:try|do (?:it|that)) again|retry|redo(?: it| that)?)"
+_APPROVAL = r"looks (?:good|great)|lgtm|(?:great|nice|excellent|awesome)(?: job| work)?"
+_IS_FINISHED = ~pl.col("is_unfinished")
+_IS_RESULT = _IS_FINISHED & (~pl.col("asks") | pl.col("asks_for_verdict"))
+# These judge a result. After a question they answer it, and after an outage they resume the work.
+_WHOLE_TURNS_AFTER = (
+    (_IS_RESULT, _NO, "failure"),
+    (~_IS_FINISHED & ~pl.col("asks"), _NO, "correction"),
+    (_IS_FINISHED, _RETRY, "failure"),
+    (_IS_RESULT, _APPROVAL, "confirm"),
+)
 _REMINDER = (
     r"\b(?:i(?: have|'?ve)? (?:already |just )?told you|i(?: have|'?ve)? already (?:said|asked)"
     r"|(?:as|like) i (?:said|mentioned) (?:before|earlier))\b"
@@ -28,13 +41,14 @@ _OPENING_CHARACTERS = 200
 
 
 def apply_rules(turns: pl.DataFrame) -> pl.DataFrame:
-    """Overrides the labels of a frame that has the prepared `text` beside them."""
+    """Overrides the labels of a frame that has the prepared `text` and `reply_facts` beside them."""
     opening = pl.col("text").str.head(_OPENING_CHARACTERS).str.to_lowercase()
     opening = opening.str.replace_all("’", "'", literal=True)
-    words = opening.str.replace_all(r"(?:[\s.,!]|\bplease\b)+", " ").str.strip_chars()
+    words = opening.str.replace_all(r"(?:[\s.,!。！]|\bplease\b)+", " ").str.strip_chars()
+    always = ((pl.lit(True), phrases, intent) for intent, phrases in _WHOLE_TURNS.items())
     ruled = pl.coalesce(
-        pl.when(words.str.contains(f"^(?:{phrases})$")).then(pl.lit(intent))
-        for intent, phrases in _WHOLE_TURNS.items()
+        pl.when(applies, words.str.contains(f"^(?:{phrases})$")).then(pl.lit(intent))
+        for applies, phrases, intent in (*always, *_WHOLE_TURNS_AFTER)
     )
     # A complaint that opens with such a word is sarcasm.
     is_praise = opening.str.contains(_PRAISE) & (pl.col("tone") == "neutral")

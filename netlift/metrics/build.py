@@ -7,6 +7,7 @@ import polars as pl
 from netlift.core.event_columns import SESSION_FACTS
 from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
+from netlift.intent.reply_facts import TAIL_CHARACTERS
 from netlift.intent.version import classifier_version
 from netlift.metrics import text_features
 from netlift.metrics.actions import command_of_call, describe_actions, output_of_call
@@ -29,8 +30,19 @@ _IS_USER = pl.col("role") == "user"
 def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
     """The prompts that follow some work. The events must be in order."""
     is_step = pl.col("role").is_in(("assistant", "tool"))
+    is_main, text = pl.col("agent_id").is_null(), pl.col("text")
+    # A reply that ends in a call was cut off, which the classifier is told by an empty text.
+    tail = (
+        pl.when(is_main, pl.col("role") == "tool")
+        .then(pl.lit(""))
+        .when(is_main, pl.col("role") == "assistant", text.str.contains(r"\S"))
+        .then(text.str.strip_chars_end().str.tail(TAIL_CHARACTERS))
+    )
     return (
-        events.with_columns(has_work=is_step.cum_max().over("sitting_id"))
+        events.with_columns(
+            has_work=is_step.cum_max().over("sitting_id"),
+            agent_tail=tail.forward_fill().over("sitting_id"),
+        )
         .filter(_IS_USER)
         .with_columns(is_like_previous=text_features.is_like_previous(pl.col("text"), "sitting_id"))
         .filter("has_work")
@@ -47,7 +59,7 @@ def build_user_turns(
         turns = _follow_ups(timeline.events)
         if turns.is_empty():
             return USER_TURNS.empty()
-        labels = classifier.classify_turns(turns["text"].fill_null("").to_list())
+        labels = classifier.classify_turns(turns["text"].fill_null(""), turns["agent_tail"])
         if judged is not None:
             labels = _with_judged(labels, turns["event_id"], judged)
         facts = turns.select(

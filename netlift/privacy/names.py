@@ -65,7 +65,7 @@ class NameFinder:
         """The character span of each word whose first token is labelled as a person."""
         weights = self._weights
         word_vectors = weights["embeddings.word_embeddings.weight"][window.ids]
-        hidden = self._runtime.hidden_states(word_vectors[None])[0]
+        hidden = self._runtime.hidden_states(word_vectors[None])[-1][0]
         logits = hidden @ weights["classifier.weight"].T + weights["classifier.bias"]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         is_person = odds[:, self._person].sum(axis=1) >= _LEAST_PROBABILITY * odds.sum(axis=1)

@@ -67,6 +67,14 @@ def test_a_lucky_person_who_gets_busier_is_no_change(team):
     assert margin(row) < 0.1
 
 
+def test_a_turn_to_harder_kinds_of_task_is_no_change(team):
+    is_fix = pl.int_range(pl.len()) % 10 < pl.when(IS_NEW).then(8).otherwise(2)
+    frame = team.with_columns(task_kind=pl.when(is_fix).then(pl.lit("fix")).otherwise(pl.lit("ops")))
+    frame = drawn(frame, 0.9 - 0.5 * is_fix)
+    assert covers(change(frame), 0)
+    assert change(frame.drop("task_kind"))["difference_high"] < -0.2
+
+
 def test_more_sessions_on_the_same_days_do_not_narrow_the_interval(team):
     copies = [team.with_columns(pl.col("session_id") + f"-{n}") for n in range(4)]
     assert margin(change(pl.concat(copies))) > 0.9 * margin(change(team))

@@ -47,6 +47,21 @@ def test_a_perfect_score_on_few_rows_has_a_wide_interval(evaluate):
     assert accuracy["low"] <= 0.5 < accuracy["value"] == 1
 
 
+def test_authors_who_differ_widen_the_interval(evaluate):
+    rows = [
+        {"text": "thanks", "intent": "confirm" if author % 2 else "other", "author": f"u{author}"}
+        for author in range(12)
+        for _ in range(50)
+    ]
+    by_author, by_row = (
+        json.loads(evaluate(lines(each), "--format", "json")[1])["intent"]
+        for each in (rows, [row | {"author": None} for row in rows])
+    )
+    assert (by_author["resampled"], by_row["resampled"]) == ("authors", "rows")
+    assert by_author["figures"]["accuracy"]["low"] < 0.3
+    assert by_row["figures"]["accuracy"]["low"] > 0.44
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 def test_a_spreadsheet_export_is_scored_for_the_labels_it_has(evaluate, encoding):
     content = '\ufefftext,intent,reminder,tone\n"I told you,\nno mocks",Correction,TRUE,\n'

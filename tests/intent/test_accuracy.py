@@ -46,6 +46,24 @@ def test_openers_get_their_task_type(classifier):
     assert classifier.classify_openers(openers) == list(openers.values())
 
 
+def test_requests_get_their_task_kind(classifier):
+    requests = {
+        "let people export their invoices as a PDF from the billing page": "feature",
+        "the upload crashes with a KeyError when the file is empty, fix it": "fix",
+        "refactor the parser into smaller functions": "refactor",
+        "write unit tests for the date helpers": "test",
+        "review this pull request": "review",
+        "explain how the scheduler picks the next job": "explain",
+        "make a plan for moving to the new queue": "plan",
+        "update the README with the new options": "docs",
+        "commit this and push it": "ops",
+        "draft an email to our landlord about the lease": "work",
+        "what's a good film for a rainy evening?": "chat",
+    }
+    found = classifier.classify_kinds(requests)
+    assert sum(kind != wanted for kind, wanted in zip(found, requests.values(), strict=True)) <= 1
+
+
 def test_real_turns_of_unseen_authors(classifier, shared):
     rows = read_examples([shared / "labels" / "turns.jsonl"])
     reports = evaluate(classifier, [row for row in rows if row.split == "test"])

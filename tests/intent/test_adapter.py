@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from netlift.core.errors import InputError
 from netlift.intent.adapter import Adapter
 from netlift.intent.classifier import Classifier
 from netlift.intent.text import Truncation
-from netlift.intent.version import ADAPTER_FILE, classifier_version
+from netlift.intent.version import ADAPTER_FILE, REFINEMENT_FILE, classifier_version
 from netlift.settings.config import parse_config
 from netlift.settings.intent import IntentSettings
 
@@ -42,6 +44,17 @@ def test_another_model_has_another_version_and_its_own_cached_results(tmp_path):
             Classifier(settings[1], tmp_path).classify_turns(["add a footer"])["intent"][0]
         )
     assert labels == ["request", "other"]
+
+
+def test_a_model_with_no_refinement_takes_its_task_kinds_from_the_shipped_one(tmp_path):
+    shutil.copy(IntentSettings().model_folder / ADAPTER_FILE, tmp_path)
+    ours = IntentSettings(model=str(tmp_path))
+    assert Classifier(ours).classify_kinds(["commit this and push it"]) == ["ops"]
+    without = classifier_version(ours)
+    (tmp_path / REFINEMENT_FILE).write_text("not weights")
+    assert classifier_version(ours) != without
+    with pytest.raises(InputError, match=r"refinement\.safetensors is damaged"):
+        Classifier(ours).classify_turns(["hello"])
 
 
 def test_a_model_folder_that_is_missing_or_damaged_is_named(tmp_path):

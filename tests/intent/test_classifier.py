@@ -8,6 +8,7 @@ from polars.testing import assert_frame_equal
 
 import netlift
 from netlift.core.errors import InputError, NetliftError
+from netlift.core.intents import PUSHBACK
 from netlift.intent import classifier as classifier_module
 from netlift.intent.classifier import Classifier
 from netlift.intent.network import Network
@@ -98,12 +99,22 @@ def test_the_threshold_decides_what_is_uncertain(classifier):
 
 
 def test_doubt_between_two_kinds_of_pushback_keeps_the_verdict(classifier, monkeypatch):
-    scores = np.zeros((2, 14), np.float32)
+    scores = np.zeros((2, 25), np.float32)
     scores[0, [0, 1]] = 9  # correction or failure
     scores[1, [0, 4]] = 9  # correction or request
     monkeypatch.setattr(Classifier, "_scores", lambda *_: scores)
     confidence = classifier.classify_turns(TURNS[:2])["confidence"]
     assert confidence.to_list() == pytest.approx([1, 0.5], abs=0.01)
+
+
+def test_no_wording_of_a_reply_changes_the_chance_of_pushback(classifier):
+    replies = [None, "", "Fixed, and all tests pass.", "Which do you prefer, A or B?", "I pushed."]
+    frames = [classifier.classify_turns(TURNS, [reply] * len(TURNS)) for reply in replies]
+    is_pushback = pl.col("intent").is_in(PUSHBACK)
+    pushbacks = [frame.with_row_index().filter(is_pushback).rows() for frame in frames]
+    assert pushbacks[0]
+    assert all(each == pushbacks[0] for each in pushbacks)
+    assert not frames[2].equals(frames[3])
 
 
 def test_equal_inputs_are_classified_once(classifier, computed):

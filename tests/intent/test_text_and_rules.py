@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from netlift.intent.reply_facts import reply_facts
 from netlift.intent.rules import apply_rules
 from netlift.intent.text import Truncation, prepare
 
@@ -23,9 +24,10 @@ def test_both_ends_of_a_long_turn_are_read():
     assert Truncation(first=2, last=1).apply(range(10, 20)) == (0, 10, 11, 19, 2)
 
 
-def ruled(text):
+def ruled(text, reply=None):
     guess = {"intent": "request", "tone": "neutral", "reminder": False, "confidence": 0.4}
-    return apply_rules(pl.DataFrame([{"text": prepare(text), **guess}])).row(0, named=True)
+    turns = pl.DataFrame([{"text": prepare(text), **guess}]).hstack(reply_facts([reply]))
+    return apply_rules(turns).row(0, named=True)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +46,34 @@ def test_an_explicit_phrase_outranks_the_network(text, intent):
 @pytest.mark.parametrize("text", ["it works?", "thanks, but no", "stop the server", "yes and no"])
 def test_a_phrase_within_more_is_left_to_the_network(text):
     assert (ruled(text)["intent"], ruled(text)["confidence"]) == ("request", 0.4)
+
+
+DONE = "I added the footer, and the tests pass. Let me know if you need more."
+LEFT_TO_THE_NETWORK = "request"
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "intent"),
+    [
+        (DONE, "No.", "failure"),
+        (None, "nope", "failure"),
+        (DONE, "不对。", "failure"),
+        ("I changed the port. Does it work now?", "no", "failure"),
+        ("The footer is in. Shall I add tests too?\n", "no", LEFT_TO_THE_NETWORK),
+        (DONE, "no thanks", LEFT_TO_THE_NETWORK),
+        ("Now let me delete the old tables.", "no!", "correction"),
+        (DONE, "please try again", "failure"),
+        ("The footer is in. Anything else?", "no, try again", "failure"),
+        ("API Error: 529 Overloaded", "try again", LEFT_TO_THE_NETWORK),
+        ("", "retry", LEFT_TO_THE_NETWORK),
+        (DONE, "Perfect!", "confirm"),
+        ("The footer is in. Anything else?", "perfect", "confirm"),
+        (DONE, "looks good", "confirm"),
+        ("Does this plan look right?", "looks good", LEFT_TO_THE_NETWORK),
+    ],
+)
+def test_a_bare_verdict_depends_on_what_it_follows(reply, text, intent):
+    assert ruled(text, reply)["intent"] == intent
 
 
 def test_an_opening_cheer_is_praise():

@@ -136,6 +136,7 @@ def test_the_classifiers_version_covers_the_code_that_ran():
     with trace.recording():
         classifier.classify_turns(["it still fails"])
         classifier.classify_openers(["fix the tests"])
+        classifier.classify_kinds(["fix the tests"])
         classifier.embed(["thank you"])
     assert ("netlift.intent.network", "Network") in trace.definitions
     # The settings only say where the weights are, and those are hashed themselves.

@@ -1,7 +1,7 @@
 """Score the intent model on labelled turns: figures by class, and a confusion matrix.
 
-A file is JSON Lines or CSV. A row has `text` and any of `intent`, `tone`, `reminder` and
-`task_type`, and may have `lang`, `split` and, for the judge, `agent_tail`.
+A file is JSON Lines or CSV. A row has `text` and any of `intent`, `tone`, `reminder`,
+`task_type` and `task_kind`, and may have `author`, `lang`, `split` and `agent_tail`.
 """
 
 import argparse
@@ -99,7 +99,7 @@ def _show_report(head: str, report: "HeadReport") -> None:
         classes.append([name, f"{f1.n:,}", *shares, span(f1.low, f1.high)])
     confusion = ([name, *map(str, row.values())] for name, row in report.confusion.items())
     for header, rows in (
-        ([head, "rows", "value", "95% interval"], figures),
+        ([head, "rows", "value", f"95% interval, over {report.resampled}"], figures),
         (["label", "rows", "precision", "recall", "F1", "95% interval"], classes),
         (["label \\ predicted", *report.confusion], confusion),
     ):
