@@ -23,6 +23,7 @@ from scipy.special import log_softmax, logsumexp
 
 from netlift.bert.encoder import load_encoder
 from netlift.bert.weights import Floats
+from netlift.core.intents import TONES
 from netlift.finetune.examples import Example, read_examples
 from netlift.finetune.training_rows import trainable
 from netlift.intent.adapter import Adapter
@@ -46,11 +47,11 @@ Ints = NDArray[np.int64]
 
 MODEL = IntentSettings().model_folder
 # How far the vector and the stems may move each head: the inverse root of a ridge penalty. These
-# and the adapter's share were chosen by cross-validation over the `train` owners.
+# and the adapter's share were chosen by cross-validation over the `train` owners, where neither
+# tone nor reminders gained anything.
 FREEDOM = {
-    "intent": (0.7, 0.7),
-    "tone": (0.7, 1.0),
-    "reminder": (0.7, 1.0),
+    "intent": (0.7, 0.4),
+    "tone": (0.0, 0.0),
     "task_type": (1.0, 1.0),
     "task_kind": (1.7, 2.0),
 }
@@ -59,11 +60,10 @@ ADAPTER_SHARE = 0.7
 MIN_AUTHORS = 3
 FOLDS = 4
 _STEPS = 60
-# The classes that are rarer than the rest, and so would be said too seldom.
+# Classes that are rarer than the rest, and so would be said too seldom.
 _RAISED = {
     "intent": [IS_PUSHBACK],
-    "tone": [np.arange(3) == 1, np.arange(3) == 2],
-    "reminder": [np.arange(2) == 1],
+    "tone": [np.isin(TONES, tone) for tone in ("praise", "complaint")],
 }
 
 
@@ -86,8 +86,8 @@ class Rows:
         return cls(examples, texts, vectors)
 
     def take(self, rows: Ints) -> Self:
-        examples, texts = ([of[row] for row in rows] for of in (self.examples, self.texts))
-        return type(self)(examples, texts, self.vectors[rows])  # type: ignore[arg-type]
+        examples, texts = [self.examples[row] for row in rows], [self.texts[row] for row in rows]
+        return type(self)(examples, texts, self.vectors[rows])
 
     @property
     def replies(self) -> pl.DataFrame:

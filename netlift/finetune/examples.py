@@ -70,7 +70,9 @@ def _rows(path: Path) -> Iterator[tuple[int, object]]:
 def _example(row: object) -> Example:
     if not isinstance(row, dict) or not isinstance(row.get("text"), str):
         raise ValueError("the row has no `text`")
-    labels = {head: _label(head, row[head]) for head in REFINED_HEADS if row.get(head) not in (None, "")}
+    labels = {
+        head: _label(head, row[head]) for head in REFINED_HEADS if row.get(head) not in (None, "")
+    }
     if not labels:
         raise ValueError(f"the row has no label; give one or more of {', '.join(REFINED_HEADS)}")
     author, repo, lang, split, tail = (
@@ -84,5 +86,7 @@ def _label(head: str, value: object) -> str | bool:
     spelled = str(value).strip().lower()
     label = _TRUTHS.get(spelled, spelled)
     if label not in REFINED_HEADS[head]:
-        raise ValueError(f"`{head}` must be one of {', '.join(map(str, REFINED_HEADS[head])).lower()}")
+        raise ValueError(
+            f"`{head}` must be one of {', '.join(map(str, REFINED_HEADS[head])).lower()}"
+        )
     return label

@@ -11,8 +11,8 @@ _PATTERNS = {
     "asks": r"[?？][^\n]{0,100}$",
     "ends_in_question": r"[?？]\W*$",
     "asks_for_verdict": (
-        r"\b(?:does|did|is|has) (?:it|that|this) (?:now )?"
-        r"(?:work|fix|help|solve|resolve|better|right|correct|what you)[^?\n]*\?\W*$"
+        r"\b(?:does|did|is|has) (?:it|that|this) (?:\w+ ){0,2}"
+        r"(?:work|fix|help|solve|resolve|look|better|right|correct|what you)[^?\n]*\?\W*$"
     ),
     "offers": r"\b(?:want me to|shall i|should i|would you like|if you want|say the word|ready to)\b",
     "gives_options": r"\b(?:which|option|prefer|or)\b[^\n]*\?",

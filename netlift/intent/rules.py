@@ -20,14 +20,14 @@ _WHOLE_TURNS = {
 _NO = r"(?:no+|nope|nah|nein|non|não|нет|不对|不對|不行|違う)(?: no)*"
 _RETRY = r"(?:(?:no|nope) )?(?:(?:try|do (?:it|that)) again|retry|redo(?: it| that)?)"
 _APPROVAL = r"looks (?:good|great)|lgtm|(?:great|nice|excellent|awesome)(?: job| work)?"
-_IS_FINISHED = ~pl.col("is_unfinished")
-_IS_RESULT = _IS_FINISHED & (~pl.col("asks") | pl.col("asks_for_verdict"))
+_ASKS, _IS_UNFINISHED = pl.col("asks"), pl.col("is_unfinished")
 # These judge a result. After a question they answer it, and after an outage they resume the work.
 _WHOLE_TURNS_AFTER = (
-    (_IS_RESULT, _NO, "failure"),
-    (~_IS_FINISHED & ~pl.col("asks"), _NO, "correction"),
-    (_IS_FINISHED, _RETRY, "failure"),
-    (_IS_RESULT, _APPROVAL, "confirm"),
+    (_ASKS & ~pl.col("asks_for_verdict"), _NO, "other"),
+    (_IS_UNFINISHED, _NO, "correction"),
+    (pl.lit(True), _NO, "failure"),
+    (~_IS_UNFINISHED, _RETRY, "failure"),
+    (~_IS_UNFINISHED & ~_ASKS, _APPROVAL, "confirm"),
 )
 _REMINDER = (
     r"\b(?:i(?: have|'?ve)? (?:already |just )?told you|i(?: have|'?ve)? already (?:said|asked)"

@@ -11,7 +11,41 @@ _SHORTEST_SEED = 11
 # Hardly a sentence lacks all of these, and no wallet's word list (BIP 39) has them.
 _GLUE = frozenset("the and for with from your should are was not but its which".split())  # noqa: SIM905
 _FOUR_LETTER_WORDS = frozenset(
-    ["back", "code", "data", "done", "each", "even", "flow", "form", "help", "kind", "link", "made", "make", "more", "most", "need", "once", "over", "page", "some", "such", "sure", "take", "test", "than", "them", "they", "time", "user", "want", "well", "were", "work"]
+    [
+        "back",
+        "code",
+        "data",
+        "done",
+        "each",
+        "even",
+        "flow",
+        "form",
+        "help",
+        "kind",
+        "link",
+        "made",
+        "make",
+        "more",
+        "most",
+        "need",
+        "once",
+        "over",
+        "page",
+        "some",
+        "such",
+        "sure",
+        "take",
+        "test",
+        "than",
+        "them",
+        "they",
+        "time",
+        "user",
+        "want",
+        "well",
+        "were",
+        "work",
+    ]
 )
 
 

@@ -69,7 +69,9 @@ def test_a_lucky_person_who_gets_busier_is_no_change(team):
 
 def test_a_turn_to_harder_kinds_of_task_is_no_change(team):
     is_fix = pl.int_range(pl.len()) % 10 < pl.when(IS_NEW).then(8).otherwise(2)
-    frame = team.with_columns(task_kind=pl.when(is_fix).then(pl.lit("fix")).otherwise(pl.lit("ops")))
+    frame = team.with_columns(
+        task_kind=pl.when(is_fix).then(pl.lit("fix")).otherwise(pl.lit("ops"))
+    )
     frame = drawn(frame, 0.9 - 0.5 * is_fix)
     assert covers(change(frame), 0)
     assert change(frame.drop("task_kind"))["difference_high"] < -0.2

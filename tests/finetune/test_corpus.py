@@ -41,6 +41,8 @@ def test_the_plain_turns_of_the_tests_are_not_trained_on(corpus):
 
 
 def test_no_long_row_is_copied_from_the_real_data(corpus, shared):
-    real = read_examples([*shared.glob("labels/*turns.jsonl"), *shared.glob("labels/*openers.jsonl")])
+    real = read_examples(
+        [*shared.glob("labels/*turns.jsonl"), *shared.glob("labels/*openers.jsonl")]
+    )
     openings = {spelled(row.text)[: 2 * LONG] for row in real if len(row.text) >= LONG}
     assert [row.text for row in corpus if spelled(row.text)[: 2 * LONG] in openings] == []

@@ -59,7 +59,7 @@ LEFT_TO_THE_NETWORK = "request"
         (None, "nope", "failure"),
         (DONE, "不对。", "failure"),
         ("I changed the port. Does it work now?", "no", "failure"),
-        ("The footer is in. Shall I add tests too?\n", "no", LEFT_TO_THE_NETWORK),
+        ("The footer is in. Shall I add tests too?\n", "no", "other"),
         (DONE, "no thanks", LEFT_TO_THE_NETWORK),
         ("Now let me delete the old tables.", "no!", "correction"),
         (DONE, "please try again", "failure"),
