@@ -7,10 +7,9 @@ import polars as pl
 from netlift.core.contract import DAY, UTC_TIME, Column, Table
 from netlift.core.event_columns import EVENT_COLUMNS, PROJECT_NAME
 from netlift.core.intents import INTENTS, TASK_KINDS, TONES
-from netlift.core.metrics import BUILT_IN_METRICS, Metric
+from netlift.core.metrics import BUILT_IN_METRICS, STATES, Metric
 from netlift.core.verdicts import VERDICTS
 
-STATES = ("clean", "recovered", "moved_on", "unconfirmed", "abandoned", "unjudged")
 ENDINGS = (
     *("outcome", "model_change", "give_up", "revert", "confirm", "wrap_up", "request"),
     *("unanswered_pushback", "sitting_end"),
@@ -146,7 +145,12 @@ TASKS = Table(
         "turns": _count("The replies that it took.", ("events.role",)),
         "seconds": _amount("The agent's working time.", ("events.timestamp", "events.duration_ms")),
         "tokens": _amount("Tokens read and written.", _TOKENS),
-        "cost": _amount("The tokens at the configured prices.", _TOKENS),
+        "cost": _amount("The price of its calls, those of subagents included.", _TOKENS),
+        "total_cost": _amount("`cost`, and that of any model that took it over.", _TOKENS),
+        "rework_cost": _amount(
+            "The part of `total_cost` from a pushback to the next acceptance.",
+            (*_TOKENS, *_REACTIONS),
+        ),
         "task_kind": _TASK_KIND,
     },
 )

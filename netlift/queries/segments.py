@@ -1,6 +1,6 @@
 """The stored days and segments of a period."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Self
 import polars as pl
 
 from netlift.causal.ranking import of_task_kind
+from netlift.core.contract import Table
 from netlift.core.errors import InputError
 from netlift.core.formatting import list_days
 from netlift.core.model_names import canonical_model
@@ -17,7 +18,12 @@ from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.session_rows import distinct_values
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+from netlift.warehouse.partitions import (
+    partition_key,
+    published_days,
+    read_parquet,
+    read_row_groups,
+)
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,30 @@ def stored_segments(
     frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
     unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
     return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings, plan)
+
+
+def read_days(
+    home: Home, table: Table, days: Sequence[date], columns: Sequence[str]
+) -> pl.DataFrame:
+    """A few columns of these days. One that an earlier release did not store is null."""
+    frames = (read_parquet(home.store, partition_key(table.name, day), columns) for day in days)
+    return pl.concat([table.empty().select(columns), *frames], how="diagonal")
+
+
+def event_chunks(
+    home: Home, days: Sequence[date], columns: Sequence[str]
+) -> Iterator[pl.DataFrame]:
+    """A few columns of the events, in chunks of whole sittings. The first chunk is empty."""
+    none = STAGES["events"].table(home.config).empty().select(columns)
+    yield none
+    for day in days:
+        for chunk in read_row_groups(home.store, partition_key("events", day), columns):
+            yield pl.concat([none, chunk], how="diagonal")
+
+
+def project_label() -> pl.Expr:
+    """The project's name, which joins the checkouts of several people; failing that, its hash."""
+    return pl.coalesce("project_name", "project")
 
 
 def _is_alike(home: Home, day: date, standard: date) -> bool:

@@ -32,15 +32,14 @@ def test_each_kind_has_its_own_leader(cli, kind, best):
     assert cli.column(f"select count(*) from tasks where task_kind = '{kind}'") == [120]
 
 
-def test_the_page_offers_the_kinds_after_the_types(cli):
-    page = page_context(cli.home, None, None, with_examples=False)
-    leaders = {
-        view.scope.task_kind: view.groups[0].rows[0]["model"]
-        for key, view in page["views"].items()
-        if key.endswith("-0-0") and view.scope.task_kind
-    }
-    assert leaders == {"docs": "b", "fix": "a"}
-    assert page["views"][f"{len(page['estimates'].task_types)}-0-0"].scope.task_kind == "docs"
+def test_the_page_has_a_view_of_each_kind(cli):
+    filters = page_context(cli.home, None, None, with_examples=False)["filters"]
+    views = {view.scope.task_kind: view for _, view in filters.variants(["tasks"])}
+    for kind, best in (("fix", "a"), ("docs", "b")):
+        assert views[kind].ranked[0] == best
+        assert views[kind].totals.all["tasks"] == 120
+        assert views[kind].command("leaderboard") == f"netlift leaderboard --task-kind {kind}"
+    assert "<option>kind: fix</option>" in (cli.path / "report.html").read_text("utf-8")
 
 
 def test_a_kind_that_nobody_asked_for_is_refused(cli):
