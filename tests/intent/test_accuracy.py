@@ -72,3 +72,9 @@ def test_real_turns_of_unseen_authors(classifier, shared):
     assert figures["macro_f1"] >= 0.73
     assert figures["pushback_accuracy"] >= 0.85
     assert figures["calibration_error"] <= 0.05
+
+
+def test_real_requests_of_unseen_authors(classifier, shared):
+    rows = read_examples([shared / "labels" / "more-openers.jsonl"])
+    reports = evaluate(classifier, [row for row in rows if row.split == "test"])
+    assert reports["task_kind"].figures["accuracy"].value >= 0.6

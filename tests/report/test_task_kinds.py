@@ -39,6 +39,7 @@ def test_the_page_has_a_view_of_each_kind(cli):
         assert views[kind].ranked[0] == best
         assert views[kind].totals.all["tasks"] == 120
         assert views[kind].command("leaderboard") == f"netlift leaderboard --task-kind {kind}"
+    cli("report", "--out", cli.path / "report.html")
     assert "<option>kind: fix</option>" in (cli.path / "report.html").read_text("utf-8")
 
 
