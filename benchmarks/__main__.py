@@ -1,6 +1,6 @@
 """Runs the benchmarks in turn, each in a process of its own.
 
-intent_speed is left out, since it needs torch.
+intent_speed and intent_accuracy are left out, since they need labelled files named.
 """
 
 import subprocess

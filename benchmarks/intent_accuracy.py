@@ -7,18 +7,19 @@ those outside the `test` split of --learned, are never scored.
 """
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from netlift.finetune.evaluation import head_reports
-from netlift.finetune.examples import read_examples
+from netlift.finetune.examples import Example, read_examples
 from netlift.intent.decision import labelled_turns
 from netlift.intent.heads import REFINED_HEADS, head_columns
 from netlift.intent.refinement import Refinement
 from netlift.settings.intent import IntentSettings
-from training.fit_refinement import Rows, add_arguments, fit
+from training.fit_refinement import Rows, adapter_alone, add_arguments, fit
 
 _FOLDS = 5
 
@@ -52,8 +53,15 @@ def main() -> None:
         unseen = rows.take(np.flatnonzero((folds == fold) & is_new))
         predicted.append(_predictions(fit(rows.take(np.flatnonzero(folds != fold))), unseen))
         scored += unseen.examples
-    for head, report in head_reports(pl.concat(predicted), scored).items():
-        print(f"\n{head}: {len({row.author for row in scored if head in row.labels})} authors")
+    new = rows.take(np.flatnonzero((folds >= 0) & is_new))
+    _show("the adapter alone", _predictions(adapter_alone(), new), new.examples)
+    _show("refined", pl.concat(predicted), scored)
+
+
+def _show(title: str, predicted: pl.DataFrame, scored: Sequence[Example]) -> None:
+    for head, report in head_reports(predicted, scored).items():
+        authors = {row.author for row in scored if head in row.labels}
+        print(f"\n{head}, {title}: {len(authors)} authors")
         for name, each in report.figures.items():
             span = "" if each.low is None else f"{each.low:.3f} to {each.high:.3f}"
             print(f"  {name:32} {each.n:6} {each.value:.3f}  {span}")

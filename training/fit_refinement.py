@@ -36,7 +36,7 @@ from netlift.intent.heads import (
 )
 from netlift.intent.network import Network
 from netlift.intent.refinement import Refinement, stems
-from netlift.intent.reply_facts import reply_facts
+from netlift.intent.reply_facts import REPLY_FACTS, reply_facts
 from netlift.intent.result_cache import ResultCache
 from netlift.intent.text import prepare
 from netlift.intent.vectors import LAYERS, WIDTH
@@ -103,16 +103,23 @@ class Rows:
         return np.array([fold_of.get(author or "", -1) for author in authors])
 
 
+def adapter_alone() -> Refinement:
+    """The refinement that gives the adapter's own scores, which are linear in the last layer."""
+    by_vector = np.zeros((len(LAYERS) * WIDTH, REFINED_SCORE_COUNT), np.float32)
+    bias = np.zeros(REFINED_SCORE_COUNT, np.float32)
+    heads = Adapter.load(MODEL / ADAPTER_FILE).changes
+    by_vector[-WIDTH:, :SCORE_COUNT] = heads["head.weight"].T
+    bias[:SCORE_COUNT] = heads["head.bias"]
+    by_reply = np.zeros((len(REPLY_FACTS), len(IS_PUSHBACK)), np.float32)
+    return Refinement([], by_vector, by_vector[:0], by_reply, bias)
+
+
 def fit(rows: Rows) -> Refinement:
     vocabulary, bags = _bags(rows)
     centre = rows.vectors.mean(axis=0)
     spread = rows.vectors.std(axis=0) * np.float32(len(centre) ** 0.5)
-    # The adapter's heads are linear in the last layer, so they are a place to start from.
-    by_vector = np.zeros((len(centre), REFINED_SCORE_COUNT), np.float32)
-    bias = np.zeros(REFINED_SCORE_COUNT, np.float32)
-    heads = Adapter.load(MODEL / ADAPTER_FILE).changes
-    by_vector[-WIDTH:, :SCORE_COUNT] = ADAPTER_SHARE * heads["head.weight"].T
-    bias[:SCORE_COUNT] = ADAPTER_SHARE * heads["head.bias"]
+    alone = adapter_alone()
+    by_vector, bias = ADAPTER_SHARE * alone.by_vector, ADAPTER_SHARE * alone.bias
     by_stem = np.zeros((len(vocabulary), REFINED_SCORE_COUNT), np.float32)
     for head, (for_vector, for_stems) in FREEDOM.items():
         columns, known = head_columns(head), REFINED_HEADS[head]

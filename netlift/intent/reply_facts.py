@@ -14,7 +14,9 @@ _PATTERNS = {
         r"\b(?:does|did|is|has) (?:it|that|this) (?:\w+ ){0,2}"
         r"(?:work|fix|help|solve|resolve|look|better|right|correct|what you)[^?\n]*\?\W*$"
     ),
-    "offers": r"\b(?:want me to|shall i|should i|would you like|if you want|say the word|ready to)\b",
+    "offers": (
+        r"\b(?:want me to|shall i|should i|would you like|if you want|say the word|ready to)\b"
+    ),
     "gives_options": r"\b(?:which|option|prefer|or)\b[^\n]*\?",
     "proposes": r"\b(?:plan|recommend|propos)",
     "has_published": r"\b(?:pushed|committed|merged|pull/\d|pr #)",

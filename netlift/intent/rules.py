@@ -41,7 +41,7 @@ _OPENING_CHARACTERS = 200
 
 
 def apply_rules(turns: pl.DataFrame) -> pl.DataFrame:
-    """Overrides the labels of a frame that has the prepared `text` and `reply_facts` beside them."""
+    """Overrides the labels of a frame that also has the prepared `text` and `reply_facts`."""
     opening = pl.col("text").str.head(_OPENING_CHARACTERS).str.to_lowercase()
     opening = opening.str.replace_all("’", "'", literal=True)
     words = opening.str.replace_all(r"(?:[\s.,!。！]|\bplease\b)+", " ").str.strip_chars()

@@ -15,7 +15,7 @@ from netlift.core.code_version import covered_definitions
 from netlift.core.sql import sql_text
 from netlift.intake.manifest import index_version
 from netlift.intent.classifier import Classifier
-from netlift.intent.version import ADAPTER_FILE
+from netlift.intent.version import ADAPTER_FILE, REFINEMENT_FILE
 from netlift.settings.config import Config, parse_config
 from netlift.stages import purge
 from netlift.stages.registry import STAGES
@@ -148,7 +148,8 @@ def test_the_packages_that_stages_use_hold_no_data_that_a_version_would_miss():
     roots = [root for stage in STAGES.values() for root in stage.code_roots(Config())]
     packages = {module.split(".")[1] for root in roots for module, _ in covered_definitions(*root)}
     files = [path for name in packages for path in (CHECKOUT / "netlift" / name).rglob("[!.]*.*")]
-    assert {p.name for p in files if p.suffix not in (".py", ".pyc", ".toml")} == {ADAPTER_FILE}
+    data = {p.name for p in files if p.suffix not in (".py", ".pyc", ".toml")}
+    assert data == {ADAPTER_FILE, REFINEMENT_FILE}
 
 
 def test_every_query_is_named_in_full_and_every_name_is_a_query():

@@ -70,10 +70,10 @@ def about(value):
 
 
 def assert_same_rows(rows, expected):
-    """Columns may be added, and the classifier's version and the wording of notes may change."""
+    """Columns may be added. Notes and the classifier's version and confidence may change."""
     assert len(rows) == len(expected)
     for row, wanted in zip(rows, expected, strict=True):
-        names = wanted.keys() - {"classifier_version", "note"}
+        names = wanted.keys() - {"classifier_version", "confidence", "note"}
         assert {name: row[name] for name in names} == {name: about(wanted[name]) for name in names}
 
 
