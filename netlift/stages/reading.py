@@ -38,6 +38,9 @@ def stored_tables(
                 rows = connection.read_parquet(files, union_by_name=True, hive_partitioning=False)
             else:
                 rows = connection.from_arrow(table.empty().to_arrow())
+            # Days that an earlier release built have no task kinds until the next run.
+            if table.name in ("tasks", "segments") and "task_kind" not in rows.columns:
+                rows = rows.select("*, null::varchar as task_kind")
             rows.select(_SHOWN_COLUMNS.get(table.name, "*")).create_view(table.name)
         except duckdb.Error as error:
             raise NetliftError(f"{error}\nnetlift run builds a damaged day again.") from None

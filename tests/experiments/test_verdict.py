@@ -9,11 +9,15 @@ import pytest
 from benchmarks.trial_worlds import Run, World
 from benchmarks.trials import named_winner
 from netlift.causal.as_drawn import as_drawn
+from netlift.causal.ranking import rank_segments
 from netlift.causal.sequential import ArmMeans, decide
 from netlift.causal.trial import Verdict
 from netlift.causal.trial_checks import FAILS_BELOW, TrialCheck
 from netlift.causal.units import Check
+from netlift.metrics.segments_table import segments_table
 from netlift.queries.trial_wording import notes_on, sentence
+from netlift.settings.config import Config
+from netlift.settings.metrics import MetricSettings
 
 IS_B = pl.col("arm") == "b"
 
@@ -29,6 +33,20 @@ def clear():
 
 def changed(trial, table, **columns):
     return replace(trial, **{table: getattr(trial, table).with_columns(**columns)})
+
+
+def as_stored(trial, unit):
+    rows = pl.concat(
+        [segments_table(MetricSettings()).empty(), trial.segments], how="diagonal_relaxed"
+    )
+    return rows.with_columns(
+        draw_unit=pl.lit(unit),
+        draw_unit_id="trial/v/" + pl.col("draw_unit_id"),
+        draw_model_propensity=0.5,
+        propensity=pl.lit(None, pl.Float64),
+        is_first_segment=True,
+        sampling_weight=1.0,
+    )
 
 
 def words(trial):
@@ -125,23 +143,18 @@ def test_a_few_sessions_that_all_agree_decide_nothing():
 
 
 def test_a_ranking_takes_no_steered_trial_as_drawn_and_adjusts_for_no_request(clear):
-    unknown = (
-        "propensity",
-        "harness",
-        "earlier_pushbacks",
-        "context_tokens",
-        "attributes",
-        "task_id",
-    )
-    segments = clear.segments.with_columns(
-        **dict.fromkeys(unknown),
-        draw_unit=pl.lit("session"),
-        draw_unit_id="trial/v/" + pl.col("draw_unit_id"),
-        draw_model_propensity=0.5,
-        is_first_segment=True,
-        sampling_weight=1.0,
-    )
+    segments = as_stored(clear, "session")
     honest = as_drawn(segments)
     assert (honest["propensity"].null_count(), honest["opener_characters"].count()) == (0, 0)
     steered = as_drawn(segments.with_columns(opener_has_code=IS_B))
     assert steered["propensity"].count() == 0
+
+
+@pytest.mark.parametrize(("unit", "people"), [("session", 1), ("day", 1), ("day", 5), ("user", 30)])
+def test_a_ranking_is_randomized_for_every_unit(unit, people):
+    segments = as_stored(looked_at(World(unit, people, gap=0.3), 90), unit)
+    rows = rank_segments(segments, Config(), metrics=["first_pass"])
+    assert rows.select("model", "evidence", "rank_worst").rows() == [
+        ("a", "randomized", 1),
+        ("b", "randomized", 2),
+    ]
