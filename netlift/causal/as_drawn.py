@@ -8,9 +8,10 @@ from netlift.causal.trial_checks import FAILS_BELOW, Openers
 # What `by` names to rank the arms of experiments, which may share a model.
 ARM = "arm"
 
-# Known only after the draw, when the person had seen the arm.
+# Known only after the draw, when the person had seen the arm. Agents spell a project differently.
 _AFTER_THE_DRAW = cs.starts_with("opener_") | cs.by_name(
-    "task_type", "harness", "earlier_pushbacks", "context_tokens", "attributes", "task_id"
+    *("task_type", "task_kind", "task_id", "harness", "project", "attributes"),
+    *("earlier_pushbacks", "context_tokens"),
 )
 
 
@@ -43,9 +44,14 @@ def as_drawn(segments: pl.DataFrame, by: str = "model") -> pl.DataFrame:
         if_drawn(
             "sampling_weight", pl.col("sampling_weight") * tasks / tasks.sum().over("draw_id")
         ),
-        if_drawn("user_id", pl.when(unit == "user").then("draw_unit_id").otherwise("user_id")),
+        if_drawn("user_id", pl.when(unit == "user").then("draw_unit_id").otherwise("draw_user_id")),
         session_id=pl.when(is_drawn).then(cluster).otherwise(pl.col("session_id").cast(pl.String)),
     ).with_columns(pl.when(~is_drawn).then(_AFTER_THE_DRAW).name.keep())
+
+
+def without_draws(segments: pl.DataFrame) -> pl.DataFrame:
+    """For segments that were picked by something after the draw, and so are not randomized."""
+    return segments.with_columns(cs.matches("^draw_.*_propensity$") * pl.lit(None, pl.Float64))
 
 
 def _experiment() -> pl.Expr:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from netlift.causal.as_drawn import ARM, as_drawn, has_draws
+from netlift.causal.as_drawn import ARM, as_drawn, has_draws, without_draws
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.label_sources import judge_notes
 from netlift.causal.notes import NoteCode
@@ -117,7 +117,7 @@ def of_task_kind(segments: pl.DataFrame, kind: str | None) -> pl.DataFrame:
     if kind not in known:
         choice = f"Choose from {', '.join(known)}." if len(known) else "None has any kind."
         raise InputError(f"No segment has the task kind {kind!r}. {choice}")
-    return segments.filter(task_kind=kind)
+    return without_draws(segments.filter(task_kind=kind))
 
 
 def _lead_metric(segments: pl.DataFrame, defined: Sequence[Metric]) -> Metric:

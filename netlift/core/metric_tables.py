@@ -165,6 +165,7 @@ DRAW_COLUMNS = {
     "draw_id": _drawn("draw_id", "The draw that the session ran under."),
     "draw_unit": _drawn("unit", "What got an arm: a session, a day or a user."),
     "draw_unit_id": _drawn("unit_id", "The same for the draws that share one toss."),
+    "draw_user_id": _drawn("user_id", "Whose draw it was, also where the log does not say."),
     "draw_arm": _drawn("arm", "The arm drawn."),
     "draw_model": _drawn("model", "That arm's model, whichever model then served."),
     "draw_arm_propensity": _drawn(

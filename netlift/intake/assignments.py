@@ -129,6 +129,7 @@ def draws_by_sitting(assignments: pl.DataFrame) -> pl.DataFrame:
             sitting_id="sitting_ids",
             draw_unit="unit",
             draw_unit_id="unit_id",
+            draw_user_id="user_id",
             draw_arm="arm",
             draw_model="model",
             draw_arm_propensity=pl.when(is_sound).then("propensity"),

@@ -34,6 +34,7 @@ def match_draws(draws: pl.DataFrame, sittings: pl.DataFrame) -> pl.DataFrame:
             session_user=pl.col("user_id").first(),
         )
     )
+    same_person = pl.when(_IS_LAUNCH).then(pl.col("user_id").drop_nulls().first().over("login"))
     status = (
         pl.when("is_ambiguous")
         .then(pl.lit("ambiguous"))
@@ -50,6 +51,8 @@ def match_draws(draws: pl.DataFrame, sittings: pl.DataFrame) -> pl.DataFrame:
             user_id=pl.coalesce("session_user", "user_id"),
         )
         .sort("drawn_at", "draw_id")
+        # One agent's log may show the user where another's does not.
+        .with_columns(pl.col("user_id").fill_null(same_person))
     )
 
 

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 import polars as pl
 
+from netlift.causal.as_drawn import without_draws
 from netlift.causal.head_to_head import compare
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
 from netlift.queries.leaderboard import is_large, overall_rows
@@ -132,7 +133,8 @@ class Period:
         return self.stored.labelled if self.one_in == 1 else None
 
     def _of_kind(self, scope: Scope) -> pl.DataFrame:
-        return self.segments.filter(Scope(task_kind=scope.task_kind).condition)
+        chosen = self.segments.filter(Scope(task_kind=scope.task_kind).condition)
+        return without_draws(chosen) if scope.task_kind else chosen
 
     def _estimate(self, scope: Scope, metrics: list[str] | None, profile: str | None) -> Results:
         rows = rank_segments(

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.trial_worlds import Run, World
 from benchmarks.trials import named_winner
 from netlift.causal.as_drawn import as_drawn
-from netlift.causal.ranking import rank_segments
+from netlift.causal.ranking import of_task_kind, rank_segments
 from netlift.causal.sequential import ArmMeans, decide
 from netlift.causal.trial import Verdict
 from netlift.causal.trial_checks import FAILS_BELOW, TrialCheck
@@ -42,6 +42,7 @@ def as_stored(trial, unit):
     return rows.with_columns(
         draw_unit=pl.lit(unit),
         draw_unit_id="trial/v/" + pl.col("draw_unit_id"),
+        draw_user_id="user_id",
         draw_model_propensity=0.5,
         propensity=pl.lit(None, pl.Float64),
         is_first_segment=True,
@@ -158,3 +159,9 @@ def test_a_ranking_is_randomized_for_every_unit(unit, people):
         ("a", "randomized", 1),
         ("b", "randomized", 2),
     ]
+
+
+def test_a_ranking_within_a_kind_of_task_is_not_randomized(clear):
+    segments = as_stored(clear, "session").with_columns(task_kind=pl.lit("bug_fix"))
+    rows = rank_segments(of_task_kind(segments, "bug_fix"), Config(), metrics=["first_pass"])
+    assert "randomized" not in rows["evidence"]
