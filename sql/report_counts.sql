@@ -12,6 +12,7 @@ select
     segments.day,
     segments.model,
     segments.task_type,
+    segments.task_kind,
     count(*) as segments,
     sum(segments.tasks)::bigint as tasks,
     sum(segments.unjudged_tasks)::bigint as unjudged_tasks,
@@ -26,4 +27,4 @@ from segments
 left join pushed_back on segments.segment_id = pushed_back.segment_id
 where
     segments.day between $first and $last and segments.classifier_version = $classifier_version
-group by segments.day, segments.model, segments.task_type
+group by segments.day, segments.model, segments.task_type, segments.task_kind

@@ -4,6 +4,7 @@ with measures as (
         day,
         model,
         task_type,
+        task_kind,
         sampling_weight,
         unnest([
             { 'metric': 'task_success', 'value': task_success },
@@ -19,11 +20,12 @@ select
     day,
     model,
     task_type,
+    task_kind,
     measure['metric'] as metric,
     count(*) as n,
     sum(sampling_weight) as weight,
     sum(sampling_weight * measure['value']) as total
 from measures
 where model is not null and measure['value'] is not null
-group by day, model, task_type, metric
-order by day, model, task_type, metric
+group by day, model, task_type, task_kind, metric
+order by day, model, task_type, task_kind, metric

@@ -1,10 +1,12 @@
 """One setting of the page's filters. Each part is worked out when the page first shows it."""
 
 import shlex
+from dataclasses import replace
 from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
+from netlift.causal.ranking import ALL_TYPES
 from netlift.queries.cost_frontier import cost_frontier
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
 from netlift.queries.leaderboard import with_advice
@@ -42,7 +44,7 @@ class View(Standings):
         self.models = list(dict.fromkeys([*self.ranked, *totals.models]))
         self._leading = self.groups[0].rows if self.groups else []
         self.rivals = self._leading[:_HEAD_TO_HEAD_MODELS]
-        self._compare = partial(period.compare, tasks=Scope(scope.task_type))
+        self._compare = partial(period.compare, tasks=replace(scope, among=None))
 
     def command(self, *words: str) -> str:
         """The netlift command that prints the same figures."""
@@ -50,7 +52,8 @@ class View(Standings):
         options = {
             "--from": first,
             "--to": last,
-            "--task-type": not self.scope.has_all_tasks and self.scope.task_type,
+            "--task-type": self.scope.task_type != ALL_TYPES and self.scope.task_type,
+            "--task-kind": self.scope.task_kind,
             "--profile": not self.has_own_profile and self.profile,
         }
         given = [str(part) for option in options.items() if option[1] for part in option]
