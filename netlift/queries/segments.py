@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import chain
 
 import polars as pl
 
@@ -101,11 +102,11 @@ def read_days(
 def event_chunks(
     home: Home, days: Sequence[date], columns: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
-    """A few columns of the events, in chunks of whole sittings. The first chunk is empty."""
+    """A few columns of the events, in chunks of whole sittings. Each day has at least one."""
     none = STAGES["events"].table(home.config).empty().select(columns)
-    yield none
     for day in days:
-        for chunk in read_row_groups(home.store, partition_key("events", day), columns):
+        chunks = read_row_groups(home.store, partition_key("events", day), columns)
+        for chunk in chain([next(chunks, none)], chunks):
             yield pl.concat([none, chunk], how="diagonal")
 
 

@@ -1,4 +1,4 @@
-"""Tokens and cost in a period. Calls are priced as they are read, so no rebuild is needed."""
+"""Tokens and cost in a period. Calls are priced from events, so a new price needs no rebuild."""
 
 import re
 from dataclasses import dataclass, replace
@@ -9,8 +9,8 @@ from typing import Self
 import polars as pl
 
 from netlift.core.formatting import count_of, money
-from netlift.metrics.call_costs import CALL_COLUMNS, TOKEN_COLUMNS, priced_calls
-from netlift.queries.segments import event_chunks, project_label, stored_days
+from netlift.metrics.call_costs import TOKEN_COLUMNS
+from netlift.queries.spending_rows import known_sum, spending_rows
 from netlift.queries.task_costs import TaskCosts
 from netlift.settings.config import Config
 from netlift.settings.pricing import LIST_CURRENCY
@@ -24,8 +24,6 @@ GROUPINGS = {
     "project": "project",
     "session": "session_id",
 }
-_FACTS = ("session_id", "user_id", "project", "project_name")
-_SUMMED = ("calls", *TOKEN_COLUMNS, "cost", "unconverted_usd")
 _NAMED_MODELS = 8
 _DATE = re.compile(r"-\d{4}-?\d\d-?\d\d$")
 
@@ -55,9 +53,9 @@ class Spending:
         return [
             pl.col("session_id").n_unique().alias("sessions"),
             pl.sum("calls"),
-            *map(_known_sum, TOKEN_COLUMNS),
+            *map(known_sum, TOKEN_COLUMNS),
             (pl.sum("input_tokens") + pl.sum("output_tokens")).alias("tokens"),
-            _known_sum("cost").round(9),
+            known_sum("cost").round(9),
             pl.lit(self.config.currency, pl.String).alias("currency"),
             pl.col("calls").filter(pl.col("cost").is_null()).sum().alias("unpriced_calls"),
         ]
@@ -114,11 +112,8 @@ class Spending:
 
 def stored_spending(home: Home, first: date | None = None, last: date | None = None) -> Spending:
     """The calls made on these UTC days, whenever their sitting began, sampled or not."""
-    first, last = first or date.min, last or date.max
-    days = [day for day in stored_days(home, None, None) if day <= last]
-    chunks = event_chunks(home, days, (*CALL_COLUMNS, *_FACTS))
-    rows = pl.concat(_spent(events, home.config) for events in chunks)
-    return Spending(rows.filter(pl.col("day").is_between(first, last)), home.config)
+    in_period = pl.col("day").is_between(first or date.min, last or date.max)
+    return Spending(spending_rows(home).filter(in_period), home.config)
 
 
 def with_task_costs(spending: Spending, tasks: TaskCosts, grouping: str) -> pl.DataFrame:
@@ -127,17 +122,3 @@ def with_task_costs(spending: Spending, tasks: TaskCosts, grouping: str) -> pl.D
     return spending.by(grouping).join(
         tasks.by(key), on=key, how="left", nulls_equal=True, maintain_order="left"
     )
-
-
-def _spent(events: pl.DataFrame, config: Config) -> pl.DataFrame:
-    calls = priced_calls(events, config.all_prices).with_columns(
-        day=pl.col("timestamp").dt.date(),
-        project=project_label(),
-        calls=pl.lit(1, pl.Int64),
-    )
-    keys = ("sitting_id", *GROUPINGS.values(), "is_listed")
-    return calls.group_by(keys).agg(map(_known_sum, _SUMMED))
-
-
-def _known_sum(column: str) -> pl.Expr:
-    return pl.when(pl.col(column).count() > 0).then(pl.sum(column))

@@ -3,10 +3,12 @@ import io
 import json
 from datetime import timedelta
 
+import polars as pl
 import pytest
 
 from netlift.cli import building
 from netlift.core.formatting import money
+from netlift.queries import spending_rows
 from tests.report.building import FIRST_DAY, built_home, logged, replied, said
 
 OPUS, HAIKU = "claude-opus-4-6", "claude-haiku-4-5"
@@ -120,6 +122,21 @@ def test_spending_covers_the_sessions_that_sampling_leaves_out(tmp_path):
     events = [event for n in range(6) for event in logged(f"s{n}", [ASK, spent(), UP])]
     (row,) = rows(built_home(tmp_path, events, "metrics.max_sessions_per_day = 2"))
     assert (row["cost"], row["tasks"], row["task_cost"]) == (3.0, 2, 3.0)
+
+
+def test_only_a_day_that_changed_is_read_again(tmp_path, monkeypatch):
+    cli = built_home(tmp_path, EVENTS)
+    before, read = rows(cli), []
+    chunks = spending_rows.event_chunks
+    monkeypatch.setattr(
+        spending_rows, "event_chunks", lambda *given: read.extend(given[1]) or chunks(*given)
+    )
+    assert (rows(cli), read) == (before, [])
+    day = cli.path / f"warehouse/events/{SECOND_DAY}.parquet"
+    pl.read_parquet(day).head(0).write_parquet(day)
+    assert (rows(cli)[0]["cost"], read) == (2.0, [SECOND_DAY])
+    (cli.home.cache_dir / "spending.parquet").write_bytes(b"damaged")
+    assert rows(cli)[0]["cost"] == 2.0
 
 
 def test_money_names_its_currency_and_hides_no_small_amount():
