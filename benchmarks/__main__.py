@@ -17,6 +17,7 @@ _BENCHMARKS = (
     "first_run",
     "estimation",
     "winners",
+    "trials",
     "before_after",
     "alerts",
 )

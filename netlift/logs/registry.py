@@ -19,6 +19,7 @@ from netlift.settings.logs import LogSettings
 ENTRY_POINT_GROUP = "netlift.log_formats"
 # Modules of netlift.logs.formats. The loosest signatures come last.
 _BUILT_IN = (
+    "draws",
     # Before Claude Code, whose envelope it has.
     "qwen_code",
     "claude_code",
@@ -35,6 +36,7 @@ _BUILT_IN = (
     "swe_agent",
     "mini_swe_agent",
     "openhands",
+    "litellm",
     "native",
     "chat",
 )

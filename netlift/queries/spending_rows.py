@@ -18,7 +18,7 @@ _CACHE_KEY = f"{CACHE_FOLDER}/spending.parquet"
 # In the cache's footer, since a day with no tokens has no rows.
 _SOURCES_NOTE = "netlift.sources"
 _READ = (*CALL_COLUMNS, "session_id", "user_id", "project", "project_name")
-_KEYS = ("day", "sitting_id", "session_id", "user_id", "project", "model", "is_listed")
+_KEYS = ("day", "sitting_id", "session_id", "user_id", "project", "model", "is_listed", "is_logged")
 _SUMMED = ("calls", *TOKEN_COLUMNS, "cost", "unconverted_usd")
 
 

@@ -13,6 +13,7 @@ from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
 from netlift.queries.standings import is_significant
 from netlift.queries.status import Status
+from netlift.queries.trial_wording import row_gaps
 from netlift.report.contents import page_context
 from netlift.report.filters import FILTERS
 from netlift.report.stored_page import NO_EXAMPLES_MARK
@@ -70,6 +71,7 @@ def _template(name: str) -> jinja2.Template:
     environment.globals.update(
         points=Figures(),
         figures_of=short_figures,
+        row_gaps=row_gaps,
         is_significant=is_significant,
         money=money,
         answer_of=answer,

@@ -57,7 +57,8 @@ def test_an_empty_home_has_a_page_but_the_command_says_what_to_do(cli):
 def test_one_model_is_described_with_the_way_to_an_answer(tmp_path):
     text = page_text(built_home(tmp_path, traffic({"solo": {"coding": 0.7}}, sessions=40)))
     assert re.search(r"40 sessions · 1 model solo scores \d+% overall", text)
-    assert "Next step. Alternate solo and another model" in text.partition("Scores so far")[0]
+    offer = "netlift experiment trial --create --models solo OTHER_MODEL"
+    assert offer in text.partition("Scores so far")[0]
     assert "Head to head" not in text
 
 
