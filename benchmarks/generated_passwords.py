@@ -1,4 +1,4 @@
-"""Passwords as a password manager makes them, with all punctuation, in the places they get pasted."""
+"""Passwords as a password manager makes them, with all punctuation, where they get pasted."""
 
 import json
 import random

@@ -22,7 +22,9 @@ ALPHABETS = {
     "upper": string.ascii_uppercase + string.digits,
     "url": ALNUM + "-_",
 }
-WORDS = ["anchor", "bamboo", "canyon", "dolphin", "eagle", "fabric", "garlic", "harbor", "island", "jungle", "kitten", "lemon", "marble", "noodle", "orange", "pepper", "rabbit", "salmon", "tunnel", "umbrella", "velvet", "walnut", "winter", "zebra", "oak", "fox", "ice"]
+WORDS = """anchor bamboo canyon dolphin eagle fabric garlic harbor island jungle kitten lemon marble
+noodle orange pepper rabbit salmon tunnel umbrella velvet walnut winter zebra oak fox
+ice""".split()  # noqa: SIM905
 SLOT = re.compile(r"‹(\w+)(?::(\d+))?›")
 # A shorter run of a secret can turn up in a mask by chance.
 TELLING_RUN = 6

@@ -15,7 +15,7 @@ from netlift.intake.deduplication import is_unique_id
 from netlift.intake.home_users import note_home_users
 from netlift.intake.ledger import FileState, LedgerEntry, read_fingerprint
 from netlift.intake.part_files import fills_part_file, read_part_file, write_part_file
-from netlift.intake.project_names import note_project_names
+from netlift.intake.project_names import note_project_names, without_forgotten_names
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
@@ -159,7 +159,8 @@ class _GroupReader:
             output.dropped["not redacted"] += raw.height
             return
         self._tombstones.add_other_cases(raw)
-        new = allowed = self._tombstones.drop_forgotten(safe)
+        allowed = self._tombstones.drop_forgotten(safe)
+        new = allowed = without_forgotten_names(allowed, self._tombstones)
         self.group.tombstones = self._tombstones.added
         if self._stored_rows.height:
             read = _hashes(allowed)

@@ -60,8 +60,8 @@ def ingest(home: Home, audit: Audit) -> StageResult:
     """Store the inbox and every new or changed file. One that fails the gate is held back."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
-        admit_returned_part_files(home)
-        if not stored_part_files(home):
+        admit_returned_part_files(home, ledger)
+        if not stored_part_files(home) and not lost_part_files(home):
             ledger.rules_version = RULES_VERSION
         collected = load_batches(home, ledger, folder, audit)
         retire_recovered(home, ledger)

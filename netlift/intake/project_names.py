@@ -6,6 +6,8 @@ import polars as pl
 
 from netlift.intake.home_users import home_user
 from netlift.intake.session_notes import with_session_note
+from netlift.intake.tombstones import Tombstones
+from netlift.logs.json_text import from_json, to_json
 from netlift.privacy.redactor import redact_texts
 from netlift.settings.privacy import PrivacySettings
 
@@ -41,6 +43,26 @@ def project_names(raw: pl.DataFrame, settings: PrivacySettings) -> dict[str, str
         elif 0 < len(name) <= _MAX_CHARACTERS:
             names[folder] = _without_logins(name, [home_user(folder), *users[folder]])
     return names
+
+
+def without_forgotten_names(rows: pl.DataFrame, tombstones: Tombstones) -> pl.DataFrame:
+    """Masks forgotten users where a project is named for them, in desensitized events."""
+    if not tombstones.hashes:
+        return rows
+    attributes = rows["attributes"]
+    noted = attributes.filter(attributes.str.contains(_ATTRIBUTE, literal=True)).unique()
+    documents = {
+        text: facts
+        for text in noted
+        if isinstance(facts := from_json(text), dict) and isinstance(facts.get(_ATTRIBUTE), str)
+    }
+    names = tombstones.mask_forgotten_names(facts[_ATTRIBUTE] for facts in documents.values())
+    changes = {
+        text: to_json(facts | {_ATTRIBUTE: name})
+        for (text, facts), name in zip(documents.items(), names, strict=True)
+        if name != facts[_ATTRIBUTE]
+    }
+    return rows.with_columns(attributes.replace(changes)) if changes else rows
 
 
 def _without_logins(name: str, logins: list[str | None]) -> str:

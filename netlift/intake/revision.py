@@ -22,6 +22,7 @@ from netlift.intake.part_files import (
     rewrite_part_files,
     stored_part_files,
 )
+from netlift.intake.project_names import without_forgotten_names
 from netlift.intake.rejects import save_rejects, stored_rejects
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
@@ -63,10 +64,13 @@ def extend_tombstones(home: Home, hashes: set[str]) -> None:
         tombstones.save()
 
 
-def admit_returned_part_files(home: Home) -> None:
-    """Take back retired files that a backup has returned. They may hold what was forgotten."""
+def admit_returned_part_files(home: Home, ledger: Ledger) -> None:
+    """Take back retired files that a backup has returned.
+
+    They may hold what was forgotten, or masked by `netlift redact`, while they were away.
+    """
     if returned := retired_part_files(home).intersection(stored_part_files(home)):
-        request_revision(home)
+        request_revision(home, applies_rules=ledger.rules_version == RULES_VERSION)
         reinstate_part_files(home, returned)
 
 
@@ -150,7 +154,7 @@ def revise_part_files(home: Home, ledger: Ledger, audit: Audit) -> None:
         if revision.applies_rules or count_secrets(rows, DESENSITIZED_EVENTS, home.config.privacy):
             rows, masked = redact_stored(rows, home.key, home.config.privacy)
             ledger.add_masked(masked)
-        return with_masked_paths(rows)
+        return with_masked_paths(without_forgotten_names(rows, tombstones))
 
     parts = stored_part_files(home)
     with progress("Revising history", len(parts)) as advance:

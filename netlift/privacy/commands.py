@@ -1,10 +1,15 @@
-"""Rules for a literal that is handed to a store of secrets, or typed into a password field."""
+"""Rules for a literal that is handed to a program or a store of secrets, or typed into a form."""
 
 import re
 
 from netlift.privacy import shapes, values
 from netlift.privacy.credentials import VALUE
 from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, Candidate, Rule, RuleSet
+
+# With these, -p names a folder, a package, a project or a profile.
+_TAKES_NO_PASSWORD = re.compile(
+    r"\b(?:mkdir|cargo|cp|scp|rsync|tar|git|pytest|compose|conda|npx|tsc|find|ls|make|minikube)\b"
+)
 
 
 def _is_literal(found: Candidate) -> bool:
@@ -25,12 +30,21 @@ def _is_default_secret(found: Candidate) -> bool:
     return _is_literal(found) and shapes.may_be_secret(found.value)
 
 
+def _is_password_argument(found: Candidate) -> bool:
+    command = re.split(r"[;&|]|\\n", found.before)[-1]
+    if _TAKES_NO_PASSWORD.search(command) or re.match(r"[\w/.:=]", found.after):
+        return False
+    is_numbered = shapes.may_be_chosen(found.value) and re.fullmatch(r"\w+\d\d", found.value)
+    is_drawn = shapes.is_drawn_password(found.value)
+    return _is_literal(found) and bool(is_numbered or is_drawn or shapes.looks_chosen(found.value))
+
+
 _SPACE = rf"(?: |\\+{NEWLINE}|\\\n)+"
 _ARGUMENTS = rf"(?:{_SPACE}[^\s|;&]+)*?"
 _STORES = (
-    r"secrets?(?: versions)?[ :](?:set|put|create|add)|(?:create|put|update)[ -]secret|kv (?:put|patch)"
-    r"|vault write|add-(?:generic|internet)-password|secret-tool store|keyring set|pass insert"
-    r"|env add|set --secret"
+    r"secrets?(?: versions)?[ :](?:set|put|create|add)|(?:create|put|update)[ -]secret"
+    r"|kv (?:put|patch)|vault write|add-(?:generic|internet)-password|secret-tool store"
+    r"|keyring set|pass insert|env add|set --secret"
 )
 _READS_A_SECRET = (
     rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
@@ -54,22 +68,15 @@ STORED = RuleSet(
         VALUE,
         before=rf"(?:{_READS_A_SECRET}){_ARGUMENTS}{_SPACE}<<< ?"
         rf"|(?:{_STORES}){_ARGUMENTS}{_SPACE}(?:--(?:value|body|secret-string)|-[bw])[ =]"
-        rf"|put-parameter{_ARGUMENTS}{_SPACE}(?:--type[ =]\S*SecureString\S*|\S*(?i-u:passw|secret|token|key)\S*){_ARGUMENTS}{_SPACE}--value[ =]"
+        rf"|put-parameter{_ARGUMENTS}{_SPACE}\S*(?:SecureString|(?i-u:passw|secret|token|key))\S*"
+        rf"{_ARGUMENTS}{_SPACE}--value[ =]"
         r"|(?:user-secrets set|set --secret) [^\s-]\S* |(?:operator|vault|bao) unseal "
         r"|(?:Unseal|Recovery) Key(?: \d+)?: +",
         accept=_is_stored_secret,
         may_be_quoted=True,
         keywords=(
-            "<<<",
-            "--value",
-            "--body",
-            "-string",
-            " -b",
-            " -w",
-            "s set",
-            "--secret",
-            "unseal",
-            "recovery key",
+            *("<<<", "--value", "--body", "-string", " -b", " -w", "s set", "--secret"),
+            *("unseal", "recovery key"),
         ),
     ),
     Rule(
@@ -83,8 +90,22 @@ STORED = RuleSet(
     ),
 )
 
+ARGUMENTS = RuleSet(
+    r" (?:-[pP] |/p[ :])|openssl enc",
+    Rule(
+        "password",
+        r"[\w!@#$%^&*-]{8,}",
+        before=rf"(?: -[pP] | /p[ :]|openssl enc.* -k )(?:{QUOTE})?",
+        accept=_is_password_argument,
+        is_guess=True,
+    ),
+)
+
 _FIELD = r"(?i-u:passw(?:or)?d|passcode|passphrase|pwd)"
-_TYPES = r"(?:fill|type|send_?[kK]eys|pressSequentially|press_sequentially|setValue|typeText|Fill|FillAsync|SendKeys)"
+_TYPES = (
+    r"(?:fill|type|send_?[kK]eys|pressSequentially|press_sequentially|setValue|typeText"
+    r"|Fill|FillAsync|SendKeys)"
+)
 _REST_OF_SELECTOR = r"""[\w\]\\"'/= -]*"""
 _SECRET_NAME = r"(?i-u:passw(?:or)?d|secret|token|api_?key)"
 
@@ -93,9 +114,12 @@ TYPED = RuleSet(
     Rule(
         "password",
         QUOTED,
-        before=rf"{_FIELD}{_REST_OF_SELECTOR}(?:, ?\{{[\w: ]*)?[ }}]*\)*(?:\.(?:first|last|clear)\(\))?\.{_TYPES}\("
-        rf"|(?:{_TYPES}|fill_in|fillField|Input Text)[( ][^,()\n]*(?:\w\([^,()\n]*)?{_FIELD}{_REST_OF_SELECTOR}(?:\)?, ?(?:with: )?|{QUOTE} )"
-        rf"|(?i-u:(?:set|with|check|hash|verify|change|update)_?password|password_hash|bcrypt\.hash\w*|hashpw)\(b?",
+        before=rf"{_FIELD}{_REST_OF_SELECTOR}(?:, ?\{{[\w: ]*)?[ }}]*\)*"
+        rf"(?:\.(?:first|last|clear)\(\))?\.{_TYPES}\("
+        rf"|(?:{_TYPES}|fill_in|fillField|Input Text)[( ][^,()\n]*(?:\w\([^,()\n]*)?"
+        rf"{_FIELD}{_REST_OF_SELECTOR}(?:\)?, ?(?:with: )?|{QUOTE} )"
+        r"|(?i-u:(?:set|with|check|hash|verify|change|update)_?password|password_hash"
+        r"|bcrypt\.hash\w*|hashpw)\(b?",
         accept=_is_typed_password,
         may_be_quoted=True,
     ),

@@ -1,4 +1,4 @@
-"""Rules for a value that looks like a secret, and comes soon after a word that tells of one.
+"""Rules for a value that looks like a secret, and stands near a word that tells of one.
 
 They need no known syntax, so they cover the programs and libraries that no other rule names.
 """
@@ -8,34 +8,61 @@ import re
 from netlift.privacy import shapes, values
 from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet
 
-_OF_PASSWORDS = r"passw|passphrase|_pass|pass ?[:=]|pw|superuser|cred|secret|wifi|unseal"
-_OF_LOGINS = r"log ?in|sign ?in|auth|admin|root|user[ -@_n]|connect(?:ion)?\(| -u "
-_OF_KEYS = r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()"
+_OF_PASSWORDS = (
+    r"passw|passphrase|_pass|#pass|pass[ :=]|pw|superuser|cred|secret|wifi|unseal"
+    r"|salt|psk|snmp|encrypt"
+)
+_TAKES_A_LOGIN = r"(?:connect(?:ion)?|mysqli|pdo|sequelize|ftp|bind(?:_s)?)\(|:thin:"
+_OF_LOGINS = rf"log ?in|sign ?in|auth|admin|root|user[ -@_n]|{_TAKES_A_LOGIN}| -u "
+_TAKES_A_KEY = r"(?:client|wallet|minio|cookieparser|algoliasearch)\("
+_OF_KEYS = (
+    r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()|licen[sc]e"
+    rf"|_(?:api|pat|cookie)=|seed=|headers=|http-basic|kty[\\\x22]|{_TAKES_A_KEY}"
+)
 
 _NAMES_PASSWORD = re.compile(
-    r"passw|passphrase|pwd|\bpw\b|_pass\b|\bpass ?[:=]|cred(?!it)|secret|superuser|wifi|unseal|pragma key"
+    r"passw|passphrase|pwd|(?:\b|_|root|bind)pw(?:\b|_)|[_#]pass\b|\bpass(?: ?[:=]| is| \Z)"
+    r"|cred(?!it)|secret|superuser|wifi|unseal|pragma key|salt\b|\bpsk\b|snmp|encrypt_string"
+    r"|key ?(?:material|content)|(?:\bkey|key is) \Z"
 )
 _NAMES_LOGIN = re.compile(_OF_LOGINS)
 _NAMES_KEY = re.compile(
     r"passw|pwd|cred(?!it)|secret|unseal|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
     r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
-    r"|(?<![a-z])sign(?:ing|er|\()"
+    r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|\"kty.*\"[dkpq]\W+\Z"
+    rf"|(?:_api|_pat|_cookie|seed|licen[sc]e)=\W*\Z|{_TAKES_A_KEY}"
 )
-# A hash is far commoner than a key in hexadecimal, so that needs a surer word.
+# Hashes and ids are far commoner than keys in hexadecimal, so those need a surer word.
 _NAMES_HEX_KEY = re.compile(
-    r"passw|cred(?!it)|secret|unseal|login\W+$|token(?!s|iz)|(?<!/)private|hmac|pepper|appid|auth_?\w*\W+$"
+    r"passw|cred(?!it)|secret|unseal|token(?!s|iz)|(?<!/)private|hmac|pepper|appid"
     r"|(?:api|access|master|signing|encryption|routing|license|admin|user\w*\W.*)\W?_?key"
+    rf"|{_TAKES_A_KEY}|(?:login|auth_?\w*|salt|signing|_admin|_api|_pat|seed|[?&]key|from_key"
+    r"|setenv \w+_key|\bkey = bytes\.fromhex)\W+\Z|\bkey (?:is )?\Z"
+)
+_NAMES_UUID_KEY = re.compile(
+    r"(?:(?:api|access|secret|license|subscription|\bmy(?: \w+)?)\W?_?key|secret(?:\W?_?id)?"
+    rf"|(?:api|auth|access)\W?_?token|(?<![\w-])auth |{_TAKES_A_KEY})[^\w/]*\Z"
 )
 _NAMES_PUBLIC_VALUE = re.compile(
-    r"(?:(?<!app)id|ids|sha\d*|hash\w*|commit|digest|checksum|etag|integrity|fingerprint|rev|revision"
-    r"|version|nonce|cursor|h1|base64,|ssh-\w+|nistp\d+|\"[xyn]|(?:pub|public|cache|page|next"
-    r"|idempotency|continuation|site|publishable)[_ -]?(?:key|token)|address|head|signature)"
-    r"[\s\\\"'`:=(\[]*\Z"
+    r"(?:(?<!app)(?<!secret)(?<!secret_)id|ids|sha\d*|hash(?!\w*(?:salt|secret))\w*|commit"
+    r"|digest|checksum|etag|integrity|fingerprint|rev|revision|version|nonce|cursor|h1|base64,"
+    r"|ssh-\w+|nistp\d+|\"[xyn]"
+    r"|(?:pub|public|cache|page|next|idempotency|continuation|site|publishable|from(?= ))"
+    r"[_ -]?(?:key|token)|address|head|signature| in| at| since)[\s\\\"'`:=(\[]*\Z"
+)
+# As in "use ... as the password".
+_NAMED_AFTER = re.compile(
+    r"""(?i)\\*["'`]? (?:(?:is|as|for|in) (?:(?:my|the|our|your) (?:\w+ )?)?|<-+ (?:\w+ ){0,2})"""
+    r"(?:(?P<password>pass(?:word|phrase))|(?:api[ _-]?)?key|token|secret)(?![\w-]| (?:branch|id))"
+)
+_NAMES_OTHER_VALUE = re.compile(
+    r"(?:name|user|login|author|file|(?<!local)host|db|type|env|ref|policy)"
+    r"""(?:\\*["']? ?[:=]\W+|=)\Z|\w\[\\*["']\Z"""
 )
 _STARTS_AN_ID = re.compile(r"[a-z]{2,}_[A-Za-z0-9_]+$|(?:sha\d+|chatcmpl)-|\d{4}-\d\d-\d\d|eyJ")
-_PATH_OR_UUID = re.compile(
-    r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-"
-)
+_PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
+_LICENCE_KEY = re.compile(r"[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}")
 _LINE_BREAK = re.compile(r"\\+n")
 _NOISE = re.compile(rf"{COLOUR}|\\+t")
 _REACH = 70
@@ -54,15 +81,17 @@ def _is_part_of_a_name(found: Candidate) -> bool:
 
 def _is_key(found: Candidate) -> bool:
     value = found.value.rstrip("=")
-    if _PATH_OR_UUID.search(value):
+    if _is_part_of_a_name(found) or _PATH.search(value) or _STARTS_AN_ID.match(value):
         return False
-    lead = _lead(found)
-    if not _NAMES_KEY.search(lead) or _NAMES_PUBLIC_VALUE.search(lead):
+    lead, is_named_after = _lead(found), _NAMED_AFTER.match(found.after) is not None
+    if not (is_named_after or _NAMES_KEY.search(lead)) or _NAMES_PUBLIC_VALUE.search(lead):
         return False
-    if _is_part_of_a_name(found) or _STARTS_AN_ID.match(value):
-        return False
+    if _UUID.search(value):
+        return is_named_after or _NAMES_UUID_KEY.search(lead) is not None
     if shapes.is_hex(value):
-        return len(value) >= 32 and _NAMES_HEX_KEY.search(lead) is not None
+        return len(value) >= 32 and (is_named_after or _NAMES_HEX_KEY.search(lead) is not None)
+    if _LICENCE_KEY.fullmatch(value) and re.search("licen[sc]e|product key", lead):
+        return not values.is_placeholder(value)
     is_long = len(value) >= 20 or (_NAMES_PASSWORD.search(lead) and not value.islower())
     return bool(is_long) and shapes.is_random(value) and not values.is_placeholder(value)
 
@@ -71,58 +100,68 @@ def _is_password(found: Candidate) -> bool:
     value = found.value
     if found.after.startswith("-"):
         return False
-    is_drawn = (
-        re.search("[!#$%^&*@]", value)
-        and "**" not in value
-        and shapes.is_scrambled(value)
-        and len(value) >= 12
-    )
-    if re.search(r"(?i)auth=\w+/\Z", found.before[-30:]):
-        return shapes.may_be_chosen(value)
+    if re.search(r"(?i)(?:auth=|:thin:)\w+/\Z", found.before[-30:]):
+        return shapes.may_be_chosen(value.partition("@")[0]) or shapes.may_be_chosen(value)
+    is_drawn = shapes.is_drawn_password(value)
     if not (is_drawn or shapes.may_be_chosen(value)) or _is_part_of_a_name(found):
         return False
+    if (named_after := _NAMED_AFTER.match(found.after)) and named_after["password"]:
+        return is_drawn or shapes.looks_chosen(value) or not value[0].isupper()
     lead = _lead(found)
     names_password = _NAMES_PASSWORD.search(lead)
-    if not (names_password or _NAMES_LOGIN.search(lead)) or _NAMES_PUBLIC_VALUE.search(lead):
+    if not (names_password or _NAMES_LOGIN.search(lead)):
         return False
-    if re.search(
-        r"""(?:name|user|login|author|file|host|db|type|env|ref)(?:\\*["']?[:=]\W+|=)\Z""", lead
-    ):
+    if _NAMES_PUBLIC_VALUE.search(lead) or _NAMES_OTHER_VALUE.search(lead):
         return False
     if is_drawn or shapes.looks_chosen(value):
         return True
-    # A word with a number may be any name, so it must stand where a password would.
+    return _stands_as_a_password(value, lead, is_named=bool(names_password))
+
+
+def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
+    """A word with a number may be any name, so it must stand where a password would."""
     is_argument = re.search(
-        r"""["'], ?\\*["']\Z| -[pwa] \\*["']?\Z|\w / \Z|[ =][\w.]+[:/]\Z""", lead
+        r"""(?:["'], ?\\*["']| -[pwac] \\*["']?|\w / |[ ='"][\w.]+[:/]|-u \w+,"""
+        r"| as \S+ with )\Z",
+        lead,
     )
-    is_given = re.search(r"""(?:["'`]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|secret) )\Z""", lead)
-    if names_password:
-        return bool(is_argument or is_given)
-    is_login = re.search(r"log ?in|sign ?in|auth\b|admin|root|connect(?:ion)?\(| -u ", lead)
-    return bool(is_login and is_argument) and "-" not in value
+    if not is_named:
+        is_login = re.search(rf"log ?in|sign ?in|auth\b|admin|root|{_TAKES_A_LOGIN}| -u ", lead)
+        return bool(is_login and is_argument) and "-" not in value
+    is_given = re.search(
+        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pw|secret|community| is|&\w+) +"""
+        r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
+        lead,
+    )
+    return bool(is_argument or is_given)
 
 
-_BEFORE = rf"^|\\+[nt]|{COLOUR}|[^\w+/-]"
 _KEY_CHARS = r"[\w+/-]"
-_SIGN_OF_CHANCE = r"(?:\d[A-Za-z]+\d|[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A-Z]{2,}[a-z]?[A-Z0-9]|[A-Z][a-z][A-Z][a-z]?[A-Z])"
+_SIGN_OF_CHANCE = (
+    r"(?:\d[A-Za-z]+\d|[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A-Z]{2,}[a-z]?[A-Z0-9]"
+    r"|[A-Z][a-z][A-Z][a-z]?[A-Z]|[A-Z]-[A-Z0-9]{4,5}-[A-Z0-9]{4,5}-[A-Z])"
+)
 _PASSWORD_CHARS = r"[\w!@#$%^&*-]"
 _WITH_SYMBOL = r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*])"
 _WORD_AND_NUMBER = r"[A-Za-z][A-Za-z_-]{3,}\d{1,6}\b"
+_LEADS_TO_A_NAME = r"(?i-u: (?:is|as|for|in|<-+) (?:\w+ ){0,3}"
 
 TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"
 KEYS = RuleSet(
-    rf"(?i-u:{_OF_PASSWORDS}|{_OF_KEYS}|log ?in|auth|admin)(?s:.)*{_SIGN_OF_CHANCE}",
+    rf"(?i-u:{_OF_PASSWORDS}|{_OF_KEYS}|log ?in|auth|admin)(?s:.)*{_SIGN_OF_CHANCE}"
+    rf"|{_LEADS_TO_A_NAME}(?:api[_-]?)?(?:key|token|secret|pass))",
     Rule(
         "secret",
         rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*",
-        before=_BEFORE,
+        before=rf"^|\\+[nt]|{COLOUR}|[^\w+/-]",
         accept=_is_key,
         is_guess=True,
         shortest=12,
     ),
 )
 PASSWORDS = RuleSet(
-    rf"(?i-u:{_OF_PASSWORDS}|{_OF_LOGINS}|pragma)(?s:.)*(?:{_WITH_SYMBOL}|{_WORD_AND_NUMBER})",
+    rf"(?i-u:{_OF_PASSWORDS}|{_OF_LOGINS}|pragma|key)(?s:.)*(?:{_WITH_SYMBOL}|{_WORD_AND_NUMBER})"
+    rf"|{_LEADS_TO_A_NAME}pass)",
     Rule(
         "password",
         rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|{_WORD_AND_NUMBER}",

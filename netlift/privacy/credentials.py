@@ -138,7 +138,7 @@ FLAGS = RuleSet(
     ),
 )
 _IN_COMMANDS = (
-    r" -[pPawub]|--user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
+    r" -[pPawubN]|--user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
     r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\("
 )
 COMMANDS = RuleSet(
@@ -151,22 +151,14 @@ COMMANDS = RuleSet(
         rf"|redis-cli{ARGUMENTS} -a +|(?:sqlcmd|zip){ARGUMENTS} -P +"
         rf"|ldap[a-z]+{ARGUMENTS} -w +| -pass(?:in|out)? pass:"
         rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
-        rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?"
+        rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?|ssh-keygen{ARGUMENTS} -[NP] "
         rf"|(?:BasicAuth|DigestAuth|auth=)\({QUOTE}[\w.@\[\]-]+{QUOTE}, ?"
-        r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +",
+        r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +"
+        r"|(?i-u:(?:alter|create) (?:user|role) \w+ password) +",
         accept=lambda found: _is_literal(found) and not _is_prose_or_variable(found),
         keywords=(
-            *(
-                "mysql",
-                "mariadb",
-                "sshpass",
-                " login",
-                "mongo",
-                "redis-cli",
-                "sqlcmd",
-                "zip",
-                "ldap",
-            ),
+            *("mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli", "sqlcmd", "zip"),
+            *("ldap", "ssh-keygen"),
             *("pass:", "curl", "wget", "htpasswd", "password", "auth(", "auth=(", "identified"),
         ),
         may_be_quoted=True,

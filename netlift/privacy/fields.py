@@ -11,6 +11,7 @@ _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
 _SECRET = r"(?i-u:passw(?:or)?d|secret|token|(?:api|access|private|master|unseal)[ _.-]?key)"
+_PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b"
 _SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
 
 
@@ -38,11 +39,16 @@ def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     if re.search(r"\[[a-z_]+\]$", label):
         return  # a mask, which labels nothing
     is_label = len(label) < 40 or label.endswith((":", "=", "[", "(", ">", "|", ">-", "|-"))
-    if not is_label or re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public", label):
+    if not (is_label or re.search(rf"{_PRINTS_A_SECRET}|base64 -|name=\W+password", label)):
         return
+    if re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public|docker run", label):
+        return
+    names_password = re.search(r"pass(?:word|wd)?\W*$", label)
     for word in re.finditer(r"(?:(?<=\\n)|(?<![\\\w]))[\w+/][\w+/=!@#$%^&*-]{7,}", found.value):
         is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
-        if is_key or shapes.looks_chosen(word[0]):
+        is_key = is_key or (label.endswith(":") and values.holds_generated_word(word[0], 32))
+        is_chosen = shapes.may_be_chosen if names_password else shapes.looks_chosen
+        if is_key or is_chosen(word[0]):
             yield word.span()
 
 
@@ -88,9 +94,10 @@ _OTHER_FIELD = (
 _NAMED_VALUE = Rule(
     "secret",
     VALUE,
-    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString):?(?:{_GAP}{_OTHER_FIELD})*{_GAP}"
-    rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text)(?:{QUOTE})? *[:=] *"
-    rf"|{_SECRET}</key>(?:\s|\\+[nt])*<string>",
+    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString)(?:{QUOTE})?:?"
+    rf"(?:{_GAP}{_OTHER_FIELD})*{_GAP}"
+    rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text|- inputText)(?:{QUOTE})? *[:=] *"
+    rf"|{_SECRET}(?:\.key)?</(?:key|name)>(?:\s|\\+[nt])*<(?:string|value)>",
     accept=_is_named_value,
     may_be_quoted=True,
 )
@@ -98,7 +105,7 @@ _LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?[\w+/][\w+/=!@#$%^&*-]{{7,}}(?:{QUOT
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
-    before=rf"{_SECRET}{REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
+    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}){REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
     after=rf"$|{NEWLINE}|\\*\x22[,}}\]]",
     locate=_lone_values,
 )
@@ -130,9 +137,9 @@ _PRINTED_KUBERNETES_SECRET = Rule(
 )
 
 RULES = RuleSet(
-    in_any_case("passw", "secret", "token", "key") + "|SecureString",
+    in_any_case("passw", "secret", "token", "key") + "|SecureString|openssl rand|_pass",
     RuleSet(
-        rf"{_SECRET}|SecureString",
+        rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}",
         _NAMED_VALUE,
         _VALUE_BELOW,
         _TABLE,

@@ -22,7 +22,8 @@ _PROVIDER_KEYS = (
     r"1//0[\w-]{30,}",
     r"gh[pousr]_[A-Za-z0-9]{20,}",  # GitHub
     r"github_pat_\w{22,}",
-    r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|ffct|imt|soat|agent)-[\w-]{16,}(?:\.\w{2}\.\w+|\.[a-z0-9]{9}\b)?",  # GitLab
+    r"gl(?:pat|dt|rt|ptt|cbt|oas|ft|ffct|imt|soat|agent)-[\w-]{16,}"  # GitLab
+    r"(?:\.\w{2}\.\w+|\.[a-z0-9]{9}\b)?",
     r"(?:xox[abeprsocd]|xapp)-[A-Za-z0-9][A-Za-z0-9%-]{9,}",  # Slack
     r"(?:hf|api_org)_[A-Za-z0-9]{30,}",  # Hugging Face
     r"(?:npm|gsk|r8|sbp|pscale_tkn|pscale_pw|lin_api|ntn|secret|rubygems|bkua)_[A-Za-z0-9]{30,}",
@@ -49,6 +50,8 @@ _PROVIDER_KEYS = (
     r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}",  # Discord
     r"[\w~.]{3}\dQ~[\w~.-]{30,}",  # Microsoft Entra
     r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
+    r"(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$\d+[$:][A-Za-z0-9/$=:+]{20,}",
+    r"oy2[a-z0-9]{43}\b",  # NuGet
 )
 
 # Ordinary names start like these too, so what follows must look random.
@@ -126,7 +129,8 @@ PROVIDER_KEY = Rule(
     accept=_is_provider_key,
 )
 TOKENS = RuleSet(
-    r"eyJ|ZXlK|slack\.com/|/api/webhooks/|/IncomingWebhook/|otpauth|rtmps?:|/v[123]/[\w-]{8}",
+    r"eyJ|ZXlK|slack\.com/|/api/webhooks/|/IncomingWebhook/|otpauth|rtmps?:|/v[123]/[\w-]{8}"
+    r"|/hooks/catch/|quiknode",
     Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*", keywords=("eyj",)),
     Rule(
         "secret",
@@ -134,6 +138,12 @@ TOKENS = RuleSet(
         before=r"hooks\.slack\.com/(?:services|workflows|triggers)/"
         r"|discord(?:app)?\.com/api/webhooks/|/IncomingWebhook/|rtmps?://[\w.:-]+/\w+/",
         keywords=("hooks.slack.com/", "/api/webhooks/", "/incomingwebhook/", "rtmp"),
+    ),
+    Rule(
+        "secret",
+        r"[\w/-]{8,}",
+        before=r"/hooks/catch/|quiknode\.pro/|/v1/integrations/deploy/",
+        keywords=("/hooks/catch/", "quiknode", "/integrations/deploy/"),
     ),
     Rule(
         "secret",

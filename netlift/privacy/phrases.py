@@ -11,7 +11,8 @@ _SHORTEST_SEED = 11
 # Hardly a sentence lacks all of these, and no wallet's word list (BIP 39) has them.
 _GLUE = frozenset("the and for with from your should are was not but its which".split())  # noqa: SIM905
 _FOUR_LETTER_WORDS = frozenset(
-    ["back", "code", "data", "done", "each", "even", "flow", "form", "help", "kind", "link", "made", "make", "more", "most", "need", "once", "over", "page", "some", "such", "sure", "take", "test", "than", "them", "they", "time", "user", "want", "well", "were", "work"]
+    """back code data done each even flow form help kind link made make more most need once over
+    page some such sure take test than them they time user want well were work""".split()  # noqa: SIM905
 )
 
 
@@ -22,9 +23,8 @@ def _seed_phrases(found: Candidate) -> Iterator[tuple[int, int]]:
         if word and word[0] not in _GLUE:
             run.append(word)
             continue
-        if len(run) >= _SHORTEST_SEED and sum(values.is_common_word(w[0]) for w in run) * 3 < len(
-            run
-        ):
+        common = sum(values.is_common_word(each[0]) for each in run)
+        if len(run) >= _SHORTEST_SEED and common * 3 < len(run):
             yield run[0].start(), run[-1].end()
         run = []
 
@@ -47,7 +47,11 @@ _NUMBER = r"(?:\d{1,2}[.):] ?)?"
 _SEED_WORDS = rf"[a-z]{{3,8}}(?:(?:,? +|{NEWLINE} *){_NUMBER}[a-z]{{3,8}}\b){{10,}}"
 _APP_PASSWORD = rf"(?:{in_any_case('password', 'passwd', 'pwd')}|_PASS|pass:|pass=|\.login\()"
 # The mask is what earlier rules made of the first group.
-_GROUPS = r"(?:[A-Za-z0-9]{4}|\[SECRET\])(?: [A-Za-z0-9]{4}){5}|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
+_GROUPS = (
+    r"(?:[A-Za-z0-9]{4}|\[SECRET\])(?: [A-Za-z0-9]{4}){5}"
+    r"|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
+)
+_ONE_TIME = in_any_case("2fa ", "totp", "mfa ", "setup key")
 _CODES = f"(?:{in_any_case('backup', 'recovery')})[ _-]?(?i-u:codes?)"
 _CODE = r"[A-Za-z0-9]{4,5}[ -]?[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})*"
 
@@ -58,7 +62,7 @@ def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
 
 
 RULES = RuleSet(
-    f"{_SEED}|{_APP_PASSWORD}|{_CODES}",
+    f"{_SEED}|{_APP_PASSWORD}|{_CODES}|{_ONE_TIME}",
     Rule(
         "secret",
         _SEED_WORDS,
@@ -72,6 +76,13 @@ RULES = RuleSet(
         before=rf"""{_APP_PASSWORD}(?:{REST_OF_LINE}?[ "'`=:>])?""",
         after=r"$|[^\w-]",
         accept=_is_app_password,
+    ),
+    # The seed of one-time passwords, as sites show it for typing.
+    Rule(
+        "secret",
+        r"[A-Z2-7]{4}(?: [A-Z2-7]{4}){3,}|[a-z2-7]{4}(?: [a-z2-7]{4}){7}",
+        before=rf"(?:{_ONE_TIME}){REST_OF_LINE}?\b",
+        keywords=("2fa ", "totp", "mfa ", "setup key"),
     ),
     Rule(
         "secret",

@@ -6,7 +6,7 @@ from netlift.privacy import values
 from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet
 
 _NAMES_PASSWORD = re.compile(
-    r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|[密パ비]|u5bc6|u30d1"
+    r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|[密パ비]|u5bc6|u30d1"
 )
 _STATES_PASSWORD = re.compile(
     r"(?:\b(?:ist?|was|est?|now|with password)|'s|[是为は는]|u662f|u4e3a):? *\W{0,4}$"
@@ -25,6 +25,9 @@ def _is_stated_secret(found: Candidate) -> bool:
     if values.is_placeholder(found.value) or values.is_code(found):
         return False
     if not names_password:
+        is_field = re.search(r"(?:^|[^\w ]) *key: +\W*\Z", found.before)
+        if (is_field and values.is_uuid(found.value)) or values.names_a_public_key(found.before):
+            return False
         return values.holds_generated_word(found.value, shortest=12)
     return _is_stated_password(found)
 
@@ -66,6 +69,8 @@ def _looks_like_a_password(found: Candidate) -> bool:
     return is_mixed and changes >= 3 and values.looks_generated(value, 8) and not is_id
 
 
+_IN_CJK = "密码|密碼|密钥|パスワード|비밀번호"
+_IN_EUROPE = "contraseña|senha|mot de passe|mdp|kennwort|wachtwoord|пароль|токен"
 _STATED_RULE = Rule(
     "password",
     rf"""{QUOTED}|[!-~&&[^"'`\\<\[]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]""",
@@ -74,14 +79,14 @@ _STATED_RULE = Rule(
     r"(?: (?:for|of|to|on|at) (?:[\w.@'\[\]-]+ ){0,3}?[\w.@'\[\]-]+)?"
     r"(?:'s| is| was| ist| to| should be| will be|:)(?: now| still| just| set to| changed to)?:? +"
     r"|(?i-u:pass(?:word|phrase|code)|\bpw|token|secret|(?:api|access)[ _-]?key) +(?:[|-] +)?"
-    r"|(?:密码|密碼|パスワード|비밀번호)(?:是|为|は|는)?[:：]? *"
+    rf"|(?:{_IN_CJK})(?:是|为|は|는)?[:：]? *"
     r"|\\u5bc6\\+u7801(?:\\+u(?:662f|4e3a|ff1a))*:? *"  # 密码是, as JSON may write it
-    r"|(?i:contraseña|senha|mot de passe|пароль)(?: es| é| est| ?:)? +",
+    rf"|(?i:{_IN_EUROPE})(?: es| é| est| ist?| lautet| ?:)? +",
     accept=_is_stated_secret,
     shortest=4,
     may_be_quoted=True,
 )
-IN_OTHER_LANGUAGES = "密码|密碼|パスワード|비밀번호|u5bc6|(?i:contraseña|senha|mot de passe|пароль)"
+IN_OTHER_LANGUAGES = f"{_IN_CJK}|u5bc6|(?i:{_IN_EUROPE})"
 STATED = RuleSet(
     r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|key)(?:'s|:)? "
     rf"|{IN_OTHER_LANGUAGES}",

@@ -16,6 +16,7 @@ from netlift.privacy import (
     commands,
     context,
     credentials,
+    declarations,
     fields,
     generated,
     keys,
@@ -37,8 +38,8 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])|_PAT|SecureString|code="
-    rf"|{prose.IN_OTHER_LANGUAGES}"
+    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])"
+    rf"|_PAT|SecureString|code=|{prose.IN_OTHER_LANGUAGES}"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
@@ -49,6 +50,7 @@ _LINE_RULES: tuple[Detector, ...] = (
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
         generated.IN_COMMANDS,
+        commands.ARGUMENTS,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -62,6 +64,7 @@ _LINE_RULES: tuple[Detector, ...] = (
         prose.STATED,
         prose.NEARBY,
         commands.TYPED,
+        declarations.RULES,
         generated.ASSIGNED,
         context.KEYS,
         context.PASSWORDS,

@@ -186,8 +186,11 @@ def in_any_case(*words: str) -> str:
 
 
 def _true_rows(mask: pl.Series) -> list[int]:
-    # Most masks are all false, and `any` costs far less than planning a query.
-    return mask.arg_true().to_list() if mask.any() else []
+    # `arg_true` plans a query, which costs far more than this.
+    if not mask.any():
+        return []
+    rows: list[int] = mask.to_numpy().astype(bool).nonzero()[0].tolist()
+    return rows
 
 
 def without_brackets(texts: pl.Series) -> pl.Series:

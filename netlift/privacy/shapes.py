@@ -56,6 +56,12 @@ def is_scrambled(value: str) -> bool:
     return _share_in_words(value) < (0.6 if evidence > 3 else 0.45)
 
 
+def is_drawn_password(value: str) -> bool:
+    """Whether it is a generator's password of letters, digits and the usual symbols."""
+    has_symbol = re.search("[!#$%^&*@]", value) and "**" not in value
+    return len(value) >= 12 and bool(has_symbol) and is_scrambled(value)
+
+
 def may_be_chosen(value: str) -> bool:
     """Whether it could be a password that a person chose, such as `maple_syrup42`."""
     if (

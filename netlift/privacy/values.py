@@ -59,16 +59,28 @@ _SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth")
 _IDENTIFIER = re.compile(r"[!*&@:]?[A-Za-z_$]+(?:(?:64|32|256)[A-Za-z_]*)?[?!:.]?")
 _ATTRIBUTE = re.compile(r"[!*&]?[A-Za-z_$]\w*(?:(?:[?!]?\.|::)[A-Za-z_]+\d{0,2}[A-Za-z_]*)+[!?:.]?")
 _PATH = re.compile(
-    r"(?:~|\.{1,2})/.*|(?:/[a-z_.][\w.-]*)+/?|/(?:Users|home)/.*|\w+://.*|.*\.(?:pem|json|txt)"
+    r"(?:~|\.{1,2})/.*|/[a-z_.][\w.-]*(?:/[a-z_.][\w.-]*|/\d+)*/?|/(?:Users|home)/.*|\w+://.*|.*\.(?:pem|json|txt)"
 )
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _VERSION = re.compile(r"[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-\w+)?")
+# A tag, an anchor or an alias in YAML.
+_YAML_MARK = re.compile(r"!(?:Ref|Sub|GetAtt|Join|ImportValue|If|vault|secret|ENV)|[&*][a-z_-]+")
 _LONGEST_JUDGED = 200
 
 
 def is_placeholder(value: str) -> bool:
     """Whether it is a mask, a variable, a template's slot or a stand-in like `your-key-here`."""
     return _PLACEHOLDER.fullmatch(value[:_LONGEST_JUDGED]) is not None
+
+
+def is_uuid(value: str) -> bool:
+    return _UUID.fullmatch(value) is not None
+
+
+def names_a_public_key(before: str) -> bool:
+    """Whether the text ends in a label such as `cache key:` or `Idempotency-Key:`."""
+    label = re.search(r"(?i)([a-z0-9]+)[ _-](?:key|token)(?: is)?\W+\Z", before[-40:])
+    return label is not None and label[1].lower() in {*_NOT_SECRET_KEYS, "from"}
 
 
 def is_common_word(value: str) -> bool:
@@ -104,6 +116,8 @@ def is_code(found: Candidate) -> bool:
         return True
     if found.is_quoted:
         return False
+    if found.before.endswith(": ") and _YAML_MARK.fullmatch(value):
+        return True
     if found.after[:1] in ("(", "[", "<", "{") and not found.after.startswith("</"):
         return re.fullmatch(r"[\w.$:!?*-]+", value) is not None
     return _ATTRIBUTE.fullmatch(value) is not None and not looks_generated(value, shortest=20)
@@ -119,7 +133,7 @@ def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
     if strength is None or is_placeholder(value) or is_code(found):
         return False
     if strength == "weak":
-        return _is_weakly_named_secret(name, value)
+        return _is_weakly_named_secret(name, value) and not names_a_public_key(found.before)
     if len(value) < (3 if strength == "password" else 6) or is_common_word(value):
         return False
     if found.is_quoted:
@@ -161,7 +175,7 @@ def _is_weakly_named_secret(name: str, value: str) -> bool:
         return False
     is_digest = _UUID.fullmatch(value) or re.search(r"(?:^|[:-])[0-9a-f]{32,}$", value)
     if is_digest and (name in ("key", "Key", "signature") or ":" in value):
-        return False
+        return name.isupper() and _UUID.match(value) is not None  # an id and its secret
     return holds_generated_word(value, shortest=16)
 
 

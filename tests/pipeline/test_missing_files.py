@@ -6,9 +6,10 @@ import uuid
 import pytest
 
 from netlift.intake.ingest import ingest
+from netlift.intake.ledger import load_ledger, save_ledger
 from netlift.intake.lost_parts import lost_part_files
 from netlift.intake.part_files import part_file_key, stored_part_files
-from netlift.intake.revision import add_tombstones, find_sessions
+from netlift.intake.revision import add_tombstones, find_sessions, request_revision
 from netlift.stages.purge import index_and_purge
 from netlift.stages.repair import accept_loss, restore_lost_events
 from tests.collect.intake import stored_events
@@ -142,6 +143,34 @@ def test_restored_events_are_the_same_and_their_logs_do_not_double_them(cli, log
     assert take(cli.path).equals(before)
     shutil.move(away, logs)
     assert take(cli.path).equals(before)
+
+
+def test_a_file_put_back_is_masked_as_the_rest_was_meanwhile(cli, logs):
+    log = write_log(logs / "a.jsonl", session("s1", f"{DAYS[0]}T09:00", reaction="badge ZX-4471"))
+    take(cli.path, logs)
+    [key] = map(part_file_key, stored_part_files(cli.home))
+    backup = cli.home.store.read(key)
+    log.unlink()
+    lose(cli)
+    accept_loss(cli.home)
+    cli.configure("[privacy.patterns]\nbadge = 'ZX-\\d+'\n")
+    request_revision(cli.home, applies_rules=True)
+    take(cli.path)
+    cli.home.store.write(key, backup)
+    assert "badge [BADGE]" in stored_events(cli.home)["text"]
+
+
+def test_a_home_with_every_file_missing_is_not_taken_for_a_new_one(cli, logs):
+    log = write_log(logs / "a.jsonl", day_of_sessions(DAYS[0]))
+    take(cli.path, logs)
+    ledger = load_ledger(cli.home)
+    ledger.rules_version = 1
+    save_ledger(cli.home, ledger)
+    log.unlink()
+    lose(cli)
+    write_log(logs / "b.jsonl", day_of_sessions(DAYS[1]))
+    ingest(cli.home, audit)
+    assert load_ledger(cli.home).rules_version == 1
 
 
 def test_a_file_put_back_after_its_loss_was_accepted_brings_back_nobody_forgotten(cli, logs):

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.generated_passwords import generated_passwords
 from benchmarks.secret_cases import fill, load
 from netlift import redact
+from netlift.privacy.redactor import WITHHELD
 
 KINDS = [
     "EMAIL_HOST_PASSWORD=«‹letters:4› ‹letters:4› ‹letters:4› ‹letters:4›»",
@@ -22,7 +23,8 @@ KINDS = [
     "ParameterKey=DbPassword,ParameterValue=«‹letters:9›» ParameterKey=Env,ParameterValue=prod",
     "  DbPassword:\n    Type: String\n    NoEcho: true\n    Default: «‹human›»",
     "aws ssm put-parameter --name /shop/dsn --value «‹letters:12›» --type SecureString",
-    "aws ssm put-parameter \\\n  --name /shop/dsn \\\n  --type SecureString \\\n  --value «‹letters:12›»",
+    "aws ssm put-parameter \\\n  --name /shop/dsn \\\n  --type SecureString \\\n"
+    "  --value «‹letters:12›»",
     '"Type": "SecureString",\n    "Value": "«‹letters:12›»",',
     "Unseal Key 3: «‹base64:44›»",
     '"unseal_keys_b64": [\n    "«‹base64:44›»",\n    "«‹base64:44›»"\n  ],',
@@ -46,6 +48,7 @@ KINDS = [
 
 def leaks(cases):
     redacted = redact([case.text for case in cases])
+    assert WITHHELD not in redacted
     assert all(case.leaks_in(case.text) for case in cases)
     return [text for case, text in zip(cases, redacted, strict=True) if case.leaks_in(text)]
 
@@ -65,14 +68,12 @@ def test_each_kind_of_secret_is_masked(wrap):
     assert leaks([fill(wrap(template), rng) for template in KINDS * 3]) == []
 
 
-@pytest.mark.parametrize("name", ["development", "held_out"])
+@pytest.mark.parametrize("name", ["development", "third", "rarer"])
 def test_secrets_in_realistic_settings_are_masked_and_look_alikes_kept(name):
     secrets, harmless = load(name)
-    assert len(leaks(secrets)) <= 0.03 * len(secrets)
+    assert len(leaks(secrets)) <= (0.05 if name == "rarer" else 0.01) * len(secrets)
     texts = [case.text for case in harmless]
-    assert sum(old != new for old, new in zip(texts, redact(texts), strict=True)) <= 0.03 * len(
-        texts
-    )
+    assert redact(texts) == texts
 
 
 def test_the_text_around_a_generated_password_is_kept():

@@ -3,9 +3,13 @@ import json
 import polars as pl
 import pytest
 
+from netlift.intake.part_files import read_part_file, stored_part_files
 from netlift.intake.project_names import project_names
+from netlift.intake.revision import add_tombstones, find_sessions, request_revision
 from netlift.settings.privacy import PrivacySettings
-from tests.homes import session
+from tests.homes import session, write_log
+from tests.pipeline.test_forgetting import traces_of
+from tests.pipeline.test_sessions import take
 from tests.report.building import built_home
 
 
@@ -38,6 +42,35 @@ def test_the_name_is_the_last_part_with_people_masked(folder, name):
 def test_the_logged_user_and_patterns_of_your_own_are_masked():
     assert name_of("/srv/work/kim", user="kim") == "[USER]"
     assert name_of("/srv/CUST-123456", patterns={"customer": r"CUST-\d{6}"}) == "[CUSTOMER]"
+
+
+def test_forgetting_and_new_rules_reach_the_name(cli, logs):
+    def work(session_id, user, name):
+        events = session(session_id, "2026-03-01T09:00", user_id=user, project=f"/srv/{name}")
+        return write_log(logs / f"{session_id}.jsonl", events)
+
+    def names():
+        parts = [read_part_file(cli.home, part) for part in stored_part_files(cli.home)]
+        noted = pl.concat(parts)["attributes"].drop_nulls()
+        return sorted(json.loads(each)["netlift.project_name"] for each in noted)
+
+    work("s1", "ada", "aviary")
+    work("s2", "bob", "Ada-onboarding")
+    gone = work("s3", "bob", "ZX-4471")
+    take(cli.path, logs)
+    assert names() == ["Ada-onboarding", "ZX-4471", "aviary"]
+    gone.unlink()
+
+    add_tombstones(cli.home, find_sessions(cli.home, ["ada"], []), ["ada"])
+    work("s4", "bob", "notes_for_ada")
+    cli.configure("[privacy.patterns]\nbadge = 'ZX-\\d+'\n")
+    request_revision(cli.home, applies_rules=True)
+    cli("run")
+    *readable, hashed = names()
+    assert readable == ["[FORGOTTEN]-onboarding", "notes_for_[FORGOTTEN]"]
+    assert hashed.startswith("value_")
+    for trace in ("aviary", "Ada-", "for_ada", "ZX-4471"):
+        assert traces_of(trace, cli.path) == []
 
 
 def test_segments_show_the_name_while_the_folder_stays_hashed(tmp_path):

@@ -24,7 +24,8 @@ SHORT = {"max_output_chars": 200, "max_input_chars": 200, "max_text_chars": 200}
 def jumbles(count, seed):
     chance = random.Random(seed)
     pieces = [*HARMLESS, *(part for case in planted(600, seed) for part in case[1:])]
-    pieces += [case.text for cases in load("development", seed) for case in cases]
+    for name in ("development", "rarer"):
+        pieces += [case.text for cases in load(name, seed) for case in cases]
     pieces += [case.text for case in generated_passwords(100, seed)]
 
     def piece():
