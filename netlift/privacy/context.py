@@ -144,30 +144,26 @@ _SIGN_OF_CHANCE = (
 _PASSWORD_CHARS = r"[\w!@#$%^&*-]"
 _WITH_SYMBOL = r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*])"
 _WORD_AND_NUMBER = r"[A-Za-z][A-Za-z_-]{3,}\d{1,6}\b"
-_LEADS_TO_A_NAME = r"(?i-u: (?:is|as|for|in|<-+) (?:\w+ ){0,3}"
 
 TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"
+_KEY = Rule(
+    "secret",
+    rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*",
+    before=rf"^|\\+[nt]|{COLOUR}|[^\w+/-]",
+    accept=_is_key,
+    is_guess=True,
+    shortest=12,
+)
+_PASSWORD = Rule(
+    "password",
+    rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|{_WORD_AND_NUMBER}",
+    before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*-]",
+    accept=_is_password,
+    is_guess=True,
+    shortest=8,
+)
+# One prefilter for a word and a shape together would take three times as long.
 KEYS = RuleSet(
-    rf"(?i-u:{_OF_PASSWORDS}|{_OF_KEYS}|log ?in|auth|admin)(?s:.)*{_SIGN_OF_CHANCE}"
-    rf"|{_LEADS_TO_A_NAME}(?:api[_-]?)?(?:key|token|secret|pass))",
-    Rule(
-        "secret",
-        rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*",
-        before=rf"^|\\+[nt]|{COLOUR}|[^\w+/-]",
-        accept=_is_key,
-        is_guess=True,
-        shortest=12,
-    ),
+    _SIGN_OF_CHANCE, RuleSet(rf"(?i-u:{_OF_PASSWORDS}|{_OF_KEYS}|log ?in|auth|admin)", _KEY)
 )
-PASSWORDS = RuleSet(
-    rf"(?i-u:{_OF_PASSWORDS}|{_OF_LOGINS}|pragma|key)(?s:.)*(?:{_WITH_SYMBOL}|{_WORD_AND_NUMBER})"
-    rf"|{_LEADS_TO_A_NAME}pass)",
-    Rule(
-        "password",
-        rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|{_WORD_AND_NUMBER}",
-        before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*-]",
-        accept=_is_password,
-        is_guess=True,
-        shortest=8,
-    ),
-)
+PASSWORDS = RuleSet(rf"{_WITH_SYMBOL}|{_WORD_AND_NUMBER}", _PASSWORD)

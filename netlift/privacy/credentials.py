@@ -151,7 +151,8 @@ COMMANDS = RuleSet(
         rf"|redis-cli{ARGUMENTS} -a +|(?:sqlcmd|zip){ARGUMENTS} -P +"
         rf"|ldap[a-z]+{ARGUMENTS} -w +| -pass(?:in|out)? pass:"
         rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
-        rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?|ssh-keygen{ARGUMENTS} -[NP] "
+        rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?"
+        rf"|ssh-keygen{ARGUMENTS} -[NP] "
         rf"|(?:BasicAuth|DigestAuth|auth=)\({QUOTE}[\w.@\[\]-]+{QUOTE}, ?"
         r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +"
         r"|(?i-u:(?:alter|create) (?:user|role) \w+ password) +",

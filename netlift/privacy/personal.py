@@ -102,7 +102,7 @@ def _is_public_ipv4(found: Candidate) -> bool:
 
 _NOT_PEOPLE = frozenset({"shared", "public", "default", "all", "linuxbrew", "root"})
 _SOURCE_FILE = re.compile(r"\.(?:[jt]sx?|py|html?|css|vue|md|json|php|cs|go|rs|java|png|svg)$")
-_PLAIN_HOMES = ("/Users/", " /home/", '"/home/')
+_PLAIN_HOMES = ("/Users/", " /home/", '"/home/', "\n/home/")
 _HOME_PARENT = re.compile(
     r"(?:^|[^\w.\])-]|(?<!\w)(?:[ab]|-[IL]|\.\.|var|usr|export|mnt|data|nfs|host|Data))[/\\]+home[/\\]+$",
     re.ASCII,
@@ -150,7 +150,7 @@ EMAILS = RuleSet(
     rough="@|%40",
 )
 # A home folder that is one whatever stands around it.
-PLAIN_HOME = r"""(?:/Users|[ "]/home)/[A-Za-z0-9_.-]+/"""
+PLAIN_HOME = r"""(?:/Users|[ "\n]/home)/[A-Za-z0-9_.-]+/"""
 HOME_PATHS = RuleSet(
     r"[/\\](?i-u:users|home|documents and settings)[/\\]+[^\[/\\]",
     # A Windows name may hold spaces, which is known only when a separator follows.
@@ -240,11 +240,31 @@ _ADDRESSES = RuleSet(
         accept=_is_public_address,
     ),
 )
+_LABELLED_NUMBERS = RuleSet(
+    rf"(?:{_CARD_LABEL}|{_PHONE_LABEL}|{_ID_LABEL}){_LABEL_END}[A-Z +(]*\d",
+    Rule(
+        "card",
+        r"\d(?:[ -]?\d){11,18}",
+        before=_CARD_LABEL + _LABEL_END,
+        accept=_passes_luhn,
+    ),
+    Rule(
+        "phone",
+        r"\+?\(?\d(?:[ .()/-]{0,2}\d){6,14}",
+        before=_PHONE_LABEL + _LABEL_END,
+        accept=_is_labelled_number,
+    ),
+    Rule(
+        "national_id",
+        r"(?:[A-Z]{1,5} ?)?\d(?:[ .-]?\d){3,17}(?: ?[A-Z]\b)?",
+        before=_ID_LABEL + _LABEL_END,
+        accept=lambda found: len(found.value) >= 8,
+    ),
+)
 _PERSONAL_NUMBERS = RuleSet(
     r"\d(?:[ -]?\d){13}|[A-Z]{2}\d\d(?:[A-Z0-9]{11}| [A-Z0-9]{4} )"  # cards and IBANs
     r"|\+[1-9][\d .()-]{6}|\d\) ?\d{3}|\d{3}[ .-]\d{3,4}[ .-]\d{4}|\d{5} \d{6}|\d(?: \d\d){4}"
-    r"|\d{3}-\d\d-\d{4}|[A-Z]{2}(?: ?\d\d){3}|\.\d{3}-\d\d|\d{6}-\d{7}|[A-Z]{6}\d\d[A-Z]\d"
-    rf"|(?:{_CARD_LABEL}|{_PHONE_LABEL}|{_ID_LABEL}){_LABEL_END}[A-Z +(]*\d",
+    r"|\d{3}-\d\d-\d{4}|[A-Z]{2}(?: ?\d\d){3}|\.\d{3}-\d\d|\d{6}-\d{7}|[A-Z]{6}\d\d[A-Z]\d",
     Rule(
         "card",
         r"(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6[0245]\d\d|35\d\d)(?:\d{12}|(?: \d{4}){3}|(?:-\d{4}){3})"
@@ -252,12 +272,6 @@ _PERSONAL_NUMBERS = RuleSet(
         before=START,
         after=r"\b",
         accept=_is_card,
-    ),
-    Rule(
-        "card",
-        r"\d(?:[ -]?\d){11,18}",
-        before=_CARD_LABEL + _LABEL_END,
-        accept=_passes_luhn,
     ),
     Rule(
         "iban",
@@ -277,12 +291,6 @@ _PERSONAL_NUMBERS = RuleSet(
         accept=_is_phone,
     ),
     Rule(
-        "phone",
-        r"\+?\(?\d(?:[ .()/-]{0,2}\d){6,14}",
-        before=_PHONE_LABEL + _LABEL_END,
-        accept=_is_labelled_number,
-    ),
-    Rule(
         "national_id",
         r"\d{3}-\d\d-\d{4}"  # United States
         r"|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]"  # United Kingdom
@@ -294,12 +302,6 @@ _PERSONAL_NUMBERS = RuleSet(
         after=r"\b",
         accept=_stands_alone,
     ),
-    Rule(
-        "national_id",
-        r"(?:[A-Z]{1,5} ?)?\d(?:[ .-]?\d){3,17}(?: ?[A-Z]\b)?",
-        before=_ID_LABEL + _LABEL_END,
-        accept=lambda found: len(found.value) >= 8,
-    ),
 )
 # Dates and ids pass the first prefilter, which is fast. Few of them pass the second.
 NUMBERS = RuleSet(
@@ -307,5 +309,6 @@ NUMBERS = RuleSet(
     r"|[0-9a-fA-F]:[0-9a-fA-F]{1,4}:[0-9a-fA-F:]{3}|[23][0-9a-fA-F]{3}:\w+:"
     r"|[A-Z]{2}\d\d|[A-Z]{5}\d",
     _ADDRESSES,
+    _LABELLED_NUMBERS,
     _PERSONAL_NUMBERS,
 )

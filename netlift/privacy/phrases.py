@@ -62,7 +62,9 @@ def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
 
 
 RULES = RuleSet(
-    f"{_SEED}|{_APP_PASSWORD}|{_CODES}|{_ONE_TIME}",
+    # Few enough plain strings for the regex engine's fastest search.
+    in_any_case("mnemonic", "seed", "phrase", "passw", "pwd", "backup", "recovery")
+    + rf"|{_ONE_TIME}|allet words|_PASS|pass[:=]|\.login\(",
     Rule(
         "secret",
         _SEED_WORDS,

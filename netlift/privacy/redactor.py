@@ -25,6 +25,7 @@ from netlift.privacy import (
     prose,
 )
 from netlift.privacy.rule import (
+    CaseFoldedSets,
     Detector,
     Rule,
     RuleSet,
@@ -58,14 +59,16 @@ _LINE_RULES: tuple[Detector, ...] = (
     # Joined with the prefilters above, these would take three times as long.
     RuleSet(
         _WORDS_OF_RULES,
-        credentials.ASSIGNMENTS,
-        credentials.ESCAPED_ASSIGNMENTS,
-        credentials.FLAGS,
-        prose.STATED,
-        prose.NEARBY,
-        commands.TYPED,
-        declarations.RULES,
-        generated.ASSIGNED,
+        CaseFoldedSets(
+            credentials.ASSIGNMENTS,
+            credentials.ESCAPED_ASSIGNMENTS,
+            credentials.FLAGS,
+            prose.STATED,
+            prose.NEARBY,
+            commands.TYPED,
+            declarations.RULES,
+            generated.ASSIGNED,
+        ),
         context.KEYS,
         context.PASSWORDS,
     ),

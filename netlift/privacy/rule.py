@@ -160,7 +160,9 @@ class RuleSet:
         self.rules = rules
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
-        passes = texts.str.contains(self.prefilter)
+        return self.find_among(texts, texts.str.contains(self.prefilter))
+
+    def find_among(self, texts: pl.Series, passes: pl.Series) -> Iterator[tuple[int, Span]]:
         rows = _true_rows(passes)
         if not rows:
             return
@@ -173,6 +175,27 @@ class RuleSet:
                     continue
             for index, span in rule.find(suspects):
                 yield rows[index], span
+
+
+class CaseFoldedSets:
+    """Rule sets whose prefilters are put in lower case, and tried on texts in lower case.
+
+    Words in one case are found four times as fast. No prefilter may exclude a letter, as [^a] does.
+    """
+
+    def __init__(self, *sets: RuleSet) -> None:
+        self.rules = sets
+        self._prefilters = [_in_lower_case(each.prefilter) for each in sets]
+
+    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
+        lowered = texts.str.to_lowercase()
+        for rules, prefilter in zip(self.rules, self._prefilters, strict=True):
+            yield from rules.find_among(texts, lowered.str.contains(prefilter))
+
+
+def _in_lower_case(pattern: str) -> str:
+    plain = re.sub(r"\(\?i(?:-u)?:", "(?:", pattern)
+    return re.sub(r"(\\.)|[A-Z]", lambda part: part[1] or part[0].lower(), plain)
 
 
 def with_joint_prefilter(*sets: RuleSet) -> RuleSet:

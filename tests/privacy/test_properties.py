@@ -14,7 +14,7 @@ from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.privacy import personal, redactor
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored
-from netlift.privacy.rule import RuleSet
+from netlift.privacy.rule import CaseFoldedSets, RuleSet
 from netlift.settings.privacy import PrivacySettings
 
 JOINS = [*" \n\"'\\:=,@/<[", "", "\\n", "\x1b[0m", "密", "[EMAIL]", "://a:", "password", " is "]
@@ -68,7 +68,7 @@ def test_stored_events_are_stable_valid_and_pass_the_audit(allow):
 
 def test_prefilters_hide_no_match():
     def rules_of(detector):
-        if not isinstance(detector, RuleSet):
+        if not isinstance(detector, RuleSet | CaseFoldedSets):
             return [detector]
         return [rule for each in detector.rules for rule in rules_of(each)]
 
