@@ -10,7 +10,8 @@ from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, Candidate, Rule, 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
-_SECRET = r"(?i-u:passw(?:or)?d|secret|token|(?:api|access|private|master|unseal)[ _.-]?key)"
+_KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?i-u:key)"
+_SECRET = rf"(?:{in_any_case('password', 'passwd', 'secret', 'token')}|{_KEY})"
 _PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b"
 _SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
 
@@ -113,7 +114,6 @@ _ROW = rf"{NEWLINE}{REST_OF_LINE}[,|\t+]{REST_OF_LINE}"
 _TABLE = Rule(
     "secret",
     rf"{_SECRET}`? *(?:[,|\t][\w ,|\t]*)?(?:{_ROW})+",
-    before=r"[,|\t_ `]",
     locate=_table_cells,
 )
 _INSERT = Rule(
@@ -137,13 +137,10 @@ _PRINTED_KUBERNETES_SECRET = Rule(
 )
 
 RULES = RuleSet(
-    in_any_case("passw", "secret", "token", "key") + "|SecureString|openssl rand|_pass",
-    RuleSet(
-        rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}",
-        _NAMED_VALUE,
-        _VALUE_BELOW,
-        _TABLE,
-        RuleSet("INSERT INTO|insert into", _INSERT),
-        RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
-    ),
+    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}",
+    _NAMED_VALUE,
+    _VALUE_BELOW,
+    _TABLE,
+    RuleSet("INSERT INTO|insert into", _INSERT),
+    RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
 )

@@ -88,7 +88,8 @@ _STATED_RULE = Rule(
 )
 IN_OTHER_LANGUAGES = f"{_IN_CJK}|u5bc6|(?i:{_IN_EUROPE})"
 STATED = RuleSet(
-    r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|key)(?:'s|:)? "
+    r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|(?:api|access)[ _-]?key)"
+    r"(?:'s|:)? |(?i-u:key)(?:'s|:| (?:ist?|was|to|for|of|on|at|should|will):?) "
     rf"|{IN_OTHER_LANGUAGES}",
     _STATED_RULE,
 )

@@ -163,12 +163,14 @@ def _mask_lines(
         return []
     changed = list(done.masked)
     changes = pl.DataFrame({"line": suspects[changed], "new": done.texts[changed], "id": changed})
-    lines = lines.join(changes, on="line", how="left", maintain_order="left")
-    hits = lines.drop_nulls("id")
+    # Comparing lengths first saves hashing every line again.
+    is_as_long = pl.col("line").str.len_bytes().is_in(changes["line"].str.len_bytes().implode())
+    hits = lines.filter(is_as_long).join(changes, on="line", maintain_order="left")
     for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
     rebuilt = (
         lines.filter(pl.col("row").is_in(hits["row"].implode()))
+        .join(changes, on="line", how="left", maintain_order="left")
         .group_by("row", maintain_order=True)
         .agg(pl.coalesce("new", "line"))
     )
