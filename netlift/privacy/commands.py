@@ -26,7 +26,7 @@ def _is_typed_password(found: Candidate) -> bool:
     return _is_literal(found) and not re.match(r"[A-Z][a-z]+ [a-z]+ |[#.\[][a-z]", found.value)
 
 
-def _is_default_secret(found: Candidate) -> bool:
+def _looks_secret(found: Candidate) -> bool:
     return _is_literal(found) and shapes.may_be_secret(found.value)
 
 
@@ -48,16 +48,18 @@ _STORES = (
 )
 _READS_A_SECRET = (
     rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
+    r"|systemd-creds encrypt|kubeseal|kinit"
 )
+_PRINTS = rf"(?:echo|printf)(?: -[ne]+| (?:{QUOTE})?%s(?:\\+n)?(?:{QUOTE})?)* +"
 _PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
 
 STORED = RuleSet(
     r"secret|kv p|vault write|-password|keyring set|pass insert|env add|sudo -|passwd|--with-token"
-    r"|-stdin|passphrase-fd|put-parameter|nseal |Recovery Key",
+    r"|-stdin|passphrase-fd|put-parameter|nseal |Recovery Key|systemd-creds|kubeseal|kinit",
     Rule(
         "password",
         _PIPED,
-        before=rf"(?:echo|printf)(?: -[ne]+| (?:{QUOTE})?%s(?:\\+n)?(?:{QUOTE})?)* +(?:\w+:)?",
+        before=rf"{_PRINTS}(?:\w+:)?",
         after=rf" *\|(?:[^|;&\n]*[ /-])?(?:{_READS_A_SECRET})",
         accept=_is_literal,
         may_be_quoted=True,
@@ -101,7 +103,19 @@ ARGUMENTS = RuleSet(
     ),
 )
 
-_FIELD = r"(?i-u:passw(?:or)?d|passcode|passphrase|pwd)"
+WRITTEN = RuleSet(
+    r"(?:echo|printf) .*(?:>|tee) *\S*(?i-u:secret|token|passw|[_.-]key)",
+    Rule(
+        "secret",
+        _PIPED,
+        before=_PRINTS,
+        after=r" *(?:>|\| *(?:sudo )?tee) *\S*(?i-u:secret|token|passw|[_.-]key)",
+        accept=_looks_secret,
+        may_be_quoted=True,
+    ),
+)
+
+_FIELD = r"(?i-u:passw(?:or)?d|passcode|passphrase|pwd|\bpass\b)"
 _TYPES = (
     r"(?:fill|type|send_?[kK]eys|pressSequentially|press_sequentially|setValue|typeText"
     r"|Fill|FillAsync|SendKeys)"
@@ -128,7 +142,7 @@ TYPED = RuleSet(
         "secret",
         QUOTED,
         before=rf"{_SECRET_NAME}\w*{QUOTE}(?:, ?(?:default=)?|\)? (?:\|\||\?\?|or) )",
-        accept=_is_default_secret,
+        accept=_looks_secret,
         may_be_quoted=True,
     ),
 )

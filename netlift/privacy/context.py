@@ -30,7 +30,7 @@ _NAMES_KEY = re.compile(
     r"passw|pwd|cred(?!it)|secret|unseal|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
     r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
     r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|\"kty.*\"[dkpq]\W+\Z"
-    rf"|(?:_api|_pat|_cookie|seed|licen[sc]e)=\W*\Z|{_TAKES_A_KEY}"
+    rf"|(?:_api|_pat|_cookie|seed|licen[sc]e)=\W*\Z|tokens ?=|{_TAKES_A_KEY}"
 )
 # Hashes and ids are far commoner than keys in hexadecimal, so those need a surer word.
 _NAMES_HEX_KEY = re.compile(
@@ -41,7 +41,8 @@ _NAMES_HEX_KEY = re.compile(
 )
 _NAMES_UUID_KEY = re.compile(
     r"(?:(?:api|access|secret|license|subscription|\bmy(?: \w+)?)\W?_?key|secret(?:\W?_?id)?"
-    rf"|(?:api|auth|access)\W?_?token|(?<![\w-])auth |{_TAKES_A_KEY})[^\w/]*\Z"
+    rf"|(?:api|auth|access)\W?_?token|(?<![\w-])auth |{_TAKES_A_KEY}"
+    r"|\.(?:secret|token)\.\w+)[^\w/]*\Z"
 )
 _NAMES_PUBLIC_VALUE = re.compile(
     r"(?:(?<!app)(?<!secret)(?<!secret_)id|ids|sha\d*|hash(?!\w*(?:salt|secret))\w*|commit"

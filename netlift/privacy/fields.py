@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 from netlift.privacy import shapes, values
 from netlift.privacy.credentials import VALUE
-from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, Candidate, Rule, RuleSet, in_any_case
+from netlift.privacy.rule import (
+    NEWLINE,
+    QUOTE,
+    QUOTED,
+    REST_OF_LINE,
+    Candidate,
+    Rule,
+    RuleSet,
+    in_any_case,
+)
 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
@@ -33,6 +42,10 @@ def _is_named_value(found: Candidate) -> bool:
         found.is_quoted and " " not in found.value and not values.is_label(found.value, "password")
     )
     return bool(is_password and is_word) or shapes.may_be_secret(found.value)
+
+
+def _is_value_of_next_name(found: Candidate) -> bool:
+    return not values.is_placeholder(found.value) and not values.is_common_word(found.value)
 
 
 def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
@@ -90,16 +103,24 @@ def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
 _GAP = rf"""(?:[ \t,{{"'`]|\\+["t]|{NEWLINE})+"""
 _OTHER_FIELD = (
     r"(?i-u:type|name|id|ref|uid|description|sensitive|noecho)"
-    rf"""(?:{QUOTE})? *[:=] *(?:\\*"[^"\n\\]*|[\w-]+)"""
+    rf"""(?:{QUOTE})? *[:=] *(?:\\*"[^"\n\\]*|[\w-]+)|Description: {REST_OF_LINE}"""
 )
 _NAMED_VALUE = Rule(
     "secret",
     VALUE,
     before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString)(?:{QUOTE})?:?"
-    rf"(?:{_GAP}{_OTHER_FIELD})*{_GAP}"
+    rf"(?:{_GAP}(?:{_OTHER_FIELD}))*{_GAP}"
     rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text|- inputText)(?:{QUOTE})? *[:=] *"
     rf"|{_SECRET}(?:\.key)?</(?:key|name)>(?:\s|\\+[nt])*<(?:string|value)>",
     accept=_is_named_value,
+    may_be_quoted=True,
+)
+_VALUE_BEFORE_NAME = Rule(
+    "secret",
+    QUOTED,
+    before=rf"Value(?:{QUOTE})? ?[:=] ?",
+    after=rf",{_GAP}(?:ParameterKey|Type)(?:{QUOTE})? ?[:=] ?{QUOTE}\w*(?:{_SECRET}|SecureString)",
+    accept=_is_value_of_next_name,
     may_be_quoted=True,
 )
 _LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?[\w+/][\w+/=!@#$%^&*-]{{7,}}(?:{QUOTE})?[,;]?"""
@@ -139,6 +160,7 @@ _PRINTED_KUBERNETES_SECRET = Rule(
 RULES = RuleSet(
     rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}",
     _NAMED_VALUE,
+    RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
     _VALUE_BELOW,
     _TABLE,
     RuleSet("INSERT INTO|insert into", _INSERT),

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator
 
 from netlift.privacy import values
-from netlift.privacy.rule import NEWLINE, REST_OF_LINE, Candidate, Rule, RuleSet, in_any_case
+from netlift.privacy.rule import (
+    NEWLINE,
+    QUOTE,
+    REST_OF_LINE,
+    START,
+    Candidate,
+    Rule,
+    RuleSet,
+    in_any_case,
+)
 
 # One less than a wallet makes, since another rule may have masked the first word.
 _SHORTEST_SEED = 11
@@ -30,7 +39,7 @@ def _seed_phrases(found: Candidate) -> Iterator[tuple[int, int]]:
 
 
 def _is_app_password(found: Candidate) -> bool:
-    groups = re.split("[ -]", found.value.removeprefix("[SECRET] "))
+    groups = re.split("[ -]", found.value.split("] ")[-1])
     words = sum(values.is_common_word(each) or each in _FOUR_LETTER_WORDS for each in groups)
     if words > 1 or len(set(groups)) == 1 or "xxxx" in groups or "".join(groups).isdigit():
         return False
@@ -42,13 +51,17 @@ def _is_app_password(found: Candidate) -> bool:
     )
 
 
-_SEED = f"(?:{in_any_case('mnemonic', 'seed', 'phrase')}|(?:[Rr]ecovery|[Ww]allet|[Bb]ackup) words)"
+_SEED = (
+    f"(?:{in_any_case('mnemonic', 'seed', 'phrase', 'wallet')}"
+    "|(?:[Rr]ecovery|[Bb]ackup|12|24) words)"
+)
 _NUMBER = r"(?:\d{1,2}[.):] ?)?"
 _SEED_WORDS = rf"[a-z]{{3,8}}(?:(?:,? +|{NEWLINE} *){_NUMBER}[a-z]{{3,8}}\b){{10,}}"
-_APP_PASSWORD = rf"(?:{in_any_case('password', 'passwd', 'pwd')}|_PASS|pass:|pass=|\.login\()"
+_OTHER_LABELS = r"_PASS|_PW| pw |pass:|pass=|secret=|SECRET=|\.login\(|curl -u"
+_APP_PASSWORD = rf"(?:{in_any_case('password', 'passwd', 'pwd')}|{_OTHER_LABELS})"
 # The mask is what earlier rules made of the first group.
 _GROUPS = (
-    r"(?:[A-Za-z0-9]{4}|\[SECRET\])(?: [A-Za-z0-9]{4}){5}"
+    r"(?:[A-Za-z0-9]{4}|\[SECRET\]|\[PASSWORD\])(?: [A-Za-z0-9]{4}){5}"
     r"|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
 )
 _ONE_TIME = in_any_case("2fa ", "totp", "mfa ", "setup key")
@@ -63,21 +76,31 @@ def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
 
 RULES = RuleSet(
     # Few enough plain strings for the regex engine's fastest search.
-    in_any_case("mnemonic", "seed", "phrase", "passw", "pwd", "backup", "recovery")
-    + rf"|{_ONE_TIME}|allet words|_PASS|pass[:=]|\.login\(",
+    in_any_case("mnemonic", "seed", "phrase", "wallet", "passw", "pwd", "backup", "recovery")
+    + f"|{_ONE_TIME}|[24] words|{_OTHER_LABELS}",
     Rule(
         "secret",
         _SEED_WORDS,
         before=rf"{_SEED}{REST_OF_LINE}?(?:\b|(?:{NEWLINE}[ `]*)+{_NUMBER})",
         locate=_seed_phrases,
-        keywords=("mnemonic", "seed", "phrase", " words"),
+        keywords=("mnemonic", "seed", "phrase", "wallet", " words"),
     ),
     Rule(
         "password",
         _GROUPS,
-        before=rf"""{_APP_PASSWORD}(?:{REST_OF_LINE}?[ "'`=:>])?""",
+        before=rf"""{_APP_PASSWORD}(?::(?:{NEWLINE})+|{REST_OF_LINE}?[ "'`=:>])?""",
         after=r"$|[^\w-]",
         accept=_is_app_password,
+    ),
+    RuleSet(
+        "app password",
+        Rule(
+            "password",
+            _GROUPS,
+            before=START,
+            after=rf"(?:{QUOTE})? (?:is|as) (?:\w+ ){{0,2}}app password",
+            accept=_is_app_password,
+        ),
     ),
     # The seed of one-time passwords, as sites show it for typing.
     Rule(

@@ -66,6 +66,7 @@ _LINE_RULES: tuple[Detector, ...] = (
             prose.STATED,
             prose.NEARBY,
             commands.TYPED,
+            commands.WRITTEN,
             declarations.RULES,
             generated.ASSIGNED,
         ),
