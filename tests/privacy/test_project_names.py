@@ -7,6 +7,7 @@ from netlift.intake.part_files import read_part_file, stored_part_files
 from netlift.intake.project_names import project_names
 from netlift.intake.revision import add_tombstones, find_sessions, request_revision
 from netlift.settings.privacy import PrivacySettings
+from tests.collect.intake import stored_events
 from tests.homes import session, write_log
 from tests.pipeline.test_forgetting import traces_of
 from tests.pipeline.test_sessions import take
@@ -65,7 +66,7 @@ def test_forgetting_and_new_rules_reach_the_name(cli, logs):
     work("s4", "bob", "notes_for_ada")
     cli.configure("[privacy.patterns]\nbadge = 'ZX-\\d+'\n")
     request_revision(cli.home, applies_rules=True)
-    cli("run")
+    stored_events(cli.home)
     *readable, hashed = names()
     assert readable == ["[FORGOTTEN]-onboarding", "notes_for_[FORGOTTEN]"]
     assert hashed.startswith("value_")
