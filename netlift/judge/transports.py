@@ -19,6 +19,8 @@ from netlift.judge.prompt import INSTRUCTIONS, RESPONSE_FORMAT
 from netlift.settings.judge import JudgeSettings
 from netlift.warehouse.home import KEY_VARIABLE
 
+# The openai package would describe this machine in each request.
+_PLATFORM_HEADERS = [f"X-Stainless-{name}" for name in ("OS", "Arch", "Runtime", "Runtime-Version")]
 _HINTS = {
     400: "Check judge.parameters and judge.structured_output.",
     401: "Check the key that judge.api_key_env names.",
@@ -90,6 +92,7 @@ class _Endpoint:
         custom = re.findall(r"(?m)^\s*([^:\n]+?)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""))
         self._headers: dict[str, str | openai.Omit] = {
             **dict.fromkeys(("OpenAI-Organization", "OpenAI-Project", *custom), openai.omit),
+            **dict.fromkeys(_PLATFORM_HEADERS, openai.omit),
             "Authorization": f"Bearer {key}",
         }
         self._client = openai.OpenAI(

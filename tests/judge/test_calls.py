@@ -1,5 +1,6 @@
 """Asking the judge: the cache, the budget, the notice, and all that can go wrong."""
 
+import platform
 import sys
 import threading
 from datetime import date
@@ -149,6 +150,14 @@ def test_a_judge_that_never_gives_a_label_is_soon_stopped(cli, server, answer, c
     server.answer = lambda _: answer
     assert cause in failure(cli, turns(50))
     assert len(server.requests) == 10
+
+
+def test_a_request_does_not_describe_the_machine(cli, server):
+    cli.configure(server.settings())
+    label(cli, turns(1))
+    [headers] = server.headers
+    for fact in (platform.system(), platform.python_version(), "-Arch:"):
+        assert fact.lower() not in headers.lower()
 
 
 def test_only_the_named_key_is_sent(cli, server, monkeypatch):
