@@ -102,7 +102,7 @@ _BETWEEN = r"""[ "'`\\:=,({/|>_-]"""
 _WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
 
 NEARBY = RuleSet(
-    rf"{_TOPIC}(?:s?{_BETWEEN})|[?&]code=",
+    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=| pass(?:word|phrase)",
     Rule(
         "secret",
         _WORD_WITH_DIGIT,
