@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
+from netlift.causal.as_drawn import ARM, as_drawn, has_draws
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.label_sources import judge_notes
 from netlift.causal.notes import NoteCode
@@ -14,6 +14,7 @@ from netlift.causal.options import Options
 from netlift.causal.refusals import with_true_causes
 from netlift.causal.segment_units import SegmentData, arms_of
 from netlift.causal.study import Row, Study
+from netlift.causal.threads import one_thread
 from netlift.causal.units import Floats, Units, codes_of
 from netlift.core.errors import InputError
 from netlift.core.metrics import BUILT_IN_METRICS, Metric
@@ -62,6 +63,12 @@ def rank_segments(
     wanted, weights = _metric_names(defined, metrics), profile_weights(config.metrics, profile)
     if segments.is_empty():
         return RANKING_SCHEMA.to_frame()
+    if by == ARM and has_draws(segments):
+        segments = segments.drop_nulls("draw_arm").with_columns(model="draw_arm")
+        segments, by = as_drawn(segments, ARM), "model"
+    elif by == "model" and task_type == ALL_TYPES:
+        # A task's type is chosen after the draw, so a ranking within types is not randomized.
+        segments = as_drawn(segments)
     arms = arms_of(segments, by)
     in_scope = arms.is_not_null() & segments["model"].is_not_null()
     is_of_type = segments["task_type"].eq_missing(task_type)
@@ -82,8 +89,7 @@ def rank_segments(
         units = replace(units, caveats=(*units.caveats, caveat))
     sources = judge_notes(segments, in_scope & is_current, labelled)
     units = replace(units, caveats=(*units.caveats, *sources))
-    # One thread adds in one order, on any machine.
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         found = dict(_rows_by_metric(Study(units, options), data, defined, wanted, weights))
     named = segments.with_columns(arm=arms.cast(pl.String))
     explained = (with_true_causes(name, found[name], named) for name in wanted)
@@ -101,6 +107,17 @@ def rank_all_scopes(
         )
         for scope in dict.fromkeys([ALL_TYPES, *types])
     )
+
+
+def of_task_kind(segments: pl.DataFrame, kind: str | None) -> pl.DataFrame:
+    """The segments of one task kind, or all of them for None or `all`."""
+    if kind in (None, ALL_TYPES):
+        return segments
+    known = segments["task_kind"].drop_nulls().unique().sort()
+    if kind not in known:
+        choice = f"Choose from {', '.join(known)}." if len(known) else "None has any kind."
+        raise InputError(f"No segment has the task kind {kind!r}. {choice}")
+    return segments.filter(task_kind=kind)
 
 
 def _lead_metric(segments: pl.DataFrame, defined: Sequence[Metric]) -> Metric:

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from netlift.causal.as_drawn import ARM, has_draws
 from netlift.causal.notes import NoteCode
 from netlift.causal.readings import COUNT_COLUMNS, Readings, metric_columns
 from netlift.causal.retries import with_sequels
@@ -25,6 +26,7 @@ from netlift.causal.units import (
     working_days,
 )
 from netlift.core.errors import InputError
+from netlift.core.metric_tables import DRAW_COLUMNS
 from netlift.core.metrics import Metric
 from netlift.metrics.segments_table import segments_table
 from netlift.settings.estimation import EstimationSettings
@@ -32,7 +34,10 @@ from netlift.settings.metrics import MetricSettings
 
 # The facts that `by` may name, besides an attribute.
 RANKABLE_FACTS = ("model", "harness", "project")
-_FACTS = ("task_type", "harness", "project", "model", "earlier_pushbacks", "context_tokens")
+_FACTS = (
+    *("task_type", "task_kind", "harness", "project", "model"),
+    *("earlier_pushbacks", "context_tokens"),
+)
 _GUIDES = ("task_success", "shell_reliability")
 _UNITS = (
     *("day", "segment_id", "session_id", "user_id", "task_id", "started_at", "ended_at"),
@@ -40,6 +45,7 @@ _UNITS = (
     *("propensity", "sampling_weight", "steps", "tool_depth", "attributes", "classifier_version"),
 )
 _MAX_ATTRIBUTES = 24
+_MAX_COPIED_ROWS = 50_000
 
 
 def columns_read(metrics: Iterable[Metric]) -> list[str]:
@@ -48,11 +54,15 @@ def columns_read(metrics: Iterable[Metric]) -> list[str]:
         name for name in segments_table(MetricSettings()).columns if name.startswith("opener_")
     )
     outcomes = (name for metric in metrics for name in metric_columns(metric))
-    return list(dict.fromkeys((*_UNITS, *_FACTS, *_GUIDES, *COUNT_COLUMNS, *openers, *outcomes)))
+    return list(
+        dict.fromkeys(
+            (*_UNITS, *_FACTS, *_GUIDES, *COUNT_COLUMNS, *DRAW_COLUMNS, *openers, *outcomes)
+        )
+    )
 
 
 class SegmentData:
-    """Some rows of the segments table, in the order of their ids, without copying the table."""
+    """Some rows of the segments table, in the order of their ids, without copying a large one."""
 
     def __init__(
         self,
@@ -63,8 +73,10 @@ class SegmentData:
     ) -> None:
         self._segments = segments
         self._rows = rows[segments["segment_id"].gather(rows).arg_sort().to_numpy()]
-        self._counts = self._columns(COUNT_COLUMNS)
-        self._readings = Readings.of(self._counts, moved_on_credit)
+        # Taking a column costs about as much as taking all of a small table.
+        self._taken = segments[self._rows] if len(rows) < _MAX_COPIED_ROWS else None
+        self._names = set(segments.columns)
+        self._readings = Readings.of(self._columns(COUNT_COLUMNS), moved_on_credit)
         self._labelled, self._is_labelled = None, np.zeros(len(rows), bool)
         if labelled is not None and not labelled.is_empty():
             ids, once = self.column("segment_id"), labelled.unique("segment_id")
@@ -72,10 +84,12 @@ class SegmentData:
             self._is_labelled = ids.is_in(once["segment_id"].implode()).to_numpy()
 
     def column(self, name: str) -> pl.Series:
+        if self._taken is not None:
+            return self._taken.get_column(name)
         return self._segments[name].gather(self._rows)
 
     def _columns(self, names: Iterable[str]) -> pl.DataFrame:
-        return pl.DataFrame(self.column(name) for name in names if name in self._segments.columns)
+        return pl.DataFrame([self.column(name) for name in names if name in self._names])
 
     def units(self, arms: pl.Series, by: str, settings: EstimationSettings, lead: Metric) -> Units:
         """`lead` is the metric by which a unit is said to have gone well or badly."""
@@ -89,6 +103,8 @@ class SegmentData:
             _floats(each.dt.epoch("ms")) / 86_400_000
             for each in (started, self.column("ended_at").fill_null(started))
         )
+        # With fewer units than two arms need, nothing is compared, and so nothing adjusted for.
+        can_compare = len(self._rows) >= 2 * settings.min_sessions
         ignored = {by, f"attributes.{by}", *settings.ignored_covariates}
         units = Units(
             names=tuple(arms.unique().sort()),
@@ -98,7 +114,7 @@ class SegmentData:
             weight=_floats(self.column("sampling_weight").fill_null(1)),
             covariates=tuple(
                 Covariate.of(column)
-                for column in self._covariates(started)
+                for column in (self._covariates(started) if can_compare else ())
                 if not {column.name, column.name.removeprefix("attributes.")} & ignored
                 and column.n_unique() > 1
             ),
@@ -118,7 +134,8 @@ class SegmentData:
         users = self.column("user_id")
         if users.is_null().all():
             units = replace(units, caveats=(NoteCode.NO_USERS.note(),))
-        return with_sequels(clustered(units, users), ended)
+        units = clustered(units, users)
+        return with_sequels(units, ended) if can_compare else units
 
     def _propensities(self) -> Floats:
         logged = _floats(self.column("propensity"))
@@ -131,14 +148,15 @@ class SegmentData:
         yield (started.dt.weekday() > 5).alias("weekend")
         yield self.column("is_first_segment")
         openers = sorted(name for name in self._segments.columns if name.startswith("opener_"))
-        logged = (name for name in (*_FACTS, *openers) if self._segments[name].count())
+        facts = (name for name in (*_FACTS, *openers) if name in self._segments.columns)
+        logged = (name for name in facts if self._segments[name].count())
         for column in map(self.column, logged):
             # Counts have long tails.
             yield column.clip(0).log1p() if column.dtype.is_numeric() else column
         yield from attribute_columns(self.column("attributes"))
 
     def outcome(self, metric: Metric) -> Outcome:
-        columns = self._counts.with_columns(self._columns(metric_columns(metric)))
+        columns = self._columns(dict.fromkeys((*COUNT_COLUMNS, *metric_columns(metric))))
         outcome = self._readings.outcome(metric, columns)
         if self._labelled is None or not set(metric_columns(metric)) <= set(self._labelled.columns):
             return outcome
@@ -170,6 +188,8 @@ def arms_of(segments: pl.DataFrame, by: str) -> pl.Series:
     """What is ranked: a fact of the segment, or an attribute. Null where it is not logged."""
     if by in segments.columns and by in (*RANKABLE_FACTS, "period"):
         return segments[by]
+    if by == ARM and has_draws(segments):
+        return segments["draw_arm"]
     documents, codes = _documents(segments["attributes"])
     key = by.removeprefix("attributes.")
     if not any(key in document for document in documents):

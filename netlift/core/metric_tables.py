@@ -6,7 +6,7 @@ import polars as pl
 
 from netlift.core.contract import DAY, UTC_TIME, Column, Table
 from netlift.core.event_columns import EVENT_COLUMNS, PROJECT_NAME
-from netlift.core.intents import INTENTS, TONES
+from netlift.core.intents import INTENTS, TASK_KINDS, TONES
 from netlift.core.metrics import BUILT_IN_METRICS, STATES, Metric
 from netlift.core.verdicts import VERDICTS
 
@@ -62,6 +62,10 @@ _PLACE = {
         "The sitting, and the segment's number within it.", ("events.sitting_id", "events.model")
     ),
 }
+
+_TASK_KIND = _string(
+    "What the opening request asks for; null if it has no words.", _TEXT, *TASK_KINDS, nullable=True
+)
 
 USER_TURNS = Table(
     name="user_turns",
@@ -147,8 +151,27 @@ TASKS = Table(
             "The part of `total_cost` from a pushback to the next acceptance.",
             (*_TOKENS, *_REACTIONS),
         ),
+        "task_kind": _TASK_KIND,
     },
 )
+
+
+def _drawn(name: str, description: str, dtype: type[pl.DataType] = pl.String) -> Column:
+    return Column(dtype, description, nullable=True).made_from("assignments", name)
+
+
+# Null unless the sitting began a session of an experiment.
+DRAW_COLUMNS = {
+    "draw_id": _drawn("draw_id", "The draw that the session ran under."),
+    "draw_unit": _drawn("unit", "What got an arm: a session, a day or a user."),
+    "draw_unit_id": _drawn("unit_id", "The same for the draws that share one toss."),
+    "draw_arm": _drawn("arm", "The arm drawn."),
+    "draw_model": _drawn("model", "That arm's model, whichever model then served."),
+    "draw_arm_propensity": _drawn(
+        "propensity", "The arm's chance; null if its draws fail a check.", pl.Float64
+    ),
+    "draw_model_propensity": _drawn("model_propensity", "The same for its model.", pl.Float64),
+}
 
 SEGMENT_FACTS = {
     "day": DAY,
@@ -167,7 +190,9 @@ SEGMENT_FACTS = {
         ("events.task_type", *_TEXT),
         nullable=True,
     ),
+    "task_kind": _TASK_KIND,
     **_copied("task_id", "propensity", "attributes"),
+    **DRAW_COLUMNS,
     "context_tokens": _count(
         "The context before its model first answered; null at the start of a resumed session.",
         _TOKENS,

@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from netlift.core.progress import Advance, progress
+from netlift.intake.assignments import are_assignments_current
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
 from netlift.intake.inbox import load_batches, waiting_batches
 from netlift.intake.ledger import Ledger, LedgerEntry, load_ledger, needs_reading, save_ledger
@@ -38,6 +39,8 @@ from netlift.warehouse.staged_write import Audit, StageResult
 _GROUP_BYTES = 64 * 2**20
 # What an earlier reader took a file for, and what it is. Nothing of such a reading is kept.
 _MISTAKEN_FORMATS = (("chat", "cline"), ("chat", "cline-sdk"), ("claude-code", "qwen-code"))
+# The same, where only the ids differ. Such a log may have been rotated, so what it has lost stays.
+_RENAMING = (("chat", "litellm"),)
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
@@ -52,7 +55,8 @@ def is_intake_due(home: Home) -> bool:
 
 
 def is_index_due(home: Home) -> bool:
-    is_current = is_index_current(home, load_manifest(home))
+    manifest = load_manifest(home)
+    is_current = is_index_current(home, manifest) and are_assignments_current(home, manifest)
     return bool(pending_revision(home) or not is_current or lost_part_files(home))
 
 
@@ -72,7 +76,9 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
         size = sum(file.file.size for file in files)
-        groups = read_groups(home, map(intake.prepare, _groups(ledger, files)), size)
+        # Logs repeat each other, and a text is masked once for each group that holds it.
+        limit = _GROUP_BYTES * (2 if size > 4 * _GROUP_BYTES * home.config.pipeline.readers else 1)
+        groups = read_groups(home, map(intake.prepare, _groups(ledger, files, limit)), size)
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
@@ -82,7 +88,7 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         return StageResult(failures, collected.rows + intake.rows, intake.counts)
 
 
-def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
+def _groups(ledger: Ledger, files: Sequence[SourceFile], limit: int) -> Iterator[list[SourceFile]]:
     """Groups of one owner's files, to be audited together. A held-back file is kept apart."""
     group: list[SourceFile] = []
     size = 0
@@ -91,7 +97,7 @@ def _groups(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[Source
         if last and last.state == "held back":
             yield [file]
             continue
-        if group and (file.owner != group[0].owner or size + file.file.size > _GROUP_BYTES):
+        if group and (file.owner != group[0].owner or size + file.file.size > limit):
             yield group
             group, size = [], 0
         group.append(file)
@@ -191,7 +197,15 @@ class _Intake:
             and old.is_whole
             and (_is_same_file(old, new) or (old.format, new.format) in _MISTAKEN_FORMATS)
         ]
-        misread = group.unmatched.filter(pl.col("file_id").is_in(reread))
+        renamed = [
+            file_id
+            for file_id, new in group.entries.items()
+            if (old := self._ledger.files.get(file_id)) and (old.format, new.format) in _RENAMING
+        ]
+        is_gone = pl.col("row").is_in(group.vanished["row"].implode())
+        misread = group.unmatched.filter(
+            pl.col("file_id").is_in(reread) | (pl.col("file_id").is_in(renamed) & ~is_gone)
+        )
         parts = {p for file_id in set(misread["file_id"]) for p in self._earlier_parts[file_id]}
         is_misread = row_hash().is_in(misread["row"].implode())
         successors = rewrite_part_files(

@@ -9,6 +9,8 @@ _LOGGED_COMMAND = (
 )
 _LOGGED_ARGUMENTS = r"(?s)<command-args>(.*?)(?:</command-args>|\z)"
 _COMMAND_NAME = r"\A/(?:[\w-]+:)*([\w-]+)(?:\s|\z)"
+# Codex calls a skill `$name`, and its app makes that a link. `$name = 1` is pasted code.
+_SKILL_NAME = r"\A\[?\$(?:[a-z][a-z\d-]*:)*([a-z][a-z\d-]+)(?:\]\(|\s*\z|\s+[^=\s])"
 # The harnesses' own commands that ask for no work.
 _HOUSEKEEPING = (
     "add-dir agents approvals auth autocompact bashes btw bug chat clear color compact compress "
@@ -79,6 +81,8 @@ _REPROACH = (
     r"(?i)n'?t\b|\b(?:not|still|again|wrong|broken|instead|fail\w*|error|crash\w*|sure|really|"
     r"even|hell|seriously)\b|\bare you\b|\b(?:have|did) you\b"
 )
+# In bytes, so that fewer Chinese or Japanese characters fit.
+_MAX_REMARK_BYTES = 40
 _GREETING = r"(?i)\A\W*(?:hi|hey|hello|yo|good (?:morning|afternoon|evening)|你好)(?: \w+)?\W*\z"
 
 _PROMPT = pl.col("prompt")
@@ -105,7 +109,7 @@ def with_prompts(events: pl.DataFrame) -> pl.DataFrame:
             prompt=pl.when(role.is_in(("user", "feedback"))).then(text).otherwise(typed_command),
             is_handoff=system.str.contains(PLAN_HANDOFF).fill_null(False),
         )
-        .with_columns(command=_PROMPT.str.extract(_COMMAND_NAME))
+        .with_columns(command=pl.coalesce(map(_PROMPT.str.extract, (_COMMAND_NAME, _SKILL_NAME))))
         .with_columns(
             is_prompt=(role == "user")
             | (is_sent & ~is_housekeeping() & is_answered.over("sitting").fill_null(False))
@@ -163,6 +167,12 @@ def is_revert() -> pl.Expr:
 def is_plain_question() -> pl.Expr:
     """Whether the prompt is one question with no word of reproach."""
     return _matches(_QUESTION) & ~_matches(_REPROACH)
+
+
+def is_brief_remark() -> pl.Expr:
+    """Whether the prompt is a few words that ask for nothing."""
+    is_brief = _PROMPT.str.len_bytes() <= _MAX_REMARK_BYTES
+    return is_brief & ~_matches(_OTHER_WORK) & ~_matches(r"(?i)[?？]|\blet'?s\b")
 
 
 def is_greeting() -> pl.Expr:

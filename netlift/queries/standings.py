@@ -64,4 +64,5 @@ def significant_metrics(rows: Sequence[Row]) -> set[str]:
 
 
 def figures_of(metric: str, config: Config) -> Figures:
-    return Figures(next((m.unit for m in metrics_for(config.metrics) if m.name == metric), "rate"))
+    unit = next((m.unit for m in metrics_for(config.metrics) if m.name == metric), "rate")
+    return Figures(unit, config.currency)

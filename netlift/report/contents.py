@@ -15,6 +15,7 @@ from netlift.queries.alerts import regressions
 from netlift.queries.change_notes import note_warnings, trend_marks
 from netlift.queries.period import report_periods
 from netlift.queries.status import Status
+from netlift.queries.trials import trial_results
 from netlift.report.filters import Filters
 from netlift.warehouse.home import Home
 
@@ -29,6 +30,7 @@ def page_context(
     warnings = [*opening.period.stored.warnings, *note_warnings(home)]
     names = [
         *opening.models,
+        *(row["model"] for row in opening.costs.by_model),
         *(scope.task_type for scope in filters.task_scopes),
         *(alert["message"] for regression in found for alert in regression.alerts),
         *warnings,
@@ -41,6 +43,7 @@ def page_context(
         "is_simulated": home.is_simulated,
         "regressions": found,
         "warnings": warnings,
+        "trials": trial_results(home),
         "marks": trend_marks(home.config),
         "intake": Status(home).intake,
         **_failures(home, opening.period.days, with_examples),
@@ -65,7 +68,7 @@ def _failures(home: Home, days: list[date], with_examples: bool) -> dict[str, An
 
 def _log_texts(groups: list[FailureGroup]) -> Iterator[str | None]:
     for group in groups:
-        yield from (group.pattern, *group.models)
+        yield from (group.pattern, group.instruction, *group.models)
         for example in group.examples:
             yield from (example.text, example.command, example.fixed_by)
 

@@ -1,20 +1,23 @@
 """One setting of the page's filters. Each part is worked out when the page first shows it."""
 
 import shlex
+from dataclasses import replace
 from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
+from netlift.causal.ranking import ALL_TYPES
 from netlift.queries.cost_frontier import cost_frontier
+from netlift.queries.experiments import Experiment
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
 from netlift.queries.leaderboard import with_advice
 from netlift.queries.period import Period, Scope
+from netlift.queries.period_costs import PeriodCosts
 from netlift.queries.standings import Row, Standings
 from netlift.queries.switch_summary import SwitchSummary
 from netlift.queries.switches import offered_switches
 from netlift.queries.totals import Totals
 from netlift.report.heat_map import HeatMap
-from netlift.report.wording import next_step
 from netlift.settings.metrics import metrics_for, profile_weights
 
 # Each pair is an estimate of its own.
@@ -22,11 +25,14 @@ _HEAD_TO_HEAD_MODELS = 6
 
 
 class View(Standings):
-    def __init__(self, period: Period, scope: Scope, profile: str, totals: Totals) -> None:
+    def __init__(
+        self, period: Period, scope: Scope, profile: str, totals: Totals, costs: PeriodCosts
+    ) -> None:
         overall = period.overall(scope, profile)
         self.rows = overall.rows.to_dicts()
         super().__init__(self.rows)
-        self.period, self.scope, self.profile, self.totals = period, scope, profile, totals
+        self.period, self.scope, self.profile = period, scope, profile
+        self.totals, self.costs = totals, costs
         self.config, self.is_sampled = period.config, overall.is_sampled
         self.weights = profile_weights(self.config.metrics, profile)
         self.has_own_profile = profile == self.config.metrics.profile
@@ -38,7 +44,7 @@ class View(Standings):
         self.models = list(dict.fromkeys([*self.ranked, *totals.models]))
         self._leading = self.groups[0].rows if self.groups else []
         self.rivals = self._leading[:_HEAD_TO_HEAD_MODELS]
-        self._compare = partial(period.compare, tasks=Scope(scope.task_type))
+        self._compare = partial(period.compare, tasks=replace(scope, among=None))
 
     def command(self, *words: str) -> str:
         """The netlift command that prints the same figures."""
@@ -46,7 +52,8 @@ class View(Standings):
         options = {
             "--from": first,
             "--to": last,
-            "--task-type": not self.scope.has_all_tasks and self.scope.task_type,
+            "--task-type": self.scope.task_type != ALL_TYPES and self.scope.task_type,
+            "--task-kind": self.scope.task_kind,
             "--profile": not self.has_own_profile and self.profile,
         }
         given = [str(part) for option in options.items() if option[1] for part in option]
@@ -66,7 +73,7 @@ class View(Standings):
         return list(generations(self.rows, self.config.models, self._compare))
 
     @cached_property
-    def costs(self) -> list[Row]:
+    def frontier(self) -> list[Row]:
         return cost_frontier(self._leading, self.period.every_metric(self.scope).rows)
 
     @cached_property
@@ -84,8 +91,7 @@ class View(Standings):
         return [SwitchSummary(rows.to_dicts()) for rows in offered]
 
     @cached_property
-    def next_step(self) -> str | None:
+    def next_step(self) -> Experiment | None:
         if self.groups or not self.rows:
             return None
-        experiment = with_advice(self.period.stored, self.rows).experiment
-        return next_step(experiment) if experiment else None
+        return with_advice(self.period.stored, self.rows, one_in=self.period.one_in).experiment

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from netlift.core.formatting import Figures, rough_count
+from netlift.core.formatting import Figures
 from netlift.queries.alerts import Regression
-from netlift.queries.experiments import Experiment
-from netlift.queries.standings import Group, Lead, Row, Standings
+from netlift.queries.standings import Group, Lead, Row, Standings, figures_of
+from netlift.settings.config import Config
 
 EVIDENCE = {
     "randomized": "Models were assigned by chance, so the gaps are caused by the models.",
@@ -22,8 +22,29 @@ _MAX_NAMED = 3
 _UNLIKE_TASKS = 0.25
 
 
+class ShortFigures(Figures):
+    """Millions of tokens in three digits, so that an interval fits a phone."""
+
+    def size(self, value: float) -> str:
+        if self.unit == "rate" or abs(value) < 10_000:
+            return super().size(value)
+        rounded = float(f"{abs(value):.3g}")
+        return f"{rounded / 1e6:,g}M" if rounded >= 1e6 else f"{rounded / 1e3:g}k"
+
+
+def short_figures(metric: str, config: Config) -> Figures:
+    return ShortFigures(figures_of(metric, config).unit)
+
+
 def day_text(day: date) -> str:
     return f"{day.day} {day:%b %Y}"
+
+
+def percent_text(share: float | None) -> str:
+    """In whole per cent, but never a false 0%."""
+    if share is None:
+        return "–"
+    return f"{float(f'{100 * share:.1g}'):g}%" if share < 0.01 else f"{share:.0%}"
 
 
 def span_text(first: date, last: date) -> str:
@@ -124,12 +145,3 @@ def diagnostics(group: Group) -> Iterator[str]:
             "A classifier reads people's replies. Its mistakes shrink the gaps and can swap close "
             "models. Labelling a sample with netlift label corrects for them."
         )
-
-
-def next_step(experiment: Experiment) -> str:
-    size = f"at least {experiment.sessions} sessions in all"
-    if experiment.gap:
-        gap = f"{100 * experiment.gap:.0f} points"
-        size = f"about {rough_count(experiment.sessions)} sessions in all to find a gap of {gap}"
-    first, second, *_ = *experiment.models, "another model"
-    return f"Alternate {first} and {second} session by session, in one harness. It takes {size}."

@@ -24,7 +24,7 @@ from netlift.settings.metrics import metrics_for
 from netlift.stages import net_improvement, runner
 from netlift.stages.plan import Plan
 from netlift.stages.stage import DayContext, Window
-from netlift.warehouse import footers
+from netlift.warehouse import footers, partitions
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, read_row_groups, read_rows_at
 from netlift.warehouse.store import LocalStore
@@ -72,6 +72,7 @@ def small_parts(monkeypatch):
         monkeypatch.setattr(indexing, "_BATCH_ROWS", 30)
         monkeypatch.setattr(index, "_CHUNK_ROWS", 20)
         monkeypatch.setattr(runner, "_PASS_EVENTS", 0)
+        monkeypatch.setattr(partitions, "_LARGE_FILE_ROWS", 0)
 
     return shrink
 
@@ -155,6 +156,7 @@ def test_readers_end_when_their_run_is_killed(tmp_path):
 @pytest.mark.parametrize(("single_from", "tolerance"), [(10**9, 1e-12), (0, 1e-5)])
 def test_a_compact_window_ranks_as_the_whole_table_does(cli, monkeypatch, single_from, tolerance):
     monkeypatch.setattr(net_improvement, "_SINGLE_PRECISION_FROM", single_from)
+    monkeypatch.setattr(net_improvement, "_CAST_BY_DAY_FROM", single_from)
     segments = with_every_metric(simulate("randomized", 1_500, 0, models=3), 0)
     segments = segments.with_columns(propensity=1 / 3)
     home, days = cli.home, segments["day"].unique().sort().to_list()

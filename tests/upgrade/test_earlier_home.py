@@ -70,10 +70,10 @@ def about(value):
 
 
 def assert_same_rows(rows, expected):
-    """Columns may be added, and the classifier's version and the wording of notes may change."""
+    """Columns may be added. Notes and the classifier's version and confidence may change."""
     assert len(rows) == len(expected)
     for row, wanted in zip(rows, expected, strict=True):
-        names = wanted.keys() - {"classifier_version", "note"}
+        names = wanted.keys() - {"classifier_version", "confidence", "note"}
         assert {name: row[name] for name in names} == {name: about(wanted[name]) for name in names}
 
 
@@ -156,3 +156,9 @@ def test_its_owner_is_told_of_better_redaction_until_it_is_applied(untouched, up
     shutil.copytree(upgraded.path, redacted.path)
     redacted("redact")
     assert "netlift redact" not in redacted("status").out
+
+
+def test_sessions_and_spending_need_no_run_first(untouched):
+    listed = json.loads(untouched("sessions", "--format", "json").out)
+    assert len(listed) == untouched.column("select count(distinct session_id) from events")[0]
+    assert json.loads(untouched("spend", "--by", "project", "--format", "json").out) == []
