@@ -3,7 +3,7 @@
 import polars as pl
 
 from netlift.core.event_columns import SESSION_FACTS, with_later_columns
-from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
+from netlift.core.metric_tables import DRAW_COLUMNS, SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.intent.reply_facts import TAIL_CHARACTERS
 from netlift.intent.version import classifier_version
@@ -143,7 +143,9 @@ def build_segments(
             facts, timeline, user_turns, shell_calls, tasks, classifier, config.metrics
         )
     version = pl.lit(classifier_version(config.intent))
-    return table.conform(segments.with_columns(classifier_version=version))
+    return table.conform(
+        segments.with_columns(classifier_version=version, **dict.fromkeys(DRAW_COLUMNS))
+    )
 
 
 def _sittings(events: pl.DataFrame) -> pl.DataFrame:

@@ -5,12 +5,23 @@ from collections.abc import Iterator
 
 from netlift.privacy import shapes, values
 from netlift.privacy.credentials import VALUE
-from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, Candidate, Rule, RuleSet, in_any_case
+from netlift.privacy.rule import (
+    NEWLINE,
+    QUOTE,
+    QUOTED,
+    REST_OF_LINE,
+    Candidate,
+    Rule,
+    RuleSet,
+    in_any_case,
+)
 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
-_SECRET = r"(?i-u:passw(?:or)?d|secret|token|(?:api|access|private|master|unseal)[ _.-]?key)"
+_KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?i-u:key)"
+_SECRET = rf"(?:{in_any_case('password', 'passwd', 'secret', 'token')}|{_KEY})"
+_PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b"
 _SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
 
 
@@ -33,16 +44,25 @@ def _is_named_value(found: Candidate) -> bool:
     return bool(is_password and is_word) or shapes.may_be_secret(found.value)
 
 
+def _is_value_of_next_name(found: Candidate) -> bool:
+    return not values.is_placeholder(found.value) and not values.is_common_word(found.value)
+
+
 def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     label = re.split(r"\n|\\n", re.sub(r"(?:\s|\\+[nr]|`)+\Z", "", found.before))[-1].lower()
     if re.search(r"\[[a-z_]+\]$", label):
         return  # a mask, which labels nothing
     is_label = len(label) < 40 or label.endswith((":", "=", "[", "(", ">", "|", ">-", "|-"))
-    if not is_label or re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public", label):
+    if not (is_label or re.search(rf"{_PRINTS_A_SECRET}|base64 -|name=\W+password", label)):
         return
+    if re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public|docker run", label):
+        return
+    names_password = re.search(r"pass(?:word|wd)?\W*$", label)
     for word in re.finditer(r"(?:(?<=\\n)|(?<![\\\w]))[\w+/][\w+/=!@#$%^&*-]{7,}", found.value):
         is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
-        if is_key or shapes.looks_chosen(word[0]):
+        is_key = is_key or (label.endswith(":") and values.holds_generated_word(word[0], 32))
+        is_chosen = shapes.may_be_chosen if names_password else shapes.looks_chosen
+        if is_key or is_chosen(word[0]):
             yield word.span()
 
 
@@ -83,22 +103,31 @@ def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
 _GAP = rf"""(?:[ \t,{{"'`]|\\+["t]|{NEWLINE})+"""
 _OTHER_FIELD = (
     r"(?i-u:type|name|id|ref|uid|description|sensitive|noecho)"
-    rf"""(?:{QUOTE})? *[:=] *(?:\\*"[^"\n\\]*|[\w-]+)"""
+    rf"""(?:{QUOTE})? *[:=] *(?:\\*"[^"\n\\]*|[\w-]+)|Description: {REST_OF_LINE}"""
 )
 _NAMED_VALUE = Rule(
     "secret",
     VALUE,
-    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString):?(?:{_GAP}{_OTHER_FIELD})*{_GAP}"
-    rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text)(?:{QUOTE})? *[:=] *"
-    rf"|{_SECRET}</key>(?:\s|\\+[nt])*<string>",
+    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString)(?:{QUOTE})?:?"
+    rf"(?:{_GAP}(?:{_OTHER_FIELD}))*{_GAP}"
+    rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text|- inputText)(?:{QUOTE})? *[:=] *"
+    rf"|{_SECRET}(?:\.key)?</(?:key|name)>(?:\s|\\+[nt])*<(?:string|value)>",
     accept=_is_named_value,
+    may_be_quoted=True,
+)
+_VALUE_BEFORE_NAME = Rule(
+    "secret",
+    QUOTED,
+    before=rf"Value(?:{QUOTE})? ?[:=] ?",
+    after=rf",{_GAP}(?:ParameterKey|Type)(?:{QUOTE})? ?[:=] ?{QUOTE}\w*(?:{_SECRET}|SecureString)",
+    accept=_is_value_of_next_name,
     may_be_quoted=True,
 )
 _LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?[\w+/][\w+/=!@#$%^&*-]{{7,}}(?:{QUOTE})?[,;]?"""
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
-    before=rf"{_SECRET}{REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
+    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}){REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
     after=rf"$|{NEWLINE}|\\*\x22[,}}\]]",
     locate=_lone_values,
 )
@@ -106,7 +135,6 @@ _ROW = rf"{NEWLINE}{REST_OF_LINE}[,|\t+]{REST_OF_LINE}"
 _TABLE = Rule(
     "secret",
     rf"{_SECRET}`? *(?:[,|\t][\w ,|\t]*)?(?:{_ROW})+",
-    before=r"[,|\t_ `]",
     locate=_table_cells,
 )
 _INSERT = Rule(
@@ -130,13 +158,11 @@ _PRINTED_KUBERNETES_SECRET = Rule(
 )
 
 RULES = RuleSet(
-    in_any_case("passw", "secret", "token", "key") + "|SecureString",
-    RuleSet(
-        rf"{_SECRET}|SecureString",
-        _NAMED_VALUE,
-        _VALUE_BELOW,
-        _TABLE,
-        RuleSet("INSERT INTO|insert into", _INSERT),
-        RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
-    ),
+    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}",
+    _NAMED_VALUE,
+    RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
+    _VALUE_BELOW,
+    _TABLE,
+    RuleSet("INSERT INTO|insert into", _INSERT),
+    RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
 )

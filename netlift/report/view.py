@@ -8,6 +8,7 @@ from typing import Any
 
 from netlift.causal.ranking import ALL_TYPES
 from netlift.queries.cost_frontier import cost_frontier
+from netlift.queries.experiments import Experiment
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
 from netlift.queries.leaderboard import with_advice
 from netlift.queries.period import Period, Scope
@@ -17,7 +18,6 @@ from netlift.queries.switch_summary import SwitchSummary
 from netlift.queries.switches import offered_switches
 from netlift.queries.totals import Totals
 from netlift.report.heat_map import HeatMap
-from netlift.report.wording import next_step
 from netlift.settings.metrics import metrics_for, profile_weights
 
 # Each pair is an estimate of its own.
@@ -91,8 +91,7 @@ class View(Standings):
         return [SwitchSummary(rows.to_dicts()) for rows in offered]
 
     @cached_property
-    def next_step(self) -> str | None:
+    def next_step(self) -> Experiment | None:
         if self.groups or not self.rows:
             return None
-        experiment = with_advice(self.period.stored, self.rows).experiment
-        return next_step(experiment) if experiment else None
+        return with_advice(self.period.stored, self.rows, one_in=self.period.one_in).experiment
