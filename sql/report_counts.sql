@@ -6,25 +6,28 @@ with pushed_back as (
     from tasks
     where day between $first and $last and pushbacks > 0
     group by segment_id
+),
+
+in_period as not materialized (
+    select * from segments
+    where day between $first and $last and classifier_version = $classifier_version
 )
 
 select
-    segments.day,
-    segments.model,
-    segments.task_type,
-    segments.task_kind,
+    in_period.day,
+    in_period.model,
+    in_period.task_type,
+    in_period.task_kind,
     count(*) as segments,
-    sum(segments.tasks)::bigint as tasks,
-    sum(segments.unjudged_tasks)::bigint as unjudged_tasks,
+    sum(in_period.tasks)::bigint as tasks,
+    sum(in_period.unjudged_tasks)::bigint as unjudged_tasks,
     coalesce(sum(pushed_back.task_count), 0)::bigint as pushback_tasks,
-    sum(segments.sampling_weight * segments.tasks) as task_weight,
-    coalesce(sum(segments.sampling_weight * pushed_back.task_count), 0) as pushback_weight,
-    sum(segments.shell_errors_first_try)::bigint as first_try,
-    sum(segments.shell_errors_second_try)::bigint as second_try,
-    sum(segments.shell_errors_later)::bigint as later,
-    sum(segments.shell_errors_abandoned)::bigint as abandoned
-from segments
-left join pushed_back on segments.segment_id = pushed_back.segment_id
-where
-    segments.day between $first and $last and segments.classifier_version = $classifier_version
-group by segments.day, segments.model, segments.task_type, segments.task_kind
+    sum(in_period.sampling_weight * in_period.tasks) as task_weight,
+    coalesce(sum(in_period.sampling_weight * pushed_back.task_count), 0) as pushback_weight,
+    sum(in_period.shell_errors_first_try)::bigint as first_try,
+    sum(in_period.shell_errors_second_try)::bigint as second_try,
+    sum(in_period.shell_errors_later)::bigint as later,
+    sum(in_period.shell_errors_abandoned)::bigint as abandoned
+from in_period
+left join pushed_back on in_period.segment_id = pushed_back.segment_id
+group by in_period.day, in_period.model, in_period.task_type, in_period.task_kind

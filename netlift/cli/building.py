@@ -35,6 +35,7 @@ from netlift.queries.spending import stored_spending
 from netlift.queries.status import Status
 from netlift.queries.task_costs import task_costs
 from netlift.queries.trials import trial_results
+from netlift.report.stored_page import REPORT_KEY, is_page_outdated
 from netlift.stages.labels import share_labels
 from netlift.warehouse.home import Home
 
@@ -98,6 +99,10 @@ def build_stale(home: Home) -> None:
         from pipelines.launch import launch
 
         launch(home)
+    elif has_segments(home) and is_page_outdated(home):
+        from netlift.report.page import render_report
+
+        home.store.write(REPORT_KEY, render_report(home))
 
 
 def show_intake(home: Home) -> None:

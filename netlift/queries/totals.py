@@ -74,7 +74,8 @@ class Totals:
         """The pipeline stores gains only for each task type, and among all the models."""
         scope = self._scope
         is_stored = scope == Scope(scope.task_type)
-        gains = self._daily.gains.filter(self._in_period, is_stored, task_type=scope.task_type)
+        stored: pl.DataFrame = self._daily.gains
+        gains = stored.filter(self._in_period, is_stored, task_type=scope.task_type)
         return gains.drop("task_type").with_columns(metric=pl.lit(_GAIN))
 
 

@@ -16,7 +16,7 @@ from netlift.queries.status import Status
 from netlift.queries.trial_wording import row_gaps
 from netlift.report.contents import page_context
 from netlift.report.filters import FILTERS
-from netlift.report.stored_page import NO_EXAMPLES_MARK
+from netlift.report.stored_page import page_marks
 from netlift.report.wording import (
     EVIDENCE,
     answer,
@@ -33,8 +33,9 @@ def render_report(
     home: Home, first: date | None = None, last: date | None = None, *, with_examples: bool = True
 ) -> bytes:
     if not has_segments(home):
-        empty = {"pending": Status(home).pending, "with_examples": False, "is_simulated": False}
-        return _template("empty.html").render(scripts=[], **empty).encode()
+        empty = {"config": home.config, "with_examples": False, "is_simulated": False}
+        page = _template("empty.html").render(scripts=[], pending=Status(home).pending, **empty)
+        return page.encode()
     with_examples &= home.config.report.examples
     contents = page_context(home, first, last, with_examples=with_examples)
     return _template("report.html").render(scripts=_scripts(), **contents).encode()
@@ -78,7 +79,7 @@ def _template(name: str) -> jinja2.Template:
         diagnostics=diagnostics,
         span=span_text,
         FILTERS=FILTERS,
-        NO_EXAMPLES_MARK=NO_EXAMPLES_MARK,
+        page_marks=page_marks,
         EVIDENCE=EVIDENCE,
         KINDS=KIND_NAMES,
     )

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
-from netlift.causal.ranking import ALL_TYPES
 from netlift.queries.cost_frontier import cost_frontier
 from netlift.queries.experiments import Experiment
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
@@ -52,7 +51,7 @@ class View(Standings):
         options = {
             "--from": first,
             "--to": last,
-            "--task-type": self.scope.task_type != ALL_TYPES and self.scope.task_type,
+            "--task-type": self.scope.task_type != Scope.task_type and self.scope.task_type,
             "--task-kind": self.scope.task_kind,
             "--profile": not self.has_own_profile and self.profile,
         }

@@ -6,6 +6,7 @@ from datetime import date
 from netlift.core.formatting import Figures
 from netlift.queries.alerts import Regression
 from netlift.queries.standings import Group, Lead, Row, Standings, figures_of
+from netlift.queries.trials import TrialResult
 from netlift.settings.config import Config
 
 EVIDENCE = {
@@ -55,9 +56,13 @@ def span_text(first: date, last: date) -> str:
 
 
 def answer(
-    standings: Standings, regressions: Sequence[Regression], first: date, min_sessions: int
+    standings: Standings,
+    first: date,
+    min_sessions: int,
+    regressions: Sequence[Regression],
+    trials: Sequence[TrialResult],
 ) -> tuple[str, str]:
-    """A headline on the period that begins on `first`, and the sentence that supports it."""
+    """A headline on the days from `first`, in line with alerts and experiments, and its support."""
     if not standings.groups:
         return _no_ranking(standings.unranked, min_sessions)
     group, *others = standings.groups
@@ -80,6 +85,9 @@ def answer(
         headline = f"{best['model']} led over this period, but has got worse since {since}."
         if group.contenders:
             aside += f" {_either(group.contenders)} may be as good."
+    elif best["evidence"] == "randomized" and any(trial.units_needed for trial in trials):
+        # The leaderboard's interval does not allow for looking daily, and the experiment's does.
+        headline = f"{best['model']} is ahead so far, but the experiment is not over."
     elif group.lead is Lead.CLEAR:
         headline = f"{best['model']} does the most for your users{among}."
     else:

@@ -205,6 +205,17 @@ def test_turning_examples_off_leaves_no_page_with_them(own_team, command, tmp_pa
     assert not any(b"that is wrong" in path.read_bytes() for path in tmp_path.rglob("*.html"))
 
 
+def test_a_run_with_nothing_to_build_writes_the_page_once_after_an_edit(own_team):
+    page = own_team.path / "report.html"
+    own_team("report", "--no-examples")
+    own_team.configure("[report]\nexamples = false\n" + CONFIG.replace("<i>prompt</i>", "tools"))
+    own_team("run")
+    assert b"New tools" in page.read_bytes()
+    written = page.stat().st_ino
+    own_team("run")
+    assert page.stat().st_ino == written
+
+
 def test_a_page_without_examples_is_kept(own_team):
     own_team.configure(f"[report]\nexamples = false\n{CONFIG}")
     own_team("report")

@@ -1,13 +1,15 @@
 """The page gives one verdict on a model, and one banner on its alerts."""
 
 from datetime import timedelta
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 
 from netlift.alerts.table import ALERTS
 from netlift.queries.gaps import generations, pairwise_gaps
-from netlift.queries.standings import significant_metrics
+from netlift.queries.standings import Standings, significant_metrics
+from netlift.report.wording import answer
 from netlift.settings.models import ModelSettings
 from netlift.warehouse.partitions import partition_key
 from tests.report.building import FIRST_DAY, page_text
@@ -59,6 +61,17 @@ def test_a_worse_release_mirrors_its_cell_of_the_head_to_head():
 def test_one_lucky_metric_in_twenty_gets_no_mark():
     rows = [{"metric": n, "p_value": p} for n, p in enumerate([0.001, 0.02, *[0.5] * 18])]
     assert significant_metrics(rows) == {0}
+
+
+@pytest.mark.parametrize(
+    ("units_needed", "words"), [(400, "is ahead so far, but"), (None, "does the most")]
+)
+def test_the_headline_names_no_winner_before_the_experiment_does(units_needed, words):
+    figures = {"net_gain": 0.05, "net_gain_low": 0.01, "net_gain_high": 0.09, "observed": 0.8}
+    facts = {"n": 90, "p_value": 0.5, "notes": [], "evidence": "randomized"}
+    standings = Standings([row | figures | facts for row in ranked((1, 1), (2, 2))])
+    trial = SimpleNamespace(units_needed=units_needed)
+    assert answer(standings, FIRST_DAY, 20, [], [trial])[0].startswith(f"a {words}")
 
 
 def with_alerts(cli, *alerts):
