@@ -160,7 +160,9 @@ class RuleSet:
         self.rules = rules
 
     def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
-        passes = texts.str.contains(self.prefilter)
+        return self.find_among(texts, texts.str.contains(self.prefilter))
+
+    def find_among(self, texts: pl.Series, passes: pl.Series) -> Iterator[tuple[int, Span]]:
         rows = _true_rows(passes)
         if not rows:
             return
@@ -175,6 +177,27 @@ class RuleSet:
                 yield rows[index], span
 
 
+class CaseFoldedSets:
+    """Rule sets whose prefilters are put in lower case, and tried on texts in lower case.
+
+    Words in one case are found four times as fast. No prefilter may exclude a letter, as [^a] does.
+    """
+
+    def __init__(self, *sets: RuleSet) -> None:
+        self.rules = sets
+        self._prefilters = [_in_lower_case(each.prefilter) for each in sets]
+
+    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
+        lowered = texts.str.to_lowercase()
+        for rules, prefilter in zip(self.rules, self._prefilters, strict=True):
+            yield from rules.find_among(texts, lowered.str.contains(prefilter))
+
+
+def _in_lower_case(pattern: str) -> str:
+    plain = re.sub(r"\(\?i(?:-u)?:", "(?:", pattern)
+    return re.sub(r"(\\.)|[A-Z]", lambda part: part[1] or part[0].lower(), plain)
+
+
 def with_joint_prefilter(*sets: RuleSet) -> RuleSet:
     """The rule sets behind one joint prefilter, so that a single pass skips most lines."""
     return RuleSet("|".join(each.rough for each in sets), *sets)
@@ -186,8 +209,11 @@ def in_any_case(*words: str) -> str:
 
 
 def _true_rows(mask: pl.Series) -> list[int]:
-    # Most masks are all false, and `any` costs far less than planning a query.
-    return mask.arg_true().to_list() if mask.any() else []
+    # `arg_true` plans a query, which costs far more than this.
+    if not mask.any():
+        return []
+    rows: list[int] = mask.to_numpy().astype(bool).nonzero()[0].tolist()
+    return rows
 
 
 def without_brackets(texts: pl.Series) -> pl.Series:
