@@ -26,6 +26,9 @@ qualify
             role_read_at desc,
             role = 'system' desc,
             characters desc,
+            logged_cost_usd is null asc,
+            git_commit is null asc,
+            git_branch is null asc,
             source asc,
             first_seen_at desc,
             position_in_file asc

@@ -29,7 +29,7 @@ _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw", "agent_id")
 _RANKING_COLUMNS = (
     *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
     *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file", "role"),
-    "cache_write_1h_tokens",
+    *("cache_write_1h_tokens", "logged_cost_usd", "git_commit", "git_branch"),
 )
 
 
