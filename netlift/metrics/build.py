@@ -3,13 +3,15 @@
 import polars as pl
 
 from netlift.core.event_columns import SESSION_FACTS, with_later_columns
-from netlift.core.metric_tables import SHELL_CALLS, TASKS, USER_TURNS
+from netlift.core.metric_tables import DRAW_COLUMNS, SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
+from netlift.intent.reply_facts import TAIL_CHARACTERS
 from netlift.intent.version import classifier_version
 from netlift.metrics import text_features
 from netlift.metrics.actions import command_of_call, describe_actions, output_of_call
 from netlift.metrics.call_costs import CALL_COLUMNS, priced_calls
 from netlift.metrics.measures import with_measures
+from netlift.metrics.openers import with_openers, with_task_kinds
 from netlift.metrics.recoveries import with_recoveries
 from netlift.metrics.segments_table import segments_table
 from netlift.metrics.timeline import Timeline, timeline_with_reactions
@@ -25,8 +27,19 @@ _IS_USER = pl.col("role") == "user"
 def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
     """The prompts that follow some work. The events must be in order."""
     is_step = pl.col("role").is_in(("assistant", "tool"))
+    is_main, text = pl.col("agent_id").is_null(), pl.col("text")
+    # A reply that ends in a call was cut off, which the classifier is told by an empty text.
+    tail = (
+        pl.when(is_main, pl.col("role") == "tool")
+        .then(pl.lit(""))
+        .when(is_main, pl.col("role") == "assistant", text.str.contains(r"\S"))
+        .then(text.str.strip_chars_end().str.tail(TAIL_CHARACTERS))
+    )
     return (
-        events.with_columns(has_work=is_step.cum_max().over("sitting_id"))
+        events.with_columns(
+            has_work=is_step.cum_max().over("sitting_id"),
+            agent_tail=tail.forward_fill().over("sitting_id"),
+        )
         .filter(_IS_USER)
         .with_columns(is_like_previous=text_features.is_like_previous(pl.col("text"), "sitting_id"))
         .filter("has_work")
@@ -43,7 +56,7 @@ def build_user_turns(
         turns = _follow_ups(timeline.events)
         if turns.is_empty():
             return USER_TURNS.empty()
-        labels = classifier.classify_turns(turns["text"].fill_null("").to_list())
+        labels = classifier.classify_turns(turns["text"].fill_null(""), turns["agent_tail"])
         if judged is not None:
             labels = _with_judged(labels, turns["event_id"], judged)
         facts = turns.select(
@@ -90,7 +103,13 @@ def build_shell_calls(events: pl.DataFrame, config: Config) -> pl.DataFrame:
     return SHELL_CALLS.conform(with_recoveries(judged))
 
 
-def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) -> pl.DataFrame:
+def build_tasks(
+    events: pl.DataFrame,
+    user_turns: pl.DataFrame,
+    config: Config,
+    classifier: Classifier | None = None,
+) -> pl.DataFrame:
+    """With no classifier `task_kind` is null. No metric reads it."""
     if events.is_empty():
         return TASKS.empty()
     with timeline_with_reactions(events, user_turns) as timeline:
@@ -99,7 +118,11 @@ def build_tasks(events: pl.DataFrame, user_turns: pl.DataFrame, config: Config) 
         timeline.add(actions=describe_actions(timeline.events), costs=costs)
         timeline.derive("loops.sql", "spending.sql")
         credit = config.metrics.moved_on_credit
-        return TASKS.conform(timeline.query("tasks.sql", moved_on_credit=credit))
+        tasks = timeline.query("tasks.sql", moved_on_credit=credit)
+        if classifier is None:
+            return TASKS.conform(tasks.with_columns(task_kind=None))
+        requests = timeline.query("task_requests.sql")
+    return TASKS.conform(with_task_kinds(tasks, requests, timeline.events, classifier))
 
 
 def build_segments(
@@ -115,12 +138,14 @@ def build_segments(
         return table.empty()
     with timeline_with_reactions(events, user_turns) as timeline:
         timeline.add(sittings=_sittings(timeline.events))
-        facts = _with_openers(timeline.query("segments.sql"), timeline.events, classifier)
+        facts = with_openers(timeline.query("segments.sql"), timeline.events, classifier)
         segments = with_measures(
             facts, timeline, user_turns, shell_calls, tasks, classifier, config.metrics
         )
     version = pl.lit(classifier_version(config.intent))
-    return table.conform(segments.with_columns(classifier_version=version))
+    return table.conform(
+        segments.with_columns(classifier_version=version, **dict.fromkeys(DRAW_COLUMNS))
+    )
 
 
 def _sittings(events: pl.DataFrame) -> pl.DataFrame:
@@ -133,25 +158,3 @@ def _sittings(events: pl.DataFrame) -> pl.DataFrame:
         "project_name",
     )
     return events.group_by("sitting").agg(pl.col(*facts, *SESSION_FACTS).drop_nulls().first())
-
-
-def _with_openers(
-    segments: pl.DataFrame, events: pl.DataFrame, classifier: Classifier
-) -> pl.DataFrame:
-    """Adds the opening request's features, and its task type where the log gives none."""
-    openers = (
-        segments.select("segment_id", event_number="opener_events")
-        .explode("event_number")
-        .join(events.select("event_number", "prompt"), on="event_number", maintain_order="left")
-        .group_by("segment_id")
-        .agg(opener=pl.col("prompt").str.join("\n"))
-    )
-    segments = segments.join(openers, on="segment_id", how="left", maintain_order="left")
-    untyped = segments.filter(pl.col("task_type").is_null(), pl.col("opener") != "")
-    texts = untyped["opener"].unique().sort().to_list()
-    types = classifier.classify_openers(texts)
-    classified = pl.col("opener").replace_strict(texts, types, default=None, return_dtype=pl.String)
-    return segments.with_columns(
-        task_type=pl.coalesce("task_type", classified),
-        **text_features.opener_features(pl.col("opener")),
-    )

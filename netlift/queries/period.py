@@ -7,6 +7,7 @@ from functools import cache, cached_property
 
 import polars as pl
 
+from netlift.causal.as_drawn import without_draws
 from netlift.causal.head_to_head import compare
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
 from netlift.queries.leaderboard import is_large, overall_rows
@@ -17,7 +18,8 @@ from netlift.warehouse.partitions import partition_key, published_rows, read_par
 
 # What is not stored is estimated on at most about this many segments.
 MAX_SEGMENTS = 20_000
-_MAX_TASK_TYPES = 8
+# Each is an estimate of its own, for every setting of the other filters.
+_MAX_TASK_TYPES, _MAX_TASK_KINDS = 8, 5
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,18 @@ class Scope:
 
     task_type: str = ALL_TYPES
     among: tuple[str, ...] | None = None
+    task_kind: str | None = None
 
     @property
     def has_all_tasks(self) -> bool:
-        return self.task_type == ALL_TYPES
+        return self.task_type == ALL_TYPES and self.task_kind is None
 
     @property
     def condition(self) -> pl.Expr:
         """True for the rows in scope, of a frame with these columns of segments."""
         return pl.all_horizontal(
-            self.has_all_tasks or pl.col("task_type") == self.task_type,
+            self.task_type == ALL_TYPES or pl.col("task_type") == self.task_type,
+            self.task_kind is None or pl.col("task_kind") == self.task_kind,
             self.among is None or pl.col("model").is_in(self.among),
         )
 
@@ -68,14 +72,19 @@ class Period:
 
     @cached_property
     def task_scopes(self) -> list[Scope]:
-        """All tasks, then the commonest types that have sessions enough to go by."""
-        served = self.segments.drop_nulls(["model", "task_type"])
-        served = served.filter(~pl.col("task_type").is_in([ALL_TYPES, BALANCED_TYPES]))
-        counts = served.group_by("task_type").agg(count=pl.n_unique("session_id"))
-        common = counts.filter(pl.col("count") >= self.config.estimation.min_sessions)
-        names = common.sort("count", "task_type", descending=[True, False])["task_type"]
-        types = sorted(names.head(_MAX_TASK_TYPES)) if len(names) > 1 else []
-        return [Scope(), *map(Scope, types)]
+        """All tasks, then the commonest types and kinds that have sessions enough to go by."""
+        enough = self.config.estimation.min_sessions
+        types = self._commonest("task_type", enough, _MAX_TASK_TYPES)
+        kinds = self._commonest("task_kind", 2 * enough, _MAX_TASK_KINDS)
+        return [Scope(), *map(Scope, types), *(Scope(task_kind=kind) for kind in kinds)]
+
+    def _commonest(self, column: str, min_sessions: int, limit: int) -> list[str]:
+        served = self.segments.drop_nulls(["model", column])
+        served = served.filter(~pl.col(column).is_in([ALL_TYPES, BALANCED_TYPES]))
+        counts = served.group_by(column).agg(count=pl.n_unique("session_id"))
+        common = counts.filter(pl.col("count") >= min_sessions)
+        names = common.sort("count", column, descending=[True, False])[column]
+        return sorted(names.head(limit)) if len(names) > 1 else []
 
     @cached_property
     def open_models(self) -> tuple[str, ...]:
@@ -100,7 +109,7 @@ class Period:
 
     def _compare(self, a: str, b: str, tasks: Scope) -> Row | None:
         """The row on `overall` of `netlift compare`; None if a sample lacks either model."""
-        segments = self.segments
+        segments = self._of_kind(tasks)
         if not {a, b} <= set(segments.filter(tasks.condition)["model"].unique()):
             return None
         options = {"metrics": [OVERALL], "task_type": tasks.task_type, "labelled": self._labelled}
@@ -123,9 +132,13 @@ class Period:
     def _labelled(self) -> pl.DataFrame | None:
         return self.stored.labelled if self.one_in == 1 else None
 
+    def _of_kind(self, scope: Scope) -> pl.DataFrame:
+        chosen = self.segments.filter(Scope(task_kind=scope.task_kind).condition)
+        return without_draws(chosen) if scope.task_kind else chosen
+
     def _estimate(self, scope: Scope, metrics: list[str] | None, profile: str | None) -> Results:
         rows = rank_segments(
-            self.segments,
+            self._of_kind(scope),
             self.config,
             metrics=metrics,
             task_type=scope.task_type,

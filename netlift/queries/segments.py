@@ -1,12 +1,15 @@
 """The stored days and segments of a period."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from itertools import chain
+from typing import Self
 
 import polars as pl
 
+from netlift.causal.ranking import of_task_kind
 from netlift.core.contract import Table
 from netlift.core.errors import InputError
 from netlift.core.formatting import list_days
@@ -37,6 +40,9 @@ class StoredSegments:
         from netlift.stages.labelled_segments import labelled_segments
 
         return labelled_segments(self.home)
+
+    def of_task_kind(self, kind: str | None) -> Self:
+        return replace(self, frame=of_task_kind(self.frame, kind))
 
 
 def has_segments(home: Home) -> bool:
@@ -101,11 +107,11 @@ def read_days(
 def event_chunks(
     home: Home, days: Sequence[date], columns: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
-    """A few columns of the events, in chunks of whole sittings. The first chunk is empty."""
+    """A few columns of the events, in chunks of whole sittings. Each day has at least one."""
     none = STAGES["events"].table(home.config).empty().select(columns)
-    yield none
     for day in days:
-        for chunk in read_row_groups(home.store, partition_key("events", day), columns):
+        chunks = read_row_groups(home.store, partition_key("events", day), columns)
+        for chunk in chain([next(chunks, none)], chunks):
             yield pl.concat([none, chunk], how="diagonal")
 
 

@@ -13,9 +13,10 @@ from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
 from netlift.queries.standings import is_significant
 from netlift.queries.status import Status
+from netlift.queries.trial_wording import row_gaps
 from netlift.report.contents import page_context
 from netlift.report.filters import FILTERS
-from netlift.report.stored_page import NO_EXAMPLES_MARK
+from netlift.report.stored_page import page_marks
 from netlift.report.wording import (
     EVIDENCE,
     answer,
@@ -32,8 +33,9 @@ def render_report(
     home: Home, first: date | None = None, last: date | None = None, *, with_examples: bool = True
 ) -> bytes:
     if not has_segments(home):
-        empty = {"pending": Status(home).pending, "with_examples": False, "is_simulated": False}
-        return _template("empty.html").render(scripts=[], **empty).encode()
+        empty = {"config": home.config, "with_examples": False, "is_simulated": False}
+        page = _template("empty.html").render(scripts=[], pending=Status(home).pending, **empty)
+        return page.encode()
     with_examples &= home.config.report.examples
     contents = page_context(home, first, last, with_examples=with_examples)
     return _template("report.html").render(scripts=_scripts(), **contents).encode()
@@ -70,13 +72,14 @@ def _template(name: str) -> jinja2.Template:
     environment.globals.update(
         points=Figures(),
         figures_of=short_figures,
+        row_gaps=row_gaps,
         is_significant=is_significant,
         money=money,
         answer_of=answer,
         diagnostics=diagnostics,
         span=span_text,
         FILTERS=FILTERS,
-        NO_EXAMPLES_MARK=NO_EXAMPLES_MARK,
+        page_marks=page_marks,
         EVIDENCE=EVIDENCE,
         KINDS=KIND_NAMES,
     )

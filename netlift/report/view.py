@@ -1,11 +1,13 @@
 """One setting of the page's filters. Each part is worked out when the page first shows it."""
 
 import shlex
+from dataclasses import replace
 from functools import cached_property, partial
 from statistics import fmean
 from typing import Any
 
 from netlift.queries.cost_frontier import cost_frontier
+from netlift.queries.experiments import Experiment
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
 from netlift.queries.leaderboard import with_advice
 from netlift.queries.period import Period, Scope
@@ -15,7 +17,6 @@ from netlift.queries.switch_summary import SwitchSummary
 from netlift.queries.switches import offered_switches
 from netlift.queries.totals import Totals
 from netlift.report.heat_map import HeatMap
-from netlift.report.wording import next_step
 from netlift.settings.metrics import metrics_for, profile_weights
 
 # Each pair is an estimate of its own.
@@ -42,7 +43,7 @@ class View(Standings):
         self.models = list(dict.fromkeys([*self.ranked, *totals.models]))
         self._leading = self.groups[0].rows if self.groups else []
         self.rivals = self._leading[:_HEAD_TO_HEAD_MODELS]
-        self._compare = partial(period.compare, tasks=Scope(scope.task_type))
+        self._compare = partial(period.compare, tasks=replace(scope, among=None))
 
     def command(self, *words: str) -> str:
         """The netlift command that prints the same figures."""
@@ -50,7 +51,8 @@ class View(Standings):
         options = {
             "--from": first,
             "--to": last,
-            "--task-type": not self.scope.has_all_tasks and self.scope.task_type,
+            "--task-type": self.scope.task_type != Scope.task_type and self.scope.task_type,
+            "--task-kind": self.scope.task_kind,
             "--profile": not self.has_own_profile and self.profile,
         }
         given = [str(part) for option in options.items() if option[1] for part in option]
@@ -88,8 +90,7 @@ class View(Standings):
         return [SwitchSummary(rows.to_dicts()) for rows in offered]
 
     @cached_property
-    def next_step(self) -> str | None:
+    def next_step(self) -> Experiment | None:
         if self.groups or not self.rows:
             return None
-        experiment = with_advice(self.period.stored, self.rows).experiment
-        return next_step(experiment) if experiment else None
+        return with_advice(self.period.stored, self.rows, one_in=self.period.one_in).experiment

@@ -57,7 +57,8 @@ def test_an_empty_home_has_a_page_but_the_command_says_what_to_do(cli):
 def test_one_model_is_described_with_the_way_to_an_answer(tmp_path):
     text = page_text(built_home(tmp_path, traffic({"solo": {"coding": 0.7}}, sessions=40)))
     assert re.search(r"40 sessions · 1 model solo scores \d+% overall", text)
-    assert "Next step. Alternate solo and another model" in text.partition("Scores so far")[0]
+    offer = "netlift experiment trial --create --models solo OTHER_MODEL"
+    assert offer in text.partition("Scores so far")[0]
     assert "Head to head" not in text
 
 
@@ -202,6 +203,17 @@ def test_turning_examples_off_leaves_no_page_with_them(own_team, command, tmp_pa
     own_team.configure(f"[report]\nexamples = false\n{CONFIG}")
     assert "Removed report.html" in own_team(*command).err
     assert not any(b"that is wrong" in path.read_bytes() for path in tmp_path.rglob("*.html"))
+
+
+def test_a_run_with_nothing_to_build_writes_the_page_once_after_an_edit(own_team):
+    page = own_team.path / "report.html"
+    own_team("report", "--no-examples")
+    own_team.configure("[report]\nexamples = false\n" + CONFIG.replace("<i>prompt</i>", "tools"))
+    own_team("run")
+    assert b"New tools" in page.read_bytes()
+    written = page.stat().st_ino
+    own_team("run")
+    assert page.stat().st_ino == written
 
 
 def test_a_page_without_examples_is_kept(own_team):
