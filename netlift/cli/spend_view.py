@@ -69,11 +69,12 @@ def _task_lines(tasks: TaskCosts, currency: str | None) -> list[str]:
     row = tasks.total().row(0, named=True)
     lines = []
     if row["finished_tasks"]:
+        given_up = row["tasks"] - row["finished_tasks"]
+        waste = f"; the average also pays for {given_up:,} given up" if given_up else ""
         lines.append(
             f"A finished task cost {money(row['cost_per_finished_task'], currency)} on average, "
             f"and {money(tasks.median(), currency)} at the median "
-            f"({count_of(row['finished_tasks'], 'task')}; "
-            f"the average also pays for {row['tasks'] - row['finished_tasks']:,} given up)."
+            f"({count_of(row['finished_tasks'], 'task')}{waste})."
         )
     if row["rework_share"] is not None:
         lines.append(
