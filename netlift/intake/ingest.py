@@ -1,7 +1,7 @@
 """The desensitized_events stage: each new or changed file is read, audited and stored."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,6 +11,7 @@ import polars as pl
 
 from netlift.core.progress import Advance, progress
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
+from netlift.intake.grouping import group_files
 from netlift.intake.inbox import load_batches, waiting_batches
 from netlift.intake.ledger import Ledger, LedgerEntry, load_ledger, needs_reading, save_ledger
 from netlift.intake.lost_parts import lost_part_files, retire_recovered
@@ -35,7 +36,6 @@ from netlift.privacy.version import RULES_VERSION
 from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import Audit, StageResult
 
-_GROUP_BYTES = 64 * 2**20
 # What an earlier reader took a file for, and what it is. Nothing of such a reading is kept.
 _MISTAKEN_FORMATS = (("chat", "cline"), ("chat", "cline-sdk"), ("claude-code", "qwen-code"))
 
@@ -72,9 +72,8 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
         size = sum(file.file.size for file in files)
-        # Logs repeat each other, and a text is masked once for each group that holds it.
-        limit = _GROUP_BYTES * (2 if size > 4 * _GROUP_BYTES * home.config.pipeline.readers else 1)
-        groups = read_groups(home, map(intake.prepare, _groups(ledger, files, limit)), size)
+        grouped = group_files(ledger, files, home.config.pipeline.readers)
+        groups = read_groups(home, map(intake.prepare, grouped), size)
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)
@@ -82,24 +81,6 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         revise_part_files(home, ledger, audit)
         failures = [*collected.failures, *intake.failures]
         return StageResult(failures, collected.rows + intake.rows, intake.counts)
-
-
-def _groups(ledger: Ledger, files: Sequence[SourceFile], limit: int) -> Iterator[list[SourceFile]]:
-    """Groups of one owner's files, to be audited together. A held-back file is kept apart."""
-    group: list[SourceFile] = []
-    size = 0
-    for file in files:
-        last = ledger.files.get(file.file_id)
-        if last and last.state == "held back":
-            yield [file]
-            continue
-        if group and (file.owner != group[0].owner or size + file.file.size > limit):
-            yield group
-            group, size = [], 0
-        group.append(file)
-        size += file.file.size
-    if group:
-        yield group
 
 
 def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audit: Audit) -> None:

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import polars as pl
 
 from netlift.causal.ranking import of_task_kind
+from netlift.core.batching import batches_up_to
 from netlift.core.contract import Table
 from netlift.core.errors import InputError
 from netlift.core.formatting import list_days
@@ -24,6 +26,9 @@ from netlift.warehouse.partitions import (
     read_parquet,
     read_row_groups,
 )
+
+# Small days are put together up to this size, since each query has a fixed cost.
+_CHUNK_EVENTS = 50_000
 
 
 @dataclass(frozen=True)
@@ -109,9 +114,9 @@ def event_chunks(
     """A few columns of the events, in chunks of whole sittings. The first chunk is empty."""
     none = STAGES["events"].table(home.config).empty().select(columns)
     yield none
-    for day in days:
-        for chunk in read_row_groups(home.store, partition_key("events", day), columns):
-            yield pl.concat([none, chunk], how="diagonal")
+    stored = (read_row_groups(home.store, partition_key("events", day), columns) for day in days)
+    for chunks in batches_up_to(_CHUNK_EVENTS, chain.from_iterable(stored), len):
+        yield pl.concat([none, *chunks], how="diagonal", rechunk=True)
 
 
 def project_label() -> pl.Expr:

@@ -13,6 +13,9 @@ from netlift.core.contract import Table
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.settings.privacy import PrivacySettings
 
+# With fewer, a dictionary for each column makes a file both larger and slower.
+_MIN_ROWS_FOR_DICTIONARIES = 1_000
+
 
 @dataclass
 class StagedWrite:
@@ -42,6 +45,7 @@ class StagedWrite:
                 self.files[-1],
                 rows.schema,
                 compression="zstd",
+                use_dictionary=frame.height >= _MIN_ROWS_FOR_DICTIONARIES,
                 write_page_checksum=True,
                 # The least and greatest of long texts would swell the footer.
                 write_statistics=[name for name, kind in frame.schema.items() if kind != pl.String],

@@ -16,7 +16,7 @@ from polars.testing import assert_frame_equal
 from benchmarks.estimation_worlds import simulate, with_every_metric
 from netlift.causal.ranking import rank_all_scopes
 from netlift.core.errors import NetliftError
-from netlift.intake import file_groups, index, indexing, ingest, part_files, reader_pool
+from netlift.intake import file_groups, grouping, index, indexing, part_files, reader_pool
 from netlift.intake.ledger import load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
 from netlift.queries import leaderboard
@@ -81,7 +81,7 @@ def small_parts(monkeypatch):
 def in_processes(monkeypatch):
     def force():
         monkeypatch.setattr(reader_pool, "_MIN_BYTES_FOR_POOL", 0)
-        monkeypatch.setattr(ingest, "_GROUP_BYTES", 1)
+        monkeypatch.setattr(grouping, "_GROUP_BYTES", 1)
         monkeypatch.setattr(file_groups, "parse_file", lambda *_: pytest.fail("read in the parent"))
 
     return force
