@@ -1,7 +1,7 @@
 """Decides which log files are read, masked and audited together."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, groupby
 
@@ -28,11 +28,10 @@ def group_files(
         else:
             others.append(file)
     for _, owned in groupby(others, lambda file: file.owner):
-        ordered = _copies_together(list(owned)) if size > limit else owned
-        yield from batches_up_to(limit, ordered, lambda file: file.file.size)
+        yield from batches_up_to(limit, _copies_together(owned), lambda file: file.file.size)
 
 
-def _copies_together(files: Sequence[SourceFile]) -> Iterator[SourceFile]:
+def _copies_together(files: Iterable[SourceFile]) -> Iterator[SourceFile]:
     """Moves up the files that begin as an earlier one does, such as a session's checkpoints.
 
     A text is masked once for each group that holds it.

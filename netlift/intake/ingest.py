@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from netlift.core.progress import Advance, progress
+from netlift.intake.assignments import are_assignments_current
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
 from netlift.intake.grouping import group_files
 from netlift.intake.inbox import load_batches, waiting_batches
@@ -38,6 +39,8 @@ from netlift.warehouse.staged_write import Audit, StageResult
 
 # What an earlier reader took a file for, and what it is. Nothing of such a reading is kept.
 _MISTAKEN_FORMATS = (("chat", "cline"), ("chat", "cline-sdk"), ("claude-code", "qwen-code"))
+# The same, where only the ids differ. Such a log may have been rotated, so what it has lost stays.
+_RENAMING = (("chat", "litellm"),)
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
@@ -52,7 +55,8 @@ def is_intake_due(home: Home) -> bool:
 
 
 def is_index_due(home: Home) -> bool:
-    is_current = is_index_current(home, load_manifest(home))
+    manifest = load_manifest(home)
+    is_current = is_index_current(home, manifest) and are_assignments_current(home, manifest)
     return bool(pending_revision(home) or not is_current or lost_part_files(home))
 
 
@@ -60,8 +64,8 @@ def ingest(home: Home, audit: Audit) -> StageResult:
     """Store the inbox and every new or changed file. One that fails the gate is held back."""
     with home.store.lock("intake"), home.staging() as folder:
         ledger = load_ledger(home)
-        admit_returned_part_files(home)
-        if not stored_part_files(home):
+        admit_returned_part_files(home, ledger)
+        if not stored_part_files(home) and not lost_part_files(home):
             ledger.rules_version = RULES_VERSION
         collected = load_batches(home, ledger, folder, audit)
         retire_recovered(home, ledger)
@@ -174,7 +178,15 @@ class _Intake:
             and old.is_whole
             and (_is_same_file(old, new) or (old.format, new.format) in _MISTAKEN_FORMATS)
         ]
-        misread = group.unmatched.filter(pl.col("file_id").is_in(reread))
+        renamed = [
+            file_id
+            for file_id, new in group.entries.items()
+            if (old := self._ledger.files.get(file_id)) and (old.format, new.format) in _RENAMING
+        ]
+        is_gone = pl.col("row").is_in(group.vanished["row"].implode())
+        misread = group.unmatched.filter(
+            pl.col("file_id").is_in(reread) | (pl.col("file_id").is_in(renamed) & ~is_gone)
+        )
         parts = {p for file_id in set(misread["file_id"]) for p in self._earlier_parts[file_id]}
         is_misread = row_hash().is_in(misread["row"].implode())
         successors = rewrite_part_files(

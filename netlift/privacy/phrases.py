@@ -4,14 +4,24 @@ import re
 from collections.abc import Iterator
 
 from netlift.privacy import values
-from netlift.privacy.rule import NEWLINE, REST_OF_LINE, Candidate, Rule, RuleSet, in_any_case
+from netlift.privacy.rule import (
+    NEWLINE,
+    QUOTE,
+    REST_OF_LINE,
+    START,
+    Candidate,
+    Rule,
+    RuleSet,
+    in_any_case,
+)
 
 # One less than a wallet makes, since another rule may have masked the first word.
 _SHORTEST_SEED = 11
 # Hardly a sentence lacks all of these, and no wallet's word list (BIP 39) has them.
 _GLUE = frozenset("the and for with from your should are was not but its which".split())  # noqa: SIM905
 _FOUR_LETTER_WORDS = frozenset(
-    ["back", "code", "data", "done", "each", "even", "flow", "form", "help", "kind", "link", "made", "make", "more", "most", "need", "once", "over", "page", "some", "such", "sure", "take", "test", "than", "them", "they", "time", "user", "want", "well", "were", "work"]
+    """back code data done each even flow form help kind link made make more most need once over
+    page some such sure take test than them they time user want well were work""".split()  # noqa: SIM905
 )
 
 
@@ -22,15 +32,14 @@ def _seed_phrases(found: Candidate) -> Iterator[tuple[int, int]]:
         if word and word[0] not in _GLUE:
             run.append(word)
             continue
-        if len(run) >= _SHORTEST_SEED and sum(values.is_common_word(w[0]) for w in run) * 3 < len(
-            run
-        ):
+        common = sum(values.is_common_word(each[0]) for each in run)
+        if len(run) >= _SHORTEST_SEED and common * 3 < len(run):
             yield run[0].start(), run[-1].end()
         run = []
 
 
 def _is_app_password(found: Candidate) -> bool:
-    groups = re.split("[ -]", found.value.removeprefix("[SECRET] "))
+    groups = re.split("[ -]", found.value.split("] ")[-1])
     words = sum(values.is_common_word(each) or each in _FOUR_LETTER_WORDS for each in groups)
     if words > 1 or len(set(groups)) == 1 or "xxxx" in groups or "".join(groups).isdigit():
         return False
@@ -42,12 +51,20 @@ def _is_app_password(found: Candidate) -> bool:
     )
 
 
-_SEED = f"(?:{in_any_case('mnemonic', 'seed', 'phrase')}|(?:[Rr]ecovery|[Ww]allet|[Bb]ackup) words)"
+_SEED = (
+    f"(?:{in_any_case('mnemonic', 'seed', 'phrase', 'wallet')}"
+    "|(?:[Rr]ecovery|[Bb]ackup|12|24) words)"
+)
 _NUMBER = r"(?:\d{1,2}[.):] ?)?"
 _SEED_WORDS = rf"[a-z]{{3,8}}(?:(?:,? +|{NEWLINE} *){_NUMBER}[a-z]{{3,8}}\b){{10,}}"
-_APP_PASSWORD = rf"(?:{in_any_case('password', 'passwd', 'pwd')}|_PASS|pass:|pass=|\.login\()"
+_OTHER_LABELS = r"_PASS|_PW| pw |pass:|pass=|secret=|SECRET=|\.login\(|curl -u"
+_APP_PASSWORD = rf"(?:{in_any_case('password', 'passwd', 'pwd')}|{_OTHER_LABELS})"
 # The mask is what earlier rules made of the first group.
-_GROUPS = r"(?:[A-Za-z0-9]{4}|\[SECRET\])(?: [A-Za-z0-9]{4}){5}|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
+_GROUPS = (
+    r"(?:[A-Za-z0-9]{4}|\[SECRET\]|\[PASSWORD\])(?: [A-Za-z0-9]{4}){5}"
+    r"|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
+)
+_ONE_TIME = in_any_case("2fa ", "totp", "mfa ", "setup key")
 _CODES = f"(?:{in_any_case('backup', 'recovery')})[ _-]?(?i-u:codes?)"
 _CODE = r"[A-Za-z0-9]{4,5}[ -]?[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})*"
 
@@ -58,20 +75,39 @@ def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
 
 
 RULES = RuleSet(
-    f"{_SEED}|{_APP_PASSWORD}|{_CODES}",
+    # Few enough plain strings for the regex engine's fastest search.
+    in_any_case("mnemonic", "seed", "phrase", "wallet", "passw", "pwd", "backup", "recovery")
+    + f"|{_ONE_TIME}|[24] words|{_OTHER_LABELS}",
     Rule(
         "secret",
         _SEED_WORDS,
         before=rf"{_SEED}{REST_OF_LINE}?(?:\b|(?:{NEWLINE}[ `]*)+{_NUMBER})",
         locate=_seed_phrases,
-        keywords=("mnemonic", "seed", "phrase", " words"),
+        keywords=("mnemonic", "seed", "phrase", "wallet", " words"),
     ),
     Rule(
         "password",
         _GROUPS,
-        before=rf"""{_APP_PASSWORD}(?:{REST_OF_LINE}?[ "'`=:>])?""",
+        before=rf"""{_APP_PASSWORD}(?::(?:{NEWLINE})+|{REST_OF_LINE}?[ "'`=:>])?""",
         after=r"$|[^\w-]",
         accept=_is_app_password,
+    ),
+    RuleSet(
+        "app password",
+        Rule(
+            "password",
+            _GROUPS,
+            before=START,
+            after=rf"(?:{QUOTE})? (?:is|as) (?:\w+ ){{0,2}}app password",
+            accept=_is_app_password,
+        ),
+    ),
+    # The seed of one-time passwords, as sites show it for typing.
+    Rule(
+        "secret",
+        r"[A-Z2-7]{4}(?: [A-Z2-7]{4}){3,}|[a-z2-7]{4}(?: [a-z2-7]{4}){7}",
+        before=rf"(?:{_ONE_TIME}){REST_OF_LINE}?\b",
+        keywords=("2fa ", "totp", "mfa ", "setup key"),
     ),
     Rule(
         "secret",

@@ -16,6 +16,7 @@ from netlift.privacy import (
     commands,
     context,
     credentials,
+    declarations,
     fields,
     generated,
     keys,
@@ -24,6 +25,7 @@ from netlift.privacy import (
     prose,
 )
 from netlift.privacy.rule import (
+    CaseFoldedSets,
     Detector,
     Rule,
     RuleSet,
@@ -37,8 +39,8 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])|_PAT|SecureString|code="
-    rf"|{prose.IN_OTHER_LANGUAGES}"
+    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])"
+    rf"|_PAT|SecureString|code=|{prose.IN_OTHER_LANGUAGES}"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
@@ -49,6 +51,7 @@ _LINE_RULES: tuple[Detector, ...] = (
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
         generated.IN_COMMANDS,
+        commands.ARGUMENTS,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -56,13 +59,17 @@ _LINE_RULES: tuple[Detector, ...] = (
     # Joined with the prefilters above, these would take three times as long.
     RuleSet(
         _WORDS_OF_RULES,
-        credentials.ASSIGNMENTS,
-        credentials.ESCAPED_ASSIGNMENTS,
-        credentials.FLAGS,
-        prose.STATED,
-        prose.NEARBY,
-        commands.TYPED,
-        generated.ASSIGNED,
+        CaseFoldedSets(
+            credentials.ASSIGNMENTS,
+            credentials.ESCAPED_ASSIGNMENTS,
+            credentials.FLAGS,
+            prose.STATED,
+            prose.NEARBY,
+            commands.TYPED,
+            commands.WRITTEN,
+            declarations.RULES,
+            generated.ASSIGNED,
+        ),
         context.KEYS,
         context.PASSWORDS,
     ),
@@ -157,12 +164,14 @@ def _mask_lines(
         return []
     changed = list(done.masked)
     changes = pl.DataFrame({"line": suspects[changed], "new": done.texts[changed], "id": changed})
-    lines = lines.join(changes, on="line", how="left", maintain_order="left")
-    hits = lines.drop_nulls("id")
+    # Comparing lengths first saves hashing every line again.
+    is_as_long = pl.col("line").str.len_bytes().is_in(changes["line"].str.len_bytes().implode())
+    hits = lines.filter(is_as_long).join(changes, on="line", maintain_order="left")
     for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
     rebuilt = (
         lines.filter(pl.col("row").is_in(hits["row"].implode()))
+        .join(changes, on="line", how="left", maintain_order="left")
         .group_by("row", maintain_order=True)
         .agg(pl.coalesce("new", "line"))
     )

@@ -111,11 +111,10 @@ def read_days(
 def event_chunks(
     home: Home, days: Sequence[date], columns: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
-    """A few columns of the events, in chunks of whole sittings. The first chunk is empty."""
+    """A few columns of the events, in chunks of whole sittings. There is at least one."""
     none = STAGES["events"].table(home.config).empty().select(columns)
-    yield none
     stored = (read_row_groups(home.store, partition_key("events", day), columns) for day in days)
-    for chunks in batches_up_to(_CHUNK_EVENTS, chain.from_iterable(stored), len):
+    for chunks in batches_up_to(_CHUNK_EVENTS, chain([none], chain.from_iterable(stored)), len):
         yield pl.concat([none, *chunks], how="diagonal", rechunk=True)
 
 

@@ -15,6 +15,7 @@ from netlift.queries.alerts import regressions
 from netlift.queries.change_notes import note_warnings, trend_marks
 from netlift.queries.period import report_periods
 from netlift.queries.status import Status
+from netlift.queries.trials import trial_results
 from netlift.report.filters import Filters
 from netlift.warehouse.home import Home
 
@@ -42,6 +43,7 @@ def page_context(
         "is_simulated": home.is_simulated,
         "regressions": found,
         "warnings": warnings,
+        "trials": trial_results(home),
         "marks": trend_marks(home.config),
         "intake": Status(home).intake,
         **_failures(home, opening.period.days, with_examples),

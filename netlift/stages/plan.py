@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 from netlift.core.fingerprints import digest
+from netlift.intake.assignments import assigned_days
 from netlift.intake.manifest import SITTING_GAP, load_manifest
 from netlift.stages.labels import labels_fingerprint
 from netlift.stages.registry import STAGES, stage_versions
@@ -36,6 +37,7 @@ class Plan:
         self.versions = stage_versions(home.config)
         self._versions_without_prices = stage_versions(home.config.without_prices())
         self._labels = labels_fingerprint(home)
+        self._assigned = assigned_days(home)
         self._published = published_fingerprints(home, STAGES)
         self._blocks = {name: blocks(home, name) for name in STAGES}
         # Each window asks these of all its days.
@@ -60,6 +62,8 @@ class Plan:
         inputs = [self.expected(upstream, day, with_prices) for upstream in STAGES[name].upstream]
         if STAGES[name].reads_labels and self._labels:
             inputs.append(self._labels)
+        if STAGES[name].reads_assignments and day in self._assigned:
+            inputs.append(self._assigned[day])
         source = digest(inputs or self.manifest.days[day].digest, self.window(STAGES[name], day))
         return f"{versions[name]}-{source}"
 
