@@ -15,7 +15,10 @@ _COLUMNS = (
     *("session_id", "sitting_id", "segment_id", "model", "started_at", "state", "pushbacks"),
     *("total_cost", "rework_cost"),
 )
-_FACTS = ("segment_id", "user_id", "project", "project_name", "task_type", "sampling_weight")
+_FACTS = (
+    *("segment_id", "user_id", "project", "project_name", "task_type", "task_kind"),
+    "sampling_weight",
+)
 _IS_FINISHED = pl.col("state") != "abandoned"
 
 
