@@ -290,7 +290,7 @@ def lost_failures(random: Random) -> pl.DataFrame:
     team = Team.of(random)
     is_b = team.toss()
     frame = team.served(is_b, propensity=0.5)
-    return frame.filter(frame["task_success"] | ~(is_b & team.toss()))
+    return frame.filter(frame["task_success"].to_numpy() | ~(is_b & team.toss()))
 
 
 def own_harness(random: Random, gain: float = 0.6) -> pl.DataFrame:

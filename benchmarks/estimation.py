@@ -123,7 +123,7 @@ _TABLES: dict[str, tuple[Callable[[range], _Table], float]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=_TABLES, default=list(_TABLES))
-    parser.add_argument("--repeats", type=int, default=20, help="the manual's figures use 500")
+    parser.add_argument("--repeats", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=10_000)
     args = parser.parse_args()
     for name in args.tables:

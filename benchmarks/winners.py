@@ -45,7 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", help="all by default")
     parser.add_argument("--repeats", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--first-seed", type=int, default=50_000)
     args = parser.parse_args()
     equal, gain = _shared_worlds()
     worlds = equal | gain | EQUAL | GAIN | MISLEADING

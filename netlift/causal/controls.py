@@ -31,7 +31,7 @@ _CHEAP_SHARE, _CHEAP_SHARE_IF_DRAWN = 0.5, 0.8
 _NEIGHBOURS, _WINDOW = 4, 6
 _WIDE_WINDOW, _DRIFT_DAYS = 40, 5
 _STEP = 0.5
-_KINDS_OF_WORK = ("task_type", "project")
+_KINDS_OF_WORK = ("task_type", "task_kind", "project")
 
 
 @dataclass
@@ -111,7 +111,7 @@ def clumps_to_test(units: Units) -> Iterator[tuple[str, Ints]]:
 
 
 def own_kinds_of_work(units: Units) -> Iterator[tuple[str, Ints, Ints]]:
-    """For the task type and the project: a name, its codes, and those of each person's own."""
+    """For the task type, task kind and project: a name, its codes, and each person's own."""
     if units.user is not None and units.user.min() != units.user.max():
         for each in units.covariates:
             if each.name in _KINDS_OF_WORK:
