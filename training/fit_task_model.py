@@ -38,7 +38,7 @@ EFFECT_OF_LABEL = {
 }
 # These were chosen on the seven repositories of ../shared/teams that are not set aside.
 REGULARIZATION = 0.03
-OFFSETS = {"opens": 1.6, "pushback": 0.7, "accepts": 1.5, "continues": 0.0}
+OFFSETS = {"opens": 0.7, "pushback": 0.0, "accepts": 0.5, "continues": 0.0}
 # A feature must be common to several teams, which also keeps any one person's words out.
 MIN_REPOSITORIES = 4
 
@@ -54,7 +54,7 @@ def read_transcripts(clones: Path) -> pl.DataFrame:
             events = read_logs(path).sort("timestamp", maintain_order=True)
             sessions.append(events.with_row_index("position"))
     return pl.concat(sessions).with_columns(
-        day=pl.col("timestamp").dt.date(),
+        day=pl.col("timestamp").min().over("session_id").dt.date(),
         event_id=pl.int_range(pl.len()).cast(pl.String),
         sitting_id="session_id",
         is_undated=False,
