@@ -38,7 +38,7 @@ EFFECT_OF_LABEL = {
 }
 # These were chosen on the seven repositories of ../shared/teams that are not set aside.
 REGULARIZATION = 0.03
-OFFSETS = {"opens": 0.7, "pushback": 0.0, "accepts": 0.5, "continues": 0.0}
+OFFSETS = {"opens": 0.7, "pushback": 0.3, "accepts": 0.5, "continues": 0.0}
 # A feature must be common to several teams, which also keeps any one person's words out.
 MIN_REPOSITORIES = 4
 

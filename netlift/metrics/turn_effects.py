@@ -15,6 +15,8 @@ from netlift.metrics.turn_features import features_of, turns_with_context
 _LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
 # A stored label has confidence 1. An intent this sure limits what the task model may say.
 _CERTAIN = 0.99
+# Pushback this sure stands after a commit too, where the task model would expect new work.
+_SURE_OF_PUSHBACK = 0.9
 _MAX_MENU_STEPS = 6
 _EFFECTS_OF_INTENT = {
     "request": ("opens", "continues"),
@@ -91,7 +93,7 @@ def effect_by_rule() -> pl.Expr:
         (is_typed & is_coding & prompts.is_greeting(), "nothing"),
         (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
         (~is_typed & prompts.is_plain_question(), "continues"),
-        (~is_typed, "pushback"),
+        (~is_typed | (is_pushback & (pl.col("confidence") >= _SURE_OF_PUSHBACK)), "pushback"),
     )
     return pl.coalesce(pl.when(applies).then(pl.lit(effect)) for applies, effect in rules)
 

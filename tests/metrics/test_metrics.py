@@ -19,6 +19,7 @@ from tests.metrics.sessions import (
 
 A, B, ASK = reply("a"), reply("b"), user()
 CONFIRM, CORRECT, FAIL = user("confirm"), user("correction"), user("failure")
+NEXT = user("now add more")
 LONG = reply(input_tokens=20_000)
 QUESTION = user("other where is the invoice number printed?")
 FAILING_TESTS = shell("pytest", 1, "=== 1 failed in 0.2s ===")
@@ -134,7 +135,7 @@ CASES = {
         (1, 2),
     ),
     ("planning_consistency", "finds a repeated failure"): (
-        [ASK, mistake(), mistake(), mistake(), ASK, mistake(), mistake(), shell()],
+        [ASK, mistake(), mistake(), mistake(), NEXT, mistake(), mistake(), shell()],
         (1, 2),
     ),
     ("planning_consistency", "allows tests between edits"): (
@@ -142,7 +143,7 @@ CASES = {
         (1, 1),
     ),
     ("planning_consistency", "finds an edit undone and redone"): (
-        [ASK, edit("x", "y"), edit("y", "x"), edit("x", "y"), ASK, edit("x", "y"), edit("y", "x")],
+        [ASK, edit("x", "y"), edit("y", "x"), edit("x", "y"), NEXT, edit("x", "y"), edit("y", "x")],
         (1, 2),
     ),
     ("planning_consistency", "follows whole files"): (

@@ -13,8 +13,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 SCRIPT = [
     *(user("a refund please"), tool(name="Search"), shell("ruff check", 1, "Found 2 errors.")),
     *(reply(text="Sorry, no."), user("failure complaint: my refund!"), shell("ruff check")),
-    *(reply(), user("request a human"), shell("npm run build"), reply(), user("confirm")),
-    *(reply(), user("request"), reply(), tool(name="Search", model="b", agent_id="x")),
+    *(reply(), user("now add a human"), shell("npm run build"), reply(), user("confirm")),
+    *(reply(), user("now add more"), reply(), tool(name="Search", model="b", agent_id="x")),
 ]
 SIGNALS = {
     "by_intent": ('on = "follow_ups"\nmatch.intent = ["failure", "confirm"]', (2, 4)),
