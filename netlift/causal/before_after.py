@@ -10,6 +10,7 @@ import polars as pl
 
 from netlift.causal.columns import RESULT_SCHEMA
 from netlift.causal.inference import ALPHA, holm
+from netlift.causal.label_sources import classifier_notes
 from netlift.causal.notes import Note, NoteCode, note_columns
 from netlift.causal.refusals import missing_data_note
 from netlift.causal.switch_estimates import AFTER, BEFORE, CHANGE, MIN_TREND_DAYS, Change, Interval
@@ -68,7 +69,7 @@ def switch_rows(
         tested = [row for row in rows[1:] if name in row]
         for row, p in zip(tested, holm(np.array([row[name] for row in tested])), strict=True):
             row[name] = float(p)
-    general = list(_design_notes(switch))
+    general = [*_design_notes(switch), *classifier_notes(switch.segments)]
     for row, metric in zip(rows, wanted, strict=True):
         if (change := measured.change(metric)) is None:
             row |= note_columns([_refusal(switch, metric, measured)])

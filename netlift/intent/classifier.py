@@ -12,6 +12,7 @@ from netlift.bert.weights import Floats
 from netlift.core.errors import InputError
 from netlift.core.intents import TASK_KINDS, TASK_TYPES
 from netlift.intent.adapter import Adapter
+from netlift.intent.commands import kind_of_command
 from netlift.intent.decision import labelled_turns
 from netlift.intent.heads import REFINED_SCORE_COUNT, SCORE_COUNT, head_columns
 from netlift.intent.refinement import Refinement
@@ -66,8 +67,10 @@ class Classifier:
         if self._refinement is None:
             shipped = IntentSettings(encoder=self._settings.encoder)
             return Classifier(shipped, self._cache_dir).classify_kinds(texts)
-        scores = self._scores(_prepared(texts))
-        return [TASK_KINDS[index] for index in scores[:, head_columns("task_kind")].argmax(axis=1)]
+        given = _checked(texts)
+        unnamed = [text for text in given if kind_of_command(text) is None]
+        best = iter(self._scores(_prepared(unnamed))[:, head_columns("task_kind")].argmax(axis=1))
+        return [kind_of_command(text) or TASK_KINDS[next(best)] for text in given]
 
     def embed(self, texts: Texts) -> Floats:
         """Unit vectors from the plain encoder; fine-tuning gathers texts by label, not meaning."""

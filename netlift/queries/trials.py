@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import polars as pl
 
+from netlift.causal.label_sources import classifier_notes
 from netlift.causal.trial import ArmRow, MetricRow, Trial, Verdict
 from netlift.causal.trial_checks import FAILS_BELOW
 from netlift.intake.assignments import draws_by_sitting, read_assignments
@@ -102,7 +103,7 @@ def trial_result(home: Home, name: str, now: datetime | None = None) -> TrialRes
         arms=trial.arm_rows,
         metrics=metrics,
         checks=[CheckRow(check, p, p >= FAILS_BELOW) for check, p in trial.checks.items()],
-        notes=[*notes_on(trial), *notes],
+        notes=[*notes_on(trial), *notes, *(note["text"] for note in classifier_notes(segments))],
     )
 
 

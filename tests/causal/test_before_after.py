@@ -77,6 +77,12 @@ def test_a_turn_to_harder_kinds_of_task_is_no_change(team):
     assert change(frame.drop("task_kind"))["difference_high"] < -0.2
 
 
+def test_a_judge_that_gave_the_intents_is_named(team):
+    judged = team.with_columns(classifier_version=pl.lit("abc+judge:arbiter-7b@123"))
+    assert "a model, arbiter-7b" in change(judged)["note"]
+    assert "judge" not in change(team)["note"]
+
+
 def test_more_sessions_on_the_same_days_do_not_narrow_the_interval(team):
     copies = [team.with_columns(pl.col("session_id") + f"-{n}") for n in range(4)]
     assert margin(change(pl.concat(copies))) > 0.9 * margin(change(team))

@@ -117,6 +117,17 @@ def test_no_wording_of_a_reply_changes_the_chance_of_pushback(classifier):
     assert not frames[2].equals(frames[3])
 
 
+def test_a_slash_commands_name_gives_its_kind(classifier, computed):
+    requests = {
+        "/create_plan @notes/README.md": "plan",
+        "/implement_plan notes/plan.md": "feature",
+        "/srv/docs/build.sh crashes with a KeyError, fix it": "fix",
+        "/acme:code-review": "review",
+    }
+    assert classifier.classify_kinds(requests) == list(requests.values())
+    assert len(computed) == 1
+
+
 def test_equal_inputs_are_classified_once(classifier, computed):
     classifier.classify_turns(TURNS * 50)
     assert sorted(computed) == sorted(TURNS)
