@@ -48,7 +48,7 @@ def main() -> None:
     rows = Rows.of([*real, *read_examples(args.written)], args.cache)
     folds = rows.folds(_FOLDS)
     is_new = np.array([row.author not in learned for row in rows.examples])
-    predicted, scored = [], []
+    predicted, scored = list[pl.DataFrame](), list[Example]()
     for fold in range(_FOLDS):
         unseen = rows.take(np.flatnonzero((folds == fold) & is_new))
         predicted.append(_predictions(fit(rows.take(np.flatnonzero(folds != fold))), unseen))
