@@ -93,7 +93,7 @@ def effect_by_rule() -> pl.Expr:
         (is_typed & is_coding & prompts.is_greeting(), "nothing"),
         (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
         (~is_typed & prompts.is_plain_question(), "continues"),
-        (~is_typed | (is_pushback & (pl.col("confidence") >= _SURE_OF_PUSHBACK)), "pushback"),
+        (~is_typed, "pushback"),
     )
     return pl.coalesce(pl.when(applies).then(pl.lit(effect)) for applies, effect in rules)
 
@@ -141,7 +141,8 @@ def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
 def _predictions(turns: pl.DataFrame) -> pl.Series:
     if turns.is_empty():
         return pl.Series(dtype=pl.String)
-    certain = pl.when(pl.col("confidence") >= _CERTAIN).then("intent")
+    enough = pl.when(pl.col("intent").is_in(PUSHBACK)).then(_SURE_OF_PUSHBACK).otherwise(_CERTAIN)
+    certain = pl.when(pl.col("confidence") >= enough).then("intent")
     allowed = {
         effect: certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
         for effect in EFFECTS

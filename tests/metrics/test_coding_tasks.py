@@ -172,7 +172,7 @@ def test_the_task_model_tells_new_work_from_a_detail():
     new_work = "Create a new branch and implement the export feature from issue #41"
     later = [user(new_work, second=7200), A | {"second": 7210}]
     assert build(ASK, *done, *later).tasks.height == 2
-    assert build(ASK, A, SAID, user("make it blue too"), A).tasks.height == 1
+    assert build(ASK, A, SAID, user("yes, with that name"), A).tasks.height == 1
 
 
 @pytest.mark.parametrize("words", ["thanks, that works", "ok, this works", "it is perfect now"])
