@@ -167,12 +167,12 @@ def test_a_command_is_the_opening_request():
     assert segment["opener_characters"].item() == len("/fix-issue 7")
 
 
-def test_the_task_model_tells_new_work_from_a_detail():
+def test_the_task_model_tells_new_work_from_information():
     done = [A, shell("git commit -m x"), SAID]
     new_work = "Create a new branch and implement the export feature from issue #41"
     later = [user(new_work, second=7200), A | {"second": 7210}]
     assert build(ASK, *done, *later).tasks.height == 2
-    assert build(ASK, A, SAID, user("yes, with that name"), A).tasks.height == 1
+    assert build(ASK, A, SAID, user("other the port is 8080"), A).tasks.height == 1
 
 
 @pytest.mark.parametrize("words", ["thanks, that works", "ok, this works", "it is perfect now"])
