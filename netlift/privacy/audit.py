@@ -8,6 +8,7 @@ from itertools import accumulate
 
 import polars as pl
 
+from netlift.privacy.matching import Texts
 from netlift.privacy.redactor import allowed_spans
 from netlift.privacy.rule import Rule, without_brackets
 from netlift.settings.privacy import PrivacySettings
@@ -45,5 +46,5 @@ def _holds_unallowed_secret(text: str, settings: PrivacySettings) -> bool:
     for row, spans in allowed_spans(pl.Series([text, *lines]), settings).items():
         for start, end, *_ in spans:
             is_allowed[starts[row] + start : starts[row] + end] = b"\1" * (end - start)
-    found = _UNMISTAKABLE.find(pl.Series([text]))
+    found = _UNMISTAKABLE.find(Texts([text]))
     return any(is_allowed.find(1, span.start, span.end) < 0 for _, span in found)

@@ -16,12 +16,14 @@ _MARGIN_CHARS = 400
 _WORD = re.compile(r"[A-Za-z0-9+/=_.~%@-]*")
 
 
-def clip(texts: list[str], limit: int, settings: PrivacySettings) -> tuple[list[str], Counter[str]]:
-    """The texts, each of which is longer than `limit`, cut to about that; and what was masked."""
-    half = limit // 2
+def clip(
+    texts: list[str], limits: list[int], settings: PrivacySettings
+) -> tuple[list[str], Counter[str]]:
+    """The texts, each of which is longer than its limit, cut to about that; and what was masked."""
     heads, tails = [], []
     mid_line_heads, mid_line_tails = {}, {}
-    for row, text in enumerate(texts):
+    for row, (text, limit) in enumerate(zip(texts, limits, strict=True)):
+        half = limit // 2
         head_end = text.rfind("\n", half // 2, half)
         tail_start = text.find("\n", len(text) - half, len(text) - half // 2)
         heads.append(text[: max(head_end, 0)])

@@ -63,7 +63,6 @@ STORED = RuleSet(
         after=rf" *\|(?:[^|;&\n]*[ /-])?(?:{_READS_A_SECRET})",
         accept=_is_literal,
         may_be_quoted=True,
-        keywords=("echo ", "printf "),
     ),
     Rule(
         "password",
@@ -76,10 +75,6 @@ STORED = RuleSet(
         r"|(?:Unseal|Recovery) Key(?: \d+)?: +",
         accept=_is_stored_secret,
         may_be_quoted=True,
-        keywords=(
-            *("<<<", "--value", "--body", "-string", " -b", " -w", "s set", "--secret"),
-            *("unseal", "recovery key"),
-        ),
     ),
     Rule(
         "password",
@@ -88,7 +83,6 @@ STORED = RuleSet(
         after=rf"{_ARGUMENTS}{_SPACE}--type[ =]\S*SecureString",
         accept=_is_stored_secret,
         may_be_quoted=True,
-        keywords=("securestring",),
     ),
 )
 

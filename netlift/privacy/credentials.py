@@ -112,7 +112,6 @@ ASSIGNMENTS = RuleSet(
         before=r"(?:^|\\n)[A-Z0-9_]*(?:PASSWORD|PASS|SECRET|SECRET_KEY|TOKEN|API_KEY)=",
         after=r"\r?$|\\+[nr]",
         accept=_is_punctuated_secret,
-        keywords=("password=", "pass=", "secret=", "_key=", "token="),
     ),
     Rule(
         "secret",
@@ -120,7 +119,6 @@ ASSIGNMENTS = RuleSet(
         before=_QUALIFIED_NAME,
         accept=_is_qualified_secret,
         may_be_quoted=True,
-        keywords=("password_", "secret_", "token_", "api_key_"),
     ),
 )
 FLAGS = RuleSet(
@@ -157,11 +155,6 @@ COMMANDS = RuleSet(
         r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +"
         r"|(?i-u:(?:alter|create) (?:user|role) \w+ password) +",
         accept=lambda found: _is_literal(found) and not _is_prose_or_variable(found),
-        keywords=(
-            *("mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli", "sqlcmd", "zip"),
-            *("ldap", "ssh-keygen"),
-            *("pass:", "curl", "wget", "htpasswd", "password", "auth(", "auth=(", "identified"),
-        ),
         may_be_quoted=True,
     ),
     Rule(
@@ -169,7 +162,6 @@ COMMANDS = RuleSet(
         r"""[^\s/"'`\\<>]+|[A-Za-z][^\s"'`\\<>@]*[^\s/"'`\\<>@]""",
         before=r"""[a-zA-Z0-9]:(?://|\\/\\/)[^\s/:"'`\\<>]*:""",
         after=r"@[\w\[$<{]",
-        keywords=("@",),
         accept=_is_literal,
     ),
     Rule(
@@ -177,7 +169,6 @@ COMMANDS = RuleSet(
         QUOTED,
         before=r"ConvertTo-SecureString(?: -(?:String|AsPlainText|Force))* +"
         rf"|(?:\.login|NetworkCredential)\((?:{QUOTE})?[\w.@\[\]-]+(?:{QUOTE})?, ?",
-        keywords=("-securestring", ".login(", "networkcredential("),
         accept=_is_literal,
         may_be_quoted=True,
     ),
@@ -187,7 +178,6 @@ COMMANDS = RuleSet(
         before=r"\w:",
         after=r"@tcp\(",
         accept=_is_literal,
-        keywords=("@tcp(",),
     ),
     Rule(
         "secret",
@@ -195,14 +185,12 @@ COMMANDS = RuleSet(
         before="://",
         after=r"@\w",
         accept=_is_header_secret,
-        keywords=("@",),
     ),
     Rule(
         "secret",
         r"[\w.~+/=|:-]{7,}[\w+/=-]",
         before=rf"(?:(?i-u:bearer)|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?[\w-]+) +"
         rf"{_SPACE}|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?",
-        keywords=("bearer", "authorization"),
         accept=_is_header_secret,
     ),
     Rule(
@@ -210,7 +198,6 @@ COMMANDS = RuleSet(
         rf"{_COOKIE}(?:; ?{_COOKIE})*",
         before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
         accept=_is_cookie,
-        keywords=("cookie", " -b"),
     ),
     rough=f"{_IN_COMMANDS}|@",
 )

@@ -53,6 +53,5 @@ RULES = RuleSet(
         before=_SETTER,
         accept=_is_set_secret,
         may_be_quoted=True,
-        keywords=(".put(", ".set(", '"--', "'--"),
     ),
 )

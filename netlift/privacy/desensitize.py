@@ -92,14 +92,13 @@ def _clipped(
     }
     if not long:
         return column
-    done, settings = {}, settings.for_column(column.name)
+    done: dict[int, str] = {}
+    settings = settings.for_column(column.name)
     if column.name in _JSON_COLUMNS:
-        for row, text in long.items():
-            if clipped := json_text.clip_json(text, limit, settings):
-                done[row] = clipped[0]
-                counts.update(clipped[1])
+        done, masked = json_text.clip_json(long, limit, settings)
+        counts.update(masked)
     plain = [row for row in long if row not in done]
-    texts, masked = clip([long[row] for row in plain], limit, settings)
+    texts, masked = clip([long[row] for row in plain], [limit] * len(plain), settings)
     counts.update(masked)
     return _with_rows(column, pl.Series([*done, *plain]), pl.Series([*done.values(), *texts]))
 

@@ -79,14 +79,12 @@ IN_COMMANDS = RuleSet(
         r"[!-~]{8,}",
         before=r"(?:mysql|mariadb)[\w =.-]* -p|sshpass -p ",
         locate=_assigned_password,
-        keywords=("mysql", "mariadb", "sshpass"),
     ),
     Rule(
         "password",
         r"[!-~]{8,}@[!-~]+",
         before=r"""[a-zA-Z0-9]://[^\s/:"'`\\<>]*:""",
         locate=_password_in_url,
-        keywords=("://",),
     ),
     rough=" -p|@",
 )

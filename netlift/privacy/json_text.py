@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -48,26 +48,45 @@ def string_leaves(document: Any) -> list[str]:
     return [leaf for leaf in leaves if isinstance(leaf, str)]
 
 
-def clip_json(text: str, limit: int, settings: PrivacySettings) -> tuple[str, Counter[str]] | None:
-    """Clips the long strings inside, or else the whole as one string. None if it is not JSON."""
-    document = parse(text)
-    if document is None:
-        return None
+def clip_json(
+    texts: dict[int, str], limit: int, settings: PrivacySettings
+) -> tuple[dict[int, str], Counter[str]]:
+    """Clips the long strings inside each, or else the whole as one string. Leaves out non-JSON."""
+    documents = {row: parsed for row, text in texts.items() if (parsed := parse(text)) is not None}
+    long = [
+        (row, string, share)
+        for row, document in documents.items()
+        for string, share in _long_strings(document, limit)
+    ]
+    clipped, counts = clip(
+        [without_surrogates(string) for _, string, _ in long],
+        [share for _, _, share in long],
+        settings,
+    )
+    shorter: dict[int, dict[str, str]] = defaultdict(dict)
+    for (row, string, _), new in zip(long, clipped, strict=True):
+        shorter[row][string] = new
+    done = {row: texts[row] for row in documents}
+    done |= {row: dump(_with_leaves(documents[row], new)) for row, new in shorter.items()}
+    too_long = {row: text for row, text in done.items() if len(text) > 2 * limit}
+    wholes, more = clip([*too_long.values()], [limit] * len(too_long), settings)
+    done |= {row: dump({"text": whole}) for row, whole in zip(too_long, wholes, strict=True)}
+    return done, counts + more
+
+
+def _long_strings(document: Any, limit: int) -> list[tuple[str, int]]:
+    """The strings that are longer than their share of `limit`, each with that share."""
     try:
         strings = string_leaves(document)
     except RecursionError:
-        strings = []
+        return []
     long_strings = sum(len(string) > limit // 4 for string in strings)
     share = max(limit // max(long_strings, 1), _SHORTEST_CLIPPED)
-    counts: Counter[str] = Counter()
-    if long := [string for string in strings if len(string) > share]:
-        clipped, counts = clip([without_surrogates(string) for string in long], share, settings)
-        shorter = dict(zip(long, clipped, strict=True))
-        text = dump(map_leaves(document, lambda _, leaf: shorter.get(leaf, leaf)))
-    if len(text) <= 2 * limit:
-        return text, counts
-    (whole,), more = clip([text], limit, settings)
-    return dump({"text": whole}), counts + more
+    return [(string, share) for string in strings if len(string) > share]
+
+
+def _with_leaves(document: Any, new: dict[str, str]) -> Any:
+    return map_leaves(document, lambda _, leaf: new.get(leaf, leaf))
 
 
 def repair_masked_json(

@@ -131,19 +131,17 @@ PROVIDER_KEY = Rule(
 TOKENS = RuleSet(
     r"eyJ|ZXlK|slack\.com/|/api/webhooks/|/IncomingWebhook/|otpauth|rtmps?:|/v[123]/[\w-]{8}"
     r"|/hooks/catch/|quiknode",
-    Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*", keywords=("eyj",)),
+    Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*"),
     Rule(
         "secret",
         r"[\w/-]{16,}",
         before=r"hooks\.slack\.com/(?:services|workflows|triggers)/"
         r"|discord(?:app)?\.com/api/webhooks/|/IncomingWebhook/|rtmps?://[\w.:-]+/\w+/",
-        keywords=("hooks.slack.com/", "/api/webhooks/", "/incomingwebhook/", "rtmp"),
     ),
     Rule(
         "secret",
         r"[\w/-]{8,}",
         before=r"/hooks/catch/|quiknode\.pro/|/v1/integrations/deploy/",
-        keywords=("/hooks/catch/", "quiknode", "/integrations/deploy/"),
     ),
     Rule(
         "secret",
@@ -151,14 +149,12 @@ TOKENS = RuleSet(
         before=START,
         after=r"$|[^\w+/.=-]|\.(?:\s|$)",
         accept=_is_encoded_token,
-        keywords=("eyj", "zxlk"),
     ),
     # The seed of one-time passwords, and an authenticator's export of several.
     Rule(
         "secret",
         r"[A-Za-z0-9%+/=]{8,}",
         before=r"""otpauth(?:-migration)?:[^\s"']*?(?:[?&;]|u0026)(?:secret|data)=""",
-        keywords=("otpauth",),
     ),
     # A key as the first step of an API's path, where the name of a resource would stand.
     Rule(
@@ -166,7 +162,6 @@ TOKENS = RuleSet(
         r"[\w-]{28,}",
         before=r"\.[a-z]+/(?:ws/)?v[123]/",
         accept=lambda found: shapes.is_random(found.value),
-        keywords=("/v1/", "/v2/", "/v3/"),
     ),
 )
 # Alone, this prefilter lets the regex engine skip every shorter line unread.

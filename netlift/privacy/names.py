@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from safetensors.numpy import load_file
 from tokenizers import Encoding
 from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
@@ -16,6 +15,7 @@ from netlift.bert.files import download
 from netlift.bert.graph import build_graph
 from netlift.bert.runtime import Runtime, embeddings_and_heads
 from netlift.core.errors import InputError
+from netlift.privacy.matching import Texts
 from netlift.privacy.rule import Span
 from netlift.settings.privacy import DEFAULT_NAMES_MODEL
 
@@ -52,9 +52,9 @@ class NameFinder:
         self._weights = embeddings_and_heads(weights)
         self._runtime = Runtime(build_graph(weights, quantized=True).SerializeToString(), weights)
 
-    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
-        for row in texts.str.contains(_CAPITALIZED).arg_true():
-            text = texts[row]
+    def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
+        rows = texts.matching(_CAPITALIZED)
+        for row, text in zip(rows, texts.take(rows).series(), strict=True):
             first = self._tokenizer.encode(text)
             for window in (first, *first.overflowing):
                 for start, end in _joined(text, self._name_words(window)):

@@ -188,7 +188,6 @@ LOGINS = RuleSet(
         r"[A-Za-z][A-Za-z0-9]*",
         before=START,
         after=r"-(?:MacBook|iMac|Mac-mini|Mac-Studio)",
-        keywords=("-macbook", "-imac", "-mac-"),
     ),
     # The name beside an address in a commit or a mail.
     Rule(
@@ -196,7 +195,6 @@ LOGINS = RuleSet(
         r"\p{L}[\p{L}\d.' -]*",
         before=r"(?:Author|Commit|From|-[bB]y): +",
         after=r" <(?:[^\s@>]+@|\[EMAIL)",
-        keywords=("author: ", "commit: ", "from: ", "-by: "),
     ),
     # The owner and the group in the output of `ls -l`.
     Rule(

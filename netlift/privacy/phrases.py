@@ -83,7 +83,6 @@ RULES = RuleSet(
         _SEED_WORDS,
         before=rf"{_SEED}{REST_OF_LINE}?(?:\b|(?:{NEWLINE}[ `]*)+{_NUMBER})",
         locate=_seed_phrases,
-        keywords=("mnemonic", "seed", "phrase", "wallet", " words"),
     ),
     Rule(
         "password",
@@ -107,13 +106,11 @@ RULES = RuleSet(
         "secret",
         r"[A-Z2-7]{4}(?: [A-Z2-7]{4}){3,}|[a-z2-7]{4}(?: [a-z2-7]{4}){7}",
         before=rf"(?:{_ONE_TIME}){REST_OF_LINE}?\b",
-        keywords=("2fa ", "totp", "mfa ", "setup key"),
     ),
     Rule(
         "secret",
         rf"{_CODE}(?:(?:[ ,*-]|{NEWLINE})+{_NUMBER}{_CODE}\b)+",
         before=rf"{_CODES}(?: are|:)(?:[ `*-]|{NEWLINE})+{_NUMBER}",
         locate=_backup_codes,
-        keywords=("code:", "codes:", "code are", "codes are"),
     ),
 )

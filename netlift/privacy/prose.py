@@ -115,13 +115,11 @@ NEARBY = RuleSet(
         before="passphrase is ",
         after=r"""$|[.,"\\]""",
         accept=_is_passphrase,
-        keywords=("passphrase is ",),
     ),
     Rule(
         "password",
         _WORD_WITH_DIGIT,
         before=r"""^|[ "'`]|\\n""",
         after=r"""\\*["'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?pass(?:word|phrase)""",
-        keywords=(" password", " passphrase"),
     ),
 )

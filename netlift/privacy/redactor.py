@@ -24,6 +24,7 @@ from netlift.privacy import (
     phrases,
     prose,
 )
+from netlift.privacy.matching import Texts
 from netlift.privacy.rule import (
     CaseFoldedSets,
     Detector,
@@ -242,9 +243,9 @@ def _mask_once(
 
 
 def _find(rules: Iterable[Detector], texts: pl.Series) -> dict[int, list[Span]]:
-    spans = defaultdict(list)
+    spans, searched = defaultdict(list), Texts(texts)
     for rule in rules:
-        for row, span in rule.find(texts):
+        for row, span in rule.find(searched):
             spans[row].append(span)
     return spans
 

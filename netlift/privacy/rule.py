@@ -1,6 +1,6 @@
 """What a rule is, and how its matches are found.
 
-All searching is done by Polars, whose regular expressions take linear time but cannot look
+All searching is done by Rust's regular expressions, which take linear time but cannot look
 around. Python only judges each match, from a bounded stretch of the text on either side.
 """
 
@@ -13,6 +13,7 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from netlift.core.patterns import with_ascii_classes
+from netlift.privacy.matching import Texts
 
 # A Unicode noncharacter, reserved for a program's own use. It brackets matches.
 BRACKET = "\ufdd0"
@@ -59,7 +60,7 @@ class Span(NamedTuple):
 
 
 class Detector(Protocol):
-    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
+    def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
         """Each value to mask, with the index of its text."""
 
 
@@ -69,8 +70,6 @@ class Rule:
 
     With `locate`, the value is a longer stretch, and only the parts that it returns are masked.
     A guess waits until no other rule finds anything in its text, since they know the limits better.
-    Every match holds one of `keywords`, once its ASCII letters are in lower case. Polars keeps only
-    32 compiled expressions, so a `RuleSet` skips the rules whose keywords are absent.
     """
 
     kind: str
@@ -83,7 +82,6 @@ class Rule:
     is_ascii: bool = True
     is_guess: bool = False
     shortest: int = 1
-    keywords: tuple[str, ...] = ()
 
     @cached_property
     def pattern(self) -> str:
@@ -93,7 +91,7 @@ class Rule:
         )
         return with_ascii_classes(pattern) if self.is_ascii else pattern
 
-    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
+    def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
         """Each accepted match, with the index of its text. No text may hold `BRACKET`."""
         passed_over = []
         for row, text, start, end in self._matches(texts):
@@ -105,21 +103,25 @@ class Rule:
             return
         # A harmless quoted value may hold a match of its own: key="--password=...". Looking only
         # one level down keeps the time linear.
-        for index, text, start, end in self._matches(pl.Series([each[2] for each in passed_over])):
+        for index, text, start, end in self._matches(Texts([each[2] for each in passed_over])):
             for span in self._judge(text, start, end):
                 row, offset, _ = passed_over[index]
                 yield row, span._replace(start=span.start + offset, end=span.end + offset)
 
-    def _matches(self, texts: pl.Series) -> Iterator[tuple[int, str, int, int]]:
+    def _matches(self, texts: Texts) -> Iterator[tuple[int, str, int, int]]:
         # Replacing copies every text, whether it matches or not.
-        has_match = texts.str.contains(self.pattern)
-        if not has_match.any():
+        rows = texts.matching(self.pattern)
+        if not rows:
             return
-        bracketed = texts.filter(has_match).str.replace_all(
-            self.pattern,
-            f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
+        bracketed = (
+            texts.take(rows)
+            .series()
+            .str.replace_all(
+                self.pattern,
+                f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
+            )
         )
-        for row, marked in zip(_true_rows(has_match), bracketed.to_list(), strict=True):
+        for row, marked in zip(rows, bracketed.to_list(), strict=True):
             parts = marked.split(BRACKET)
             text, end = "".join(parts), 0
             for gap, value in zip(parts[::2], parts[1::2], strict=False):
@@ -159,20 +161,14 @@ class RuleSet:
         self.rough = rough or self.prefilter
         self.rules = rules
 
-    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
-        return self.find_among(texts, texts.str.contains(self.prefilter))
+    def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
+        return self.find_among(texts, texts.matching(self.prefilter))
 
-    def find_among(self, texts: pl.Series, passes: pl.Series) -> Iterator[tuple[int, Span]]:
-        rows = _true_rows(passes)
+    def find_among(self, texts: Texts, rows: list[int]) -> Iterator[tuple[int, Span]]:
         if not rows:
             return
-        suspects = texts.filter(passes)
-        lowered = b""
+        suspects = texts.take(rows)
         for rule in self.rules:
-            if isinstance(rule, Rule) and rule.keywords:
-                lowered = lowered or suspects.str.join("\n").item().encode().lower()
-                if not any(keyword.encode() in lowered for keyword in rule.keywords):
-                    continue
             for index, span in rule.find(suspects):
                 yield rows[index], span
 
@@ -187,10 +183,10 @@ class CaseFoldedSets:
         self.rules = sets
         self._prefilters = [_in_lower_case(each.prefilter) for each in sets]
 
-    def find(self, texts: pl.Series) -> Iterator[tuple[int, Span]]:
-        lowered = texts.str.to_lowercase()
+    def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
+        lowered = texts.in_lower_case()
         for rules, prefilter in zip(self.rules, self._prefilters, strict=True):
-            yield from rules.find_among(texts, lowered.str.contains(prefilter))
+            yield from rules.find_among(texts, lowered.matching(prefilter))
 
 
 def _in_lower_case(pattern: str) -> str:
@@ -206,14 +202,6 @@ def with_joint_prefilter(*sets: RuleSet) -> RuleSet:
 def in_any_case(*words: str) -> str:
     """The words in lower, title and upper case. They are found five times as fast as with (?i)."""
     return "|".join(case(word) for word in words for case in (str.lower, str.title, str.upper))
-
-
-def _true_rows(mask: pl.Series) -> list[int]:
-    # `arg_true` plans a query, which costs far more than this.
-    if not mask.any():
-        return []
-    rows: list[int] = mask.to_numpy().astype(bool).nonzero()[0].tolist()
-    return rows
 
 
 def without_brackets(texts: pl.Series) -> pl.Series:

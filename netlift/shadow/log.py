@@ -18,7 +18,7 @@ _Event = dict[str, Any]
 
 
 def safe_text(raw: str, privacy: PrivacySettings) -> str:
-    texts = clip([raw], _KEPT_CHARACTERS, privacy)[0] if len(raw) > _KEPT_CHARACTERS else [raw]
+    texts = clip([raw], [_KEPT_CHARACTERS], privacy)[0] if len(raw) > _KEPT_CHARACTERS else [raw]
     return str(redact_texts(pl.Series(texts), privacy).texts.item())
 
 

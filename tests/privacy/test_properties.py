@@ -14,6 +14,7 @@ from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.privacy import personal, redactor
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored
+from netlift.privacy.matching import Texts
 from netlift.privacy.rule import CaseFoldedSets, RuleSet
 from netlift.settings.privacy import PrivacySettings
 
@@ -41,6 +42,12 @@ def test_redacting_twice_changes_nothing(seed):
     once = redact(jumbles(2000, seed))
     assert redact(once) == once
     assert redactor.WITHHELD not in once
+
+
+def test_few_texts_are_redacted_like_many():
+    texts = jumbles(1800, 3)
+    in_batches = [text for at in range(0, 1800, 200) for text in redact(texts[at : at + 200])]
+    assert redact(texts) == in_batches
 
 
 def test_a_result_does_not_depend_on_its_neighbours():
@@ -72,7 +79,7 @@ def test_prefilters_hide_no_match():
             return [detector]
         return [rule for each in detector.rules for rule in rules_of(each)]
 
-    lines = pl.Series([line for text in jumbles(1500, 7) for line in text.split("\n")])
+    lines = Texts(pl.Series([line for text in jumbles(1500, 7) for line in text.split("\n")]))
     for detector in (*redactor._LINE_RULES, *redactor._BLOCK_RULES):
         unfiltered = {found for rule in rules_of(detector) for found in rule.find(lines)}
         assert set(detector.find(lines)) == unfiltered
@@ -99,9 +106,7 @@ def test_the_second_prefilters_for_numbers_hide_no_match():
     def group():
         return "".join(chance.choices("0123456789", k=chance.randint(1, 6))) + chance.choice(joins)
 
-    lines = pl.Series(
-        [chance.choice(leads) + "".join(group() for _ in "abcd") for _ in range(50_000)]
-    )
+    lines = Texts([chance.choice(leads) + "".join(group() for _ in "abcd") for _ in range(50_000)])
     for rules in personal.NUMBERS.rules:
         unfiltered = {found for rule in rules.rules for found in rule.find(lines)}
         assert unfiltered

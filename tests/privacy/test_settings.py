@@ -49,7 +49,7 @@ def test_a_mistake_is_reported_with_its_key(toml, message):
 def test_a_failing_detector_withholds_only_the_texts_that_it_fails_on(monkeypatch):
     class Failing:
         def find(self, texts):
-            if texts.str.contains("poison").any():
+            if texts.matching("poison"):
                 raise RuntimeError
             return iter(())
 
