@@ -17,7 +17,7 @@ _OF_LOGINS = rf"log ?in|sign ?in|auth|admin|root|user[ -@_n]|{_TAKES_A_LOGIN}| -
 _TAKES_A_KEY = r"(?:client|wallet|minio|cookieparser|algoliasearch)\("
 _OF_KEYS = (
     r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()|licen[sc]e"
-    rf"|_(?:api|pat|cookie)=|seed=|headers=|http-basic|kty[\\\x22]|{_TAKES_A_KEY}"
+    rf"|_(?:api|pat|cookie)=|api_hash|seed=|headers=|http-basic|--sas|{_TAKES_A_KEY}"
 )
 
 _NAMES_PASSWORD = re.compile(
@@ -29,12 +29,12 @@ _NAMES_LOGIN = re.compile(_OF_LOGINS)
 _NAMES_KEY = re.compile(
     r"passw|pwd|cred(?!it)|secret|unseal|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
     r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
-    r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|\"kty.*\"[dkpq]\W+\Z"
+    r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|api_hash|--sas"
     rf"|(?:_api|_pat|_cookie|seed|licen[sc]e)=\W*\Z|tokens ?=|{_TAKES_A_KEY}"
 )
 # Hashes and ids are far commoner than keys in hexadecimal, so those need a surer word.
 _NAMES_HEX_KEY = re.compile(
-    r"passw|cred(?!it)|secret|unseal|token(?!s|iz)|(?<!/)private|hmac|pepper|appid"
+    r"passw|cred(?!it)|secret|unseal|token(?!s|iz)|(?<!/)private|hmac|pepper|appid|api_hash"
     r"|(?:api|access|master|signing|encryption|routing|license|admin|user\w*\W.*)\W?_?key"
     rf"|{_TAKES_A_KEY}|(?:login|auth_?\w*|salt|signing|_admin|_api|_pat|seed|[?&]key|from_key"
     r"|setenv \w+_key|\bkey = bytes\.fromhex)\W+\Z|\bkey (?:is )?\Z"
@@ -45,7 +45,8 @@ _NAMES_UUID_KEY = re.compile(
     r"|\.(?:secret|token)\.\w+)[^\w/]*\Z"
 )
 _NAMES_PUBLIC_VALUE = re.compile(
-    r"(?:(?<!app)(?<!secret)(?<!secret_)id|ids|sha\d*|hash(?!\w*(?:salt|secret))\w*|commit"
+    r"(?:(?<!app)(?<!secret)(?<!secret_)id|ids|sha\d*|commit"
+    r"|(?<!api_)hash(?!\w*(?:salt|secret|pepper))\w*"
     r"|digest|checksum|etag|integrity|fingerprint|rev|revision|version|nonce|cursor|h1|base64,"
     r"|ssh-\w+|nistp\d+|\"[xyn]"
     r"|(?:pub|public|cache|page|next|idempotency|continuation|site|publishable|from(?= ))"
@@ -53,7 +54,7 @@ _NAMES_PUBLIC_VALUE = re.compile(
 )
 # As in "use ... as the password".
 _NAMED_AFTER = re.compile(
-    r"""(?i)\\*["'`]? (?:(?:is|as|for|in) (?:(?:my|the|our|your) (?:\w+ )?)?|<-+ (?:\w+ ){0,2})"""
+    r"""(?i)\\*["'`]? (?:(?:is|as|for|in|into) (?:(?:my|the|our|your) (?:\w+ )?)?|<-+ (?:\w+ ){0,2})"""
     r"(?:(?P<password>pass(?:word|phrase))|(?:api[ _-]?)?key|token|secret)(?![\w-]| (?:branch|id))"
 )
 _NAMES_OTHER_VALUE = re.compile(
@@ -61,7 +62,6 @@ _NAMES_OTHER_VALUE = re.compile(
     r"""(?:\\*["']? ?[:=]\W+|=)\Z|\w\[\\*["']\Z"""
 )
 _STARTS_AN_ID = re.compile(r"[a-z]{2,}_[A-Za-z0-9_]+$|(?:sha\d+|chatcmpl)-|\d{4}-\d\d-\d\d|eyJ")
-_PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
 _LICENCE_KEY = re.compile(r"[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}")
 _LINE_BREAK = re.compile(r"\\+n")
@@ -82,15 +82,20 @@ def _is_part_of_a_name(found: Candidate) -> bool:
 
 def _is_key(found: Candidate) -> bool:
     value = found.value.rstrip("=")
-    if _is_part_of_a_name(found) or _PATH.search(value) or _STARTS_AN_ID.match(value):
+    if _is_part_of_a_name(found) or shapes.is_path(value) or _STARTS_AN_ID.match(value):
         return False
     lead, is_named_after = _lead(found), _NAMED_AFTER.match(found.after) is not None
     if not (is_named_after or _NAMES_KEY.search(lead)) or _NAMES_PUBLIC_VALUE.search(lead):
         return False
     if _UUID.search(value):
         return is_named_after or _NAMES_UUID_KEY.search(lead) is not None
+    if re.fullmatch(r"(?:-[A-Za-z]+\d{0,2})+-[0-9a-f]{32,}", value):
+        return False  # the end of a cache's key
     if shapes.is_hex(value):
-        return len(value) >= 32 and (is_named_after or _NAMES_HEX_KEY.search(lead) is not None)
+        shortest = 16 if re.search(r"(?:salt|pepper) ?[:=]\W*\Z", lead) else 32
+        return len(value) >= shortest and (
+            is_named_after or _NAMES_HEX_KEY.search(lead) is not None
+        )
     if _LICENCE_KEY.fullmatch(value) and re.search("licen[sc]e|product key", lead):
         return not values.is_placeholder(value)
     is_long = len(value) >= 20 or (_NAMES_PASSWORD.search(lead) and not value.islower())
@@ -123,14 +128,16 @@ def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
     """A word with a number may be any name, so it must stand where a password would."""
     is_argument = re.search(
         r"""(?:["'], ?\\*["']| -[pwac] \\*["']?|\w / |[ ='"][\w.]+[:/]|-u \w+,"""
-        r"| as \S+ with )\Z",
+        r"| as \S+ with | with \S+ and |/user:\S+ )\Z",
         lead,
     )
     if not is_named:
-        is_login = re.search(rf"log ?in|sign ?in|auth\b|admin|root|{_TAKES_A_LOGIN}| -u ", lead)
+        is_login = re.search(
+            rf"log ?in|sign ?in|auth\b|admin|root|{_TAKES_A_LOGIN}| -u |/user:", lead
+        )
         return bool(is_login and is_argument) and "-" not in value
     is_given = re.search(
-        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pw|secret|community| is|&\w+) +"""
+        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pw|secret|community| is|&\w+|secret \d) +"""
         r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
         lead,
     )
@@ -143,7 +150,10 @@ _SIGN_OF_CHANCE = (
     r"|[A-Z][a-z][A-Z][a-z]?[A-Z]|[A-Z]-[A-Z0-9]{4,5}-[A-Z0-9]{4,5}-[A-Z])"
 )
 _PASSWORD_CHARS = r"[\w!@#$%^&*-]"
-_WITH_SYMBOL = r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*])"
+_WITH_SYMBOL = (
+    r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*]"
+    r"|[A-Za-z][!#$%^&*]+[A-Za-z])"
+)
 _WORD_AND_NUMBER = r"[A-Za-z][A-Za-z_-]{3,}\d{1,6}\b"
 
 TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"

@@ -4,7 +4,7 @@ import html
 import re
 from urllib.parse import unquote_plus
 
-from netlift.privacy import values
+from netlift.privacy import shapes, values
 from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Candidate, Rule, RuleSet
 
 # A value without quotes is printable ASCII, less the characters that end it in code or a shell.
@@ -13,7 +13,7 @@ VALUE = rf"{QUOTED}|{BARE}"
 _SPACE = rf"(?:[ \t]|{COLOUR})*"
 _PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk"
 _SECRET_NAME = (
-    rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|auth|sig|signature|sessionid|sessid)"
+    rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|creds|auth|sig|signature|sessionid|sessid)"
     r"(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?)"
 )
 _ASSIGNS = (
@@ -42,6 +42,17 @@ def _is_flag_secret(found: Candidate) -> bool:
     if named is None or found.value.startswith("-") or values.is_common_word(found.value):
         return False
     return values.is_secret(named[1], found, is_shell_style=True)
+
+
+def _is_key_as_login(found: Candidate) -> bool:
+    return shapes.is_random(found.value) and _is_literal(found)
+
+
+def _is_directive_password(found: Candidate) -> bool:
+    if not found.is_quoted:
+        return not shapes.is_sayable(found.value)
+    is_word = values.is_common_word(found.value) or values.is_label(found.value, "password")
+    return _is_literal(found) and not is_word and "$" not in found.value
 
 
 def _is_qualified_secret(found: Candidate) -> bool:
@@ -105,6 +116,14 @@ ASSIGNMENTS = RuleSet(
         accept=_is_assigned_secret,
         may_be_quoted=True,
     ),
+    # ODBC puts a password in braces, where a template has a variable's name.
+    Rule(
+        "password",
+        r"[^\s{}]+",
+        before=r";(?i-u:pwd|password)=\{",
+        after=r"\}",
+        accept=lambda found: shapes.may_be_secret(found.value),
+    ),
     # A line of a .env file, where nothing but its end ends the value.
     Rule(
         "secret",
@@ -123,20 +142,34 @@ ASSIGNMENTS = RuleSet(
 )
 FLAGS = RuleSet(
     rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
-    r"|requirepass|masterauth|(?:store|key)pass | password ",
+    r"|requirepass|masterauth|(?:store|key)pass |auth_pass |password |(?i-u:pin)[ =]",
     Rule(
         "secret",
         VALUE,
         before=rf"--[\w-]*{_SECRET_NAME} +|\b(?:ENV|set|setx) \w*{_SECRET_NAME} +"
         rf"|<\w*{_SECRET_NAME}>|(?:define|[gsGS]etenv|environ\.\w+|setProperty)"
-        rf"\({QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, ?"
-        rf"|\b(?:login \S+ password|requirepass|masterauth) +| -(?:store|key)pass +",
+        rf"\( ?{QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, *"
+        rf"|\b(?:login \S+ password|requirepass|masterauth|auth_pass) +| -(?:store|key)pass +",
         accept=_is_flag_secret,
         may_be_quoted=True,
     ),
+    # A line of a build script, or of a file such as .msmtprc.
+    Rule(
+        "password",
+        rf"{QUOTED}|[a-z]{{8,}}",
+        before=r"(?:^|\\n)[ \t]*(?:p|[a-z]+P)assword +",
+        after=r" *(?:\r?$|\\+[nr])",
+        accept=_is_directive_password,
+        may_be_quoted=True,
+    ),
+    Rule(
+        "password",
+        r"\d{4,8}\b",
+        before=rf"(?:--(?:so-|new-)?pin[ =]|(?:STORE|HSM|CARD|TOKEN|USER|SIM|ADMIN)_PIN=)(?:{QUOTE})?",
+    ),
 )
 _IN_COMMANDS = (
-    r" -[pPawubN]|--user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
+    r" -[pPawubN]|-user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
     r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\("
 )
 COMMANDS = RuleSet(
@@ -148,7 +181,7 @@ COMMANDS = RuleSet(
         rf"|(?:(?:docker|podman|az|oc|registry) login|mongo[a-z]*){ARGUMENTS} -p +"
         rf"|redis-cli{ARGUMENTS} -a +|(?:sqlcmd|zip){ARGUMENTS} -P +"
         rf"|ldap[a-z]+{ARGUMENTS} -w +| -pass(?:in|out)? pass:"
-        rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
+        rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--(?:proxy-)?user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
         rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?"
         rf"|ssh-keygen{ARGUMENTS} -[NP] "
         rf"|(?:BasicAuth|DigestAuth|auth=)\({QUOTE}[\w.@\[\]-]+{QUOTE}, ?"
@@ -193,6 +226,14 @@ COMMANDS = RuleSet(
         rf"{_SPACE}|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?",
         accept=_is_header_secret,
     ),
+    # Some services take their key as the login, with no password or a dummy.
+    Rule(
+        "secret",
+        r"[\w-]{16,}",
+        before=rf"curl{ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?",
+        after=r""":(?:[xX]|api_token)?(?:$|[\s"'\\])""",
+        accept=_is_key_as_login,
+    ),
     Rule(
         "cookie",
         rf"{_COOKIE}(?:; ?{_COOKIE})*",
@@ -204,7 +245,8 @@ COMMANDS = RuleSet(
 
 _POSTGRES_PORT = r"(?:\d?543\d|6432|6543|25060|26257|\*)"
 BARE_PASSWORDS = RuleSet(
-    rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient ",
+    rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient "
+    r"|mc alias |setairport| /rp |\]:(?:587|465) ",
     # A line of .pgpass. Other ports would let in the output of `grep -n`.
     Rule(
         "password",
@@ -219,6 +261,8 @@ BARE_PASSWORDS = RuleSet(
         VALUE,
         before=rf"(?:7z[az]?|rar) [aelxt]{ARGUMENTS} -h?p"
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
+        r"|mc alias set \S+ http\S+ \S+ |-setairportnetwork \w+ (?:[\w.-]+|\x22[^\x22]+\x22) "
+        r"|schtasks .* /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
         rf"|smbclient{ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
         accept=_is_literal,
         may_be_quoted=True,

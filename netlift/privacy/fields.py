@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from netlift.privacy import shapes, values
+from netlift.privacy import calls, shapes, values
 from netlift.privacy.credentials import VALUE
 from netlift.privacy.rule import (
     NEWLINE,
@@ -21,7 +21,9 @@ _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
 _KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?i-u:key)"
 _SECRET = rf"(?:{in_any_case('password', 'passwd', 'secret', 'token')}|{_KEY})"
-_PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b"
+_SHORT_NAME = r"Pass\b|Pwd\b|_PASS\b|_PWD\b|\x22(?:session|sid)\\*\x22"
+_PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b|_PASS\b|pass show|op read|pwgen|token_(?:hex|url)"
+_LONE_WORD = r"[\w+/!@#$%^&*][\w+/=!@#$%^&*-]{7,}"
 _SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
 
 
@@ -58,8 +60,9 @@ def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     if re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public|docker run", label):
         return
     names_password = re.search(r"pass(?:word|wd)?\W*$", label)
-    for word in re.finditer(r"(?:(?<=\\n)|(?<![\\\w]))[\w+/][\w+/=!@#$%^&*-]{7,}", found.value):
+    for word in re.finditer(rf"(?:(?<=\\n)|(?<![\\\w])){_LONE_WORD}", found.value):
         is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
+        is_key = is_key or shapes.is_drawn_password(word[0])
         is_key = is_key or (label.endswith(":") and values.holds_generated_word(word[0], 32))
         is_chosen = shapes.may_be_chosen if names_password else shapes.looks_chosen
         if is_key or is_chosen(word[0]):
@@ -94,6 +97,16 @@ def _inserted_cells(found: Candidate) -> Iterator[tuple[int, int]]:
     return _cells_under(next(rows)[0], rows)
 
 
+def _listed_keys(found: Candidate) -> Iterator[tuple[int, int]]:
+    """A list of accounts holds addresses, unless they are as long as a wallet's private key."""
+    is_of_accounts = "accounts" in found.before[-16:]
+    for item in re.finditer(r"""(?<=["'])[\w+/=-]{24,}""", found.value):
+        is_address = re.fullmatch(r"0x[0-9a-fA-F]{40}", item[0])
+        is_key = not (is_of_accounts or is_address) and shapes.is_random(item[0])
+        if is_key or re.fullmatch(r"0x[0-9a-f]{64}", item[0]):
+            yield item.span()
+
+
 def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
     for entry in re.finditer(r"""[\w.-]: \\*["']?([^\s"'\\]{4,})""", found.value):
         if not values.is_placeholder(entry[1]):
@@ -108,7 +121,7 @@ _OTHER_FIELD = (
 _NAMED_VALUE = Rule(
     "secret",
     VALUE,
-    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString)(?:{QUOTE})?:?"
+    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString|{_SHORT_NAME})(?:{QUOTE})?:?"
     rf"(?:{_GAP}(?:{_OTHER_FIELD}))*{_GAP}"
     rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text|- inputText)(?:{QUOTE})? *[:=] *"
     rf"|{_SECRET}(?:\.key)?</(?:key|name)>(?:\s|\\+[nt])*<(?:string|value)>",
@@ -123,7 +136,7 @@ _VALUE_BEFORE_NAME = Rule(
     accept=_is_value_of_next_name,
     may_be_quoted=True,
 )
-_LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?[\w+/][\w+/=!@#$%^&*-]{{7,}}(?:{QUOTE})?[,;]?"""
+_LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?{_LONE_WORD}(?:{QUOTE})?[,;]?"""
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
@@ -157,8 +170,23 @@ _PRINTED_KUBERNETES_SECRET = Rule(
     locate=_secret_data,
 )
 
+_LIST = Rule(
+    "secret",
+    rf"(?:{_GAP}[\w+/=-]{{24,}})+",
+    before=rf"(?:{_SECRET}s|accounts)(?:{QUOTE})? ?[:=] ?\[",
+    locate=_listed_keys,
+)
+_PRIVATE_JWK_FIELD = Rule(
+    "private_key",
+    r"[\w-]{32,}",
+    before=rf"(?:{QUOTE}|[ {{,])(?:d[pq]?|[kpq]|qi)(?:{QUOTE})?: ?{QUOTE}",
+)
+
 RULES = RuleSet(
-    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}",
+    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}|{_SHORT_NAME}|kty|accounts|assphrase|assword",
+    calls.ANSWERS,
+    _LIST,
+    RuleSet("kty", _PRIVATE_JWK_FIELD),
     _NAMED_VALUE,
     RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
     _VALUE_BELOW,

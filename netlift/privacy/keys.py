@@ -51,6 +51,8 @@ _PROVIDER_KEYS = (
     r"[\w~.]{3}\dQ~[\w~.-]{30,}",  # Microsoft Entra
     r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
     r"(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$\d+[$:][A-Za-z0-9/$=:+]{20,}",
+    r"md5[0-9a-f]{32}\b",  # PostgreSQL's password hashes
+    r"K10[0-9a-f]{64}::\w+:[\w.]{8,}",  # k3s
     r"oy2[a-z0-9]{43}\b",  # NuGet
 )
 

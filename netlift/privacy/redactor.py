@@ -13,6 +13,7 @@ from operator import itemgetter
 import polars as pl
 
 from netlift.privacy import (
+    calls,
     commands,
     context,
     credentials,
@@ -23,6 +24,7 @@ from netlift.privacy import (
     personal,
     phrases,
     prose,
+    unlabelled,
 )
 from netlift.privacy.matching import Texts
 from netlift.privacy.rule import (
@@ -40,8 +42,8 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])"
-    rf"|_PAT|SecureString|code=|{prose.IN_OTHER_LANGUAGES}"
+    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'=])"
+    rf"|_PAT|SecureString|code=|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
@@ -53,6 +55,7 @@ _LINE_RULES: tuple[Detector, ...] = (
         credentials.BARE_PASSWORDS,
         generated.IN_COMMANDS,
         commands.ARGUMENTS,
+        unlabelled.RULES,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -66,6 +69,7 @@ _LINE_RULES: tuple[Detector, ...] = (
             credentials.FLAGS,
             prose.STATED,
             prose.NEARBY,
+            calls.ARGUMENTS,
             commands.TYPED,
             commands.WRITTEN,
             declarations.RULES,

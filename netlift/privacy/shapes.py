@@ -10,6 +10,7 @@ _WORD = re.compile(
 )
 _UNSAYABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouys]|[^aeiouynr]x")
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
+_PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
 _PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
 _TEMPLATE = re.compile(r"\W{0,3}[$#%]?[{(<]+[\w.:-]+[})>]+s?\W{0,3}")
 _ENDS_IN_A_NUMBER = re.compile(r"[A-Za-z][A-Za-z_.-]{3,}[!@#$%^&*]?\d{1,6}[!@#$%^&*?]{0,3}")
@@ -22,12 +23,21 @@ _TECHNICAL_NUMBER = re.compile(
 
 
 def _share_in_words(value: str) -> float:
-    words = (word for word in _WORD.findall(value) if not _UNSAYABLE.search(word))
+    words = (word for word in _WORD.findall(value) if is_sayable(word))
     return sum(map(len, words)) / len(value)
+
+
+def is_sayable(word: str) -> bool:
+    return _UNSAYABLE.search(word) is None
 
 
 def is_hex(value: str) -> bool:
     return _HEX.fullmatch(value) is not None and not value.isdigit()
+
+
+def is_path(value: str) -> bool:
+    """Whether its slashes part names, unlike those of base64."""
+    return _PATH.search(value) is not None
 
 
 def is_random(value: str) -> bool:
@@ -70,6 +80,8 @@ def may_be_chosen(value: str) -> bool:
         or re.fullmatch(r"[\w-]+#\d{1,2}|[a-z-]+#\d+|[\w-]+@v?\d\d?", value)
     ):
         return False  # emphasis, an issue or a package's version
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+_?\d+", value):
+        return False  # a variable's name
     if _TECHNICAL_NUMBER.search(value):
         return False
     return bool(_ENDS_IN_A_NUMBER.fullmatch(value) or _HAS_INNER_SYMBOL.fullmatch(value))

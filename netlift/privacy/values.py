@@ -51,6 +51,8 @@ _SHORT_FOR_PASSWORD = (
     "requirepass",
     "masterauth",
 )
+# Labels in a user interface, and the names of Kubernetes' secrets.
+_NOT_SECRETS = {"password": ("forgot", "show", "hide"), "secret": ("existing", "pull", "tls")}
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NAME_SUFFIXES = re.compile(
     r"(?i)(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?$"
@@ -65,6 +67,11 @@ _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _VERSION = re.compile(r"[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-\w+)?")
 # A tag, an anchor or an alias in YAML.
 _YAML_MARK = re.compile(r"!(?:Ref|Sub|GetAtt|Join|ImportValue|If|vault|secret|ENV)|[&*][a-z_-]+")
+# Where a secret is kept, as Docker's and Google's tools name it.
+_REFERENCE = re.compile(
+    r"id=[\w.-]+|projects/[\w-]+/secrets/.*|[a-z-]+:latest"
+    r"|(?:[a-z]+-)+(?:password|secret|token|key|credentials)-v\d+"
+)
 _LONGEST_JUDGED = 200
 
 
@@ -112,8 +119,10 @@ def is_code(found: Candidate) -> bool:
     """Whether it is a call, an attribute, a path or a version, rather than a literal."""
     value = found.value[:_LONGEST_JUDGED]
     is_path = _PATH.fullmatch(value) and not (value[0] == "/" and holds_generated_word(value, 20))
-    if is_path or _VERSION.fullmatch(value):
+    if is_path or _VERSION.fullmatch(value) or _REFERENCE.fullmatch(value):
         return True
+    if value[0] == "?" and re.search(r"\$\{\w+:\Z", found.before):
+        return True  # a shell's message for a variable that is not set
     if found.is_quoted:
         return False
     if found.before.endswith(": ") and _YAML_MARK.fullmatch(value):
@@ -133,6 +142,9 @@ def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
     if strength is None or is_placeholder(value) or is_code(found):
         return False
     if strength == "weak":
+        if re.fullmatch(r"(?i).*(?:creds|credentials|auth)", name) and name.isupper():
+            is_login = re.fullmatch(r"[\w.@-]+:[^\s$/:{]{8,}", value)
+            return bool(is_login) or holds_generated_word(value, shortest=16)
         return _is_weakly_named_secret(name, value) and not names_a_public_key(found.before)
     if len(value) < (3 if strength == "password" else 6) or is_common_word(value):
         return False
@@ -150,6 +162,8 @@ def _strength(name: str) -> _Strength | None:
     if not words or name == "OLDPWD":
         return None
     last, qualifier = words[-1], words[-2] if len(words) > 1 else ""
+    if qualifier in _NOT_SECRETS.get(last, ()):
+        return None
     if last.endswith(("password", "passwd", "passphrase", "passcode", "passwort")):
         return "password"
     if last in _SHORT_FOR_PASSWORD:
@@ -161,7 +175,7 @@ def _strength(name: str) -> _Strength | None:
             return None
         is_variable = last == "token" and name.isupper()
         return "secret" if qualifier in _SECRET_KEYS or is_variable else "weak"
-    is_weak = last.endswith(("token", "sessionid", "credential", "credentials"))
+    is_weak = last.endswith(("token", "sessionid", "credential", "credentials", "creds"))
     return "weak" if is_weak or last in ("auth", "sig", "signature") else None
 
 

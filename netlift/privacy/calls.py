@@ -1,0 +1,59 @@
+"""Rules for a literal that code hashes, signs with or encodes, or sends to a password prompt."""
+
+import re
+
+from netlift.privacy import shapes, values
+from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, REST_OF_LINE, Candidate, Rule, RuleSet
+
+
+def _is_literal(found: Candidate) -> bool:
+    value = found.value
+    is_variable = values.is_placeholder(value) or re.search(r"\$[{(]|\{\w+\}", value)
+    return len(value) >= 6 and not is_variable and not values.is_common_word(value)
+
+
+def _looks_secret(found: Candidate) -> bool:
+    return _is_literal(found) and (shapes.may_be_secret(found.value) or shapes.is_hex(found.value))
+
+
+_HASHES = (
+    r"(?i-u:(?:bcrypt|argon2|scrypt|pbkdf2|pwd_context|passwordencoder)\w*|hash:)[.:]"
+    r"(?i-u:hash|compare|verify|checkpw|make|encode|generatefrompassword)\w*\((?:b|\[\]byte\()?"
+)
+_SIGNS = r"(?i-u:jwt\.(?:sign|verify|encode|decode))\((?:\{[^{}]*\}|[\w.]+), ?(?:key=)?b?"
+_ENCODES = r"(?:btoa|Buffer\.from|b64encode|base64_encode|strict_encode64)\(b?"
+
+WORDS = r"argon2|pbkdf2|Hash::|btoa\(|Buffer\.from|encode(?:64)?\("
+ARGUMENTS = RuleSet(
+    rf"{_HASHES}|(?i-u:jwt)\.|{_ENCODES}",
+    Rule("password", QUOTED, before=f"{_HASHES}|{_SIGNS}", accept=_is_literal, may_be_quoted=True),
+    # The login of HTTP's basic authentication.
+    Rule(
+        "password",
+        r"""[^\s"'`\\]+""",
+        before=rf"{_ENCODES}{QUOTE}[\w.@\[\]-]*:",
+        after=QUOTE,
+        accept=_looks_secret,
+    ),
+)
+
+_SENDS = r"\b(?:send(?:line)?(?: --)? |(?:send(?:line)?|write)\(b?)"
+_ANSWER = r"""[^\s"'`\\]+"""
+# The scripts of expect and its like.
+ANSWERS = RuleSet(
+    r"send(?:line)?[ (]|write\(",
+    Rule(
+        "password",
+        _ANSWER,
+        before=rf"(?:expect|read_until|waitfor){REST_OF_LINE}ass(?:word|phrase){REST_OF_LINE}?"
+        rf"(?:{NEWLINE}[\w\t .]*?)?{_SENDS}{QUOTE}",
+        accept=_is_literal,
+    ),
+    Rule(
+        "password",
+        _ANSWER,
+        before=_SENDS + QUOTE,
+        after=rf"(?:\\+[rn])?{QUOTE}\)?;? +(?:#|//) (?:\w+ ){{0,2}}password",
+        accept=_looks_secret,
+    ),
+)

@@ -1,0 +1,82 @@
+"""Rules for a random value whose place gives it away, though no word calls it a secret."""
+
+import re
+
+from netlift.privacy import shapes, values
+from netlift.privacy.rule import QUOTE, Candidate, Rule, RuleSet
+
+_NAMES_NO_SECRET = re.compile(
+    r"(?:^|_)(?:\w*IDS?|SHA\d*|MD5|HASH|DIGEST|\w*SUM|INTEGRITY|SRI|ETAG|FINGERPRINT|THUMBPRINT|PIN"
+    r"|PUB\w*|SITE\w*|CERT\w*|ADDR\w*|WALLET|MINT|PROGRAM|CONTRACT|ACCOUNT|OWNER|TX\w*|NONCE|CURSOR"
+    r"|VERSION|REV\w*|COMMIT|TAG|REF|BUILD|RUN|JOB|TRACE\w*|SPAN|REQUEST|CACHE|NAME|SLUG|PATH|DIR"
+    r"|FILE|FOLDER|BUCKET|\w*SHEET|DOC|PROJECT|IMAGE|ICON|LOGO|PNG|GIF|PIXEL|DATA|EXPECTED|INPUT"
+    r"|ALPHA\w*|CHAR\w*|CHALLENGE|STATE|PAGE|IDEMPOTENCY)(?:_|$)"
+)
+_IS_AN_ID = re.compile(r"[a-z]{2,}_\w+$|sha\d+-|[0-9A-Z]{26}$|Qm\w{44}$|baf[a-z2-7]{50,}$")
+
+
+def _is_random(value: str) -> bool:
+    is_mixed = not (value.islower() or value.isupper())
+    is_plain = _IS_AN_ID.match(value) or values.is_placeholder(value) or shapes.is_path(value)
+    return is_mixed and not is_plain and shapes.is_random(value.rstrip("="))
+
+
+def _is_secret_variable(found: Candidate) -> bool:
+    name = re.split(r"\\[nt]|\W", found.before.rstrip("=: \\\"'"))[-1]
+    if name.endswith("_PK") and re.fullmatch(r"(?:0x)?[0-9a-f]{64}", found.value):
+        return True
+    is_public = _NAMES_NO_SECRET.search(name.upper())
+    return len(found.value) <= 128 and not is_public and _is_random(found.value)
+
+
+def _is_token(found: Candidate) -> bool:
+    value = found.value
+    return _is_random(value) or (len(value) >= 32 and len(value) != 40 and shapes.is_hex(value))
+
+
+_ASSIGNED = r"(?:[A-Z]{2}|SESSION_\w+)="
+_ENDS = r"""$|[\s"'`\\;,\x1b]"""
+_LINKS = (
+    r"/(?:invit(?:e|ation)s?|webhooks?|verify|confirm|activate|magic|reset|unsubscribe)[a-z_-]*/"
+)
+_SESSION_COOKIE = r"(?:[._\t]sid|_session|[ \t]session)"
+
+RULES = RuleSet(
+    rf"{_ASSIGNED}(?:{QUOTE})?[\w+/-]{{24}}|{_LINKS}|hc-ping|ode=[\w-]{{20}}|{_SESSION_COOKIE}[=\t]"
+    r"|(?:you go|it is|new one)(?: is|:)",
+    # An environment variable.
+    Rule(
+        "secret",
+        r"[\w+/-]{24,}=*",
+        before=rf"{_ASSIGNED}(?:{QUOTE})?",
+        after=_ENDS,
+        accept=_is_secret_variable,
+        is_guess=True,
+    ),
+    # A link that lets in whoever holds it.
+    Rule(
+        "secret",
+        r"[\w-]{24,}",
+        before=rf"""://[^\s"']*{_LINKS}|[?&](?:oob|auth|access|invite|verification)_?[cC]ode=""",
+        after=r"$|[^\w./-]|\.(?:\s|$)",
+        accept=_is_token,
+    ),
+    Rule("secret", r"[0-9a-f-]{36}", before=r"hc-ping\.com/"),
+    Rule("secret", r"[0-9a-f]{20}\b", before=r"(?:callback|/cb|oauth)\S*[?&]code="),
+    Rule(
+        "cookie",
+        r"[\w%.+/-]{24,}=*",
+        before=rf"{_SESSION_COOKIE}=|\t\d+\t[\w.-]*(?:sid|session)\t",
+        accept=lambda found: _is_random(found.value.replace(".", "").replace("%", "")),
+    ),
+    # The answer to an agent's request for a key.
+    Rule(
+        "secret",
+        r"[\w+/-]{24,}=*",
+        before=r"(?:ere you go:|ere it is:|new one(?: is:?|:)) +`?",
+        after=rf"{_ENDS}|\.(?:\s|$)",
+        accept=lambda found: _is_random(found.value),
+        is_guess=True,
+    ),
+    rough=r"[A-Z]{2}=|SESSION_|://|ode=|sid[=\t]|session[=\t]|you go:|it is:|new one",
+)
