@@ -1,6 +1,7 @@
 """Rules for a literal that is handed to a program or a store of secrets, or typed into a form."""
 
 import re
+from collections.abc import Iterator
 
 from netlift.privacy import shapes, values
 from netlift.privacy.credentials import VALUE
@@ -23,7 +24,9 @@ def _is_stored_secret(found: Candidate) -> bool:
 
 
 def _is_typed_password(found: Candidate) -> bool:
-    return _is_literal(found) and not re.match(r"[A-Z][a-z]+ [a-z]+ |[#.\[][a-z]", found.value)
+    return _is_literal(found) and not re.match(
+        r"[A-Z][a-z]+ [a-z]+ |[#.\[][a-z]|[\w ]+: ?$", found.value
+    )
 
 
 def _looks_secret(found: Candidate) -> bool:
@@ -39,6 +42,11 @@ def _is_password_argument(found: Candidate) -> bool:
     return _is_literal(found) and bool(is_numbered or is_drawn or shapes.looks_chosen(found.value))
 
 
+def _stored_pairs(found: Candidate) -> Iterator[tuple[int, int]]:
+    pairs = re.finditer(r"""=["']?([^\s"']+)""", found.value)
+    return (pair.span(1) for pair in pairs if shapes.may_be_secret(pair[1]))
+
+
 _SPACE = rf"(?: |\\+{NEWLINE}|\\\n)+"
 _ARGUMENTS = rf"(?:{_SPACE}[^\s|;&]+)*?"
 _STORES = (
@@ -48,14 +56,15 @@ _STORES = (
 )
 _READS_A_SECRET = (
     rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
-    r"|systemd-creds encrypt|kubeseal|kinit"
+    r"|systemd-creds encrypt|kubeseal|kinit|ssh-add"
 )
 _PRINTS = rf"(?:echo|printf)(?: -[ne]+| (?:{QUOTE})?%s(?:\\+n)?(?:{QUOTE})?)* +"
 _PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
 
 STORED = RuleSet(
     r"secret|kv p|vault write|-password|keyring set|pass insert|env add|sudo -|passwd|--with-token"
-    r"|-stdin|passphrase-fd|put-parameter|nseal |Recovery Key|systemd-creds|kubeseal|kinit",
+    r"|-stdin|passphrase-fd|put-parameter|nseal |Recovery Key|systemd-creds|kubeseal|kinit"
+    r"|ssh-add|\| ?base64",
     Rule(
         "password",
         _PIPED,
@@ -75,6 +84,21 @@ STORED = RuleSet(
         r"|(?:Unseal|Recovery) Key(?: \d+)?: +",
         accept=_is_stored_secret,
         may_be_quoted=True,
+    ),
+    # Kubernetes wants its secrets in base64.
+    Rule(
+        "password",
+        _PIPED,
+        before=rf"{_PRINTS}(?:\w+:)?",
+        after=r" *\| ?base64(?: -w ?0)?(?:$|[^ ]| [^-])",
+        accept=lambda found: len(found.value) >= 10 and _looks_secret(found),
+        may_be_quoted=True,
+    ),
+    Rule(
+        "secret",
+        r"(?: [\w.-]+=[^\s|;\\]+)+",
+        before=r"(?:kv (?:put|patch)|secrets set)(?: [^\s=]+)*",
+        locate=_stored_pairs,
     ),
     Rule(
         "password",
@@ -118,7 +142,7 @@ _REST_OF_SELECTOR = r"""[\w\]\\"'/= -]*"""
 _SECRET_NAME = r"(?i-u:passw(?:or)?d|secret|token|api_?key)"
 
 TYPED = RuleSet(
-    rf"{_FIELD}|{_SECRET_NAME}\w*{QUOTE}(?:,|\)? (?:\|\||\?\?|or) )",
+    rf"{_FIELD}|clientSecret|{_SECRET_NAME}\w*{QUOTE}(?:,|\)? (?:\|\||\?\?|or) )",
     Rule(
         "password",
         QUOTED,
@@ -126,6 +150,7 @@ TYPED = RuleSet(
         rf"(?:\.(?:first|last|clear)\(\))?\.{_TYPES}\("
         rf"|(?:{_TYPES}|fill_in|fillField|Input Text)[( ][^,()\n]*(?:\w\([^,()\n]*)?"
         rf"{_FIELD}{_REST_OF_SELECTOR}(?:\)?, ?(?:with: )?|{QUOTE} )"
+        rf"|\.(?:password|clientSecret)\(|(?:\.append|add_argument)\({QUOTE}-*password{QUOTE}, ?(?:default=)?"
         r"|(?i-u:(?:set|with|check|hash|verify|change|update)_?password|password_hash"
         r"|bcrypt\.hash\w*|hashpw)\(b?",
         accept=_is_typed_password,

@@ -14,22 +14,23 @@ _OF_PASSWORDS = (
 )
 _TAKES_A_LOGIN = r"(?:connect(?:ion)?|mysqli|pdo|sequelize|ftp|bind(?:_s)?)\(|:thin:"
 _OF_LOGINS = rf"log ?in|sign ?in|auth|admin|root|user[ -@_n]|{_TAKES_A_LOGIN}| -u "
-_TAKES_A_KEY = r"(?:client|wallet|minio|cookieparser|algoliasearch)\("
+_TAKES_A_KEY = r"(?:client|wallet|minio|cookieparser|algoliasearch|twilio|stripe|aes\.new)\("
 _OF_KEYS = (
     r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()|licen[sc]e"
-    rf"|_(?:api|pat|cookie)=|api_hash|seed=|headers=|http-basic|--sas|{_TAKES_A_KEY}"
+    rf"|_(?:api|pat|cookie)=|api_hash|seed=|headers=|http-basic|--sas|--session |{_TAKES_A_KEY}"
 )
 
 _NAMES_PASSWORD = re.compile(
     r"passw|passphrase|pwd|(?:\b|_|root|bind)pw(?:\b|_)|[_#]pass\b|\bpass(?: ?[:=]| is| \Z)"
     r"|cred(?!it)|secret|superuser|wifi|unseal|pragma key|salt\b|\bpsk\b|snmp|encrypt_string"
+    r"|crypt\(\w+, "
     r"|key ?(?:material|content)|(?:\bkey|key is) \Z"
 )
 _NAMES_LOGIN = re.compile(_OF_LOGINS)
 _NAMES_KEY = re.compile(
     r"passw|pwd|cred(?!it)|secret|unseal|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
     r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
-    r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|api_hash|--sas"
+    r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|api_hash|--sas|--session \Z"
     rf"|(?:_api|_pat|_cookie|seed|licen[sc]e)=\W*\Z|tokens ?=|{_TAKES_A_KEY}"
 )
 # Hashes and ids are far commoner than keys in hexadecimal, so those need a surer word.
@@ -38,11 +39,12 @@ _NAMES_HEX_KEY = re.compile(
     r"|(?:api|access|master|signing|encryption|routing|license|admin|user\w*\W.*)\W?_?key"
     rf"|{_TAKES_A_KEY}|(?:login|auth_?\w*|salt|signing|_admin|_api|_pat|seed|[?&]key|from_key"
     r"|setenv \w+_key|\bkey = bytes\.fromhex)\W+\Z|\bkey (?:is )?\Z"
+    r"|\bkey_[a-z_]+=\W*\Z|(?:auth|login)(?: \w+)? -[tk] \Z"
 )
 _NAMES_UUID_KEY = re.compile(
     r"(?:(?:api|access|secret|license|subscription|\bmy(?: \w+)?)\W?_?key|secret(?:\W?_?id)?"
     rf"|(?:api|auth|access)\W?_?token|(?<![\w-])auth |{_TAKES_A_KEY}"
-    r"|\.(?:secret|token)\.\w+)[^\w/]*\Z"
+    r"|\.(?:secret|token)\.\w+|login --(?!\w*(?:id|tenant|subscription|user))\w+ )[^\w/]*\Z"
 )
 _NAMES_PUBLIC_VALUE = re.compile(
     r"(?:(?<!app)(?<!secret)(?<!secret_)id|ids|sha\d*|commit"
@@ -56,6 +58,8 @@ _NAMES_PUBLIC_VALUE = re.compile(
 _NAMED_AFTER = re.compile(
     r"""(?i)\\*["'`]? (?:(?:is|as|for|in|into) (?:(?:my|the|our|your) (?:\w+ )?)?|<-+ (?:\w+ ){0,2})"""
     r"(?:(?P<password>pass(?:word|phrase))|(?:api[ _-]?)?key|token|secret)(?![\w-]| (?:branch|id))"
+    r"""|\\*["'`)]{0,2},? (?:(?:this is|that'?s|that is) (?:my|the|our)|#|//|\()(?: ?\w+ | ){0,3}?"""
+    r"(?:(?P<noted>password)|(?:api[ _-]?)?key|token|secret)(?: for\b|[,.)]|\\+n|\Z)"
 )
 _NAMES_OTHER_VALUE = re.compile(
     r"(?:name|user|login|author|file|(?<!local)host|db|type|env|ref|policy)"
@@ -82,6 +86,8 @@ def _is_part_of_a_name(found: Candidate) -> bool:
 
 def _is_key(found: Candidate) -> bool:
     value = found.value.rstrip("=")
+    if found.before.endswith(" s.") and len(value) == 24:
+        return shapes.is_random(value)  # an older token of Vault
     if _is_part_of_a_name(found) or shapes.is_path(value) or _STARTS_AN_ID.match(value):
         return False
     lead, is_named_after = _lead(found), _NAMED_AFTER.match(found.after) is not None
@@ -98,7 +104,9 @@ def _is_key(found: Candidate) -> bool:
         )
     if _LICENCE_KEY.fullmatch(value) and re.search("licen[sc]e|product key", lead):
         return not values.is_placeholder(value)
-    is_long = len(value) >= 20 or (_NAMES_PASSWORD.search(lead) and not value.islower())
+    is_long = len(value) >= (16 if "aes.new(" in lead else 20) or (
+        _NAMES_PASSWORD.search(lead) and not value.islower()
+    )
     return bool(is_long) and shapes.is_random(value) and not values.is_placeholder(value)
 
 
@@ -111,9 +119,13 @@ def _is_password(found: Candidate) -> bool:
     is_drawn = shapes.is_drawn_password(value)
     if not (is_drawn or shapes.may_be_chosen(value)) or _is_part_of_a_name(found):
         return False
-    if (named_after := _NAMED_AFTER.match(found.after)) and named_after["password"]:
+    if (named_after := _NAMED_AFTER.match(found.after)) and named_after.lastgroup:
         return is_drawn or shapes.looks_chosen(value) or not value[0].isupper()
     lead = _lead(found)
+    if value.lower().startswith("test") and re.search(r"PASS:? \Z", found.before):
+        return False
+    if re.search(r"\w:\Z", lead) and re.match(r"`? to (?:log|sign) ?in", found.after):
+        return True
     names_password = _NAMES_PASSWORD.search(lead)
     if not (names_password or _NAMES_LOGIN.search(lead)):
         return False
@@ -137,7 +149,7 @@ def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
         )
         return bool(is_login and is_argument) and "-" not in value
     is_given = re.search(
-        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pw|secret|community| is|&\w+|secret \d) +"""
+        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pwd?|secret|community|password from|auth default| is|&\w+|secret \d) +"""
         r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
         lead,
     )
@@ -176,5 +188,20 @@ _PASSWORD = Rule(
 # One prefilter for a word and a shape together would take three times as long.
 KEYS = RuleSet(
     _SIGN_OF_CHANCE, RuleSet(rf"(?i-u:{_OF_PASSWORDS}|{_OF_KEYS}|log ?in|auth|admin)", _KEY)
+)
+_LETTERS_AFTER = (
+    r"(?i-u:passw(?:or)?d|pwd|bindpw|\bpass|psk|secret)(?:_[A-Za-z]+)?"
+    r"""(?: is| to| for [\w.@-]+:| \w+=\\*"\w+\\*")?[ \t:=|>"'`\\*]+"""
+)
+# Small letters alone are nearly always a word, so these must follow their label at once.
+LETTERS = RuleSet(
+    _LETTERS_AFTER + "[a-z]{9}",
+    Rule(
+        "password",
+        r"[a-z]{9,40}",
+        before=_LETTERS_AFTER,
+        after=r"""$|[\s"'`\\<}|,]""",
+        accept=lambda found: shapes.is_gibberish(found.value) and not found.before.endswith("\\"),
+    ),
 )
 PASSWORDS = RuleSet(rf"{_WITH_SYMBOL}|{_WORD_AND_NUMBER}", _PASSWORD)

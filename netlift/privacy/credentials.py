@@ -11,7 +11,7 @@ from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Candidate, Rule, RuleSet
 BARE = r"""[!-~&&[^"'`\\,;&|<>(){}\[\]=:]][!-~&&[^"'`\\,;&|<>(){}\[\]]]*"""
 VALUE = rf"{QUOTED}|{BARE}"
 _SPACE = rf"(?:[ \t]|{COLOUR})*"
-_PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk"
+_PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk|senha|kennwort"
 _SECRET_NAME = (
     rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|creds|auth|sig|signature|sessionid|sessid)"
     r"(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?)"
@@ -50,7 +50,7 @@ def _is_key_as_login(found: Candidate) -> bool:
 
 def _is_directive_password(found: Candidate) -> bool:
     if not found.is_quoted:
-        return not shapes.is_sayable(found.value)
+        return shapes.is_gibberish(found.value)
     is_word = values.is_common_word(found.value) or values.is_label(found.value, "password")
     return _is_literal(found) and not is_word and "$" not in found.value
 
@@ -66,6 +66,12 @@ def _is_qualified_secret(found: Candidate) -> bool:
 
 def _is_literal(found: Candidate) -> bool:
     return not values.is_placeholder(found.value)
+
+
+def _is_given_argument(found: Candidate) -> bool:
+    if found.before.endswith(("unlock ", "key ")) and not found.is_quoted:
+        return shapes.may_be_secret(found.value)
+    return _is_literal(found)
 
 
 def _is_prose_or_variable(found: Candidate) -> bool:
@@ -173,7 +179,7 @@ _IN_COMMANDS = (
     r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\("
 )
 COMMANDS = RuleSet(
-    rf"{_IN_COMMANDS}|:\\?/\\?/\S*@|@tcp\(",
+    rf"{_IN_COMMANDS}|:\\?/\\?/\S*@|@(?:tcp|unix)\(",
     Rule(
         "password",
         VALUE,
@@ -209,7 +215,7 @@ COMMANDS = RuleSet(
         "password",
         r"""[^\s"'`\\:]+""",
         before=r"\w:",
-        after=r"@tcp\(",
+        after=r"@(?:tcp|unix)\(",
         accept=_is_literal,
     ),
     Rule(
@@ -246,7 +252,7 @@ COMMANDS = RuleSet(
 _POSTGRES_PORT = r"(?:\d?543\d|6432|6543|25060|26257|\*)"
 BARE_PASSWORDS = RuleSet(
     rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient "
-    r"|mc alias |setairport| /rp |\]:(?:587|465) ",
+    r"|mc alias |setairport| /rp |\]:(?:587|465) |bw unlock |codecov -t |option key ",
     # A line of .pgpass. Other ports would let in the output of `grep -n`.
     Rule(
         "password",
@@ -262,9 +268,9 @@ BARE_PASSWORDS = RuleSet(
         before=rf"(?:7z[az]?|rar) [aelxt]{ARGUMENTS} -h?p"
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
         r"|mc alias set \S+ http\S+ \S+ |-setairportnetwork \w+ (?:[\w.-]+|\x22[^\x22]+\x22) "
-        r"|schtasks .* /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
+        r"|bw unlock |codecov -t |option key |schtasks .* /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
         rf"|smbclient{ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
-        accept=_is_literal,
+        accept=_is_given_argument,
         may_be_quoted=True,
     ),
     Rule(

@@ -31,7 +31,7 @@ def _is_named_value(found: Candidate) -> bool:
     if values.is_placeholder(found.value) or values.is_code(found):
         return False
     is_next_field = re.search(
-        r"(?:PASSWORD|[Pp]assword|PASSWD|SECRET|TOKEN|_KEY)[\s\\\"'`,n]+(?:Parameter)?[vV]alue\W+\Z",
+        r"(?:PASSWORD|[Pp]assword|PASSWD|_PASS|SECRET|TOKEN|_KEY)[\s\\\"'`,n]+(?:Parameter)?[vV]alue\W+\Z",
         found.before,
     )
     if is_next_field or "SecureString" in found.before:
@@ -63,6 +63,8 @@ def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     for word in re.finditer(rf"(?:(?<=\\n)|(?<![\\\w])){_LONE_WORD}", found.value):
         is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
         is_key = is_key or shapes.is_drawn_password(word[0])
+        if names_password and re.fullmatch(r"[a-z]{9,}", word[0]):
+            is_key = shapes.is_gibberish(word[0])
         is_key = is_key or (label.endswith(":") and values.holds_generated_word(word[0], 32))
         is_chosen = shapes.may_be_chosen if names_password else shapes.looks_chosen
         if is_key or is_chosen(word[0]):
@@ -105,6 +107,15 @@ def _listed_keys(found: Candidate) -> Iterator[tuple[int, int]]:
         is_key = not (is_of_accounts or is_address) and shapes.is_random(item[0])
         if is_key or re.fullmatch(r"0x[0-9a-f]{64}", item[0]):
             yield item.span()
+
+
+def _section_entries(found: Candidate) -> Iterator[tuple[int, int]]:
+    for entry in re.finditer(
+        r"""(\w+)\\*["']? ?[:=] ?\\*["']?([\w+/-]{20,}=*)(?![\w.:@])""", found.value
+    ):
+        is_public = re.search(r"(?i)id$|ids$|name|sha|hash|sum|pub|file|path|vers|rev", entry[1])
+        if not (is_public or shapes.is_path(entry[2])) and shapes.is_random(entry[2]):
+            yield entry.span(2)
 
 
 def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
@@ -176,6 +187,17 @@ _LIST = Rule(
     before=rf"(?:{_SECRET}s|accounts)(?:{QUOTE})? ?[:=] ?\[",
     locate=_listed_keys,
 )
+_SECTION_NAME = rf"(?:{_SECRET}s|[Cc]redentials)"
+_ENTRY = rf"(?:{QUOTE})?[\w.-]+(?:{QUOTE})? ?[:=] ?[\w\\\x22'+/=-]{REST_OF_LINE}"
+_SECTION = Rule(
+    "secret",
+    rf"(?:{NEWLINE} +{_ENTRY})+",
+    before=rf"{_SECTION_NAME}(?:{QUOTE})?(?::|(?::| =) \{{)",
+    locate=_section_entries,
+)
+_INI_SECTION = Rule(
+    "secret", rf"(?:{NEWLINE}{_ENTRY})+", before=rf"\[{_SECTION_NAME}\]", locate=_section_entries
+)
 _PRIVATE_JWK_FIELD = Rule(
     "private_key",
     r"[\w-]{32,}",
@@ -183,9 +205,11 @@ _PRIVATE_JWK_FIELD = Rule(
 )
 
 RULES = RuleSet(
-    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}|{_SHORT_NAME}|kty|accounts|assphrase|assword",
+    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}|{_SHORT_NAME}|kty|accounts|redentials|assphrase|assword",
     calls.ANSWERS,
     _LIST,
+    _SECTION,
+    _INI_SECTION,
     RuleSet("kty", _PRIVATE_JWK_FIELD),
     _NAMED_VALUE,
     RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),

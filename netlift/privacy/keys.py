@@ -51,8 +51,9 @@ _PROVIDER_KEYS = (
     r"[\w~.]{3}\dQ~[\w~.-]{30,}",  # Microsoft Entra
     r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
     r"(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$\d+[$:][A-Za-z0-9/$=:+]{20,}",
-    r"md5[0-9a-f]{32}\b",  # PostgreSQL's password hashes
+    r"md5[0-9a-f]{32}\b|\{S?SHA\d*\}[A-Za-z0-9+/]{27,}=*",  # those of PostgreSQL and LDAP
     r"K10[0-9a-f]{64}::\w+:[\w.]{8,}",  # k3s
+    r"[xyzt]prv[A-Za-z0-9]{107}|nsec1[a-z0-9]{58}",  # wallets, Nostr
     r"oy2[a-z0-9]{43}\b",  # NuGet
 )
 
@@ -84,7 +85,14 @@ _PRIVATE_KEY = Rule(
 _PRIVATE_KEY_END = Rule(
     "private_key", rf"(?:{_DATA}{{16,}}{_GAP}*)+{_LAST_LINES}{_GAP}*{_END}", before=START + "?"
 )
-PRIVATE_KEYS = RuleSet("PRIVATE KEY", _PRIVATE_KEY, _PRIVATE_KEY_END)
+_OTHER_PRIVATE_KEY = Rule(
+    "private_key",
+    rf"{_DATA}{{16,}}(?:{_GAP}+{_DATA}{{16,}})*",
+    before=rf"(?:BEGIN OpenVPN Static key V1-+|Private-Lines: \d+){_GAP}+",  # the second is PuTTY's
+)
+PRIVATE_KEYS = RuleSet(
+    "PRIVATE KEY|Static key V1|Private-Lines", _PRIVATE_KEY, _PRIVATE_KEY_END, _OTHER_PRIVATE_KEY
+)
 
 
 def _is_mixed(found: Candidate) -> bool:

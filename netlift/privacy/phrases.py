@@ -101,6 +101,8 @@ RULES = RuleSet(
             accept=_is_app_password,
         ),
     ),
+    # BitLocker's recovery key.
+    Rule("secret", r"\d{6}(?:-\d{6}){7}", before=r"(?:[Rr]ecovery|RECOVERY)(?s:.)*?\b"),
     # The seed of one-time passwords, as sites show it for typing.
     Rule(
         "secret",

@@ -13,6 +13,7 @@ _STATES_PASSWORD = re.compile(
 )
 _CHANGES_PASSWORD = re.compile(r"(?:set|chang|updat)\w* (?:.* )?to:? +\W{0,4}$")
 _ENGLISH_ENDING = re.compile(r"(?:ed|ing|ly|ble|ion|ity|ment|ive|less|ers|ies)$")
+_ENDS_LIKE_PROSE = rf"{_ENGLISH_ENDING.pattern}|[^s]s$|^(?:one|min|max|least|user|login|auth)$"
 _CLAUSE_END = re.compile(r"""[.,!]?(?:\s*$|["'\\\x1b]|[^ -~])|[.,] | and\b""")
 
 
@@ -51,7 +52,13 @@ def _is_stated_password(found: Candidate) -> bool:
 
 
 def _is_passphrase(found: Candidate) -> bool:
-    return sum(map(values.is_common_word, found.value.split())) <= 1
+    words = found.value.split()
+    if found.before.endswith("passphrase is "):
+        return sum(map(values.is_common_word, words)) <= 1
+    return not any(
+        len(word) < 3 or values.is_common_word(word) or re.search(_ENDS_LIKE_PROSE, word)
+        for word in words
+    )
 
 
 def _looks_like_a_password(found: Candidate) -> bool:
@@ -102,7 +109,7 @@ _BETWEEN = r"""[ "'`\\:=,({/|>_-]"""
 _WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
 
 NEARBY = RuleSet(
-    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=| pass(?:word|phrase)",
+    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
     Rule(
         "secret",
         _WORD_WITH_DIGIT,
@@ -112,7 +119,7 @@ NEARBY = RuleSet(
     Rule(
         "password",
         r"[a-z]+(?: [a-z]+){3,7}",
-        before="passphrase is ",
+        before=r"[Pp]ass(?:phrase|word)(?: for(?: \w+){1,3})?(?: is|:) ",
         after=r"""$|[.,"\\]""",
         accept=_is_passphrase,
     ),
@@ -122,4 +129,10 @@ NEARBY = RuleSet(
         before=r"""^|[ "'`]|\\n""",
         after=r"""\\*["'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?pass(?:word|phrase)""",
     ),
+)
+
+ONE_TIME = r"otp|OTP|(?:fication|-time|2fa|2FA|mfa|MFA) code"
+ONE_TIME_CODES = RuleSet(
+    ONE_TIME,
+    Rule("secret", r"\d{6,8}\b", before=rf"(?:--otp[ =]|\b(?:\w+|one)?(?:{ONE_TIME})(?: is|:) )"),
 )

@@ -43,7 +43,7 @@ WITHHELD = "[WITHHELD]"
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
     rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'=])"
-    rf"|_PAT|SecureString|code=|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
+    rf"|_PAT|SecureString|code=|{prose.ONE_TIME}|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
@@ -56,6 +56,7 @@ _LINE_RULES: tuple[Detector, ...] = (
         generated.IN_COMMANDS,
         commands.ARGUMENTS,
         unlabelled.RULES,
+        unlabelled.LOGINS,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -74,6 +75,8 @@ _LINE_RULES: tuple[Detector, ...] = (
             commands.WRITTEN,
             declarations.RULES,
             generated.ASSIGNED,
+            context.LETTERS,
+            prose.ONE_TIME_CODES,
         ),
         context.KEYS,
         context.PASSWORDS,

@@ -9,6 +9,10 @@ _WORD = re.compile(
     r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|(?<![A-Za-z])(?:[a-z]{3}|[A-Z]{3})(?=[_./-])"
 )
 _UNSAYABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouys]|[^aeiouynr]x")
+_PART_OF_A_NAME = re.compile(
+    r"pass|pwd|secret|token|key|auth|jwt|sql|http|json|xml|ctx|cfg|crypt|ngth|ght|script|xxx|ssl"
+    r"|ssh|tion|ment|ing$|str|box|check|config|conf|file|name|user|data|test|zz|ctl|grpc|csrf|pbkdf"
+)
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
 _PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
 _PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
@@ -23,12 +27,13 @@ _TECHNICAL_NUMBER = re.compile(
 
 
 def _share_in_words(value: str) -> float:
-    words = (word for word in _WORD.findall(value) if is_sayable(word))
+    words = (word for word in _WORD.findall(value) if not _UNSAYABLE.search(word))
     return sum(map(len, words)) / len(value)
 
 
-def is_sayable(word: str) -> bool:
-    return _UNSAYABLE.search(word) is None
+def is_gibberish(word: str) -> bool:
+    """Whether small letters were drawn at random, unlike words or abbreviations run together."""
+    return _UNSAYABLE.search(word) is not None and _PART_OF_A_NAME.search(word) is None
 
 
 def is_hex(value: str) -> bool:

@@ -1,4 +1,4 @@
-"""Rules for a random value whose place gives it away, though no word calls it a secret."""
+"""Rules for a value whose place gives it away, though no word calls it a secret."""
 
 import re
 
@@ -10,7 +10,7 @@ _NAMES_NO_SECRET = re.compile(
     r"|PUB\w*|SITE\w*|CERT\w*|ADDR\w*|WALLET|MINT|PROGRAM|CONTRACT|ACCOUNT|OWNER|TX\w*|NONCE|CURSOR"
     r"|VERSION|REV\w*|COMMIT|TAG|REF|BUILD|RUN|JOB|TRACE\w*|SPAN|REQUEST|CACHE|NAME|SLUG|PATH|DIR"
     r"|FILE|FOLDER|BUCKET|\w*SHEET|DOC|PROJECT|IMAGE|ICON|LOGO|PNG|GIF|PIXEL|DATA|EXPECTED|INPUT"
-    r"|ALPHA\w*|CHAR\w*|CHALLENGE|STATE|PAGE|IDEMPOTENCY)(?:_|$)"
+    r"|ALPHA\w*|CHAR\w*|CHALLENGE|STATE|PAGE|IDEMPOTENCY|FIXTURE|SAMPLE)(?:_|$)"
 )
 _IS_AN_ID = re.compile(r"[a-z]{2,}_\w+$|sha\d+-|[0-9A-Z]{26}$|Qm\w{44}$|baf[a-z2-7]{50,}$")
 
@@ -34,7 +34,14 @@ def _is_token(found: Candidate) -> bool:
     return _is_random(value) or (len(value) >= 32 and len(value) != 40 and shapes.is_hex(value))
 
 
-_ASSIGNED = r"(?:[A-Z]{2}|SESSION_\w+)="
+def _is_password_of_address(found: Candidate) -> bool:
+    if found.before.endswith(("/ ", ":")):
+        return shapes.may_be_chosen(found.value) or shapes.is_drawn_password(found.value)
+    has_symbol = re.search(r"[!$%^&*#]", found.value)
+    return bool(has_symbol) and shapes.may_be_secret(found.value)
+
+
+_ASSIGNED = r"(?:[A-Z]{2}(?:=| = )|_[A-Z]{2,}: |SESSION_\w+=)"
 _ENDS = r"""$|[\s"'`\\;,\x1b]"""
 _LINKS = (
     r"/(?:invit(?:e|ation)s?|webhooks?|verify|confirm|activate|magic|reset|unsubscribe)[a-z_-]*/"
@@ -78,5 +85,24 @@ RULES = RuleSet(
         accept=lambda found: _is_random(found.value),
         is_guess=True,
     ),
-    rough=r"[A-Z]{2}=|SESSION_|://|ode=|sid[=\t]|session[=\t]|you go:|it is:|new one",
+    rough=r"[A-Z]{2}(?:=| = )|_[A-Z]{2,}: |SESSION_|://|ode=|sid[=\t]|session[=\t]|you go:|it is:|new one",
+)
+
+_PASSWORD = r"[A-Za-z][\w!@#$%^&*-]{7,}"
+_AFTER_ADDRESS = r"(?:@[\w.-]+\.[a-z]+|\[EMAIL\])`?(?::| [/|] | )`?"
+_AT_DATABASE = r"@(?://|[\w.-]+:\d{4,5}\b)"
+_ORACLE_TOOL = r"(?:expdp|impdp|sqlldr|rman target) "
+# The second half of a login.
+LOGINS = RuleSet(
+    rf"{_AFTER_ADDRESS}{_PASSWORD}|{_AT_DATABASE}|{_ORACLE_TOOL}",
+    Rule("password", _PASSWORD, before=_AFTER_ADDRESS, after=_ENDS, accept=_is_password_of_address),
+    Rule(
+        "password",
+        _PASSWORD,
+        before=r"""(?:^|[\s"'=])\w+[:/]""",
+        after=_AT_DATABASE,
+        accept=lambda found: shapes.may_be_secret(found.value),
+    ),
+    Rule("password", r"[A-Za-z][\w!#$%^*-]+", before=rf"{_ORACLE_TOOL}\w+/", after="@"),
+    rough=rf"@|\[EMAIL|{_ORACLE_TOOL}",
 )

@@ -45,6 +45,10 @@ _SHORT_FOR_PASSWORD = (
     "pwd",
     "pw",
     "psk",
+    "senha",
+    "kennwort",
+    "bindpw",
+    "rootpw",
     "dbpass",
     "storepass",
     "keypass",
@@ -142,7 +146,7 @@ def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
     if strength is None or is_placeholder(value) or is_code(found):
         return False
     if strength == "weak":
-        if re.fullmatch(r"(?i).*(?:creds|credentials|auth)", name) and name.isupper():
+        if re.fullmatch(r"[A-Z_]*(?:CREDS|CREDENTIALS|AUTH)", name):
             is_login = re.fullmatch(r"[\w.@-]+:[^\s$/:{]{8,}", value)
             return bool(is_login) or holds_generated_word(value, shortest=16)
         return _is_weakly_named_secret(name, value) and not names_a_public_key(found.before)
@@ -165,6 +169,10 @@ def _strength(name: str) -> _Strength | None:
     if qualifier in _NOT_SECRETS.get(last, ()):
         return None
     if last.endswith(("password", "passwd", "passphrase", "passcode", "passwort")):
+        return "password"
+    if name.isupper() and re.search(
+        r"(?:SQL|SSH|DB|PG|FTP|SMTP|MAIL|ADMIN|ROOT)(?:PASS|PWD)$", name
+    ):
         return "password"
     if last in _SHORT_FOR_PASSWORD:
         return None if qualifier in ("first", "second", "render", "tests", "to") else "password"
