@@ -19,7 +19,7 @@ from netlift.privacy.rule import (
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
-_KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?i-u:key)"
+_KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?:key|Key|KEY)"
 _SECRET = rf"(?:{in_any_case('password', 'passwd', 'secret', 'token')}|{_KEY})"
 _SHORT_NAME = r"Pass\b|Pwd\b|_PASS\b|_PWD\b|\x22(?:session|sid)\\*\x22"
 _PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b|_PASS\b|pass show|op read|pwgen|token_(?:hex|url)"
@@ -205,7 +205,9 @@ _PRIVATE_JWK_FIELD = Rule(
 )
 
 RULES = RuleSet(
-    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}|{_SHORT_NAME}|kty|accounts|redentials|assphrase|assword",
+    # Few enough plain strings for the regex engine's fastest search.
+    rf"{in_any_case('secret', 'token', 'key')}|assw|ASSW|assphrase|SecureString|kty|accounts"
+    r'|redentials|openssl rand|_pass|_PASS|_PWD|Pass|Pwd|pass show|op read|pwgen|"session|"sid',
     calls.ANSWERS,
     _LIST,
     _SECTION,

@@ -41,21 +41,20 @@ def _is_password_of_address(found: Candidate) -> bool:
     return bool(has_symbol) and shapes.may_be_secret(found.value)
 
 
-_ASSIGNED = r"(?:[A-Z]{2}(?:=| = )|_[A-Z]{2,}: |SESSION_\w+=)"
+_ASSIGNED = rf"(?:(?:[A-Z]{{2}}=|_[A-Z]{{2,}}: |SESSION_\w+=)(?:{QUOTE})?|[A-Z]{{2}} = {QUOTE})"
 _ENDS = r"""$|[\s"'`\\;,\x1b]"""
-_LINKS = (
-    r"/(?:invit(?:e|ation)s?|webhooks?|verify|confirm|activate|magic|reset|unsubscribe)[a-z_-]*/"
-)
+_LINK_WORDS = "invit|webhook|verify|confirm|activat|magic|reset|unsub"
+_LINKS = rf"/(?:{_LINK_WORDS})[a-z_-]*/"
 _SESSION_COOKIE = r"(?:[._\t]sid|_session|[ \t]session)"
 
 RULES = RuleSet(
-    rf"{_ASSIGNED}(?:{QUOTE})?[\w+/-]{{24}}|{_LINKS}|hc-ping|ode=[\w-]{{20}}|{_SESSION_COOKIE}[=\t]"
-    r"|(?:you go|it is|new one)(?: is|:)",
+    rf"{_ASSIGNED}[\w+/-]{{24}}|{_LINKS}|hc-ping|ode=[\w-]{{20}}|{_SESSION_COOKIE}[=\t]"
+    r"|you go:|it is:|new one",
     # An environment variable.
     Rule(
         "secret",
         r"[\w+/-]{24,}=*",
-        before=rf"{_ASSIGNED}(?:{QUOTE})?",
+        before=_ASSIGNED,
         after=_ENDS,
         accept=_is_secret_variable,
         is_guess=True,
@@ -85,7 +84,8 @@ RULES = RuleSet(
         accept=lambda found: _is_random(found.value),
         is_guess=True,
     ),
-    rough=r"[A-Z]{2}(?:=| = )|_[A-Z]{2,}: |SESSION_|://|ode=|sid[=\t]|session[=\t]|you go:|it is:|new one",
+    rough=rf"[A-Z]{{2}}(?:=| = {QUOTE})|_[A-Z]{{2,}}: |SESSION_|/(?:{_LINK_WORDS})|hc-ping|ode="
+    r"|sid[=\t]|session[=\t]|you go:|it is:|new one",
 )
 
 _PASSWORD = r"[A-Za-z][\w!@#$%^&*-]{7,}"
