@@ -71,7 +71,7 @@ def print_secrets() -> None:
     for in_json in (False, True):
         masked = count_masked(list(generated_passwords(10_000, seed=1, in_json=in_json)))
         print(f"Generated passwords{', in JSON' if in_json else ''}: {masked:,} of 10,000 masked")
-    for name in ("development", "third", "rarer", "held_out"):
+    for name in ("common", "rarer", "held_out"):
         secrets, harmless = load(name)
         texts = [case.text for case in harmless]
         changed = sum(old != new for old, new in zip(texts, redact(texts), strict=True))

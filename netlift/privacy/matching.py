@@ -12,7 +12,7 @@ import polars as pl
 from pydantic_core import SchemaValidator, core_schema
 
 # With more texts, a call from Python for each costs more than one compilation.
-_FEW_TEXTS = 3000
+_FEW_TEXTS = 4000
 
 
 class Texts:
@@ -41,7 +41,9 @@ class Texts:
         return Texts(self._texts[rows])
 
     def in_lower_case(self) -> "Texts":
-        return Texts(self.series().str.to_lowercase())
+        if isinstance(self._texts, list):
+            return Texts([text.lower() for text in self._texts])
+        return Texts(self._texts.str.to_lowercase())
 
 
 @lru_cache(maxsize=512)

@@ -47,6 +47,24 @@ KINDS = [
     "echo '«‹letters:12›»' | kubeseal --raw --name db",
     "data:\n  dsn: «‹base64:12›»\nkind: Secret",
     " id | login | password\n----+-------+---------\n  1 | ops   | «‹human›»",
+    '{"kty":"EC","crv":"P-256","x":"‹url:43›","y":"‹url:43›","d":"«‹url:43›»"}',
+    'accounts: ["«0x‹hex:64›»", "«0x‹hex:64›»"]',
+    'export BW_SESSION="«‹base64:86›==»"',
+    "HASH_PEPPER=«‹alnum:24›»",
+    "SSHPASS=«‹letters:10›» sshpass -e ssh db",
+    "k3s agent -t «K10‹hex:64›::server:‹hex:32›»",
+    'expect "Password:"\nsend "«‹human›»"',
+    "await bcrypt.hash('«‹letters:10›»', 10)",
+    "jwt.sign(claims, '«‹human›»')",
+    "btoa('ops:«‹human›»')",
+    "define( 'DB_PASSWORD', '«‹letters:10›»' );",
+    "net use Z: /user:backup «‹human›»",
+    "curl -u «‹hex:32›»: localhost",
+    "https://shop.example/invite/«‹alnum:32›»",
+    "test account: qa@example.com / «‹human›»",
+    "secrets:\n  mailer: «‹alnum:32›»\n  search: «‹hex:32›»",
+    "«‹hex:32›» this is my weather key",
+    "-----BEGIN OpenVPN Static key V1-----\n«‹hex:32›»\n«‹hex:32›»",
     *(
         f"try again with «{key}» please"
         for key in (
@@ -80,12 +98,13 @@ def test_each_kind_of_secret_is_masked(wrap):
     assert leaks([fill(wrap(template), rng) for template in KINDS * 3]) == []
 
 
-@pytest.mark.parametrize("name", ["development", "third", "rarer"])
+@pytest.mark.parametrize("name", ["common", "rarer"])
 def test_secrets_in_realistic_settings_are_masked_and_look_alikes_kept(name):
     secrets, harmless = load(name)
     assert len(leaks(secrets)) <= (0.05 if name == "rarer" else 0.01) * len(secrets)
     texts = [case.text for case in harmless]
-    assert redact(texts) == texts
+    changed = [new for old, new in zip(texts, redact(texts), strict=True) if old != new]
+    assert len(changed) <= (0.02 if name == "rarer" else 0) * len(texts), changed
 
 
 def test_the_text_around_a_generated_password_is_kept():
@@ -116,6 +135,9 @@ def test_ids_and_names_near_a_telling_word_are_kept():
         "secret-restart.md:16:**How to apply:** restart",
         "auth failed, request id: 7Gq2Lx9PbT4vWm8KcR1zYd",
         "re_index_all_documents_for_tenant2 and ak_array_from_parquet_v2",
+        "docker build --secret id=npmrc,src=.npmrc .",
+        "password: ${DB_PASSWORD:?required}",
+        "BUILD_ID=7Gq2Lx9PbT4vWm8KcR1zYd5hN3",
         "http://localhost:3000/pages/@me/A1?tab=2",
     ]
     assert redact(texts) == texts

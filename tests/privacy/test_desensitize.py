@@ -159,3 +159,16 @@ def test_no_buffer_of_a_safe_frame_holds_what_was_masked_or_cut(column, padding)
     raw = pl.DataFrame([{column: text} for text in texts], PARSED_SCHEMA)
     safe, _ = desensitize(raw, b"key", PrivacySettings())
     assert b"nina.kovac" not in safe.write_ipc(None).getvalue()
+
+
+def test_long_json_rows_are_cut_together_as_they_are_alone():
+    line = f"word {API_KEY} " * 900
+    documents = [{"a": line}, {"a": line, "b": line + "end"}, ["short"] * 9000]
+    rows = [{"tool_input": text} for text in (*map(json.dumps, documents), line)]
+
+    def cut(some):
+        return desensitize(pl.DataFrame(some, PARSED_SCHEMA), KEY, DEFAULTS)[0]["tool_input"]
+
+    assert cut(rows).to_list() == [cut([row]).item() for row in rows]
+    assert cut(rows).str.contains("cut from").all()
+    assert not cut(rows).str.contains(API_KEY).any()

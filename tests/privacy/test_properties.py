@@ -11,7 +11,7 @@ from benchmarks.planted_secrets import HARMLESS, Values, planted
 from benchmarks.secret_cases import load
 from netlift import redact
 from netlift.core.event_columns import PARSED_SCHEMA
-from netlift.privacy import personal, redactor
+from netlift.privacy import matching, personal, redactor
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored
 from netlift.privacy.matching import Texts
@@ -25,7 +25,7 @@ SHORT = {"max_output_chars": 200, "max_input_chars": 200, "max_text_chars": 200}
 def jumbles(count, seed):
     chance = random.Random(seed)
     pieces = [*HARMLESS, *(part for case in planted(600, seed) for part in case[1:])]
-    for name in ("development", "rarer"):
+    for name in ("common", "rarer"):
         pieces += [case.text for cases in load(name, seed) for case in cases]
     pieces += [case.text for case in generated_passwords(100, seed)]
 
@@ -44,10 +44,12 @@ def test_redacting_twice_changes_nothing(seed):
     assert redactor.WITHHELD not in once
 
 
-def test_few_texts_are_redacted_like_many():
-    texts = jumbles(1800, 3)
-    in_batches = [text for at in range(0, 1800, 200) for text in redact(texts[at : at + 200])]
-    assert redact(texts) == in_batches
+def test_few_texts_are_redacted_like_many(monkeypatch):
+    texts = [*jumbles(500, 3), None]
+    as_few = redact(texts)
+    monkeypatch.setattr(matching, "_FEW_TEXTS", 0)
+    assert redact(texts) == as_few
+    assert redactor.WITHHELD not in as_few
 
 
 def test_a_result_does_not_depend_on_its_neighbours():
