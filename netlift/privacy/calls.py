@@ -37,7 +37,7 @@ ARGUMENTS = RuleSet(
     ),
 )
 
-_SENDS = r"\b(?:send(?:line)?(?: --)? |(?:send(?:line)?|write)\(b?)"
+_SENDS = r"(?:send(?:line)?(?: --)? |(?:send(?:line)?|write)\(b?)"
 _ANSWER = r"""[^\s"'`\\]+"""
 # The scripts of expect and its like.
 ANSWERS = RuleSet(

@@ -150,7 +150,8 @@ TYPED = RuleSet(
         rf"(?:\.(?:first|last|clear)\(\))?\.{_TYPES}\("
         rf"|(?:{_TYPES}|fill_in|fillField|Input Text)[( ][^,()\n]*(?:\w\([^,()\n]*)?"
         rf"{_FIELD}{_REST_OF_SELECTOR}(?:\)?, ?(?:with: )?|{QUOTE} )"
-        rf"|\.(?:password|clientSecret)\(|(?:\.append|add_argument)\({QUOTE}-*password{QUOTE}, ?(?:default=)?"
+        r"|\.(?:password|clientSecret)\("
+        rf"|(?:\.append|add_argument)\({QUOTE}-*password{QUOTE}, ?(?:default=)?"
         r"|(?i-u:(?:set|with|check|hash|verify|change|update)_?password|password_hash"
         r"|bcrypt\.hash\w*|hashpw)\(b?",
         accept=_is_typed_password,

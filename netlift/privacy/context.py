@@ -56,9 +56,11 @@ _NAMES_PUBLIC_VALUE = re.compile(
 )
 # As in "use ... as the password".
 _NAMED_AFTER = re.compile(
-    r"""(?i)\\*["'`]? (?:(?:is|as|for|in|into) (?:(?:my|the|our|your) (?:\w+ )?)?|<-+ (?:\w+ ){0,2})"""
+    r"""(?i)\\*["'`]? (?:(?:is|as|for|in|into) (?:(?:my|the|our|your) (?:\w+ )?)?"""
+    r"|<-+ (?:\w+ ){0,2})"
     r"(?:(?P<password>pass(?:word|phrase))|(?:api[ _-]?)?key|token|secret)(?![\w-]| (?:branch|id))"
-    r"""|\\*["'`)]{0,2},? (?:(?:this is|that'?s|that is) (?:my|the|our)|#|//|\()(?: ?\w+ | ){0,3}?"""
+    r"""|\\*["'`)]{0,2},? (?:(?:this is|that'?s|that is) (?:my|the|our)|#|//|\()"""
+    r"(?: ?\w+ | ){0,3}?"
     r"(?:(?P<noted>password)|(?:api[ _-]?)?key|token|secret)(?: for\b|[,.)]|\\+n|\Z)"
 )
 _NAMES_OTHER_VALUE = re.compile(
@@ -149,7 +151,8 @@ def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
         )
         return bool(is_login and is_argument) and "-" not in value
     is_given = re.search(
-        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pwd?|secret|community|password from|auth default| is|&\w+|secret \d) +"""
+        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pwd?|secret|community| is|&\w+"""
+        r"|password from|auth default|secret \d) +"
         r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
         lead,
     )
@@ -172,7 +175,7 @@ TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"
 _KEY = Rule(
     "secret",
     rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*",
-    before=rf"^|\\+[nt]|{COLOUR}|[^\w+/-]",
+    before=rf"^|\\+[nt]|{COLOUR}|[^\w+/\\-]",
     accept=_is_key,
     is_guess=True,
     shortest=12,
@@ -180,7 +183,7 @@ _KEY = Rule(
 _PASSWORD = Rule(
     "password",
     rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|{_WORD_AND_NUMBER}",
-    before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*-]",
+    before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*\\-]",
     accept=_is_password,
     is_guess=True,
     shortest=8,

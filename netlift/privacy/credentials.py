@@ -171,7 +171,8 @@ FLAGS = RuleSet(
     Rule(
         "password",
         r"\d{4,8}\b",
-        before=rf"(?:--(?:so-|new-)?pin[ =]|(?:STORE|HSM|CARD|TOKEN|USER|SIM|ADMIN)_PIN=)(?:{QUOTE})?",
+        before=r"(?:--(?:so-|new-)?pin[ =]|(?:STORE|HSM|CARD|TOKEN|USER|SIM|ADMIN)_PIN=)"
+        rf"(?:{QUOTE})?",
     ),
 )
 _IN_COMMANDS = (

@@ -118,6 +118,11 @@ def _section_entries(found: Candidate) -> Iterator[tuple[int, int]]:
             yield entry.span(2)
 
 
+def _private_fields(found: Candidate) -> Iterator[tuple[int, int]]:
+    fields = re.finditer(rf"\b(?:d[pq]?|[kpq]|qi)(?:{QUOTE})?: ?{QUOTE}([\w-]{{20,}})", found.value)
+    return (field.span(1) for field in fields)
+
+
 def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
     for entry in re.finditer(r"""[\w.-]: \\*["']?([^\s"'\\]{4,})""", found.value):
         if not values.is_placeholder(entry[1]):
@@ -198,11 +203,7 @@ _SECTION = Rule(
 _INI_SECTION = Rule(
     "secret", rf"(?:{NEWLINE}{_ENTRY})+", before=rf"\[{_SECTION_NAME}\]", locate=_section_entries
 )
-_PRIVATE_JWK_FIELD = Rule(
-    "private_key",
-    r"[\w-]{32,}",
-    before=rf"(?:{QUOTE}|[ {{,])(?:d[pq]?|[kpq]|qi)(?:{QUOTE})?: ?{QUOTE}",
-)
+_JSON_WEB_KEY = Rule("private_key", r"\{[^{}]*\bkty\b[^{}]*", locate=_private_fields)
 
 RULES = RuleSet(
     # Few enough plain strings for the regex engine's fastest search.
@@ -212,7 +213,7 @@ RULES = RuleSet(
     _LIST,
     _SECTION,
     _INI_SECTION,
-    RuleSet("kty", _PRIVATE_JWK_FIELD),
+    RuleSet("kty", _JSON_WEB_KEY),
     _NAMED_VALUE,
     RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
     _VALUE_BELOW,
