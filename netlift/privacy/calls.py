@@ -45,7 +45,7 @@ ANSWERS = RuleSet(
     Rule(
         "password",
         _ANSWER,
-        before=rf"(?:expect|read_until|waitfor){REST_OF_LINE}ass(?:word|phrase){REST_OF_LINE}?"
+        before=rf"(?:expect|read_until|waitfor){REST_OF_LINE}?ass(?:word|phrase){REST_OF_LINE}?"
         rf"(?:{NEWLINE}[\w\t .]*?)?{_SENDS}{QUOTE}",
         accept=_is_literal,
     ),

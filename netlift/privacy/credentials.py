@@ -269,7 +269,7 @@ BARE_PASSWORDS = RuleSet(
         before=rf"(?:7z[az]?|rar) [aelxt]{ARGUMENTS} -h?p"
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
         r"|mc alias set \S+ http\S+ \S+ |-setairportnetwork \w+ (?:[\w.-]+|\x22[^\x22]+\x22) "
-        r"|bw unlock |codecov -t |option key |schtasks .* /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
+        r"|bw unlock |codecov -t |option key |schtasks .*? /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
         rf"|smbclient{ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
         accept=_is_given_argument,
         may_be_quoted=True,

@@ -63,12 +63,12 @@ RULES = RuleSet(
     Rule(
         "secret",
         r"[\w-]{24,}",
-        before=rf"""://[^\s"']*{_LINKS}|[?&](?:oob|auth|access|invite|verification)_?[cC]ode=""",
+        before=rf"""://[^\s"']*?{_LINKS}|[?&](?:oob|auth|access|invite|verification)_?[cC]ode=""",
         after=r"$|[^\w./-]|\.(?:\s|$)",
         accept=_is_token,
     ),
     Rule("secret", r"[0-9a-f-]{36}", before=r"hc-ping\.com/"),
-    Rule("secret", r"[0-9a-f]{20}\b", before=r"(?:callback|/cb|oauth)\S*[?&]code="),
+    Rule("secret", r"[0-9a-f]{20}\b", before=r"(?:callback|/cb|oauth)\S*?[?&]code="),
     Rule(
         "cookie",
         r"[\w%.+/-]{24,}=*",
