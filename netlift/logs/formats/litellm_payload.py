@@ -46,7 +46,7 @@ def as_request(record: Record) -> Record:
         session = session or trace
     response = decoded(payload.get("response"))
     aliases = (None, payload.get("model_group"), noted.get("netlift_experiment"))
-    if isinstance(response, dict) and response.get("model") in aliases:
+    if response and isinstance(response, dict) and response.get("model") in aliases:
         # The proxy answers under the name that the client asked for.
         response = response | {"model": payload.get("model")}
     messages = payload["messages"]

@@ -137,3 +137,8 @@ def test_openrouters_cost_is_read_from_a_logged_response(save, is_byok, cost):
     request, response = {"messages": call["messages"]}, call["response"] | {"usage": usage}
     events = turns(save([{"session_id": "s1", "request": request, "response": response}]))
     assert events.select("session_id", "logged_cost_usd").rows() == [("s1", None), ("s1", cost)]
+
+
+def test_a_failed_call_gives_no_reply(save):
+    failed = calls(status="failure", response={}, response_cost=0.0)[0]
+    assert turns(save([failed]))["role"].to_list() == ["user"]
