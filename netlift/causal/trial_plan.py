@@ -26,6 +26,9 @@ _NEWCOMER_DAYS = 7
 # spending whose spread equals its mean, and that of people who differ by 10 points.
 _RATE_VARIANCE, _SPENDING_VARIANCE, _PEOPLE_VARIANCE = 0.25, 1.0, 0.01
 _MIN_PEOPLE = 5
+# A trial that takes far longer is also told what it could find in so many days.
+PATIENCE_DAYS = 91
+_LARGEST_GAP = 0.5
 _AGE = (pl.col("day").max() - pl.col("day")).dt.total_days()
 
 
@@ -35,7 +38,7 @@ class TrialPlan(msgspec.Struct, frozen=True):
     days: int | None
     # Set where the unit is the user and there are too few.
     people: int | None = None
-    # The smallest gap that those people could find; None if they can find none.
+    # The smallest gap that those people could find, or that a long trial's first months could.
     gap_within_reach: float | None = None
 
 
@@ -54,11 +57,14 @@ class Planner:
         if unit == "user":
             return self._by_user(gap or self.min_gain, people)
         rows = self._in_units(unit)
-        units = self.units(
-            self._variance(rows) or self._assumed(), gap, self._sessions_a_unit(rows)
-        )
-        pace = rows["draw_unit_id"].n_unique() / self._days
-        return TrialPlan(units, math.ceil(units / pace) if pace else None)
+        variance = self._variance(rows) or self._assumed()
+        units = self.units(variance, gap, self._sessions_a_unit(rows))
+        if not (pace := rows["draw_unit_id"].n_unique() / self._days):
+            return TrialPlan(units, None)
+        days = math.ceil(units / pace)
+        reach = gap_found(variance, self.shares, int(pace * PATIENCE_DAYS), self.min_gain)
+        is_useful = days > 2 * PATIENCE_DAYS and reach < _LARGEST_GAP
+        return TrialPlan(units, days, gap_within_reach=reach if is_useful else None)
 
     def units(self, variance: float, gap: float | None = None, sessions: float = 1) -> int:
         """`sessions` are those of a unit."""
@@ -83,7 +89,7 @@ class Planner:
         if wait <= _MAX_DAYS_FOR_PEOPLE:
             return TrialPlan(units, USER_DAYS + math.ceil(wait))
         reach = gap_found(variance, self.shares, people, self.min_gain)
-        return TrialPlan(units, None, people, reach if reach < 1 else None)
+        return TrialPlan(units, None, people, reach if reach < _LARGEST_GAP else None)
 
     def _newcomers_a_day(self) -> float:
         ages = self.history.with_columns(age=_AGE).group_by("user_id").agg(pl.col("age").max())

@@ -10,7 +10,7 @@ import polars as pl
 
 from netlift.causal.power import plan_experiments
 from netlift.causal.ranking import OVERALL
-from netlift.causal.trial_plan import Planner
+from netlift.causal.trial_plan import PATIENCE_DAYS, Planner
 from netlift.core.formatting import rough_count
 from netlift.core.model_names import canonical_model
 from netlift.queries.segments import StoredSegments
@@ -57,6 +57,9 @@ def suggest_experiment(
     words += ["--metric", metric] if metric != DEFAULT_METRIC else []
     words += ["--min-gain", str(gain)] if gain != STARTING_GAIN else []
     time = f", or {duration_text(-(-plan.days // one_in))} at your pace" if plan.days else ""
+    if plan.gap_within_reach and one_in == 1:
+        reach = gap_text(round(plan.gap_within_reach, 2), metric, config)
+        time += f"; {duration_text(PATIENCE_DAYS)} would find one of {reach}"
     return Experiment(
         f"For a real answer, let chance pick {' or '.join([*models, 'another model'][:2])} for "
         f"each session. Finding a gap of {gap_text(gain, metric, config)} in {metric} takes about "

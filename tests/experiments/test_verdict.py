@@ -13,6 +13,7 @@ from netlift.causal.ranking import of_task_kind, rank_segments
 from netlift.causal.sequential import ArmMeans, decide
 from netlift.causal.trial import Verdict
 from netlift.causal.trial_checks import FAILS_BELOW, TrialCheck
+from netlift.causal.trial_plan import Planner
 from netlift.causal.units import Check
 from netlift.metrics.segments_table import segments_table
 from netlift.queries.trial_wording import notes_on, sentence
@@ -165,3 +166,11 @@ def test_a_ranking_within_a_kind_of_task_is_not_randomized(clear):
     segments = as_stored(clear, "session").with_columns(task_kind=pl.lit("bug_fix"))
     rows = rank_segments(of_task_kind(segments, "bug_fix"), Config(), metrics=["first_pass"])
     assert "randomized" not in rows["evidence"]
+
+
+def test_a_slow_team_is_told_what_three_months_could_find():
+    history = looked_at(World("session", 1, sessions_a_day=1), 28).history
+    slow = Planner(history, Config(), "first_pass", (0.5, 0.5), 0.1)
+    plan = slow.plan("session")
+    assert plan.days > 365
+    assert slow.plan("session", plan.gap_within_reach).days == pytest.approx(91, abs=3)
