@@ -10,6 +10,7 @@ from typing import Self
 import polars as pl
 
 from netlift.causal.ranking import of_task_kind
+from netlift.core.batching import batches_up_to
 from netlift.core.contract import Table
 from netlift.core.errors import InputError
 from netlift.core.formatting import list_days
@@ -25,6 +26,9 @@ from netlift.warehouse.partitions import (
     read_parquet,
     read_row_groups,
 )
+
+# Small days are put together up to this size, since each query has a fixed cost.
+_CHUNK_EVENTS = 50_000
 
 
 @dataclass(frozen=True)
@@ -107,12 +111,11 @@ def read_days(
 def event_chunks(
     home: Home, days: Sequence[date], columns: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
-    """A few columns of the events, in chunks of whole sittings. Each day has at least one."""
+    """A few columns of the events, in chunks of whole sittings. There is at least one."""
     none = STAGES["events"].table(home.config).empty().select(columns)
-    for day in days:
-        chunks = read_row_groups(home.store, partition_key("events", day), columns)
-        for chunk in chain([next(chunks, none)], chunks):
-            yield pl.concat([none, chunk], how="diagonal")
+    stored = (read_row_groups(home.store, partition_key("events", day), columns) for day in days)
+    for chunks in batches_up_to(_CHUNK_EVENTS, chain([none], chain.from_iterable(stored)), len):
+        yield pl.concat([none, *chunks], how="diagonal", rechunk=True)
 
 
 def project_label() -> pl.Expr:
