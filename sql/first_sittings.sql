@@ -11,7 +11,8 @@ with placed as (
         stored.role,
         stored.harness,
         case when stored.agent_id is null then stored.model_raw end as model,
-        session_index.position < $opening_events
+        -- A session that began by /clear says so in its first few events.
+        session_index.position < 8
         and stored.role = 'system'
         and contains(stored.text, '<command-name>/clear<') as is_clear
     from session_index

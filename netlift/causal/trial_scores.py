@@ -95,6 +95,8 @@ class TrialScores:
 
     def _of(self, metric: Metric, outcome: Outcome) -> Scores:
         is_seen, columns = outcome.is_observed, outcome.columns(np.arange(len(self._unit)))
+        top: Floats
+        bottom: Floats
         if outcome.denominators is None:
             size = "tasks" if metric.name in _BY_TASK else f"{metric.name}_denominator"
             sizes = self._segments.get_column(size, default=self._segments["tasks"])
@@ -104,7 +106,7 @@ class TrialScores:
             bottom = (total > 0) * 1.0
             top = sums_by(self._unit, weight * columns[0]) / np.where(total > 0, total, 1)
         else:
-            top, bottom = (np.bincount(self._unit, column) * 1.0 for column in columns)
+            top, bottom = (sums_by(self._unit, column) for column in columns)
         with np.errstate(divide="ignore", invalid="ignore"):
             level = (self._by_arm(top) / self._by_arm(bottom))[self.arm]
             usual = (self._by_arm(bottom) / self._by_arm(np.ones(len(top))))[self.arm]

@@ -28,8 +28,6 @@ ASSIGNMENTS_KEY = "warehouse/assignments.parquet"
 STATUSES = ("matched", "no_session", "ambiguous")
 
 _NOTE = "netlift.assignments"
-# A session that began by /clear says so within this many events.
-_OPENING_EVENTS = 8
 
 
 def _drawn(column: Column, *origins: str) -> Column:
@@ -195,8 +193,7 @@ def _first_sittings(home: Home, manifest: Manifest, folder: Path) -> pl.DataFram
         stored.select(f"*, {places}").create_view("desensitized_events")
         empty = connection.from_arrow(SESSION_INDEX.empty().to_arrow())
         (connection.read_parquet(days) if days else empty).create_view("session_index")
-        query, values = sql_text("first_sittings.sql"), {"opening_events": _OPENING_EVENTS}
-        sittings: pl.DataFrame = connection.sql(query, params=values).pl()
+        sittings: pl.DataFrame = connection.sql(sql_text("first_sittings.sql")).pl()
     return sittings
 
 
