@@ -51,7 +51,7 @@ def _first_run(python: Path, logs: Sequence[Path]) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         classifying = folder / "seconds"
-        run = ["run", *logs, "--home", folder / "home"]
+        run: list[str | Path] = ["run", *logs, "--home", folder / "home"]
         seconds = _cpu_seconds([python, "-P", _TIMED_RUN, classifying, *run], folder)
         return seconds, seconds - float(classifying.read_text())
 
@@ -77,8 +77,8 @@ def _run_peers(logs: Path, programs: Mapping[str, Path]) -> None:
         for number, path in enumerate(sorted(logs.rglob("*.jsonl"))):
             shutil.copyfile(path, project / f"{uuid.UUID(int=number)}.jsonl")
         for peer, program in programs.items():
-            command = [program, *_PEER_ARGUMENTS[peer]]
-            seconds = _cpu_seconds(command, home, {"HOME": name, **_PEER_SETTINGS})
+            environment = {"HOME": name, **_PEER_SETTINGS}
+            seconds = _cpu_seconds([program, *_PEER_ARGUMENTS[peer]], home, environment)
             print(f"{peer} {' '.join(_PEER_ARGUMENTS[peer])}: {seconds:.1f} s", flush=True)
 
 

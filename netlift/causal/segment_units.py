@@ -74,7 +74,9 @@ class SegmentData:
         self._segments = segments
         self._rows = rows[segments["segment_id"].gather(rows).arg_sort().to_numpy()]
         # Taking a column costs about as much as taking all of a small table.
-        self._taken = segments[self._rows] if len(rows) < _MAX_COPIED_ROWS else None
+        self._taken: pl.DataFrame | None = (
+            segments[self._rows] if len(rows) < _MAX_COPIED_ROWS else None
+        )
         self._names = set(segments.columns)
         self._readings = Readings.of(self._columns(COUNT_COLUMNS), moved_on_credit)
         self._labelled, self._is_labelled = None, np.zeros(len(rows), bool)

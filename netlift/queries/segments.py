@@ -28,7 +28,7 @@ from netlift.warehouse.partitions import (
 )
 
 # Small days are put together up to this size, since each query has a fixed cost.
-_CHUNK_EVENTS = 50_000
+_CHUNK_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,8 @@ def stored_segments(
     frames = (read_parquet(home.store, partition_key("segments", day), columns) for day in kept)
     frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
     unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
-    return StoredSegments(home, pl.concat([unbuilt, frame], how="diagonal_relaxed"), warnings, plan)
+    frame = pl.concat([unbuilt, frame], how="diagonal_relaxed")
+    return StoredSegments(home, _in_one_chunk(frame), warnings, plan)
 
 
 def read_days(
@@ -105,7 +106,12 @@ def read_days(
 ) -> pl.DataFrame:
     """A few columns of these days. One that an earlier release did not store is null."""
     frames = (read_parquet(home.store, partition_key(table.name, day), columns) for day in days)
-    return pl.concat([table.empty().select(columns), *frames], how="diagonal")
+    return _in_one_chunk(pl.concat([table.empty().select(columns), *frames], how="diagonal"))
+
+
+def _in_one_chunk(days: pl.DataFrame) -> pl.DataFrame:
+    """Every query pays for each day's chunk of each column. A large frame is not worth copying."""
+    return days.rechunk() if days.height < _CHUNK_ROWS else days
 
 
 def event_chunks(
@@ -114,7 +120,7 @@ def event_chunks(
     """A few columns of the events, in chunks of whole sittings. There is at least one."""
     none = STAGES["events"].table(home.config).empty().select(columns)
     stored = (read_row_groups(home.store, partition_key("events", day), columns) for day in days)
-    for chunks in batches_up_to(_CHUNK_EVENTS, chain([none], chain.from_iterable(stored)), len):
+    for chunks in batches_up_to(_CHUNK_ROWS, chain([none], chain.from_iterable(stored)), len):
         yield pl.concat([none, *chunks], how="diagonal", rechunk=True)
 
 
