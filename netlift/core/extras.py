@@ -18,7 +18,8 @@ def require_extra(name: str, purpose: str) -> None:
         # The environment that make builds has no pip, so a bare pip would install somewhere else.
         raise InputError(
             f"{purpose} needs the extra `{name}`. In netlift's checkout, run `make install "
-            f'EXTRAS={name}`, or without make, `pip install -c constraints.txt -e ".[{name}]"`'
+            f'EXTRAS={name}`, or without make, `pip install -c constraints.txt -e ".[{name}]"`. '
+            f'If it is a tool, install it again as "netlift[{name}] @ git+REPOSITORY_URL".'
         )
 
 

@@ -124,3 +124,6 @@ higher_is_better = false
 day = 2026-03-03
 note = "New <i>prompt</i>"
 """
+
+OLD, NEW = "birch-1", "birch <b>2"
+PRICES = model_section(OLD, prices="{input = 1, output = 2}")

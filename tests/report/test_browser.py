@@ -151,3 +151,23 @@ def test_the_page_and_its_charts_fit_a_phone_in_the_dark(page):
     assert page.value(f"{plot}.layout.width") <= 360
     assert page.value(f"{plot}.data[1].marker.color") == "#74b2f7"
     assert page.value("document.documentElement.scrollWidth") <= 360
+
+
+def test_with_no_rank_a_phones_first_screen_has_what_is_known_and_the_next_step(
+    page, written, upgraded, tmp_path
+):
+    upgraded("report", "--out", tmp_path / "unranked.html")
+    try:
+        page.open(tmp_path / "unranked.html")
+        page.resize(390, 844)
+        first_screen = page.text("[data-part=answer]")
+        for words in ("cannot be ranked", "Spent", "Tasks with pushback", "At the switch"):
+            assert words in first_screen
+        assert page.text("#next-step code").startswith("netlift experiment")
+        assert (
+            page.value("document.querySelector('#next-step').getBoundingClientRect().bottom") < 844
+        )
+        assert page.value("document.documentElement.scrollWidth") <= 390
+        assert page.value("window.problems") == []
+    finally:
+        page.open(written)

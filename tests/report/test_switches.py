@@ -5,34 +5,15 @@ import html
 import json
 import shlex
 import shutil
-from datetime import timedelta
-from random import Random
 
 import pytest
 
 from netlift.cli.building import show_stored_leaderboard
 from netlift.queries import leaderboard
-from tests.report.building import FIRST_DAY, built_home, logged, model_section, replied, said
-
-OLD, NEW = "birch-1", "birch <b>2"
-PRICES = model_section(OLD, prices="{input = 1, output = 2}")
-
-
-@pytest.fixture(scope="module")
-def upgraded(tmp_path_factory):
-    """Three people move on 2026-03-07, and do far better. Only the old model has a price."""
-    random, events = Random(0), []
-    for number in range(180):
-        day = number // 15
-        model, chance = (OLD, 0.4) if day < 6 else (NEW, 0.95)
-        steps = [
-            said("tidy the notes"),
-            replied("Done.", model, input_tokens=1000, output_tokens=50),
-            {"role": "feedback", "feedback": "up" if random.random() < chance else "down"},
-        ]
-        facts = {"task_type": "coding", "project": f"/home/dev{number % 3}/shop"}
-        events += logged(f"s{number}", steps, FIRST_DAY + timedelta(days=day), **facts)
-    return built_home(tmp_path_factory.mktemp("upgraded"), events, PRICES)
+from tests.report.building import (
+    NEW,
+    OLD,
+)
 
 
 def flat(text):
