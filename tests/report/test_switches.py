@@ -10,10 +10,7 @@ import pytest
 
 from netlift.cli.building import show_stored_leaderboard
 from netlift.queries import leaderboard
-from tests.report.building import (
-    NEW,
-    OLD,
-)
+from tests.report.building import NEW, OLD
 
 
 def flat(text):
