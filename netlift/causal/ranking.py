@@ -43,12 +43,14 @@ def rank_segments(
     uncertainty: str = "analytic",
     labelled: pl.DataFrame | None = None,
     defined: Sequence[Metric] | None = None,
+    other_profiles: Sequence[str] = (),
 ) -> pl.DataFrame:
     """A result row for each metric and model; for every metric and `overall` by default.
 
     `by` ranks a harness, project or attribute in place of the model, and `among` only some of its
     values. `labelled` holds a random sample of segments recomputed from a person's labels.
-    `defined` replaces the metrics of the settings.
+    `defined` replaces the metrics of the settings. Each of `other_profiles` adds its `overall`
+    from the same fits, under the name that `overall_under` gives.
     """
     settings = config.estimation
     options = Options(
@@ -61,6 +63,8 @@ def rank_segments(
     )
     defined = defined or metrics_for(config.metrics)
     wanted, weights = _metric_names(defined, metrics), profile_weights(config.metrics, profile)
+    blends = {OVERALL: weights} if OVERALL in wanted else {}
+    blends |= {overall_under(p): profile_weights(config.metrics, p) for p in other_profiles}
     if segments.is_empty():
         return RANKING_SCHEMA.to_frame()
     if by == ARM and has_draws(segments):
@@ -90,10 +94,18 @@ def rank_segments(
     sources = judge_notes(segments, in_scope & is_current, labelled)
     units = replace(units, caveats=(*units.caveats, *sources))
     with one_thread():
-        found = dict(_rows_by_metric(Study(units, options), data, defined, wanted, weights))
+        found = dict(_rows_by_metric(Study(units, options), data, defined, wanted, blends))
     named = segments.with_columns(arm=arms.cast(pl.String))
-    explained = (with_true_causes(name, found[name], named) for name in wanted)
-    return pl.DataFrame([row for rows in explained for row in rows], RANKING_SCHEMA)
+    explained = [
+        row | {"metric": name}
+        for name in dict.fromkeys([*wanted, *blends])
+        for row in with_true_causes(OVERALL if name in blends else name, found[name], named)
+    ]
+    return pl.DataFrame(explained, RANKING_SCHEMA)
+
+
+def overall_under(profile: str) -> str:
+    return f"{OVERALL} under {profile}"
 
 
 def rank_all_scopes(
@@ -141,9 +153,9 @@ def _rows_by_metric(
     data: SegmentData,
     defined: Sequence[Metric],
     wanted: list[str],
-    weights: dict[str, float],
+    blends: dict[str, dict[str, float]],
 ) -> Iterator[tuple[str, list[Row]]]:
-    blended = weights if OVERALL in wanted else {}
+    blended = {name for weights in blends.values() for name in weights}
     parts = []
     # The parts of overall come first, so that their memory is free again for the rest.
     for metric in sorted(defined, key=lambda each: each.name not in blended):
@@ -156,7 +168,11 @@ def _rows_by_metric(
         if metric.name in blended:
             parts.append((outcome, fits))
             if len(parts) == len(blended):
-                yield OVERALL, study.overall_rows(parts, blended)
+                for name, weights in blends.items():
+                    yield (
+                        name,
+                        study.overall_rows([p for p in parts if p[0].name in weights], weights),
+                    )
                 parts.clear()
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from netlift.causal.as_drawn import without_draws
 from netlift.causal.head_to_head import compare
-from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, rank_segments
+from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, overall_under, rank_segments
 from netlift.queries.leaderboard import is_large, overall_rows
 from netlift.queries.segments import stored_days, stored_segments
 from netlift.queries.standings import Row
@@ -68,7 +68,7 @@ class Period:
         indexed = [day for day in self.days if day in self.plan.manifest.days]
         self.sessions = sum(self.plan.manifest.days[day].sessions for day in indexed)
         self.is_provisional = any(map(self.plan.is_provisional, indexed))
-        self.every_metric, self.compare = cache(self._every_metric), cache(self._compare)
+        self._estimates, self.compare = cache(self._estimate), cache(self._compare)
 
     @cached_property
     def task_scopes(self) -> list[Scope]:
@@ -87,6 +87,12 @@ class Period:
         return sorted(names.head(limit)) if len(names) > 1 else []
 
     @cached_property
+    def profiles(self) -> list[str]:
+        """Every profile's name, the configured one first."""
+        settings = self.config.metrics
+        return list(dict.fromkeys([settings.profile, *settings.all_profiles]))
+
+    @cached_property
     def open_models(self) -> tuple[str, ...]:
         """The open-weight models in use; none if all are, since the filter would then be idle."""
         used = set(self.segments["model"].drop_nulls())
@@ -95,17 +101,24 @@ class Period:
 
     def overall(self, scope: Scope, profile: str) -> Results:
         if profile != self.config.metrics.profile:
-            return self._estimate(scope, [OVERALL], profile)
+            rows = self._estimates(scope).filter(metric=overall_under(profile))
+            return Results(rows.with_columns(metric=pl.lit(OVERALL)), self.one_in > 1)
         results = self.every_metric(scope)
         # The page opens on this view, so it must be the terminal's answer.
         if results.is_sampled and scope == Scope() and not is_large(self.home):
             return Results(overall_rows(self.home, *self.limits), is_sampled=False)
         return Results(results.rows.filter(metric=OVERALL), results.is_sampled)
 
-    def _every_metric(self, scope: Scope) -> Results:
-        if self._published is not None and scope == Scope(scope.task_type):
-            return Results(self._published.filter(task_type=scope.task_type), is_sampled=False)
-        return self._estimate(scope, None, None)
+    def every_metric(self, scope: Scope) -> Results:
+        if (stored := self._stored_results(scope)) is not None:
+            return Results(stored, is_sampled=False)
+        others = pl.col("metric").is_in([overall_under(name) for name in self.profiles])
+        return Results(self._estimates(scope).filter(~others), self.one_in > 1)
+
+    def _stored_results(self, scope: Scope) -> pl.DataFrame | None:
+        if self._published is None or scope != Scope(scope.task_type):
+            return None
+        return self._published.filter(task_type=scope.task_type)
 
     def _compare(self, a: str, b: str, tasks: Scope) -> Row | None:
         """The row on `overall` of `netlift compare`; None if a sample lacks either model."""
@@ -136,17 +149,17 @@ class Period:
         chosen = self.segments.filter(Scope(task_kind=scope.task_kind).condition)
         return without_draws(chosen) if scope.task_kind else chosen
 
-    def _estimate(self, scope: Scope, metrics: list[str] | None, profile: str | None) -> Results:
-        rows = rank_segments(
+    def _estimate(self, scope: Scope) -> pl.DataFrame:
+        """Every metric, unless it is stored, and `overall` under each other profile."""
+        return rank_segments(
             self._of_kind(scope),
             self.config,
-            metrics=metrics,
+            metrics=None if self._stored_results(scope) is None else [],
             task_type=scope.task_type,
-            profile=profile,
             among=scope.among,
             labelled=self._labelled,
+            other_profiles=self.profiles[1:],
         )
-        return Results(rows, is_sampled=self.one_in > 1)
 
 
 def window_start(home: Home, last: date) -> date:

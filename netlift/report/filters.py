@@ -15,10 +15,8 @@ FILTERS = ("period", "tasks", "open", "profile")
 
 class Filters:
     def __init__(self, periods: list[Period]) -> None:
-        settings = periods[0].config.metrics
         self.periods, self.task_scopes = periods, periods[0].task_scopes
-        self.open_models = periods[0].open_models
-        self.profiles = list(dict.fromkeys([settings.profile, *settings.all_profiles]))
+        self.open_models, self.profiles = periods[0].open_models, periods[0].profiles
         daily, all_costs = DailyTotals(periods[0]), PeriodCosts.read(periods[0])
         self.views: dict[tuple[int, ...], View] = {}
         sizes = len(periods), len(self.task_scopes), 2 if self.open_models else 1

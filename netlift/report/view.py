@@ -19,7 +19,7 @@ from netlift.queries.totals import Totals
 from netlift.report.heat_map import HeatMap
 from netlift.settings.metrics import metrics_for, profile_weights
 
-# Each pair is an estimate of its own.
+# Each pair is an estimate of its own, so a choice of tasks gets only the first two.
 _HEAD_TO_HEAD_MODELS = 6
 
 
@@ -42,7 +42,7 @@ class View(Standings):
         self.ranked = [row["model"] for group in self.groups for row in group.rows]
         self.models = list(dict.fromkeys([*self.ranked, *totals.models]))
         self._leading = self.groups[0].rows if self.groups else []
-        self.rivals = self._leading[:_HEAD_TO_HEAD_MODELS]
+        self.rivals = self._leading[: _HEAD_TO_HEAD_MODELS if scope.has_all_tasks else 2]
         self._compare = partial(period.compare, tasks=replace(scope, among=None))
 
     def command(self, *words: str) -> str:
