@@ -4,16 +4,16 @@ import html
 import re
 from urllib.parse import unquote_plus
 
-from netlift.privacy import values
+from netlift.privacy import shapes, values
 from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Candidate, Rule, RuleSet
 
 # A value without quotes is printable ASCII, less the characters that end it in code or a shell.
 BARE = r"""[!-~&&[^"'`\\,;&|<>(){}\[\]=:]][!-~&&[^"'`\\,;&|<>(){}\[\]]]*"""
 VALUE = rf"{QUOTED}|{BARE}"
 _SPACE = rf"(?:[ \t]|{COLOUR})*"
-_PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk"
+_PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk|senha|kennwort"
 _SECRET_NAME = (
-    rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|auth|sig|signature|sessionid|sessid)"
+    rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|creds|auth|sig|signature|sessionid|sessid)"
     r"(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?)"
 )
 _ASSIGNS = (
@@ -44,6 +44,17 @@ def _is_flag_secret(found: Candidate) -> bool:
     return values.is_secret(named[1], found, is_shell_style=True)
 
 
+def _is_key_as_login(found: Candidate) -> bool:
+    return shapes.is_random(found.value) and _is_literal(found)
+
+
+def _is_directive_password(found: Candidate) -> bool:
+    if not found.is_quoted:
+        return shapes.is_gibberish(found.value)
+    is_word = values.is_common_word(found.value) or values.is_label(found.value, "password")
+    return _is_literal(found) and not is_word and "$" not in found.value
+
+
 def _is_qualified_secret(found: Candidate) -> bool:
     """Whether a name such as PASSWORD_ADMIN is given a secret, unlike PASSWORD_FILE."""
     name = re.split(r"\W", found.before.rstrip("=\\\"'`"))[-1]
@@ -55,6 +66,12 @@ def _is_qualified_secret(found: Candidate) -> bool:
 
 def _is_literal(found: Candidate) -> bool:
     return not values.is_placeholder(found.value)
+
+
+def _is_given_argument(found: Candidate) -> bool:
+    if found.before.endswith(("unlock ", "key ")) and not found.is_quoted:
+        return shapes.may_be_secret(found.value)
+    return _is_literal(found)
 
 
 def _is_prose_or_variable(found: Candidate) -> bool:
@@ -105,6 +122,14 @@ ASSIGNMENTS = RuleSet(
         accept=_is_assigned_secret,
         may_be_quoted=True,
     ),
+    # ODBC puts a password in braces, where a template has a variable's name.
+    Rule(
+        "password",
+        r"[^\s{}]+",
+        before=r";(?i-u:pwd|password)=\{",
+        after=r"\}",
+        accept=lambda found: shapes.may_be_secret(found.value),
+    ),
     # A line of a .env file, where nothing but its end ends the value.
     Rule(
         "secret",
@@ -112,7 +137,6 @@ ASSIGNMENTS = RuleSet(
         before=r"(?:^|\\n)[A-Z0-9_]*(?:PASSWORD|PASS|SECRET|SECRET_KEY|TOKEN|API_KEY)=",
         after=r"\r?$|\\+[nr]",
         accept=_is_punctuated_secret,
-        keywords=("password=", "pass=", "secret=", "_key=", "token="),
     ),
     Rule(
         "secret",
@@ -120,29 +144,43 @@ ASSIGNMENTS = RuleSet(
         before=_QUALIFIED_NAME,
         accept=_is_qualified_secret,
         may_be_quoted=True,
-        keywords=("password_", "secret_", "token_", "api_key_"),
     ),
 )
 FLAGS = RuleSet(
     rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
-    r"|requirepass|masterauth|(?:store|key)pass | password ",
+    r"|requirepass|masterauth|(?:store|key)pass |auth_pass |password |(?i-u:pin)[ =]",
     Rule(
         "secret",
         VALUE,
         before=rf"--[\w-]*{_SECRET_NAME} +|\b(?:ENV|set|setx) \w*{_SECRET_NAME} +"
         rf"|<\w*{_SECRET_NAME}>|(?:define|[gsGS]etenv|environ\.\w+|setProperty)"
-        rf"\({QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, ?"
-        rf"|\b(?:login \S+ password|requirepass|masterauth) +| -(?:store|key)pass +",
+        rf"\( ?{QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, *"
+        rf"|\b(?:login \S+ password|requirepass|masterauth|auth_pass) +| -(?:store|key)pass +",
         accept=_is_flag_secret,
         may_be_quoted=True,
     ),
+    # A line of a build script, or of a file such as .msmtprc.
+    Rule(
+        "password",
+        rf"{QUOTED}|[a-z]{{8,}}",
+        before=r"(?:^|\\n)[ \t]*(?:p|[a-z]+P)assword +",
+        after=r" *(?:\r?$|\\+[nr])",
+        accept=_is_directive_password,
+        may_be_quoted=True,
+    ),
+    Rule(
+        "password",
+        r"\d{4,8}\b",
+        before=r"(?:--(?:so-|new-)?pin[ =]|(?:STORE|HSM|CARD|TOKEN|USER|SIM|ADMIN)_PIN=)"
+        rf"(?:{QUOTE})?",
+    ),
 )
 _IN_COMMANDS = (
-    r" -[pPawubN]|--user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
+    r" -[pPawubN]|-user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
     r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\("
 )
 COMMANDS = RuleSet(
-    rf"{_IN_COMMANDS}|:\\?/\\?/\S*@|@tcp\(",
+    rf"{_IN_COMMANDS}|:\\?/\\?/\S*@|@(?:tcp|unix)\(",
     Rule(
         "password",
         VALUE,
@@ -150,18 +188,13 @@ COMMANDS = RuleSet(
         rf"|(?:(?:docker|podman|az|oc|registry) login|mongo[a-z]*){ARGUMENTS} -p +"
         rf"|redis-cli{ARGUMENTS} -a +|(?:sqlcmd|zip){ARGUMENTS} -P +"
         rf"|ldap[a-z]+{ARGUMENTS} -w +| -pass(?:in|out)? pass:"
-        rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
+        rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--(?:proxy-)?user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
         rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?"
         rf"|ssh-keygen{ARGUMENTS} -[NP] "
         rf"|(?:BasicAuth|DigestAuth|auth=)\({QUOTE}[\w.@\[\]-]+{QUOTE}, ?"
         r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +"
         r"|(?i-u:(?:alter|create) (?:user|role) \w+ password) +",
         accept=lambda found: _is_literal(found) and not _is_prose_or_variable(found),
-        keywords=(
-            *("mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli", "sqlcmd", "zip"),
-            *("ldap", "ssh-keygen"),
-            *("pass:", "curl", "wget", "htpasswd", "password", "auth(", "auth=(", "identified"),
-        ),
         may_be_quoted=True,
     ),
     Rule(
@@ -169,7 +202,6 @@ COMMANDS = RuleSet(
         r"""[^\s/"'`\\<>]+|[A-Za-z][^\s"'`\\<>@]*[^\s/"'`\\<>@]""",
         before=r"""[a-zA-Z0-9]:(?://|\\/\\/)[^\s/:"'`\\<>]*:""",
         after=r"@[\w\[$<{]",
-        keywords=("@",),
         accept=_is_literal,
     ),
     Rule(
@@ -177,7 +209,6 @@ COMMANDS = RuleSet(
         QUOTED,
         before=r"ConvertTo-SecureString(?: -(?:String|AsPlainText|Force))* +"
         rf"|(?:\.login|NetworkCredential)\((?:{QUOTE})?[\w.@\[\]-]+(?:{QUOTE})?, ?",
-        keywords=("-securestring", ".login(", "networkcredential("),
         accept=_is_literal,
         may_be_quoted=True,
     ),
@@ -185,9 +216,8 @@ COMMANDS = RuleSet(
         "password",
         r"""[^\s"'`\\:]+""",
         before=r"\w:",
-        after=r"@tcp\(",
+        after=r"@(?:tcp|unix)\(",
         accept=_is_literal,
-        keywords=("@tcp(",),
     ),
     Rule(
         "secret",
@@ -195,29 +225,35 @@ COMMANDS = RuleSet(
         before="://",
         after=r"@\w",
         accept=_is_header_secret,
-        keywords=("@",),
     ),
     Rule(
         "secret",
         r"[\w.~+/=|:-]{7,}[\w+/=-]",
         before=rf"(?:(?i-u:bearer)|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?[\w-]+) +"
         rf"{_SPACE}|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?",
-        keywords=("bearer", "authorization"),
         accept=_is_header_secret,
+    ),
+    # Some services take their key as the login, with no password or a dummy.
+    Rule(
+        "secret",
+        r"[\w-]{16,}",
+        before=rf"curl{ARGUMENTS} (?:-u ?|--user[ =])(?:{QUOTE})?",
+        after=r""":(?:[xX]|api_token)?(?:$|[\s"'\\])""",
+        accept=_is_key_as_login,
     ),
     Rule(
         "cookie",
         rf"{_COOKIE}(?:; ?{_COOKIE})*",
         before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
         accept=_is_cookie,
-        keywords=("cookie", " -b"),
     ),
     rough=f"{_IN_COMMANDS}|@",
 )
 
 _POSTGRES_PORT = r"(?:\d?543\d|6432|6543|25060|26257|\*)"
 BARE_PASSWORDS = RuleSet(
-    rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient ",
+    rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient "
+    r"|mc alias |setairport| /rp |\]:(?:587|465) |bw unlock |codecov -t |option key ",
     # A line of .pgpass. Other ports would let in the output of `grep -n`.
     Rule(
         "password",
@@ -232,8 +268,10 @@ BARE_PASSWORDS = RuleSet(
         VALUE,
         before=rf"(?:7z[az]?|rar) [aelxt]{ARGUMENTS} -h?p"
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
+        r"|mc alias set \S+ http\S+ \S+ |-setairportnetwork \w+ (?:[\w.-]+|\x22[^\x22]+\x22) "
+        r"|bw unlock |codecov -t |option key |schtasks .*? /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
         rf"|smbclient{ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
-        accept=_is_literal,
+        accept=_is_given_argument,
         may_be_quoted=True,
     ),
     Rule(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from netlift.privacy import shapes, values
+from netlift.privacy import calls, shapes, values
 from netlift.privacy.credentials import VALUE
 from netlift.privacy.rule import (
     NEWLINE,
@@ -19,9 +19,11 @@ from netlift.privacy.rule import (
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
-_KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?i-u:key)"
+_KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?:key|Key|KEY)"
 _SECRET = rf"(?:{in_any_case('password', 'passwd', 'secret', 'token')}|{_KEY})"
-_PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b"
+_SHORT_NAME = r"Pass\b|Pwd\b|_PASS\b|_PWD\b|\x22(?:session|sid)\\*\x22"
+_PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b|_PASS\b|pass show|op read|pwgen|token_(?:hex|url)"
+_LONE_WORD = r"[\w+/!@#$%^&*][\w+/=!@#$%^&*-]{7,}"
 _SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
 
 
@@ -29,7 +31,7 @@ def _is_named_value(found: Candidate) -> bool:
     if values.is_placeholder(found.value) or values.is_code(found):
         return False
     is_next_field = re.search(
-        r"(?:PASSWORD|[Pp]assword|PASSWD|SECRET|TOKEN|_KEY)[\s\\\"'`,n]+(?:Parameter)?[vV]alue\W+\Z",
+        r"(?:PASSWORD|[Pp]assword|PASSWD|_PASS|SECRET|TOKEN|_KEY)[\s\\\"'`,n]+(?:Parameter)?[vV]alue\W+\Z",
         found.before,
     )
     if is_next_field or "SecureString" in found.before:
@@ -58,8 +60,11 @@ def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     if re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public|docker run", label):
         return
     names_password = re.search(r"pass(?:word|wd)?\W*$", label)
-    for word in re.finditer(r"(?:(?<=\\n)|(?<![\\\w]))[\w+/][\w+/=!@#$%^&*-]{7,}", found.value):
+    for word in re.finditer(rf"(?:(?<=\\n)|(?<![\\\w])){_LONE_WORD}", found.value):
         is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
+        is_key = is_key or shapes.is_drawn_password(word[0])
+        if names_password and re.fullmatch(r"[a-z]{9,}", word[0]):
+            is_key = shapes.is_gibberish(word[0])
         is_key = is_key or (label.endswith(":") and values.holds_generated_word(word[0], 32))
         is_chosen = shapes.may_be_chosen if names_password else shapes.looks_chosen
         if is_key or is_chosen(word[0]):
@@ -94,6 +99,30 @@ def _inserted_cells(found: Candidate) -> Iterator[tuple[int, int]]:
     return _cells_under(next(rows)[0], rows)
 
 
+def _listed_keys(found: Candidate) -> Iterator[tuple[int, int]]:
+    """A list of accounts holds addresses, unless they are as long as a wallet's private key."""
+    is_of_accounts = "accounts" in found.before[-16:]
+    for item in re.finditer(r"""(?<=["'])[\w+/=-]{24,}""", found.value):
+        is_address = re.fullmatch(r"0x[0-9a-fA-F]{40}", item[0])
+        is_key = not (is_of_accounts or is_address) and shapes.is_random(item[0])
+        if is_key or re.fullmatch(r"0x[0-9a-f]{64}", item[0]):
+            yield item.span()
+
+
+def _section_entries(found: Candidate) -> Iterator[tuple[int, int]]:
+    for entry in re.finditer(
+        r"""(\w+)\\*["']? ?[:=] ?\\*["']?([\w+/-]{20,}=*)(?![\w.:@])""", found.value
+    ):
+        is_public = re.search(r"(?i)id$|ids$|name|sha|hash|sum|pub|file|path|vers|rev", entry[1])
+        if not (is_public or shapes.is_path(entry[2])) and shapes.is_random(entry[2]):
+            yield entry.span(2)
+
+
+def _private_fields(found: Candidate) -> Iterator[tuple[int, int]]:
+    fields = re.finditer(rf"\b(?:d[pq]?|[kpq]|qi)(?:{QUOTE})?: ?{QUOTE}([\w-]{{20,}})", found.value)
+    return (field.span(1) for field in fields)
+
+
 def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
     for entry in re.finditer(r"""[\w.-]: \\*["']?([^\s"'\\]{4,})""", found.value):
         if not values.is_placeholder(entry[1]):
@@ -108,7 +137,7 @@ _OTHER_FIELD = (
 _NAMED_VALUE = Rule(
     "secret",
     VALUE,
-    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString)(?:{QUOTE})?:?"
+    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString|{_SHORT_NAME})(?:{QUOTE})?:?"
     rf"(?:{_GAP}(?:{_OTHER_FIELD}))*{_GAP}"
     rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text|- inputText)(?:{QUOTE})? *[:=] *"
     rf"|{_SECRET}(?:\.key)?</(?:key|name)>(?:\s|\\+[nt])*<(?:string|value)>",
@@ -123,7 +152,7 @@ _VALUE_BEFORE_NAME = Rule(
     accept=_is_value_of_next_name,
     may_be_quoted=True,
 )
-_LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?[\w+/][\w+/=!@#$%^&*-]{{7,}}(?:{QUOTE})?[,;]?"""
+_LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?{_LONE_WORD}(?:{QUOTE})?[,;]?"""
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
@@ -157,8 +186,34 @@ _PRINTED_KUBERNETES_SECRET = Rule(
     locate=_secret_data,
 )
 
+_LIST = Rule(
+    "secret",
+    rf"(?:{_GAP}[\w+/=-]{{24,}})+",
+    before=rf"(?:{_SECRET}s|accounts)(?:{QUOTE})? ?[:=] ?\[",
+    locate=_listed_keys,
+)
+_SECTION_NAME = rf"(?:{_SECRET}s|[Cc]redentials)"
+_ENTRY = rf"(?:{QUOTE})?[\w.-]+(?:{QUOTE})? ?[:=] ?[\w\\\x22'+/=-]{REST_OF_LINE}"
+_SECTION = Rule(
+    "secret",
+    rf"(?:{NEWLINE} +{_ENTRY})+",
+    before=rf"{_SECTION_NAME}(?:{QUOTE})?(?::|(?::| =) \{{)",
+    locate=_section_entries,
+)
+_INI_SECTION = Rule(
+    "secret", rf"(?:{NEWLINE}{_ENTRY})+", before=rf"\[{_SECTION_NAME}\]", locate=_section_entries
+)
+_JSON_WEB_KEY = Rule("private_key", r"\{[^{}]*\bkty\b[^{}]*", locate=_private_fields)
+
 RULES = RuleSet(
-    rf"{_SECRET}|SecureString|{_PRINTS_A_SECRET}",
+    # Few enough plain strings for the regex engine's fastest search.
+    rf"{in_any_case('secret', 'token', 'key')}|assw|ASSW|assphrase|SecureString|kty|accounts"
+    r'|redentials|openssl rand|_pass|_PASS|_PWD|Pass|Pwd|pass show|op read|pwgen|"session|"sid',
+    calls.ANSWERS,
+    _LIST,
+    _SECTION,
+    _INI_SECTION,
+    RuleSet("kty", _JSON_WEB_KEY),
     _NAMED_VALUE,
     RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
     _VALUE_BELOW,

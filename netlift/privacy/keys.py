@@ -51,6 +51,9 @@ _PROVIDER_KEYS = (
     r"[\w~.]{3}\dQ~[\w~.-]{30,}",  # Microsoft Entra
     r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
     r"(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$\d+[$:][A-Za-z0-9/$=:+]{20,}",
+    r"md5[0-9a-f]{32}\b|\{S?SHA\d*\}[A-Za-z0-9+/]{27,}=*",  # those of PostgreSQL and LDAP
+    r"K10[0-9a-f]{64}::\w+:[\w.]{8,}",  # k3s
+    r"[xyzt]prv[A-Za-z0-9]{107}|nsec1[a-z0-9]{58}",  # wallets, Nostr
     r"oy2[a-z0-9]{43}\b",  # NuGet
 )
 
@@ -82,7 +85,14 @@ _PRIVATE_KEY = Rule(
 _PRIVATE_KEY_END = Rule(
     "private_key", rf"(?:{_DATA}{{16,}}{_GAP}*)+{_LAST_LINES}{_GAP}*{_END}", before=START + "?"
 )
-PRIVATE_KEYS = RuleSet("PRIVATE KEY", _PRIVATE_KEY, _PRIVATE_KEY_END)
+_OTHER_PRIVATE_KEY = Rule(
+    "private_key",
+    rf"{_DATA}{{16,}}(?:{_GAP}+{_DATA}{{16,}})*",
+    before=rf"(?:BEGIN OpenVPN Static key V1-+|Private-Lines: \d+){_GAP}+",  # the second is PuTTY's
+)
+PRIVATE_KEYS = RuleSet(
+    "PRIVATE KEY|Static key V1|Private-Lines", _PRIVATE_KEY, _PRIVATE_KEY_END, _OTHER_PRIVATE_KEY
+)
 
 
 def _is_mixed(found: Candidate) -> bool:
@@ -131,19 +141,17 @@ PROVIDER_KEY = Rule(
 TOKENS = RuleSet(
     r"eyJ|ZXlK|slack\.com/|/api/webhooks/|/IncomingWebhook/|otpauth|rtmps?:|/v[123]/[\w-]{8}"
     r"|/hooks/catch/|quiknode",
-    Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*", keywords=("eyj",)),
+    Rule("jwt", r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?(?:\.[\w-]{16,})*"),
     Rule(
         "secret",
         r"[\w/-]{16,}",
         before=r"hooks\.slack\.com/(?:services|workflows|triggers)/"
         r"|discord(?:app)?\.com/api/webhooks/|/IncomingWebhook/|rtmps?://[\w.:-]+/\w+/",
-        keywords=("hooks.slack.com/", "/api/webhooks/", "/incomingwebhook/", "rtmp"),
     ),
     Rule(
         "secret",
         r"[\w/-]{8,}",
         before=r"/hooks/catch/|quiknode\.pro/|/v1/integrations/deploy/",
-        keywords=("/hooks/catch/", "quiknode", "/integrations/deploy/"),
     ),
     Rule(
         "secret",
@@ -151,14 +159,12 @@ TOKENS = RuleSet(
         before=START,
         after=r"$|[^\w+/.=-]|\.(?:\s|$)",
         accept=_is_encoded_token,
-        keywords=("eyj", "zxlk"),
     ),
     # The seed of one-time passwords, and an authenticator's export of several.
     Rule(
         "secret",
         r"[A-Za-z0-9%+/=]{8,}",
         before=r"""otpauth(?:-migration)?:[^\s"']*?(?:[?&;]|u0026)(?:secret|data)=""",
-        keywords=("otpauth",),
     ),
     # A key as the first step of an API's path, where the name of a resource would stand.
     Rule(
@@ -166,7 +172,6 @@ TOKENS = RuleSet(
         r"[\w-]{28,}",
         before=r"\.[a-z]+/(?:ws/)?v[123]/",
         accept=lambda found: shapes.is_random(found.value),
-        keywords=("/v1/", "/v2/", "/v3/"),
     ),
 )
 # Alone, this prefilter lets the regex engine skip every shorter line unread.

@@ -13,6 +13,7 @@ from operator import itemgetter
 import polars as pl
 
 from netlift.privacy import (
+    calls,
     commands,
     context,
     credentials,
@@ -23,7 +24,9 @@ from netlift.privacy import (
     personal,
     phrases,
     prose,
+    unlabelled,
 )
+from netlift.privacy.matching import Texts
 from netlift.privacy.rule import (
     CaseFoldedSets,
     Detector,
@@ -39,8 +42,8 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'])"
-    rf"|_PAT|SecureString|code=|{prose.IN_OTHER_LANGUAGES}"
+    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'=])"
+    rf"|_PAT|SecureString|code=|{prose.ONE_TIME}|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
@@ -52,6 +55,8 @@ _LINE_RULES: tuple[Detector, ...] = (
         credentials.BARE_PASSWORDS,
         generated.IN_COMMANDS,
         commands.ARGUMENTS,
+        unlabelled.RULES,
+        unlabelled.LOGINS,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -65,10 +70,13 @@ _LINE_RULES: tuple[Detector, ...] = (
             credentials.FLAGS,
             prose.STATED,
             prose.NEARBY,
+            calls.ARGUMENTS,
             commands.TYPED,
             commands.WRITTEN,
             declarations.RULES,
             generated.ASSIGNED,
+            context.LETTERS,
+            prose.ONE_TIME_CODES,
         ),
         context.KEYS,
         context.PASSWORDS,
@@ -242,9 +250,9 @@ def _mask_once(
 
 
 def _find(rules: Iterable[Detector], texts: pl.Series) -> dict[int, list[Span]]:
-    spans = defaultdict(list)
+    spans, searched = defaultdict(list), Texts(texts)
     for rule in rules:
-        for row, span in rule.find(texts):
+        for row, span in rule.find(searched):
             spans[row].append(span)
     return spans
 

@@ -9,7 +9,12 @@ _WORD = re.compile(
     r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])|(?<![A-Za-z])(?:[a-z]{3}|[A-Z]{3})(?=[_./-])"
 )
 _UNSAYABLE = re.compile(r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouys]|[^aeiouynr]x")
+_PART_OF_A_NAME = re.compile(
+    r"pass|pwd|secret|token|key|auth|jwt|sql|http|json|xml|ctx|cfg|crypt|ngth|ght|script|xxx|ssl"
+    r"|ssh|tion|ment|ing$|str|box|check|config|conf|file|name|user|data|test|zz|ctl|grpc|csrf|pbkdf"
+)
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
+_PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
 _PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
 _TEMPLATE = re.compile(r"\W{0,3}[$#%]?[{(<]+[\w.:-]+[})>]+s?\W{0,3}")
 _ENDS_IN_A_NUMBER = re.compile(r"[A-Za-z][A-Za-z_.-]{3,}[!@#$%^&*]?\d{1,6}[!@#$%^&*?]{0,3}")
@@ -26,8 +31,18 @@ def _share_in_words(value: str) -> float:
     return sum(map(len, words)) / len(value)
 
 
+def is_gibberish(word: str) -> bool:
+    """Whether small letters were drawn at random, unlike words or abbreviations run together."""
+    return _UNSAYABLE.search(word) is not None and _PART_OF_A_NAME.search(word) is None
+
+
 def is_hex(value: str) -> bool:
     return _HEX.fullmatch(value) is not None and not value.isdigit()
+
+
+def is_path(value: str) -> bool:
+    """Whether its slashes part names, unlike those of base64."""
+    return _PATH.search(value) is not None
 
 
 def is_random(value: str) -> bool:
@@ -70,6 +85,8 @@ def may_be_chosen(value: str) -> bool:
         or re.fullmatch(r"[\w-]+#\d{1,2}|[a-z-]+#\d+|[\w-]+@v?\d\d?", value)
     ):
         return False  # emphasis, an issue or a package's version
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+_?\d+", value):
+        return False  # a variable's name
     if _TECHNICAL_NUMBER.search(value):
         return False
     return bool(_ENDS_IN_A_NUMBER.fullmatch(value) or _HAS_INNER_SYMBOL.fullmatch(value))

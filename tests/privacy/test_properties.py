@@ -11,9 +11,10 @@ from benchmarks.planted_secrets import HARMLESS, Values, planted
 from benchmarks.secret_cases import load
 from netlift import redact
 from netlift.core.event_columns import PARSED_SCHEMA
-from netlift.privacy import personal, redactor
+from netlift.privacy import matching, personal, redactor
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored
+from netlift.privacy.matching import Texts
 from netlift.privacy.rule import CaseFoldedSets, RuleSet
 from netlift.settings.privacy import PrivacySettings
 
@@ -24,7 +25,7 @@ SHORT = {"max_output_chars": 200, "max_input_chars": 200, "max_text_chars": 200}
 def jumbles(count, seed):
     chance = random.Random(seed)
     pieces = [*HARMLESS, *(part for case in planted(600, seed) for part in case[1:])]
-    for name in ("development", "rarer"):
+    for name in ("common", "rarer"):
         pieces += [case.text for cases in load(name, seed) for case in cases]
     pieces += [case.text for case in generated_passwords(100, seed)]
 
@@ -41,6 +42,14 @@ def test_redacting_twice_changes_nothing(seed):
     once = redact(jumbles(2000, seed))
     assert redact(once) == once
     assert redactor.WITHHELD not in once
+
+
+def test_few_texts_are_redacted_like_many(monkeypatch):
+    texts = [*jumbles(500, 3), None]
+    as_few = redact(texts)
+    monkeypatch.setattr(matching, "_FEW_TEXTS", 0)
+    assert redact(texts) == as_few
+    assert redactor.WITHHELD not in as_few
 
 
 def test_a_result_does_not_depend_on_its_neighbours():
@@ -72,7 +81,7 @@ def test_prefilters_hide_no_match():
             return [detector]
         return [rule for each in detector.rules for rule in rules_of(each)]
 
-    lines = pl.Series([line for text in jumbles(1500, 7) for line in text.split("\n")])
+    lines = Texts(pl.Series([line for text in jumbles(1500, 7) for line in text.split("\n")]))
     for detector in (*redactor._LINE_RULES, *redactor._BLOCK_RULES):
         unfiltered = {found for rule in rules_of(detector) for found in rule.find(lines)}
         assert set(detector.find(lines)) == unfiltered
@@ -99,9 +108,7 @@ def test_the_second_prefilters_for_numbers_hide_no_match():
     def group():
         return "".join(chance.choices("0123456789", k=chance.randint(1, 6))) + chance.choice(joins)
 
-    lines = pl.Series(
-        [chance.choice(leads) + "".join(group() for _ in "abcd") for _ in range(50_000)]
-    )
+    lines = Texts([chance.choice(leads) + "".join(group() for _ in "abcd") for _ in range(50_000)])
     for rules in personal.NUMBERS.rules:
         unfiltered = {found for rule in rules.rules for found in rule.find(lines)}
         assert unfiltered
