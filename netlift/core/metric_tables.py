@@ -110,7 +110,7 @@ SHELL_CALLS = Table(
         "is_risky": _flag("Whether it could destroy work, unguarded.", ("events.tool_input",)),
         "is_dictated": _flag("Whether the user gave this command.", (*_TEXT, "events.tool_input")),
         "recovery": _string(
-            "For a model error, how soon the model fixed it by itself.",
+            "For a model error, how soon the model fixed it; abandoned if no fix was seen.",
             _RESULT,
             *RECOVERIES,
             nullable=True,

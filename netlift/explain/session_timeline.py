@@ -132,7 +132,9 @@ def _call_notes(event: _Row) -> Iterator[str]:
     yield "ok" if event["verdict"] == "ok" else f"{event['verdict']}: {event['reason']}"
     if not event["has_run"]:
         yield "not counted as run"
-    if event["recovery"]:
+    if event["recovery"] == "abandoned":
+        yield "no fix seen"
+    elif event["recovery"]:
         yield f"recovery: {event['recovery']}"
     yield from (flag for flag in ("risky", "dictated") if event[f"is_{flag}"])
 

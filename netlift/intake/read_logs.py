@@ -21,7 +21,7 @@ from netlift.intake.deduplication import (
 )
 from netlift.intake.home_users import fill_home_users
 from netlift.intake.plain_forks import drop_plain_forks
-from netlift.intake.speakers import drop_reported_tokens, link_subagents
+from netlift.intake.speakers import drop_repeated_tokens, link_subagents
 from netlift.logs.errors import NotALog, UnreadableLog
 from netlift.logs.event import Event
 from netlift.logs.files import LogFile, list_files
@@ -66,7 +66,7 @@ def read_logs(
         sources.append(copies.with_columns(namespace=pl.lit(str(number))))
     copies = drop_plain_forks(drop_withdrawn(pl.concat(sources, rechunk=True).filter(~is_draw())))
     events = _fill_session_gaps(_deduplicate(copies))
-    events = drop_reported_tokens(link_subagents(fill_home_users(events)))
+    events = drop_repeated_tokens(link_subagents(fill_home_users(events)))
     logged = events["model_raw"].drop_nulls().unique()
     canonical = {name: canonical_model(name, config.models) for name in logged}
     model = pl.col("model_raw").replace(canonical)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from netlift.logs.formats.atif import AGENT_NAME_LENGTH, UNLINKED_AGENT
-from netlift.logs.formats.claude_code import SUBAGENT_REPORT
+from netlift.logs.formats.claude_code import SUBAGENT_REPORT, UNFINISHED_CALL
 from netlift.logs.formats.common.speakers import attribute
 
 
@@ -51,7 +51,12 @@ def link_subagents(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def drop_reported_tokens(events: pl.DataFrame) -> pl.DataFrame:
+def drop_repeated_tokens(events: pl.DataFrame) -> pl.DataFrame:
+    """Empties the tokens of events that stand in for a call that was read too."""
+    return _drop_finished_tokens(_drop_reported_tokens(events))
+
+
+def _drop_reported_tokens(events: pl.DataFrame) -> pl.DataFrame:
     """Empties the tokens that a parent reports for a subagent whose own replies were read too."""
     is_report = pl.col("event_id").str.starts_with(SUBAGENT_REPORT)
     if not events.select(is_report.any()).item():
@@ -59,4 +64,15 @@ def drop_reported_tokens(events: pl.DataFrame) -> pl.DataFrame:
     has_replies = (pl.col("role") == "assistant").any().over("session_id", "agent_id")
     is_echoed = (~is_report).any().over("session_id", "agent_id", "input_tokens")
     is_counted = is_report & (has_replies | is_echoed)
+    return events.with_columns(pl.when(~is_counted).then(pl.col("^.*_tokens$")).name.keep())
+
+
+def _drop_finished_tokens(events: pl.DataFrame) -> pl.DataFrame:
+    """Empties the tokens of a call that one copy of a log ends in, if another copy has the rest."""
+    is_unfinished = pl.col("event_id").str.starts_with(UNFINISHED_CALL)
+    if not events.select(is_unfinished.any()).item():
+        return events
+    is_reply = pl.col("role").is_in(["assistant", "tool"])
+    last_reply = pl.col("timestamp").filter(is_reply).max().over("session_id", "agent_id")
+    is_counted = is_unfinished & (last_reply >= pl.col("timestamp")).fill_null(value=False)
     return events.with_columns(pl.when(~is_counted).then(pl.col("^.*_tokens$")).name.keep())

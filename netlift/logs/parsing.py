@@ -22,7 +22,7 @@ from netlift.logs.streams import MEGABYTE
 from netlift.settings.logs import LogSettings
 
 # Raise it whenever a reader gives other events for the same file.
-READER_VERSION = 5
+READER_VERSION = 6
 BATCH_ROWS = 50_000
 BATCH_CHARACTERS = 48 * MEGABYTE
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 import polars as pl
@@ -17,7 +17,9 @@ from netlift.shell.steps import base_name, read_steps
 _WORKED = ("ok", "benign", "check_failed")
 _CALLS_AHEAD = 10
 _MAX_WORDS = 80
-_WORD = re.compile(r"-{0,2}[^\W\d][\w.+-]*")
+# The dash in `01-intro.md` starts no option.
+_WORD = re.compile(r"(?:(?<!\w)--?)?[^\W\d][\w.+-]*")
+_OPTION_WITH_VALUE = re.compile(r"--[\w-]+=[\w.,-]*")
 _ALIKE_WORDS = 0.8
 # The shares of the failed command that a fix must keep, and of the fix that this must make up.
 _KEPT_SHARE, _OWN_SHARE = 0.8, 0.4
@@ -83,7 +85,8 @@ def _resembles(failed: str, command: str) -> bool:
 def _command_words(command: str) -> tuple[dict[str, int], dict[str, int]]:
     """The command's programs, and its words other than options, weighted by length."""
     steps = read_steps(command)
-    # Neither `cd somewhere &&` nor `| head` says what a command is about.
+    # Neither `cd somewhere &&` nor `| head` says what a command is about, but `echo input |` does.
+    piped = [step for step in steps if step.kind == "trivial" and step.source.then == "|"]
     steps = [
         step
         for at, step in enumerate(steps)
@@ -93,8 +96,8 @@ def _command_words(command: str) -> tuple[dict[str, int], dict[str, int]]:
     programs = dict.fromkeys((step.name for step in steps if step.name), 1)
     words = dict(programs)
     # Code given to an interpreter tool may name no program.
-    arguments = [word for step in steps for word in step.arguments] if programs else [command]
-    for argument in arguments:
+    arguments = [word for step in steps + piped for word in step.arguments]
+    for argument in filterfalse(_OPTION_WITH_VALUE.fullmatch, arguments) if programs else [command]:
         is_path = not re.search(r"\s", argument)
         for word in _WORD.findall(base_name(argument.rstrip("/.")) if is_path else argument):
             stem = (is_path and word.rpartition(".")[0]) or word

@@ -11,7 +11,7 @@ from netlift.core.event_columns import EVENT_COLUMNS, with_later_columns
 from netlift.core.model_names import canonical_model
 from netlift.intake.deduplication import fullest_copies
 from netlift.intake.part_files import part_file_key
-from netlift.intake.speakers import drop_reported_tokens, link_subagents, reattribute
+from netlift.intake.speakers import drop_repeated_tokens, link_subagents, reattribute
 from netlift.intake.tables import SITTING_COLUMNS
 from netlift.stages.passes import computed_chunks
 from netlift.stages.stage import DayContext, Stage
@@ -44,7 +44,7 @@ def build(context: DayContext, output: StagedWrite) -> None:
     output.dropped["duplicate"] = indexed.copies - indexed.events
     for _, kept in computed_chunks(context, _index_chunks, partial(_kept_copies, store)):
         # These look across a session's sittings, and so must see one day only.
-        events = drop_reported_tokens(link_subagents(kept))
+        events = drop_repeated_tokens(link_subagents(kept))
         logged = events["model_raw"].drop_nulls().unique()
         names = {name: canonical_model(name, context.config.model_names) for name in logged}
         output.write(EVENTS.conform(events.with_columns(model=pl.col("model_raw").replace(names))))

@@ -18,6 +18,9 @@ def fix_of(failed, *later):
         ("tox", "uvx tox"),
         ("gti status", "git status"),
         ("df --humane", "df -h"),
+        ("eslint src --output-style=compact", "eslint src"),
+        ("cat posts/welcome.md", "cat posts/2026-01-07-welcome.md"),
+        ("wc --words 'some plain words'", "echo 'some plain words' | wc --words"),
         ("print(totl", "print(total)"),
         ("python train.py", "python3 train.py"),
         ("tar --gzipped -cf out.tgz docs", "tar --gzip -cf out.tgz docs"),
@@ -33,6 +36,7 @@ def test_the_fix_is_found_past_the_calls_that_looked_around(failed, fix):
     [
         ("head -n 40 src/basket.py", "head -n 40 src/invoice.py"),
         ("head -n 40 a.py", "head -n 40 b.py"),
+        ("cat 01-intro.md", "cat 02-usage.md"),
         ("cat notes.txt", "find . -name notes.txt"),
         ("git commit -m 'Add the tests'", "git log --oneline"),
         ("cd /srv/long/shared/folder && make deploy", "cd /srv/long/shared/folder && make clean"),

@@ -1,5 +1,6 @@
 import pytest
 
+from netlift import read_logs
 from tests.logs.samples import Claude, parse
 
 REJECTED = "The user doesn't want to proceed with this tool use. "
@@ -151,3 +152,21 @@ def test_plan_approved_with_a_cleared_context_is_no_rejection(save, next_text, f
         .to_list()
         == feedback
     )
+
+
+@pytest.mark.parametrize("rest", ["nothing", "text", "call", "prompt", "resumed"])
+def test_a_call_that_a_log_ends_in_counts_once_however_the_log_grows(save, tmp_path, rest):
+    usage = {"input_tokens": 70, "output_tokens": 1}
+    log = Claude().user("go").assistant("Ready.", "m0", {"input_tokens": 5}).user("go on")
+    save(log.assistant({"type": "thinking"}, "m1", usage).rows, "logs/early.jsonl")
+    if rest == "text":
+        log.assistant("Done.", "m1", usage)
+    elif rest == "call":
+        log.call("ls", message_id="m1", usage=usage)
+    elif rest == "prompt":
+        log.user("never mind")
+    elif rest == "resumed":
+        log.rows = [row | {"sessionId": "beta"} for row in log.user("again").rows]
+    save(log.rows, "logs/late.jsonl")
+    calls = read_logs(tmp_path / "logs").drop_nulls("input_tokens")
+    assert calls.select("model", "input_tokens").rows() == [("claude-x", 5), ("claude-x", 70)]

@@ -29,6 +29,8 @@ from netlift.logs.values import parse_time, shell_command, text_of
 
 # Begins the id of the event that holds a subagent's last call, as its parent reports it.
 SUBAGENT_REPORT = "subagent-report-"
+# Begins the id of the event that holds the tokens of a call that the log ends in the middle of.
+UNFINISHED_CALL = "unfinished-call-"
 _NAME = "claude-code"
 _SHELL_TOOLS = ("Bash", "PowerShell")
 _PLAN_TOOL = "ExitPlanMode"
@@ -56,6 +58,7 @@ class _Reply:
 
     first_row: Row
     message_id: str | None
+    model: str | None
     usage: Usage | None = None
     prompt_tokens: int | None = None
     first_event: Event | None = None
@@ -116,6 +119,10 @@ class _Transcript:
         if self._echoes:
             self._echoes.finish()
         for reply in self._replies.values():
+            if reply.first_event is None and reply.usage:
+                # So far it has only thought, and the log may grow.
+                reply.first_event = self._emit_wordless(reply, "system")
+                reply.first_event.event_id = UNFINISHED_CALL + reply.first_event.event_id
             self._record_usage(reply)
         self._queue.finish()
         return self.events
@@ -162,7 +169,7 @@ class _Transcript:
             return
         if reply is None or not is_same_call:
             self._close_reply(row.agent_id)
-            reply = self._replies[row.agent_id] = _Reply(row, message.id)
+            reply = self._replies[row.agent_id] = _Reply(row, message.id, message.model)
         if message.usage and not (is_repeat and tokens.has_less_output(message.usage, reply.usage)):
             reply.usage, reply.prompt_tokens = message.usage, prompt_tokens
         if text := _text(message):
@@ -206,11 +213,19 @@ class _Transcript:
         reply = self._replies.pop(agent_id, None)
         if reply is None:
             return
-        if reply.first_event is None and isinstance(reply.first_row.message, Message):
+        if reply.first_event is None:
             # It only thought, but its tokens were spent.
-            reply.first_event = self._emit(reply.first_row, "assistant")
-            reply.first_event.model_raw = reply.first_row.message.model
+            reply.first_event = self._emit_wordless(reply, "assistant")
+            # A session that was resumed here ends in this call.
+            unfinished = withdrawal(reply.first_event)
+            unfinished.event_id = UNFINISHED_CALL + unfinished.event_id
+            self.events.append(unfinished)
         self._record_usage(reply)
+
+    def _emit_wordless(self, reply: _Reply, role: str) -> Event:
+        event = self._emit(reply.first_row, role)
+        event.model_raw = reply.model
+        return event
 
     def _record_usage(self, reply: _Reply) -> None:
         if reply.first_event is None or reply.usage is None:
