@@ -26,8 +26,10 @@ def main() -> None:
 
         return call
 
-    for name in ("classify_turns", "classify_openers", "embed"):
-        setattr(Classifier, name, timed(getattr(Classifier, name)))
+    # Releases differ in their public methods, of which none calls another.
+    for name, method in list(vars(Classifier).items()):
+        if callable(method) and not name.startswith("_"):
+            setattr(Classifier, name, timed(method))
     status = run_command(command)
     Path(seconds_file).write_text(str(sum(seconds)))
     sys.exit(status)
