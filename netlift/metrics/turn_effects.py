@@ -15,6 +15,8 @@ from netlift.metrics.turn_features import features_of, turns_with_context
 _LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
 # A stored label has confidence 1. An intent this sure limits what the task model may say.
 _CERTAIN = 0.99
+# Pushback this sure stands after a commit too, where the task model would expect new work.
+_SURE_OF_PUSHBACK = 0.9
 _MAX_MENU_STEPS = 6
 _EFFECTS_OF_INTENT = {
     "request": ("opens", "continues"),
@@ -139,7 +141,8 @@ def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
 def _predictions(turns: pl.DataFrame) -> pl.Series:
     if turns.is_empty():
         return pl.Series(dtype=pl.String)
-    certain = pl.when(pl.col("confidence") >= _CERTAIN).then("intent")
+    enough = pl.when(pl.col("intent").is_in(PUSHBACK)).then(_SURE_OF_PUSHBACK).otherwise(_CERTAIN)
+    certain = pl.when(pl.col("confidence") >= enough).then("intent")
     allowed = {
         effect: certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
         for effect in EFFECTS
