@@ -182,6 +182,13 @@ def test_a_closing_word_of_thanks_accepts(words):
     assert tasks.select("state", "ended_by").rows() == [("clean", "confirm")]
 
 
+def test_sure_pushback_stands_after_a_commit():
+    tasks = build(
+        ASK, A, COMMIT, shell("git commit -m x"), SAID, user("failure of the build")
+    ).tasks
+    assert tasks.select("state", "ended_by").rows() == [("abandoned", "unanswered_pushback")]
+
+
 def test_the_task_model_sees_neither_the_agents_prose_nor_its_model():
     def features(model, prose):
         tables = build(ASK, shell(model=model), reply(model, prose), user("and the docs?"))
