@@ -27,7 +27,7 @@ select
     harness is not null
     and regexp_full_match(event_id, '(otel-(span-)?)?[0-9a-f]{32}') as has_reader_id,
     make_timestamp(epoch_us(timestamp) // 1000000 * 1000000) as logged_at,
-    hash(role, concat(feedback, text, tool_input).replace(chr(13), '')) as words_hash,
+    hash(role, replace(concat(feedback, text, tool_input), chr(13), '')) as words_hash,
     hash(words_hash, logged_at, model_raw, tool_name, agent_id) as content_hash
 from batch_events
 where session_id in (select batch_sessions.session_id from batch_sessions)

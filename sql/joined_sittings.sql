@@ -11,10 +11,11 @@ with recursive sittings as (
         max(timestamp) as last_at,
         max(position) + 1 as events
     from session_index
-    where session_id in (
-        select unnest([plan_handoffs.session_id, plan_handoffs.planning_session_id])
-        from plan_handoffs
-    )
+    where
+        session_id in (
+            select unnest([plan_handoffs.session_id, plan_handoffs.planning_session_id])
+            from plan_handoffs
+        )
     group by sitting_id
 ),
 
@@ -32,7 +33,7 @@ latest_plans as (
         and parent.first_at < child.first_at
         and coalesce(parent.user_id = child.user_id, true)
         -- A harness may close one log a moment after it opens the next.
-        and parent.last_at between plan_handoffs.handed_at - to_hours($idle_hours)
+        and parent.last_at between plan_handoffs.handed_at - to_hours($idle_hours) -- noqa: RF02
         and plan_handoffs.handed_at + interval 1 minute
     qualify row_number() over (
         partition by child.sitting_id

@@ -84,4 +84,5 @@ where
     coalesce(children.named_session, '') = ''
     and children.plan != ''
     and plans.session_id != children.session_id
-    and plans.timestamp between children.timestamp - to_hours($idle_hours) and children.timestamp
+    and plans.timestamp >= children.timestamp - to_hours($idle_hours) -- noqa: RF02
+    and plans.timestamp <= children.timestamp

@@ -88,15 +88,15 @@ select
     segment_model,
     case
         when agent_id is not null then subagent_model
-        when switches.model != main_model then switches.model
+        when model != main_model then model
         else segment_model
     end as model,
     is_work,
     is_human,
     -- The work of a skill or a subagent on another model is not the main model's.
     case
-        when agent_id is null then switches.model is not distinct from main_model
-        else subagent_model is not distinct from segment_model
+        when agent_id is null then (model is not distinct from main_model)
+        else (subagent_model is not distinct from segment_model)
     end as is_own,
     context_tokens,
     -- A longer gap is the agent waiting for a person.
