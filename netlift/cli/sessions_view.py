@@ -26,7 +26,8 @@ def show_sessions(found: pl.DataFrame, spending: Spending, output_format: str, l
     if output_format == "table" and not found.is_empty():
         total = spending.total().row(0, named=True)
         cost = "" if total["cost"] is None else f", which cost {cost_text(total)}"
-        show(f"{len(shown):,} of {count_of(len(found), 'session')}{cost}.")
+        part = f" {len(shown):,} shown; see --limit." if len(shown) < len(found) else ""
+        show(f"{count_of(len(found), 'session')}{cost}.{part}")
         say(f"To read one: netlift explain {shown['session_id'][0]}")
     say(*spending.notes())
 

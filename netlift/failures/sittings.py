@@ -1,19 +1,23 @@
 """The stored sittings in which something went wrong, as events with their verdicts and intents."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from datetime import date
 
+import msgspec
 import polars as pl
 
+from netlift.core.batching import batches_up_to
+from netlift.core.contract import Table
 from netlift.core.intents import PUSHBACK
 from netlift.core.metric_tables import SHELL_CALLS, USER_TURNS
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
+    CHUNK_ROWS,
     RowsBySitting,
+    day_chunks,
     partition_key,
     published_days,
-    read_parquet,
+    published_rows,
     read_row_groups,
 )
 
@@ -26,10 +30,17 @@ _IS_FAILURE = {
     "shell_calls": IS_CHOSEN & pl.col("verdict").is_in(FAILED),
     "user_turns": _IS_CERTAIN & pl.col("intent").is_in(PUSHBACK),
 }
+_JUDGED = (SHELL_CALLS, USER_TURNS)
+_LABELS = {"shell_calls": ("event_id", "model", "reason"), "user_turns": ("event_id", "model")}
+_READ = (
+    *("day", "event_id", "session_id", "sitting_id", "position", "role", "text", "agent_id"),
+    *("feedback", "tool_name", "is_shell", "tool_input", "stdout", "stderr", "exit_code", "model"),
+)
+# Events, and at least their shell calls and user turns.
+_Chunk = tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(msgspec.Struct, frozen=True, gc=False):
     day: date
     event_id: str
     session_id: str
@@ -57,30 +68,52 @@ class Event:
 
 def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]]:
     """Each such sitting's events, newest day first. Only a chunk of events is in memory."""
-    stored = {name: published_days(home.store, name) for name in _IS_FAILURE}
-    for day in sorted(days, reverse=True):
-        tables = [name for name in stored if day in stored[name]]
-        failed = [_failures(home, name, day) for name in tables]
-        if not any(map(len, failed)):
-            continue
-        judged = {name: RowsBySitting(home.store, name, day) for name in tables}
-        for chunk in read_row_groups(home.store, partition_key("events", day)):
-            events = chunk.join(pl.concat(failed), on="sitting_id", how="semi")
-            calls, turns = (
-                judged[table.name].of(events) if table.name in judged else table.empty()
-                for table in (SHELL_CALLS, USER_TURNS)
-            )
+    sizes = {day: published_rows(home.store, "events", day) for day in sorted(days, reverse=True)}
+    for batch in batches_up_to(CHUNK_ROWS, sizes, sizes.__getitem__):
+        chunks = _small_days(home, batch) if len(batch) > 1 else _one_day(home, batch[0])
+        for events, calls, turns in chunks:
             labels = [
                 calls.filter(IS_CHOSEN).select("event_id", "model", "verdict", "reason"),
                 turns.filter(_IS_CERTAIN).select("event_id", "model", "intent"),
             ]
-            yield from _sittings(events, pl.concat(labels, how="diagonal"))
+            # A table that is out of date may still hold an event under its former day.
+            yield from _sittings(events, pl.concat(labels, how="diagonal").unique("event_id"))
 
 
-def _failures(home: Home, table: str, day: date) -> pl.DataFrame:
-    columns = ["sitting_id", *_IS_FAILURE[table].meta.root_names()]
-    rows = read_parquet(home.store, partition_key(table, day), columns)
-    return rows.filter(_IS_FAILURE[table]).select("sitting_id").unique()
+def _small_days(home: Home, days: list[date]) -> Iterator[_Chunk]:
+    calls, turns = (_judged(home, table, days, _LABELS[table.name]) for table in _JUDGED)
+    failed = pl.concat([_failed(calls, SHELL_CALLS), _failed(turns, USER_TURNS)])
+    wanted = sorted(failed["day"].unique(), reverse=True)
+    for events in day_chunks(home.store, "events", wanted, _READ):
+        yield events.join(failed, on="sitting_id", how="semi"), calls, turns
+
+
+def _one_day(home: Home, day: date) -> Iterator[_Chunk]:
+    """A day that may be too large to hold, a row group at a time."""
+    failed = pl.concat(_failed(_judged(home, table, [day]), table) for table in _JUDGED)
+    if failed.is_empty():
+        return
+    stored = [table.name for table in _JUDGED if day in published_days(home.store, table.name)]
+    judged = {name: RowsBySitting(home.store, name, day) for name in stored}
+    for chunk in read_row_groups(home.store, partition_key("events", day), _READ):
+        events = chunk.join(failed, on="sitting_id", how="semi")
+        calls, turns = (
+            judged[table.name].of(events) if table.name in judged else table.empty()
+            for table in _JUDGED
+        )
+        yield events, calls, turns
+
+
+def _judged(home: Home, table: Table, days: list[date], more: Sequence[str] = ()) -> pl.DataFrame:
+    """The columns that say which rows failed, and `more`."""
+    columns = sorted({"day", "sitting_id", *_IS_FAILURE[table.name].meta.root_names(), *more})
+    stored = sorted(published_days(home.store, table.name).keys() & days)
+    chunks = day_chunks(home.store, table.name, stored, columns)
+    return pl.concat([table.empty().select(columns), *chunks], how="diagonal")
+
+
+def _failed(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    return rows.filter(_IS_FAILURE[table.name]).select("day", "sitting_id").unique()
 
 
 def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event]]:
@@ -92,8 +125,8 @@ def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event
             model=pl.coalesce("model_labelled", "model"),
             output=pl.concat_str(*streams, separator="\n", ignore_nulls=True),
         )
-        .sort("sitting_id", "position")
+        .sort("day", "sitting_id", "position", descending=[True, False, False])
     )
-    rows = labelled.select(Event.__slots__).iter_rows()
+    rows = labelled.select(Event.__struct_fields__).iter_rows()
     for length in labelled["sitting_id"].rle().struct["len"]:
         yield [Event(*next(rows)) for _ in range(length)]

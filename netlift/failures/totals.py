@@ -8,7 +8,7 @@ import polars as pl
 
 from netlift.failures.sittings import IS_CHOSEN
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+from netlift.warehouse.partitions import day_chunks, published_days
 
 UNNAMED = "(unnamed)"
 
@@ -27,9 +27,9 @@ def count_totals(home: Home, days: list[date], model: str | None) -> Totals:
     sessions: set[str] = set()
     for table, is_counted in counted.items():
         columns = ["session_id", "model", *is_counted.meta.root_names()]
-        for day in published_days(home.store, table).keys() & days:
-            rows = read_parquet(home.store, partition_key(table, day), columns).filter(is_counted)
-            rows = rows.filter(model=model) if model else rows
+        stored = sorted(published_days(home.store, table).keys() & days)
+        for chunk in day_chunks(home.store, table, stored, columns):
+            rows = chunk.filter(is_counted, model is None or pl.col("model") == model)
             by_model[table].update(dict(rows["model"].fill_null(UNNAMED).value_counts().rows()))
             sessions.update(rows["session_id"].unique())
     return Totals(by_model["shell_calls"], by_model["user_turns"], len(sessions))

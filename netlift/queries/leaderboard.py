@@ -81,21 +81,22 @@ def leaderboard(
     return with_advice(stored, rank(stored, [metric], by=by, **scope).to_dicts(), by)
 
 
-def with_advice(
-    stored: StoredSegments, rows: list[Row], by: str = "model", one_in: int = 1
-) -> Leaderboard:
+def with_advice(stored: StoredSegments, rows: list[Row], by: str = "model") -> Leaderboard:
     """One metric's rows and, if any is unranked, when each ran and an experiment to run."""
     if all(row["rank"] is not None for row in rows):
         return Leaderboard(rows)
     uses = stored.frame.select("day", arm=arms_of(stored.frame, by)).drop_nulls("arm")
     periods = uses.group_by("arm").agg(first=pl.col("day").min(), last=pl.col("day").max())
-    # No experiment would supply a missing price.
-    lacks_data = all(is_missing_data(row["notes"]) for row in rows if row["rank"] is None)
     return Leaderboard(
         rows,
         {arm: (start, end) for arm, start, end in periods.iter_rows()},
-        None if lacks_data else suggest_experiment(stored, metric=rows[0]["metric"], one_in=one_in),
+        suggest_experiment(stored, metric=rows[0]["metric"]) if wants_experiment(rows) else None,
     )
+
+
+def wants_experiment(rows: list[Row]) -> bool:
+    """Whether one would rank what is not ranked. None would supply a missing price."""
+    return any(row["rank"] is None and not is_missing_data(row["notes"]) for row in rows)
 
 
 def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:

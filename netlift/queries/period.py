@@ -10,6 +10,7 @@ import polars as pl
 from netlift.causal.as_drawn import without_draws
 from netlift.causal.head_to_head import compare
 from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, overall_under, rank_segments
+from netlift.queries.experiments import Experiment, suggest_experiment
 from netlift.queries.leaderboard import is_large, overall_rows
 from netlift.queries.segments import stored_days, stored_segments
 from netlift.queries.standings import Row
@@ -98,6 +99,10 @@ class Period:
         used = set(self.segments["model"].drop_nulls())
         names = sorted(n for n, m in self.config.models.items() if m.open_weights and n in used)
         return tuple(names) if len(names) < len(used) else ()
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return suggest_experiment(self.stored, one_in=self.one_in)
 
     def overall(self, scope: Scope, profile: str) -> Results:
         if profile != self.config.metrics.profile:

@@ -21,14 +21,13 @@ from netlift.stages.registry import STAGES
 from netlift.stages.session_rows import distinct_values
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
+    CHUNK_ROWS,
+    day_chunks,
     partition_key,
     published_days,
     read_parquet,
     read_row_groups,
 )
-
-# Small days are put together up to this size, since each query has a fixed cost.
-_CHUNK_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def stored_segments(
 ) -> StoredSegments:
     """The last good version of each day, from one classifier version only.
 
-    `where` is applied as each day is read, so that a sample of a large period fits in memory.
+    `where` is applied as the days are read, so that a sample of a large period fits in memory.
     """
     first, last = max(first or date.min, home.config.pipeline.first_day), last or date.max
     days, plan = stored_days(home, first, last, "segments"), Plan(home)
@@ -94,7 +93,7 @@ def stored_segments(
         for what, which in problems.items()
         if which
     ]
-    frames = (read_parquet(home.store, partition_key("segments", day), columns) for day in kept)
+    frames = day_chunks(home.store, "segments", kept, columns)
     frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
     unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
     frame = pl.concat([unbuilt, frame], how="diagonal_relaxed")
@@ -105,13 +104,13 @@ def read_days(
     home: Home, table: Table, days: Sequence[date], columns: Sequence[str]
 ) -> pl.DataFrame:
     """A few columns of these days. One that an earlier release did not store is null."""
-    frames = (read_parquet(home.store, partition_key(table.name, day), columns) for day in days)
+    frames = day_chunks(home.store, table.name, days, columns)
     return _in_one_chunk(pl.concat([table.empty().select(columns), *frames], how="diagonal"))
 
 
 def _in_one_chunk(days: pl.DataFrame) -> pl.DataFrame:
     """Every query pays for each day's chunk of each column. A large frame is not worth copying."""
-    return days.rechunk() if days.height < _CHUNK_ROWS else days
+    return days.rechunk() if days.height < CHUNK_ROWS else days
 
 
 def event_chunks(
@@ -120,7 +119,7 @@ def event_chunks(
     """A few columns of the events, in chunks of whole sittings. There is at least one."""
     none = STAGES["events"].table(home.config).empty().select(columns)
     stored = (read_row_groups(home.store, partition_key("events", day), columns) for day in days)
-    for chunks in batches_up_to(_CHUNK_ROWS, chain([none], chain.from_iterable(stored)), len):
+    for chunks in batches_up_to(CHUNK_ROWS, chain([none], chain.from_iterable(stored)), len):
         yield pl.concat([none, *chunks], how="diagonal", rechunk=True)
 
 

@@ -8,10 +8,12 @@ from scipy.special import betaincinv
 
 from netlift.causal.inference import ALPHA
 from netlift.core.metric_tables import RECOVERIES
-from netlift.core.sql import sql_text
+from netlift.core.sql import connect_temporary, sql_text
 from netlift.queries.period import Period, Scope
+from netlift.queries.segments import read_days
 from netlift.queries.standings import Row
-from netlift.stages.reading import stored_tables
+from netlift.stages.registry import STAGES
+from netlift.warehouse.partitions import published_days
 
 _GAIN = "net_gain"
 _TRENDS = (_GAIN, "task_success", "first_pass", "steerability", "shell_reliability")
@@ -19,6 +21,19 @@ _SUMMED = (
     *("segments", "tasks", "unjudged_tasks", "pushback_tasks", "task_weight", "pushback_weight"),
     *RECOVERIES,
 )
+# What the queries need. DuckDB is slower at opening many small files.
+_READ = {
+    "tasks": ("day", "segment_id", "pushbacks"),
+    "segments": (
+        *("day", "segment_id", "model", "task_type", "task_kind", "classifier_version"),
+        *("tasks", "unjudged_tasks", "sampling_weight", *_TRENDS[1:]),
+        *(f"shell_errors_{recovery}" for recovery in RECOVERIES),
+    ),
+    "net_improvement": (
+        *("day", "model", "task_type", "classifier_version", "metric", "rank", "n"),
+        *("net_gain", "net_gain_low", "net_gain_high"),
+    ),
+}
 
 
 class DailyTotals:
@@ -27,11 +42,17 @@ class DailyTotals:
     def __init__(self, period: Period) -> None:
         version = period.segments["classifier_version"].first()
         params = {"first": period.first, "last": period.last, "classifier_version": version}
-        tables = ("tasks", "segments", "net_improvement")
-        with stored_tables(period.home, tables, period.first) as database:
+        tables = {name: _read(period, name) for name in _READ}
+        with connect_temporary(**tables) as database:
             self.counts = database.sql(sql_text("report_counts.sql"), params=params).pl()
             self.levels = database.sql(sql_text("report_levels.sql"), params=params).pl()
             self.gains = database.sql(sql_text("report_gains.sql"), params=params).pl()
+
+
+def _read(period: Period, name: str) -> pl.DataFrame:
+    home = period.home
+    days = [day for day in published_days(home.store, name) if period.first <= day <= period.last]
+    return read_days(home, STAGES[name].table(home.config), days, _READ[name])
 
 
 class Totals:

@@ -9,7 +9,7 @@ from typing import Any
 from netlift.queries.cost_frontier import cost_frontier
 from netlift.queries.experiments import Experiment
 from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
-from netlift.queries.leaderboard import with_advice
+from netlift.queries.leaderboard import wants_experiment
 from netlift.queries.period import Period, Scope
 from netlift.queries.period_costs import PeriodCosts
 from netlift.queries.standings import Row, Standings
@@ -91,6 +91,4 @@ class View(Standings):
 
     @cached_property
     def next_step(self) -> Experiment | None:
-        if self.groups or not self.rows:
-            return None
-        return with_advice(self.period.stored, self.rows, one_in=self.period.one_in).experiment
+        return None if self.groups or not wants_experiment(self.rows) else self.period.experiment

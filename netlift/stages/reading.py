@@ -1,7 +1,6 @@
 """The published tables as DuckDB views."""
 
 from collections.abc import Collection
-from datetime import date
 
 import duckdb
 
@@ -18,13 +17,10 @@ from netlift.warehouse.partitions import partition_key, published_days
 _SHOWN_COLUMNS = {"net_improvement": "columns(lambda name: name != 'notes')"}
 
 
-def stored_tables(
-    home: Home, names: Collection[str] = STAGES, first: date = date.min
-) -> duckdb.DuckDBPyConnection:
-    """A view of each table from the `first` day, on a connection that can open no other file."""
+def stored_tables(home: Home, names: Collection[str] = STAGES) -> duckdb.DuckDBPyConnection:
+    """A view of each table, on a connection that can open no other file."""
     keys = {
-        name: [partition_key(name, d) for d in published_days(home.store, name) if d >= first]
-        for name in names
+        name: [partition_key(name, d) for d in published_days(home.store, name)] for name in names
     }
     keys[REJECTS.name] = [REJECTS_KEY] if has_rejects(home) else []
     keys[ASSIGNMENTS.name] = (

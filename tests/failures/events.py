@@ -1,12 +1,10 @@
 """Events as the warehouse would label them."""
 
-from dataclasses import fields
-
 from netlift.failures.sittings import Event
 
 
 def event(role, **given):
-    blank = dict.fromkeys(field.name for field in fields(Event))
+    blank = dict.fromkeys(Event.__struct_fields__)
     return Event(**blank | {"role": role, "text": "", "tool_input": "", "output": ""} | given)
 
 

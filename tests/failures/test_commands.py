@@ -82,6 +82,12 @@ def test_a_limit_that_is_reached_is_reported(home):
     assert {(group.sessions, group.rate) for group in found.groups} == {(1, None)}
 
 
+def test_days_that_are_read_together_give_what_each_gives_alone(home):
+    together = list(sittings.sittings_with_failures(home.home, [FIRST_DAY, CALM_DAY]))
+    assert len(together) == 4
+    assert together == list(sittings.sittings_with_failures(home.home, [FIRST_DAY]))
+
+
 def test_the_events_of_a_day_with_no_failure_are_not_read(home, monkeypatch):
     monkeypatch.delattr(sittings, "read_row_groups")
     assert list(sittings.sittings_with_failures(home.home, [CALM_DAY])) == []

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import netlift
+from netlift.logs.formats.claude_code import UNFINISHED_CALL
 from tests.logs.samples import parse
 
 
@@ -48,4 +49,5 @@ def test_half_a_log_gives_ids_that_the_whole_log_keeps(shared, save):
             whole = parse(path)
             assert whole.events["event_id"].is_unique().all(), path.name
             keys = ("event_id", "session_id", "role")
-            assert set(half.rows(*keys)) <= set(whole.rows(*keys)), path.name
+            finished = {row for row in half.rows(*keys) if not row[0].startswith(UNFINISHED_CALL)}
+            assert finished <= set(whole.rows(*keys)), path.name

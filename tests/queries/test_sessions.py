@@ -76,6 +76,12 @@ def test_the_list_leads_to_explain_and_keeps_text_inert(home):
     assert "No stored session matches" in home("sessions", "zebra").out
 
 
+def test_the_cost_under_a_shortened_list_is_that_of_all_that_match(home):
+    whole, short = (home("sessions", "--limit", n).out.splitlines()[-1] for n in (3, 1))
+    assert whole.startswith("3 sessions, which cost ")
+    assert short == f"{whole} 1 shown; see --limit."
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
