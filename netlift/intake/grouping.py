@@ -13,13 +13,8 @@ _GROUP_BYTES = 64 * 2**20
 _OPENING_BYTES = 256
 
 
-def group_files(
-    ledger: Ledger, files: Sequence[SourceFile], readers: int
-) -> Iterator[list[SourceFile]]:
+def group_files(ledger: Ledger, files: Sequence[SourceFile]) -> Iterator[list[SourceFile]]:
     """Groups of one owner's files. A file that was held back is kept apart."""
-    size = sum(file.file.size for file in files)
-    # A group has a fixed cost, so they are doubled once each reader would still get two.
-    limit = _GROUP_BYTES * (2 if size > 4 * _GROUP_BYTES * readers else 1)
     others = []
     for file in files:
         last = ledger.files.get(file.file_id)
@@ -28,7 +23,7 @@ def group_files(
         else:
             others.append(file)
     for _, owned in groupby(others, lambda file: file.owner):
-        yield from batches_up_to(limit, _copies_together(owned), lambda file: file.file.size)
+        yield from batches_up_to(_GROUP_BYTES, _copies_together(owned), lambda file: file.file.size)
 
 
 def _copies_together(files: Iterable[SourceFile]) -> Iterator[SourceFile]:

@@ -76,8 +76,7 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         _change_owners(home, ledger, files, audit)
         intake = _Intake(home, ledger, files, folder, audit)
         size = sum(file.file.size for file in files)
-        grouped = group_files(ledger, files, home.config.pipeline.readers)
-        groups = read_groups(home, map(intake.prepare, grouped), size)
+        groups = read_groups(home, map(intake.prepare, group_files(ledger, files)), size)
         with progress("Reading logs", size) as advance, closing(groups):
             for group in groups:
                 intake.store(group, advance)

@@ -27,7 +27,7 @@ def groups(cli, logs, monkeypatch):
     register(cli.home, [str(logs)])
 
     def names(files):
-        found = grouping.group_files(load_ledger(cli.home), files, readers=2)
+        found = grouping.group_files(load_ledger(cli.home), files)
         return ["".join(Path(file.file.path).name for file in group) for group in found]
 
     return names
