@@ -182,10 +182,13 @@ def test_sql_output_keeps_text_as_text(built):
 
 def test_importing_netlift_and_its_help_load_nothing_heavy():
     code = (
-        "import sys, netlift; from netlift.cli.main import _parser; _parser();"
+        "import sys, contextlib; from netlift.cli.main import main\n"
+        "with contextlib.suppress(SystemExit): main(['--help'])\n"
         "print([m for m in ('dagster', 'polars', 'numpy', 'duckdb') if m in sys.modules])"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "leaderboard" in printed
+    assert printed.endswith("\n[]\n")
 
 
 @pytest.mark.parametrize(("held", "is_closed"), [("dagster", True), ("my-notes", False)])

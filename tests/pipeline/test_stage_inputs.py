@@ -27,7 +27,7 @@ CAPPED = "[metrics]\nmax_sessions_per_day = 9\n"
         ("", "metrics.sampling_seed = 1", set()),
         ("", CAPPED, CHUNKED),
         (CAPPED, f"{CAPPED}sampling_seed = 1", CHUNKED),
-        ("", "intent.min_confidence = 0.9", {"user_turns", "segments"}),
+        ("", "intent.min_confidence = 0.9", {"user_turns", "tasks", "segments"}),
         ("", JUDGE, set()),
         (JUDGE, JUDGING, {"user_turns", "segments"}),
         (JUDGING, f"{JUDGING}unsure_below = 0.6", {"user_turns", "segments"}),
@@ -61,7 +61,7 @@ def test_other_weights_in_the_same_folder_change_the_versions(tmp_path):
     for weights in ("first", "second"):
         (tmp_path / ADAPTER_FILE).write_text(weights)
         found.append(versions(config))
-    assert changed(*found) == {"user_turns", "segments"}
+    assert changed(*found) == {"user_turns", "tasks", "segments"}
 
 
 def test_a_stage_cannot_read_a_setting_that_it_does_not_declare(cli):
