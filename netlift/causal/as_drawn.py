@@ -49,6 +49,14 @@ def as_drawn(segments: pl.DataFrame, by: str = "model") -> pl.DataFrame:
     ).with_columns(pl.when(~is_drawn).then(_AFTER_THE_DRAW).name.keep())
 
 
+def drawn_models(segments: pl.DataFrame) -> frozenset[str]:
+    """The models that `as_drawn` has given a draw's propensity."""
+    if not has_draws(segments):
+        return frozenset()
+    drawn = segments.select("model", "draw_id", "propensity").drop_nulls()
+    return frozenset(drawn["model"].unique())
+
+
 def without_draws(segments: pl.DataFrame) -> pl.DataFrame:
     """For segments that were picked by something after the draw, and so are not randomized."""
     return segments.with_columns(cs.matches("^draw_.*_propensity$") * pl.lit(None, pl.Float64))

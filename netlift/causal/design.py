@@ -16,9 +16,9 @@ from netlift.causal.paired import Pairing, find_pairing
 from netlift.causal.replays import objection
 from netlift.causal.retries import people_move_after_failures, retries
 from netlift.causal.treatments import without_treatments
-from netlift.causal.units import TIME, USER, Ints, Mask, Units
+from netlift.causal.units import TIME, USER, Ints, Mask, Units, clustered_within
 
-# An experiment or a replay is preferred to all the traffic once it is this share of it.
+# A logged propensity or a replay is preferred to all the traffic once it is this share of it.
 _MIN_DESIGNED_SHARE = 0.1
 # A unit is trimmed where an arm's chance is under this fraction of the arm's share of traffic.
 _TRIM = 0.04
@@ -31,6 +31,7 @@ class Design:
 
     def __init__(self, units: Units, wanted: Mask, options: Options) -> None:
         self._min_sessions, self._seed = options.min_sessions, options.seed
+        self._is_drawn = np.isin(units.names, list(options.drawn))
         self.groups: list[Comparison | Pairing] = []
         self.reasons: dict[int, Note] = {}
         # For an arm that is in a design by its ids, why the data do not bear that design out.
@@ -76,11 +77,14 @@ class Design:
     def _randomized(self, everyone: Units, waiting: Mask) -> Comparison | None:
         rows = _drawn_rows(everyone)
         least = _MIN_DESIGNED_SHARE * everyone.sessions_by_arm(np.arange(len(everyone)))
-        candidates = waiting & has_enough(everyone, rows, self._min_sessions)
-        candidates &= everyone.sessions_by_arm(rows) >= least
+        # A few people may run a trial within a large team.
+        is_recorded = len(rows) and self._is_drawn.any()
+        units, narrow = clustered_within(everyone, rows) if is_recorded else (everyone, [])
+        candidates = waiting & has_enough(units, rows, self._min_sessions)
+        candidates &= self._is_drawn | (everyone.sessions_by_arm(rows) >= least)
         if candidates.sum() < 2:
             return None
-        units, notes = without_treatments(everyone, rows, is_drawn=True)
+        units, notes = without_treatments(units, rows, is_drawn=True)
         units, rows = alternated(units, rows, is_drawn=True) or (units, rows)
         units = clustered_by_choice(units, rows)
         candidates &= has_enough(units, rows, self._min_sessions)
@@ -89,7 +93,7 @@ class Design:
         if found is None:
             return None
         group = Comparison(units, rows[found[1]], found[0], "randomized", self._seed)
-        group.caveats += notes
+        group.caveats += [*notes, *narrow]
         why = disobedience(group)
         if why is None:
             group.effects = controls_for_draws(units, group.rows).effects(group.rows)

@@ -15,6 +15,8 @@ class Options:
     half_life_days: float | None = None
     # The arms to rank; None for all.
     among: frozenset[str] | None = None
+    # The arms of recorded draws. Their trial is preferred, however small a share of the traffic.
+    drawn: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         for what, value, known in (

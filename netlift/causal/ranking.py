@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from netlift.causal.as_drawn import ARM, as_drawn, has_draws, without_draws
+from netlift.causal.as_drawn import ARM, as_drawn, drawn_models, has_draws, without_draws
 from netlift.causal.columns import RANKING_SCHEMA
 from netlift.causal.label_sources import judge_notes
 from netlift.causal.notes import NoteCode
@@ -73,6 +73,8 @@ def rank_segments(
     elif by == "model" and task_type == ALL_TYPES:
         # A task's type is chosen after the draw, so a ranking within types is not randomized.
         segments = as_drawn(segments)
+    if by == "model":
+        options = replace(options, drawn=drawn_models(segments))
     arms = arms_of(segments, by)
     in_scope = arms.is_not_null() & segments["model"].is_not_null()
     is_of_type = segments["task_type"].eq_missing(task_type)

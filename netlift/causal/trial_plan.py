@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -26,8 +27,9 @@ _NEWCOMER_DAYS = 7
 # spending whose spread equals its mean, and that of people who differ by 10 points.
 _RATE_VARIANCE, _SPENDING_VARIANCE, _PEOPLE_VARIANCE = 0.25, 1.0, 0.01
 _MIN_PEOPLE = 5
-# A trial that takes far longer is also told what it could find in so many days.
-PATIENCE_DAYS = 91
+# A new trial is given a gap that it can find in so many days: one of these times the usual gap.
+PATIENCE_DAYS = 183
+_GAP_STEPS = (1, 1.5, 2, 2.5, 3)
 _LARGEST_GAP = 0.5
 _AGE = (pl.col("day").max() - pl.col("day")).dt.total_days()
 
@@ -38,8 +40,12 @@ class TrialPlan(msgspec.Struct, frozen=True):
     days: int | None
     # Set where the unit is the user and there are too few.
     people: int | None = None
-    # The smallest gap that those people could find, or that a long trial's first months could.
+    # The smallest gap that those people could find.
     gap_within_reach: float | None = None
+
+    @property
+    def is_slow(self) -> bool:
+        return (self.days or 0) > PATIENCE_DAYS
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,16 @@ class Planner:
     metric: str
     shares: Collection[float]
     min_gain: float
+    # `history` holds one in so many of the sessions.
+    one_in: int = 1
+
+    def within_reach(self, unit: Unit) -> Self:
+        """With `min_gain` raised, at most threefold, until a trial could end in time."""
+        for step in _GAP_STEPS:
+            planner = replace(self, min_gain=round(step * self.min_gain, 3))
+            if not planner.plan(unit).is_slow:
+                break
+        return planner
 
     def plan(self, unit: Unit, gap: float | None = None, people: int = 0) -> TrialPlan:
         """The size at which `gap` is found; by default, the smallest that is worth having."""
@@ -59,12 +75,8 @@ class Planner:
         rows = self._in_units(unit)
         variance = self._variance(rows) or self._assumed()
         units = self.units(variance, gap, self._sessions_a_unit(rows))
-        if not (pace := rows["draw_unit_id"].n_unique() / self._days):
-            return TrialPlan(units, None)
-        days = math.ceil(units / pace)
-        reach = gap_found(variance, self.shares, int(pace * PATIENCE_DAYS), self.min_gain)
-        is_useful = days > 2 * PATIENCE_DAYS and reach < _LARGEST_GAP
-        return TrialPlan(units, days, gap_within_reach=reach if is_useful else None)
+        pace = self.one_in * rows["draw_unit_id"].n_unique() / self._days
+        return TrialPlan(units, math.ceil(units / pace) if pace else None)
 
     def units(self, variance: float, gap: float | None = None, sessions: float = 1) -> int:
         """`sessions` are those of a unit."""

@@ -207,14 +207,28 @@ def clustered(units: Units, users: pl.Series) -> Units:
     user = codes_of(users)
     cluster = dense(np.where(known, user, user.max() + 1 + units.session))
     units = replace(units, user=np.where(known, user, -1))
-    shares = np.bincount(cluster) / len(cluster)
-    if len(shares) >= MIN_USERS and 1 / (shares @ shares) >= _MIN_EFFECTIVE_USERS:
+    if _are_many(cluster):
         return replace(units, cluster=cluster, is_clustered_by_user=True)
     return replace(
         units,
         covariates=(*units.covariates, Covariate(USER, user)),
         caveats=(*units.caveats, NoteCode.NARROW_USERS.note()),
     )
+
+
+def clustered_within(units: Units, rows: Ints) -> tuple[Units, list[Note]]:
+    """The units, clustered as these rows would be alone: by session, if they have few users."""
+    if not units.is_clustered_by_user or _are_many(dense(units.cluster[rows])):
+        return units, []
+    assert units.user is not None
+    covariates = (*units.covariates, Covariate(USER, units.user + 1))
+    units = replace(units, cluster=units.session, is_clustered_by_user=False, covariates=covariates)
+    return units, [NoteCode.NARROW_USERS.note()]
+
+
+def _are_many(cluster: Ints) -> bool:
+    shares = np.bincount(cluster) / len(cluster)
+    return len(shares) >= MIN_USERS and bool(1 / (shares @ shares) >= _MIN_EFFECTIVE_USERS)
 
 
 def working_days(started: Floats) -> Ints:

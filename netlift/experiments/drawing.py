@@ -81,8 +81,8 @@ class Experiment:
                 ) from error
 
     def _folders(self) -> Iterator[Path]:
-        if self.settings.copy_to:
-            yield Path(os.path.expanduser(self.settings.copy_to), self.name)  # noqa: PTH111
+        if copies := self.settings.copy_folder:
+            yield copies / self.name
         yield self.home / DRAWS_FOLDER / self.name
 
 

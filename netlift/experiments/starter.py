@@ -9,14 +9,17 @@ from typing import Any
 import polars as pl
 import tomli_w
 
+from netlift.causal.ranking import OVERALL
 from netlift.core.errors import InputError
 from netlift.core.model_names import canonical_model
 from netlift.core.user_files import atomic_write
 from netlift.experiments.agents import HARNESSES, command_for, makers_program
-from netlift.queries.experiments import likeliest_models
+from netlift.queries.experiments import likeliest_models, starting_planner
 from netlift.queries.segments import has_segments, stored_segments
+from netlift.queries.trials import recent_segments
 from netlift.settings.config import CONFIG_FILE, parse_config
-from netlift.settings.experiments import DEFAULT_METRIC, STARTING_GAIN, check_name
+from netlift.settings.experiments import DEFAULT_METRIC, check_name
+from netlift.settings.metrics import metrics_for
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
 
@@ -52,7 +55,9 @@ def create_experiment(
         raise InputError("two of those arms would be the same. Name different models.")
     arms = dict(zip(_arm_names(chosen), chosen, strict=True))
     can_launch = all(each.program for each in chosen)
-    settings = {"unit": "session", "metric": DEFAULT_METRIC, "min_gain": STARTING_GAIN, **choices}
+    settings = {"unit": "session", "metric": DEFAULT_METRIC, **choices}
+    if "min_gain" not in settings:
+        settings["min_gain"] = _gain_within_reach(home, settings, len(arms))
     text = tomli_w.dumps({"experiments": {name: settings}})
     for arm, each in arms.items():
         text += "\n" + tomli_w.dumps(
@@ -70,6 +75,14 @@ def create_experiment(
     with atomic_write(path) as file:
         file.write(content)
     return [f"Added to {path}:", "", text, *_next_steps(home, name, can_launch=can_launch), ""]
+
+
+def _gain_within_reach(home: Home, settings: Mapping[str, Any], arms: int) -> float:
+    metric, segments = settings["metric"], recent_segments(home)[0]
+    planner = starting_planner(segments, home.config, metric, arms)
+    # An unknown metric is refused once the settings are parsed.
+    is_known = metric == OVERALL or any(m.name == metric for m in metrics_for(home.config.metrics))
+    return (planner.within_reach(settings["unit"]) if is_known else planner).min_gain
 
 
 def _choice(home: Home, uses: pl.DataFrame, typed: str) -> _Choice:

@@ -22,8 +22,12 @@ def match_draws(draws: pl.DataFrame, sittings: pl.DataFrame) -> pl.DataFrame:
     )
     draws = _with_neighbours(_with_observed_ids(draws, by_id))
     ties = pl.concat([by_id, _by_user(draws, sittings), _by_folder(draws, sittings, by_id)])
+    clear = draws.filter(~pl.col("is_ambiguous")).select("draw_id", "drawn_at", *_EXPERIMENT)
     tied = (
-        ties.join(draws.filter(~pl.col("is_ambiguous")), on="draw_id", how="semi")
+        ties.join(clear, on="draw_id")
+        # A launch's session may also pass through a router that draws for the same experiment.
+        .sort("drawn_at", "draw_id")
+        .unique([*_EXPERIMENT, "sitting_id"], keep="first")
         .join(sittings, on="sitting_id")
         .sort("started_at", "sitting_id")
         .group_by("draw_id")

@@ -25,18 +25,23 @@ def forget_draws(home: Home, sessions: Sequence[str], users: Sequence[str]) -> i
         # A router's draw for a user outlives any one of their sessions.
         is_tied = pl.col("session_id").is_in(sessions) & (pl.col("tied_by") != "user")
         # People's logins need not be the names that their logs go by.
-        logins = [keyed_hash(home.key, "value", name.casefold()) for name in users]
+        named = [keyed_hash(home.key, "value", name.casefold()) for name in users]
+        logins: list[str] = []
         if users:
             theirs = read_assignments(home.store).filter(
                 pl.col("user_id").map_elements(tombstones.is_user_forgotten, pl.Boolean)
             )
-            logins += draws.join(theirs, on="draw_id", how="semi")["login"].drop_nulls().to_list()
+            logins = draws.join(theirs, on="draw_id", how="semi")["login"].drop_nulls().to_list()
+        # A login that was not named may be shared, so its draws for others' sessions stay.
         is_left = pl.col("login").is_in(logins) & pl.col("session_id").is_null()
+        is_left |= pl.col("login").is_in(named)
         covered = copies.join(tombstones.drop_forgotten(copies), on="event_id", how="anti")
         ids = {*draws.filter(is_tied | is_left)["draw_id"], *covered["event_id"]}
         tombstones.add_event_tombstones(copies.filter(pl.col("event_id").is_in(list(ids))))
         extend_tombstones(home, tombstones.added)
-    for path in (home.path / DRAWS_FOLDER).glob("*/*.json"):
+    folders = [each.copy_folder for each in home.config.experiments.values() if each.copy_folder]
+    folders.append(home.path / DRAWS_FOLDER)
+    for path in {path for folder in folders for path in folder.glob("*/*.json")}:
         if path.stem in ids:
-            path.unlink()
+            path.unlink(missing_ok=True)
     return len(ids)

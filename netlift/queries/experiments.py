@@ -10,12 +10,12 @@ import polars as pl
 
 from netlift.causal.power import plan_experiments
 from netlift.causal.ranking import OVERALL
-from netlift.causal.trial_plan import PATIENCE_DAYS, Planner
+from netlift.causal.trial_plan import Planner
 from netlift.core.formatting import rough_count
 from netlift.core.model_names import canonical_model
 from netlift.queries.segments import StoredSegments
 from netlift.queries.standings import figures_of
-from netlift.queries.trial_wording import duration_text, gap_text
+from netlift.queries.trial_wording import TO_SHORTEN, duration_text, gap_text
 from netlift.settings.config import Config
 from netlift.settings.experiments import DEFAULT_METRIC, STARTING_GAIN
 
@@ -39,6 +39,14 @@ def likeliest_models(segments: pl.DataFrame) -> list[str]:
     return totals.sort("use", "model", descending=[True, False])["model"].head(2).to_list()
 
 
+def starting_planner(
+    segments: pl.DataFrame, config: Config, metric: str, arms: int = 2, one_in: int = 1
+) -> Planner:
+    """For equal arms and the metric's usual gap."""
+    gain = STARTING_GAIN if figures_of(metric, config).unit == "rate" else _SPENDING_GAIN
+    return Planner(segments, config, metric, [1 / arms] * arms, gain, one_in)
+
+
 def suggest_experiment(
     stored: StoredSegments, models: Sequence[str] = (), metric: str = OVERALL, one_in: int = 1
 ) -> Experiment:
@@ -49,21 +57,27 @@ def suggest_experiment(
     metric = DEFAULT_METRIC if metric == OVERALL else metric
     # A leaderboard reads only the columns of the metrics that it ranks.
     metric = metric if metric in stored.frame.columns else OVERALL
-    gain = STARTING_GAIN if figures_of(metric, config).unit == "rate" else _SPENDING_GAIN
-    plan = Planner(stored.frame, config, metric, (0.5, 0.5), gain).plan("session")
+    planner = starting_planner(stored.frame, config, metric, one_in=one_in).within_reach("session")
+    gain, plan = planner.min_gain, planner.plan("session")
     names = (f"trial-{number}" if number > 1 else "trial" for number in count(1))
     words = ["netlift", "experiment", next(n for n in names if n not in config.experiments)]
     words += ["--create", "--models", *[*models, "OTHER_MODEL"][:2]]
     words += ["--metric", metric] if metric != DEFAULT_METRIC else []
     words += ["--min-gain", str(gain)] if gain != STARTING_GAIN else []
-    time = f", or {duration_text(-(-plan.days // one_in))} at your pace" if plan.days else ""
-    if plan.gap_within_reach and one_in == 1:
-        reach = gap_text(round(plan.gap_within_reach, 2), metric, config)
-        time += f"; {duration_text(PATIENCE_DAYS)} would find one of {reach}"
+    time = f", or {duration_text(plan.days)} at your pace" if plan.days else ""
+    size = (
+        f"a gap of {gap_text(gain, metric, config)} in {metric} takes about "
+        f"{rough_count(plan.units)} sessions{time}"
+    )
+    outlook = f"Finding {size}. To set that up:"
+    if plan.is_slow:
+        outlook = (
+            f"You have too few sessions for that to end soon: even {size}. {TO_SHORTEN} To begin "
+            "all the same:"
+        )
     return Experiment(
         f"For a real answer, let chance pick {' or '.join([*models, 'another model'][:2])} for "
-        f"each session. Finding a gap of {gap_text(gain, metric, config)} in {metric} takes about "
-        f"{rough_count(plan.units)} sessions{time}. To set that up:",
+        f"each session. {outlook}",
         shlex.join(words),
     )
 

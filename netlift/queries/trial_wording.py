@@ -10,6 +10,7 @@ from netlift.queries.standings import figures_of
 from netlift.settings.config import Config
 
 UNIT_NAMES = {"session": "sessions", "day": "person-days", "user": "people"}
+TO_SHORTEN = "More people would shorten it, and netlift shadow replays past tasks with no wait."
 
 _FAULTS = {
     TrialCheck.SPLIT: "the draws are not split as the weights say",
@@ -95,15 +96,17 @@ def sentence(trial: Trial, metrics: Sequence[MetricRow]) -> str:
             return _too_few_people(trial.plan, settings.min_gain, settings.metric, config)
     plan, units = trial.plan, UNIT_NAMES[settings.unit]
     size = f"about {rough_count(plan.units)} {units}"
+    slow = f" {TO_SHORTEN}" if plan.is_slow else ""
     if trial.draws.is_empty():
         time = f", or {duration_text(plan.days)} at your pace" if plan.days else ""
         return (
-            f"Keep going: finding a gap of {worth} takes {size}{time}. No draw has been read yet."
+            f"Keep going: finding a gap of {worth} takes {size}{time}.{slow} "
+            "No draw has been read yet."
         )
     time = f", for about {duration_text(plan.days)} more" if plan.days else ""
     return (
-        f"Keep going{time}: {trial.units:,} of the {size} that a gap of {worth} takes. "
-        "A larger gap shows sooner."
+        f"Keep going{time}: finding a gap of {worth} takes {size}, with {trial.units:,} counted "
+        f"so far. A larger gap shows sooner.{slow}"
     )
 
 

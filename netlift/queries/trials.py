@@ -69,7 +69,7 @@ def trial_result(home: Home, name: str, now: datetime | None = None) -> TrialRes
     now = now or datetime.now(UTC)
     named = read_assignments(home.store).filter(experiment=name)
     draws = named.filter(pl.col("arm").is_in(list(settings.arms)), version=settings.version)
-    history, notes = _history(home, draws)
+    history, notes = recent_segments(home, _first_time(draws))
     read_at, entries = now, load_ledger(home).files.values()
     read = {entry.file_fingerprint for entry in entries}
     if unread := sum(each not in read for each in file_fingerprints(home)):
@@ -107,13 +107,18 @@ def trial_result(home: Home, name: str, now: datetime | None = None) -> TrialRes
     )
 
 
-def _history(home: Home, draws: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """The segments of the latest window and back to the first draw, and warnings about them."""
+def _first_time(draws: pl.DataFrame) -> datetime | None:
+    first: datetime | None = draws.select(pl.min_horizontal("drawn_at", "ended_at").min()).item()
+    return first
+
+
+def recent_segments(home: Home, began: datetime | None = None) -> tuple[pl.DataFrame, list[str]]:
+    """The segments of the latest window and back to a trial's start, and warnings about them."""
     if not has_segments(home):
         return STAGES["segments"].table(home.config).empty(), []
     first = max(stored_days(home, None, None, "segments"))
     first -= timedelta(days=home.config.pipeline.window_days)
-    if began := draws.select(pl.min_horizontal("drawn_at", "ended_at").min()).item():
+    if began:
         first = min(first, (began - _LONGEST_SITTING).date())
     stored = stored_segments(home, first)
     return stored.frame, [*stored.warnings]

@@ -1,8 +1,10 @@
 """The [experiments] section of netlift.toml."""
 
 import math
+import os
 import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -64,6 +66,10 @@ class ExperimentSettings(Section, frozen=True):
             raise ValueError("min_gain is a fraction from 0.001 to under 1: 0.05 is 5 points")
         if self.copy_to is not None and not re.match(r"~|/|[A-Za-z]:[/\\]|\\\\", self.copy_to):
             raise ValueError("copy_to must be the absolute path of a folder, or begin with ~")
+
+    @property
+    def copy_folder(self) -> Path | None:
+        return Path(os.path.expanduser(self.copy_to)) if self.copy_to else None  # noqa: PTH111
 
     @property
     def shares(self) -> dict[str, float]:

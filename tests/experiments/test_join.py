@@ -5,6 +5,7 @@ import pytest
 
 import netlift
 from netlift.experiments.drawing import Experiment
+from netlift.intake.forgotten_draws import forget_draws
 from tests.experiments.trials import FOLDER, SETTINGS, at, joined, launched, worked
 from tests.homes import Cli
 
@@ -132,6 +133,24 @@ def test_a_routers_draw_holds_for_a_users_local_day(cli, home, logs):
         worked(logs, name, "codex", minute, user_id="ann@example.com", project=FOLDER)
     worked(logs, "another", "codex", 5, user_id="bob@example.com")
     assert sessions(joined(cli, logs)) == [["one", "two"]]
+
+
+def test_a_session_that_a_router_draws_for_again_keeps_its_first_draw(cli, home, logs):
+    worked(logs, offered := launched(home, "opus", 0), "opus", 1)
+    trial = Experiment.open(home, "trial")
+    trial.record(trial.draw_for_key(offered, at(2)))
+    assert sessions(joined(cli, logs)) == [[offered], []]
+
+
+def test_forgetting_a_login_erases_its_draws_and_their_copies(cli, home, logs):
+    cli.configure(SETTINGS.replace("min_gain", f"copy_to = '{logs}'\nmin_gain"))
+    for minute, user in ((0, "ann"), (100, "bob")):
+        offered = launched(home, "opus", minute, user=user, folder="/workspace")
+        worked(logs, offered, "opus", minute + 1, project="/workspace")
+    assert joined(cli, logs)["status"].to_list() == ["matched"] * 2
+    assert forget_draws(cli.home, [], ["Ann"]) == 1
+    left = [*home.glob("draws/trial/*"), *logs.glob("trial/*")]
+    assert [path.stem for path in left] == [offered] * 2
 
 
 def test_a_draw_tells_its_session_nothing(cli, home, logs):

@@ -1,8 +1,11 @@
 import json
 import random
 
+import polars as pl
 import pytest
 
+from netlift.core.judge_names import judge_tag
+from netlift.queries import trials
 from tests.experiments.trials import MODELS, SETTINGS, launched, worked
 from tests.homes import Cli
 
@@ -64,6 +67,15 @@ def test_the_verdict_is_the_same_in_words_as_json_and_in_the_report(trial):
     assert {"cost_to_success", "tokens_to_success"} <= {row["metric"] for row in result["metrics"]}
     assert result["message"] in " ".join(cli("experiment", "trial").out.split())
     assert result["message"] in (cli.path / "report.html").read_text()
+
+
+def test_the_result_names_the_judge_that_gave_the_intents(trial, monkeypatch):
+    cli, _ = trial
+    assert not any("judge" in note for note in trials.trial_result(cli.home, "trial").notes)
+    segments, _ = trials.recent_segments(cli.home)
+    judged = segments.with_columns(classifier_version=pl.lit("v1" + judge_tag("atlas-2", "ab12")))
+    monkeypatch.setattr(trials, "recent_segments", lambda *_: (judged, []))
+    assert "Intents came from a model, atlas-2, as the judge." in cli("experiment", "trial").out
 
 
 def test_changing_a_weight_starts_a_new_experiment(trial):

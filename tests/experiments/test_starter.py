@@ -14,13 +14,15 @@ def test_the_offered_command_writes_arms_for_the_agents_in_use(cli, logs):
     for number in range(3):
         worked(logs, f"opus-{number}", "opus", number * 60, model="claude-opus-4-6[1m]")
     worked(logs, "codex", "codex", 300)
-    offer = cli("run", logs).out.partition("To set that up:")
+    offer = cli("run", logs).out.partition("netlift experiment")
     assert "at your pace" in " ".join(offer[0].split())
-    command = offer[2].split("\n")[1].split()
+    command = (offer[1] + offer[2]).split("\n")[0].split()
     assert command[:4] == ["netlift", "experiment", "trial", "--create"]
     assert "at your pace" in " ".join(cli(*command[1:]).out.split())
     cli("experiment", "default", "--create")
     assert commands(cli) == commands(cli, "default")
+    gains = {each.min_gain for each in cli.home.config.experiments.values()}
+    assert gains == {float(command[-1])} and float(command[-1]) > 0.1
     assert commands(cli) == [
         "claude --model claude-opus-4-6[1m] --session-id {session_id}",
         "codex --model gpt-5.6",

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
@@ -16,6 +17,7 @@ from netlift.causal.trial_checks import FAILS_BELOW, TrialCheck
 from netlift.causal.trial_plan import Planner
 from netlift.causal.units import Check
 from netlift.metrics.segments_table import segments_table
+from netlift.queries.experiments import suggest_experiment
 from netlift.queries.trial_wording import notes_on, sentence
 from netlift.settings.config import Config
 from netlift.settings.metrics import MetricSettings
@@ -168,9 +170,32 @@ def test_a_ranking_within_a_kind_of_task_is_not_randomized(clear):
     assert "randomized" not in rows["evidence"]
 
 
-def test_a_slow_team_is_told_what_three_months_could_find():
-    history = looked_at(World("session", 1, sessions_a_day=1), 28).history
-    slow = Planner(history, Config(), "first_pass", (0.5, 0.5), 0.1)
-    plan = slow.plan("session")
-    assert plan.days > 365
-    assert slow.plan("session", plan.gap_within_reach).days == pytest.approx(91, abs=3)
+@pytest.mark.parametrize(("unit", "people"), [("session", 1), ("session", 2), ("day", 3)])
+def test_a_trial_is_randomized_amid_far_more_traffic_that_was_not_drawn(unit, people):
+    drawn = as_stored(looked_at(World(unit, people, gap=0.3), 28), unit)
+    # There, the worse model looks the better.
+    chosen = as_stored(looked_at(World("session", 60, gap=-0.2), 28), "session").with_columns(
+        *(
+            pl.lit(None, kind).alias(name)
+            for name, kind in drawn.select("^draw_.*$").schema.items()
+        ),
+        pl.col("session_id", "segment_id", "sitting_id").str.replace("^", "chosen-"),
+    )
+    assert chosen.height > 10 * drawn.height
+    rows = rank_segments(pl.concat([drawn, chosen]), Config(), metrics=["first_pass"])
+    assert rows.select("model", "evidence").rows() == [("a", "randomized"), ("b", "randomized")]
+
+
+@pytest.mark.parametrize(
+    ("people", "pace", "gap", "is_slow"),
+    [(6, 3, 0.1, False), (1, 1, 0.2, False), (1, 0.2, 0.3, True)],
+)
+def test_a_team_is_offered_a_gap_that_it_can_find_or_told_that_it_cannot(
+    cli, people, pace, gap, is_slow
+):
+    history = looked_at(World("session", people, sessions_a_day=pace), 28).history
+    offer = suggest_experiment(SimpleNamespace(home=cli.home, frame=history))
+    plan = Planner(history, Config(), "first_pass", (0.5, 0.5), gap).plan("session")
+    assert f"a gap of {gap * 100:.0f} points" in offer.advice
+    assert offer.command.endswith(f"--min-gain {gap}") == (gap != 0.1)
+    assert (plan.days > 183) == ("too few sessions" in offer.advice) == is_slow

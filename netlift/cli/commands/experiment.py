@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--min-gain",
         type=_fraction,
         metavar="FRACTION",
-        help=f"the smallest gap worth having (default: {STARTING_GAIN}, or 10 points)",
+        help=f"the smallest gap worth having (default: {STARTING_GAIN}, or 10 points; more if "
+        "that would take over six months)",
     )
 
 
