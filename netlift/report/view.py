@@ -12,7 +12,7 @@ from netlift.queries.gaps import Gap, Generation, generations, pairwise_gaps
 from netlift.queries.leaderboard import wants_experiment
 from netlift.queries.period import Period, Scope
 from netlift.queries.period_costs import PeriodCosts
-from netlift.queries.standings import Row, Standings
+from netlift.queries.standings import Lead, Row, Standings
 from netlift.queries.switch_summary import SwitchSummary
 from netlift.queries.switches import offered_switches
 from netlift.queries.totals import Totals
@@ -91,4 +91,6 @@ class View(Standings):
 
     @cached_property
     def next_step(self) -> Experiment | None:
-        return None if self.groups or not wants_experiment(self.rows) else self.period.experiment
+        """The experiment to run, if some model has no rank and no other has a lead."""
+        has_lead = self.groups and self.groups[0].lead is not Lead.NONE
+        return None if has_lead or not wants_experiment(self.rows) else self.period.experiment

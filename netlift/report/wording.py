@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from netlift.core.formatting import Figures
+from netlift.core.formatting import Figures, count_of
 from netlift.queries.alerts import Regression
 from netlift.queries.standings import Group, Lead, Row, Standings, figures_of
 from netlift.queries.trials import TrialResult
@@ -74,7 +74,7 @@ def answer(
         f"n = {best['n']:,})"
     )
     left_out = sum(len(other.rows) for other in others) + len(standings.unranked)
-    aside = f" Other models that could not be compared with these: {left_out}." if left_out else ""
+    aside = f" {count_of(left_out, 'other model')} could not be compared." if left_out else ""
     among = ", of the models that can be compared" if left_out else ""
     drops = (each for each in regressions if each.is_models_own and each.onset > first)
     drop = next((each for each in drops if each.model == best["model"]), None)

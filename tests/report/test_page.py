@@ -20,6 +20,7 @@ from tests.report.building import (
     built_home,
     logged,
     page_text,
+    ran,
     replied,
     said,
     traffic,
@@ -60,6 +61,17 @@ def test_one_model_is_described_with_the_way_to_an_answer(tmp_path):
     offer = "netlift experiment trial --create --models solo OTHER_MODEL"
     assert offer in text.partition("Scores so far")[0]
     assert "Head to head" not in text
+
+
+def test_a_ranking_that_settles_nothing_and_leaves_a_model_out_gives_the_next_step(tmp_path, views):
+    tied = traffic({"one": {"coding": 0.7}, "two": {"coding": 0.7}}, sessions=120)
+    rare = logged("rare", [said("go"), replied("Done."), {"role": "feedback", "feedback": "up"}])
+    text = page_text(built_home(tmp_path, [*tied, *rare]))
+    first_screen = text.partition("Leaderboard")[0]
+    assert "No model is clearly ahead yet." in first_screen
+    assert "1 other model could not be compared." in first_screen
+    assert "netlift experiment trial --create" in first_screen
+    assert views[0, 0, 0, 0].next_step is None
 
 
 def test_a_handful_of_sessions_gets_no_score_in_the_headline_and_no_bold_figure(tmp_path):
@@ -160,6 +172,13 @@ def test_generations_and_the_cost_frontier_follow_the_truth(views):
     assert step.gap.verdict == "better"
     efficient = {row["model"]: row["is_efficient"] for row in board.frontier}
     assert efficient == {"closed": True, "open-2": True, HOSTILE: False}
+
+
+def test_a_mistake_with_no_fix_is_not_called_abandoned(tmp_path):
+    steps = [said("read it"), ran("cat a.md", "cat: a.md: No such file or directory")]
+    cli = built_home(tmp_path, logged("probe", [*steps, replied("There is none.")]))
+    assert "1 mistake 100% no fix seen" in page_text(cli)
+    assert "no fix seen" in cli("explain", "probe").out
 
 
 def test_the_funnel_accounts_for_every_task(team):
