@@ -28,6 +28,14 @@ def note_project_names(raw: pl.DataFrame, settings: PrivacySettings) -> pl.DataF
     return with_session_note(raw, _ATTRIBUTE, project_names(raw, settings))
 
 
+def note_stored_project_names(events: pl.DataFrame) -> pl.DataFrame:
+    """Puts `project_name` back among the attributes, in rows taken from the daily `events`."""
+    if "project_name" not in events.columns:
+        return events
+    names = events.select("project", "project_name").drop_nulls().unique(maintain_order=True)
+    return with_session_note(events, _ATTRIBUTE, dict(names.iter_rows()))
+
+
 def project_names(raw: pl.DataFrame, settings: PrivacySettings) -> dict[str, str]:
     """The name of each project that is a folder. A bare label has no part that is safe to show."""
     folders = raw["project"].drop_nulls().unique()

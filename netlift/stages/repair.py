@@ -22,6 +22,7 @@ from netlift.intake.part_files import (
     retire_part_files,
     write_part_file,
 )
+from netlift.intake.project_names import note_stored_project_names
 from netlift.intake.sources import Owner
 from netlift.intake.tables import DESENSITIZED_EVENTS
 from netlift.intake.tombstones import Tombstones
@@ -118,7 +119,7 @@ def _as_logged(events: pl.DataFrame) -> pl.DataFrame:
         has_unique_id=is_unique_id(pl.col("logged_session_id")),
         source=pl.lit(_SOURCE),
     )
-    return DESENSITIZED_EVENTS.conform(rows)
+    return DESENSITIZED_EVENTS.conform(note_stored_project_names(rows))
 
 
 def _filling_part_files(chunks: Iterable[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
