@@ -153,17 +153,18 @@ const OPENING = FILTERS.map(() => 0).join("-");
 const openingViews = new Map(parts.map((part) => [part, part.cloneNode(true)]));
 const placeOf = (name) => filters.elements[name].selectedIndex ?? Number(filters.elements[name].checked);
 const labelOf = (name) => filters.elements[name].labels[0].querySelector("span").textContent;
+// Only the reader's own choice is kept: a view that lacks the first trend opens on another.
+let chosenTrend;
 
 function showView(part) {
   const followed = part.dataset.follows.split(" ");
   const key = FILTERS.map((name) => (followed.includes(name) ? placeOf(name) : 0)).join("-");
   if (key !== (part.dataset.key ?? OPENING)) {
     const view = key === OPENING ? openingViews.get(part) : document.getElementById(`${part.dataset.part}-${key}`).content;
-    const metric = part.querySelector("select")?.value;
     part.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
     part.replaceChildren(...view.cloneNode(true).childNodes);
     part.dataset.key = key;
-    part.querySelectorAll("option").forEach((option) => { if (option.value === metric) option.selected = true; });
+    part.querySelectorAll("option").forEach((option) => { if (option.value === chosenTrend) option.selected = true; });
     draw(part);
   }
   const ignored = FILTERS.filter((name) => !followed.includes(name) && placeOf(name)).map(labelOf);
@@ -177,8 +178,9 @@ function showView(part) {
 
 filters.hidden = false;
 document.addEventListener("change", ({ target }) => {
-  if (target.form === filters) parts.forEach(showView);
-  else drawTrends(target.closest("#trends"));
+  if (target.form === filters) return parts.forEach(showView);
+  chosenTrend = target.value;
+  drawTrends(target.closest("#trends"));
 });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(document));
 
