@@ -8,6 +8,7 @@ from itertools import accumulate
 
 import polars as pl
 
+from netlift.privacy.look_alikes import is_stand_in_key
 from netlift.privacy.matching import Texts
 from netlift.privacy.redactor import allowed_spans
 from netlift.privacy.rule import Rule, without_brackets
@@ -20,6 +21,7 @@ _UNMISTAKABLE = Rule(
     r"|xox[abp]-\d[A-Za-z0-9-]{10}|(?:hf|npm)_[A-Za-z0-9]{34}|eyJ[\w-]{10,}\.eyJ[\w-]{10})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{16}"
     r"""|(?:^|[\s<"'])[a-z][a-z0-9._]{3,}@[a-z]{2}[a-z0-9-]*\.(?:com|org|net)(?:$|[\s>"',])""",
+    accept=lambda found: "@" in found.value or not is_stand_in_key(found.value + found.after),
 )
 # Each is searched for many times faster than the whole pattern, or than both together.
 _KEY_PREFILTER = (
@@ -33,8 +35,6 @@ def count_surviving_secrets(texts: pl.Series, settings: PrivacySettings) -> int:
     texts = texts.cast(pl.String)
     texts = texts.filter(texts.str.contains(_KEY_PREFILTER) | texts.str.contains(_EMAIL_PREFILTER))
     suspects = texts.filter(texts.str.contains(_UNMISTAKABLE.pattern))
-    if not settings.allow or suspects.is_empty():
-        return len(suspects)
     return sum(_holds_unallowed_secret(text, settings) for text in without_brackets(suspects))
 
 

@@ -35,6 +35,28 @@ def _looks_secret(value: str) -> bool:
     return shapes.may_be_secret(value) or values.holds_generated_word(value, shortest=16)
 
 
+def _is_named_after(found: Candidate) -> bool:
+    named = _NAME_AFTER.match(found.after)
+    if named is None or not values.is_secret(named[1], found, is_shell_style=False):
+        return False
+    return _looks_secret(found.value)
+
+
+_THEN_NAME = rf"(?:, ?for(?:HTTPHeaderField|Key): ?|,? (?:{QUOTE})?(?:name|key)(?:{QUOTE})?[:=] ?)"
+_NAME_AFTER = re.compile(rf"{QUOTE}{_THEN_NAME}{QUOTE}([\w.-]+)")
+# The value comes first in Swift's calls, and may in a tag or an object.
+NAMED_AFTER = RuleSet(
+    rf"{_THEN_NAME}{QUOTE}[\w.-]*{_NAME}{QUOTE}",
+    Rule(
+        "secret",
+        QUOTED,
+        before=rf"\(|[vV]alue(?:{QUOTE})?[:=] ?",
+        after=rf"{_THEN_NAME}{QUOTE}[\w.-]*{_NAME}{QUOTE}",
+        accept=_is_named_after,
+        may_be_quoted=True,
+    ),
+)
+
 _SETTER = rf"(?:\.(?:put|set)\({QUOTE}[\w.-]*|{QUOTE}--[\w-]*){_NAME}{QUOTE}, ?"
 
 RULES = RuleSet(

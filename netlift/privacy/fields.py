@@ -18,13 +18,17 @@ from netlift.privacy.rule import (
 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
+_CELL_IN_SEMICOLONS = re.compile(r"(?:\A|(?<=;))[^;]*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
 _KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?:key|Key|KEY)"
 _SECRET = rf"(?:{in_any_case('password', 'passwd', 'secret', 'token')}|{_KEY})"
 _SHORT_NAME = r"Pass\b|Pwd\b|_PASS\b|_PWD\b|\x22(?:session|sid)\\*\x22"
 _PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b|_PASS\b|pass show|op read|pwgen|token_(?:hex|url)"
 _LONE_WORD = r"[\w+/!@#$%^&*][\w+/=!@#$%^&*-]{7,}"
-_SECRET_COLUMN = re.compile(r"(?i)[\w ]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)")
+_NO_KEY = re.compile(r"^[^a-z]*$|^[^A-Z]*$|^[a-z]+_|/.*/.*/")
+_SECRET_COLUMN = re.compile(
+    r"(?i)[\w *-]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)\**(?: \(\w+)?"
+)
 
 
 def _is_named_value(found: Candidate) -> bool:
@@ -55,14 +59,18 @@ def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     if re.search(r"\[[a-z_]+\]$", label):
         return  # a mask, which labels nothing
     is_label = len(label) < 40 or label.endswith((":", "=", "[", "(", ">", "|", ">-", "|-"))
-    if not (is_label or re.search(rf"{_PRINTS_A_SECRET}|base64 -|name=\W+password", label)):
-        return
+    is_label = is_label or bool(re.search(rf"{_PRINTS_A_SECRET}|base64 -|name=\W+password", label))
     if re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public|docker run", label):
         return
     names_password = re.search(r"pass(?:word|wd)?\W*$", label)
     for word in re.finditer(rf"(?:(?<=\\n)|(?<![\\\w])){_LONE_WORD}", found.value):
         is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
         is_key = is_key or shapes.is_drawn_password(word[0])
+        if not is_label:
+            # After a mere sentence, it must be nothing like a hash, an id or a path.
+            if is_key and len(word[0]) >= 20 and not _NO_KEY.search(word[0]):
+                yield word.span()
+            continue
         if names_password and re.fullmatch(r"[a-z]{9,}", word[0]):
             is_key = shapes.is_gibberish(word[0])
         is_key = is_key or (label.endswith(":") and values.holds_generated_word(word[0], 32))
@@ -78,10 +86,13 @@ def _unquoted(cell: re.Match[str], offset: int) -> tuple[str, tuple[int, int]]:
 
 
 def _cells_under(header: str, rows: Iterator[re.Match[str]]) -> Iterator[tuple[int, int]]:
-    names = [_unquoted(cell, 0)[0] for cell in _CELL.finditer(header)]
+    if re.search(r"\.\w+\(", header):
+        return  # the arguments of a call
+    splitter = _CELL_IN_SEMICOLONS if header.count(";") > header.count(",") else _CELL
+    names = [_unquoted(cell, 0)[0] for cell in splitter.finditer(header)]
     columns = [index for index, name in enumerate(names) if _SECRET_COLUMN.fullmatch(name)]
     for row in rows if columns else ():
-        cells = list(_CELL.finditer(row[0]))
+        cells = list(splitter.finditer(row[0]))
         for column in columns if len(cells) == len(names) else ():
             value, span = _unquoted(cells[column], row.start())
             if " " not in value and shapes.may_be_secret(value):
@@ -116,6 +127,24 @@ def _section_entries(found: Candidate) -> Iterator[tuple[int, int]]:
         is_public = re.search(r"(?i)id$|ids$|name|sha|hash|sum|pub|file|path|vers|rev", entry[1])
         if not (is_public or shapes.is_path(entry[2])) and shapes.is_random(entry[2]):
             yield entry.span(2)
+
+
+def _is_next_argument(found: Candidate) -> bool:
+    flag = re.findall(r"--[\w-]+", found.before)[-1:]
+    if not flag or found.value.startswith("-"):
+        return False
+    return values.is_secret(flag[0], found._replace(after=""), is_shell_style=True)
+
+
+def _is_key_bytes(found: Candidate) -> bool:
+    """Whether the numbers are bytes drawn at random, unlike a table or a count."""
+    numbers = [
+        int(number[1], 16) if number[1] else int(number[2])
+        for number in re.finditer(r"[0\\]x([0-9a-fA-F]{2})|(\d+)", found.value[:2000])
+    ]
+    is_public = re.search(r"(?i)pub\w*[^\n]*\Z", found.before[-50:])
+    is_spread = len(set(numbers)) * 2 > min(len(numbers), 128) and numbers != sorted(numbers)
+    return is_spread and 127 < max(numbers) < 256 and not is_public
 
 
 def _private_fields(found: Candidate) -> Iterator[tuple[int, int]]:
@@ -156,14 +185,14 @@ _LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?{_LONE_WORD}(?:{QUOTE})?[,;]?"""
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
-    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}){REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
+    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}|(?:old|new|my|the|that|his) key\b){REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
     after=rf"$|{NEWLINE}|\\*\x22[,}}\]]",
     locate=_lone_values,
 )
-_ROW = rf"{NEWLINE}{REST_OF_LINE}[,|\t+]{REST_OF_LINE}"
+_ROW = rf"{NEWLINE}{REST_OF_LINE}[,;|\t+]{REST_OF_LINE}"
 _TABLE = Rule(
     "secret",
-    rf"{_SECRET}`? *(?:[,|\t][\w ,|\t]*)?(?:{_ROW})+",
+    rf"""{_SECRET}(?:{QUOTE}|\*\*| \(\w+\))? *(?:[,;|\t](?:[\w ,;|\t()/*-]|\\*")*)?(?:{_ROW})+""",
     locate=_table_cells,
 )
 _INSERT = Rule(
@@ -203,6 +232,32 @@ _SECTION = Rule(
 _INI_SECTION = Rule(
     "secret", rf"(?:{NEWLINE}{_ENTRY})+", before=rf"\[{_SECTION_NAME}\]", locate=_section_entries
 )
+# A list of arguments with one on each line.
+_NEXT_ARGUMENT = Rule(
+    "secret",
+    VALUE,
+    before=rf"--[\w-]*(?:key|token|secret|password)(?:{QUOTE},{NEWLINE}(?:[ \t]|\\+t)*"
+    rf"|(?:{QUOTE})?{NEWLINE} *- )",
+    accept=_is_next_argument,
+    may_be_quoted=True,
+)
+_VALUE_ABOVE_NAME = Rule(
+    "secret",
+    VALUE,
+    before=rf"(?:- |\{{{_GAP})value(?:{QUOTE})?: ",
+    after=rf"{_GAP}(?:name|key)(?:{QUOTE})?: (?:{QUOTE})?[\w.-]*{_SECRET}\b",
+    accept=lambda found: _is_value_of_next_name(found) and shapes.may_be_secret(found.value),
+    may_be_quoted=True,
+)
+_BYTE = r"(?:\(byte\) ?)?(?:0x[0-9a-fA-F]{2}|\d{1,3})"
+_BETWEEN_BYTES = rf"(?:[ \t]|\\+t|{NEWLINE})*"
+_KEY_BYTES = Rule(
+    "secret",
+    rf"{_BYTE}(?:,{_BETWEEN_BYTES}{_BYTE}){{7,}}|(?:\\+x[0-9a-fA-F]{{2}}){{8,}}",
+    before=rf"(?:{in_any_case('key', 'secret', 'psk')})(?:_?(?:[bB]ytes|BYTES|[dD]ata))?\b"
+    rf"""[\w \[\]*;:&<>.=("'\\]*?(?:[\[{{(]{_BETWEEN_BYTES}|{QUOTE})""",
+    accept=_is_key_bytes,
+)
 _JSON_WEB_KEY = Rule("private_key", r"\{[^{}]*\bkty\b[^{}]*", locate=_private_fields)
 
 RULES = RuleSet(
@@ -215,6 +270,9 @@ RULES = RuleSet(
     _INI_SECTION,
     RuleSet("kty", _JSON_WEB_KEY),
     _NAMED_VALUE,
+    RuleSet(rf"(?:key|token|secret|password)(?:{QUOTE},?)?{NEWLINE}", _NEXT_ARGUMENT),
+    RuleSet(r'value\\*"?: ', _VALUE_ABOVE_NAME),
+    RuleSet(r"\d, ?\d+, ?\d+, ?\d|0x\w\w,|\\x\w\w\\", _KEY_BYTES),
     RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
     _VALUE_BELOW,
     _TABLE,

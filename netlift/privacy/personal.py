@@ -22,7 +22,10 @@ def _is_email(found: Candidate) -> bool:
     is_matrix_product = len(local) < 3 and domain.startswith(("self.", "np.", "torch."))
     is_decorator = _ESCAPE_BEFORE_AT.search(f"{found.before[-2:]}{local}"[-8:])
     is_url_password = re.search(r"""://[^\s/:"',]*:[^\s/"'`\\<>,]*$""", found.before)
-    return not (is_matrix_product or is_decorator or is_url_password)
+    is_message_id = len(local) >= 16 and re.search(
+        r"(?i)(?:message-id|content-id|in-reply-to|references): <\Z", found.before[-16:]
+    )
+    return not (is_matrix_product or is_decorator or is_url_password or is_message_id)
 
 
 def _stands_alone(found: Candidate) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from netlift.privacy import values
+from netlift.privacy.prose import is_word_list
 from netlift.privacy.rule import (
     NEWLINE,
     QUOTE,
@@ -49,6 +50,11 @@ def _is_app_password(found: Candidate) -> bool:
     return bool(is_assigned) or not all(
         re.fullmatch(r"(?=.*[aeiouy])[a-ik-pr-wy]+", g) for g in groups
     )
+
+
+def _is_not_a_command(value: str) -> bool:
+    """Whether its second word is no program, as it is in `DB_PASSWORD=... make test`."""
+    return value.split()[1] not in _PROGRAMS and not values.is_placeholder(value)
 
 
 _SEED = (
@@ -114,5 +120,35 @@ RULES = RuleSet(
         rf"{_CODE}(?:(?:[ ,*-]|{NEWLINE})+{_NUMBER}{_CODE}\b)+",
         before=rf"{_CODES}(?: are|:)(?:[ `*-]|{NEWLINE})+{_NUMBER}",
         locate=_backup_codes,
+    ),
+    Rule(
+        "secret",
+        rf"{_CODE}\b",
+        before=rf"(?:{_CODES}|[Rr]ecovery [Kk]ey)(?: is|:)? (?:{QUOTE})?",
+        accept=lambda found: re.search(r"\d|^[a-z]{5}-[a-z]{5}$", found.value) is not None,
+    ),
+)
+
+_VARIABLE = r"\w*(?:PASSWORD|PASSPHRASE|_PASS|SECRET)="
+_PROGRAMS = frozenset(
+    """ansible bash borg bun bundle cargo docker make mvn mysql node npm npx php pnpm poetry psql
+    pytest python rails restic sudo yarn""".split()  # noqa: SIM905
+)
+# A passphrase whose spaces are not in quotes of its own.
+ASSIGNED = RuleSet(
+    rf"{_VARIABLE}\S+ ",
+    Rule(
+        "secret",
+        r"""[^\s"'\\$]+(?: [^\s"'\\=$]+)+""",
+        before=rf"(?:Environment=|(?:-e|--env|--build-arg|set|-) |--from-literal=){QUOTE}{_VARIABLE}",
+        after=QUOTE,
+        accept=lambda found: _is_not_a_command(found.value),
+    ),
+    Rule(
+        "secret",
+        r"[a-z]+(?: [a-z]+){2,}",
+        before=rf"(?:^|\\n|\d[→\t])(?: *- )?{_VARIABLE}",
+        after=r"\r?$|\\+[nr]",
+        accept=lambda found: is_word_list(found.value) and _is_not_a_command(found.value),
     ),
 )

@@ -2,8 +2,8 @@
 
 import re
 
-from netlift.privacy import values
-from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet
+from netlift.privacy import shapes, values
+from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet, in_any_case
 
 _NAMES_PASSWORD = re.compile(
     r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|[密パ비]|u5bc6|u30d1"
@@ -40,7 +40,8 @@ def _is_stated_password(found: Candidate) -> bool:
     is_stated = _STATES_PASSWORD.search(before) is not None
     is_changed = _CHANGES_PASSWORD.search(before) is not None
     if found.is_quoted:
-        is_plausible = is_stated or is_changed or re.search(r"\d", value)
+        is_phrase = re.search(r"pass(?:word|phrase) \W+$", before) and is_word_list(value)
+        is_plausible = is_stated or is_changed or is_phrase or re.search(r"\d", value)
         return bool(is_plausible) and not values.is_label(value, "password")
     if re.search(r"\d|[!@#$%^&*+]\w", value):
         is_call = re.fullmatch(r"(?:[\w.]+\([\w.,= ]*\)?)+", value) and not is_stated
@@ -49,6 +50,14 @@ def _is_stated_password(found: Candidate) -> bool:
         return False
     ends_clause = _CLAUSE_END.match(found.after) is not None
     return is_changed or (is_stated and (ends_clause or value.count("-") >= 2))
+
+
+def is_word_list(value: str) -> bool:
+    """Whether it is three or more words with nothing of a sentence about them."""
+    words = re.split("[ -]", value)
+    return len(words) >= 3 and all(
+        re.fullmatch("[A-Za-z]{3,}", word) and not values.is_common_word(word) for word in words
+    )
 
 
 def _is_passphrase(found: Candidate) -> bool:
@@ -74,6 +83,18 @@ def _looks_like_a_password(found: Candidate) -> bool:
     changes = len(re.findall(r"[a-z][A-Z\d]|\d[A-Za-z]", value))
     is_id = re.match(r"[a-z]+_|sha\d+-", value) or found.after.startswith((".", "/"))
     return is_mixed and changes >= 3 and values.looks_generated(value, 8) and not is_id
+
+
+def _is_key_abroad(found: Candidate) -> bool:
+    value = found.value.rstrip("=")
+    if not re.search(f"{KEY_ABROAD}|{_PASSWORD_ABROAD}", found.before[-50:]):
+        return False
+    if re.search(r"(?i)(?:id|sha\d*|hash|commit)\W*\Z|p[uú]bli|öffentl|публичн", found.before[-50:]):
+        return False
+    if shapes.is_hex(value):
+        return len(value) == 32 or "api" in found.before[-50:].lower()
+    is_id = values.is_uuid(value) or shapes.is_path(value) or re.match(r"[a-z]+_", value)
+    return not is_id and shapes.is_random(value)
 
 
 _IN_CJK = "密码|密碼|密钥|パスワード|비밀번호"
@@ -109,7 +130,7 @@ _BETWEEN = r"""[ "'`\\:=,({/|>_-]"""
 _WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
 
 NEARBY = RuleSet(
-    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
+    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|psk |ssid|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
     Rule(
         "secret",
         _WORD_WITH_DIGIT,
@@ -123,11 +144,44 @@ NEARBY = RuleSet(
         after=r"""$|[.,"\\]""",
         accept=_is_passphrase,
     ),
+    # The passphrase of a wireless network.
+    Rule(
+        "password",
+        QUOTED,
+        before=r"psk |ssid=\S+ key=",
+        accept=lambda found: is_word_list(found.value),
+        may_be_quoted=True,
+    ),
     Rule(
         "password",
         _WORD_WITH_DIGIT,
         before=r"""^|[ "'`]|\\n""",
         after=r"""\\*["'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?pass(?:word|phrase)""",
+    ),
+)
+
+KEY_ABROAD = (
+    f"{in_any_case('clé', 'clave', 'chave', 'chiave', 'schlüssel', 'sleutel', 'ключ', 'jeton')}"
+    "|令牌|秘钥|トークン|キー|토큰|키[는:]"
+)
+_PASSWORD_ABROAD = rf"{_IN_CJK}|(?i:{_IN_EUROPE}|passwort|clave)"
+# Their grammar is not known, so the value must look like a secret on its own.
+ABROAD = RuleSet(
+    f"{KEY_ABROAD}|{_PASSWORD_ABROAD}",
+    Rule(
+        "secret",
+        r"[\w+/-]{24,}=*",
+        before=rf"""(?:{KEY_ABROAD}|{_PASSWORD_ABROAD}).*?(?:[ "'`:=]|[^ -~])""",
+        after=r"$|[^\w+/.-]|\.(?:\s|$)",
+        accept=_is_key_abroad,
+        is_guess=True,
+    ),
+    Rule(
+        "password",
+        r"[A-Za-z0-9!@#$%^&*][\w!@#$%^&*-]{7,}",
+        before=rf"(?:{_PASSWORD_ABROAD})(?: [^\s:]+){{1,6}}?(?: es| é| est| ist?| lautet| ?:| —) `?",
+        accept=lambda found: shapes.may_be_secret(found.value),
+        is_guess=True,
     ),
 )
 

@@ -21,6 +21,7 @@ from netlift.privacy import (
     fields,
     generated,
     keys,
+    look_alikes,
     personal,
     phrases,
     prose,
@@ -44,6 +45,7 @@ WITHHELD = "[WITHHELD]"
 _WORDS_OF_RULES = (
     rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'=])"
     rf"|_PAT|SecureString|code=|{prose.ONE_TIME}|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
+    rf"|{prose.KEY_ABROAD}"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
@@ -68,8 +70,11 @@ _LINE_RULES: tuple[Detector, ...] = (
             credentials.ASSIGNMENTS,
             credentials.ESCAPED_ASSIGNMENTS,
             credentials.FLAGS,
+            phrases.ASSIGNED,
+            declarations.NAMED_AFTER,
             prose.STATED,
             prose.NEARBY,
+            prose.ABROAD,
             calls.ARGUMENTS,
             commands.TYPED,
             commands.WRITTEN,
@@ -175,16 +180,36 @@ def _mask_lines(
     # Comparing lengths first saves hashing every line again.
     is_as_long = pl.col("line").str.len_bytes().is_in(changes["line"].str.len_bytes().implode())
     hits = lines.filter(is_as_long).join(changes, on="line", maintain_order="left")
+    if not settings.patterns:  # a key's mask may stand for a user's value too
+        hits = _outside_public_blocks(hits, result.texts)
     for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
     rebuilt = (
         lines.filter(pl.col("row").is_in(hits["row"].implode()))
-        .join(changes, on="line", how="left", maintain_order="left")
+        .join(hits.unique(["row", "line"]), on=["row", "line"], how="left", maintain_order="left")
         .group_by("row", maintain_order=True)
         .agg(pl.coalesce("new", "line"))
     )
     result.texts = result.texts.clone().scatter(rebuilt["row"], rebuilt["new"].list.join("\n"))
     return rebuilt["row"].to_list()
+
+
+def _outside_public_blocks(hits: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """The changed lines, less those of a certificate, which on their own look like a key's."""
+    is_key_data = pl.col("new").str.contains(r"^[\s\d+→]*\[PRIVATE_KEY\]\s*$")
+    public = [
+        (row, line)
+        for row in hits.filter(is_key_data)["row"].unique()
+        for text in [texts[row]]
+        for start, end in look_alikes.public_blocks(text)
+        for line in text[start:end].split("\n")
+    ]
+    if not public:
+        return hits
+    schema = hits.select("row", "line").schema
+    kept = pl.DataFrame(public, schema, orient="row").with_columns(is_public=True).unique()
+    marked = hits.join(kept, on=["row", "line"], how="left", maintain_order="left")
+    return marked.filter(pl.col("is_public").is_null() | ~is_key_data).drop("is_public")
 
 
 def _mask_plain_homes(result: Redacted, settings: PrivacySettings) -> None:
@@ -235,10 +260,14 @@ def _mask_once(
     suspects = texts.gather(list(found))
     allowed, changed = allowed_spans(suspects, settings), {}
     masks = re.compile(rf"\[(?:{'|'.join([_KINDS, *settings.patterns]).upper()})\]")
+    own_kinds = {name.lower() for name in settings.patterns}
     for index, (at, text) in enumerate(zip(found, suspects.to_list(), strict=True)):
         exempt = [mask.span() for mask in masks.finditer(text)] if "[" in text else []
         exempt += (span[:2] for span in allowed.get(index, ()))
-        spans = _not_exempt(found[at], exempt, len(text))
+        own = [span for span in found[at] if span.kind in own_kinds]
+        built_in = [span for span in found[at] if span.kind not in own_kinds]
+        spans = own + look_alikes.without_look_alikes(text, built_in)
+        spans = _not_exempt(spans, exempt, len(text))
         text, kinds = _mask_spans(text, [span for span in spans if not span.is_guess] or spans)
         if kinds:
             row = at if rows is None else rows[at]

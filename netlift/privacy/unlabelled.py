@@ -34,6 +34,15 @@ def _is_token(found: Candidate) -> bool:
     return _is_random(value) or (len(value) >= 32 and len(value) != 40 and shapes.is_hex(value))
 
 
+def _is_webhook_token(found: Candidate) -> bool:
+    value = found.value
+    if not re.search(r"(?i)hook|/services/", found.before) or re.match(r"[a-z]+_", value):
+        return False
+    if values.is_uuid(value):
+        return found.before.endswith(("/webhook/", "/hook/", "/hooks/"))
+    return _is_token(found) or (value.isalnum() and len(value) != 40 and shapes.is_random(value))
+
+
 def _is_password_of_address(found: Candidate) -> bool:
     if found.before.endswith(("/ ", ":")):
         return shapes.may_be_chosen(found.value) or shapes.is_drawn_password(found.value)
@@ -43,13 +52,15 @@ def _is_password_of_address(found: Candidate) -> bool:
 
 _ASSIGNED = rf"(?:(?:[A-Z]{{2}}=|_[A-Z]{{2,}}: |SESSION_\w+=)(?:{QUOTE})?|[A-Z]{{2}} = {QUOTE})"
 _ENDS = r"""$|[\s"'`\\;,\x1b]"""
+_URL = r"""[^\s"'\\?]*"""
 _LINK_WORDS = "invit|webhook|verify|confirm|activat|magic|reset|unsub"
 _LINKS = rf"/(?:{_LINK_WORDS})[a-z_-]*/"
+_HOOK = r"(?:[Ww]ebhook|WEBHOOK).*://|://hooks?\.|/(?:web)?hooks?/|/services/T"
 _SESSION_COOKIE = r"(?:[._\t]sid|_session|[ \t]session)"
 
 RULES = RuleSet(
     rf"{_ASSIGNED}[\w+/-]{{24}}|{_LINKS}|hc-ping|ode=[\w-]{{20}}|{_SESSION_COOKIE}[=\t]"
-    r"|you go:|it is:|new one",
+    rf"|you go:|it is:|new one|{_HOOK}",
     # An environment variable.
     Rule(
         "secret",
@@ -66,6 +77,15 @@ RULES = RuleSet(
         before=rf"""://[^\s"']*?{_LINKS}|[?&](?:oob|auth|access|invite|verification)_?[cC]ode=""",
         after=r"$|[^\w./-]|\.(?:\s|$)",
         accept=_is_token,
+    ),
+    # The last step of a webhook's address, on any host.
+    Rule(
+        "secret",
+        r"[\w-]{20,}",
+        before=rf"""(?:(?:[Ww]ebhook|WEBHOOK)[^/\n]*://|://hooks?\.){_URL}/"""
+        rf"|://{_URL}/(?:(?:web)?hooks?|services/T[A-Z0-9]+)/(?:[\w-]+/)*",
+        after=r"$|[^\w./-]|\.(?:\s|$)",
+        accept=_is_webhook_token,
     ),
     Rule("secret", r"[0-9a-f-]{36}", before=r"hc-ping\.com/"),
     Rule("secret", r"[0-9a-f]{20}\b", before=r"(?:callback|/cb|oauth)\S*?[?&]code="),
@@ -85,7 +105,7 @@ RULES = RuleSet(
         is_guess=True,
     ),
     rough=rf"[A-Z]{{2}}(?:=| = {QUOTE})|_[A-Z]{{2,}}: |SESSION_|/(?:{_LINK_WORDS})|hc-ping|ode="
-    r"|sid[=\t]|session[=\t]|you go:|it is:|new one",
+    r"|sid[=\t]|session[=\t]|you go:|it is:|new one|hook|HOOK|/services/T",
 )
 
 _PASSWORD = r"[A-Za-z][\w!@#$%^&*-]{7,}"
