@@ -50,7 +50,7 @@ def _stored_pairs(found: Candidate) -> Iterator[tuple[int, int]]:
 _SPACE = rf"(?: |\\+{NEWLINE}|\\\n)+"
 _ARGUMENTS = rf"(?:{_SPACE}[^\s|;&]+)*?"
 _STORES = (
-    r"secrets?(?: versions)?[ :](?:set|put|create|add)|(?:create|put|update)[ -]secret"
+    r"secrets?(?: versions)?[ :](?:set|put|create|add)|(?:create|put|update)[ -]secret(?:-value)?"
     r"|kv (?:put|patch)|vault write|add-(?:generic|internet)-password|secret-tool store"
     r"|keyring set|pass insert|env add|set --secret"
 )

@@ -10,7 +10,7 @@ from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet
 
 _OF_PASSWORDS = (
     r"passw|passphrase|_pass|#pass|pass[ :=]|pw|superuser|cred|secret|wifi|unseal"
-    r"|salt|psk|snmp|encrypt"
+    r"|salt|psk|snmp|encrypt|security[ _]answer"
 )
 _TAKES_A_LOGIN = r"(?:connect(?:ion)?|mysqli|pdo|sequelize|ftp|bind(?:_s)?)\(|:thin:"
 _OF_LOGINS = rf"log ?in|sign ?in|auth|admin|root|user[ -@_n]|{_TAKES_A_LOGIN}| -u "
@@ -23,6 +23,7 @@ _OF_KEYS = (
 _NAMES_PASSWORD = re.compile(
     r"passw|passphrase|pwd|(?:\b|_|root|bind)pw(?:\b|_)|[_#]pass\b|\bpass(?: ?[:=]| is| \Z)"
     r"|cred(?!it)|secret|superuser|wifi|unseal|pragma key|salt\b|\bpsk\b|snmp|encrypt_string"
+    r"|(?:security|secret)[ _]answer"
     r"|crypt\(\w+, "
     r"|key ?(?:material|content)|(?:\bkey|key is) \Z"
 )
@@ -59,7 +60,7 @@ _NAMED_AFTER = re.compile(
     r"""(?i)\\*["'`]? (?:(?:is|as|for|in|into) (?:(?:my|the|our|your) (?:\w+ )?)?"""
     r"|<-+ (?:\w+ ){0,2})"
     r"(?:(?P<password>pass(?:word|phrase))|(?:api[ _-]?)?key|token|secret)(?![\w-]| (?:branch|id))"
-    r"""|\\*["'`)]{0,2},? (?:(?:this is|that'?s|that is) (?:my|the|our)|#|//|\()"""
+    r"""|\\*["'`)]{0,2},? (?:(?:this is|that'?s|that is|that was) (?:my|the|our)|#|//|\()"""
     r"(?: ?\w+ | ){0,3}?"
     r"(?:(?P<noted>password)|(?:api[ _-]?)?key|token|secret)(?: for\b|[,.)]|\\+n|\Z)"
 )
@@ -152,7 +153,7 @@ def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
         return bool(is_login and is_argument) and "-" not in value
     is_given = re.search(
         r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pwd?|secret|community| is|&\w+"""
-        r"|password from|auth default|secret \d) +"
+        r"|password from|auth default|isakmp key|secret \d) +"
         r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
         lead,
     )

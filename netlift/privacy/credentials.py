@@ -147,18 +147,21 @@ ASSIGNMENTS = RuleSet(
     ),
 )
 FLAGS = RuleSet(
-    rf"(?:--|ENV |set |setx )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
+    rf"(?:--|ENV |set |setx |#define )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
     r"|requirepass|masterauth|(?:store|key)pass |auth_pass |password |(?i-u:pin)[ =]",
     Rule(
         "secret",
         VALUE,
-        before=rf"--[\w-]*{_SECRET_NAME} +|\b(?:ENV|set|setx) \w*{_SECRET_NAME} +"
-        rf"|<\w*{_SECRET_NAME}>|(?:define|[gsGS]etenv|environ\.\w+|setProperty)"
+        before=rf"--[\w-]*{_SECRET_NAME} +|\b(?:ENV|set|setx|define) \w*{_SECRET_NAME} +"
+        rf"|<\w*{_SECRET_NAME}>|(?:define|[gsGS]etenv|environ\.\w+"
+        r"|setProperty|SetEnvironmentVariable)"
         rf"\( ?{QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, *"
         rf"|\b(?:login \S+ password|requirepass|masterauth|auth_pass) +| -(?:store|key)pass +",
         accept=_is_flag_secret,
         may_be_quoted=True,
     ),
+    # A token that lets a node join Kubernetes.
+    Rule("secret", r"[a-z0-9]{6}\.[a-z0-9]{16}\b", before=r"--[\w-]*token "),
     # A line of a build script, or of a file such as .msmtprc.
     Rule(
         "password",

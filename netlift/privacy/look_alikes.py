@@ -20,19 +20,33 @@ _HARMLESS_FORM = re.compile(
     # The slots of batch files and build tools.
     r"|%~?\d|(!|@@?|__)(?:(?:[A-Z]+_)*(?:KEY|TOKEN|SECRET|PASSWORD)|[a-z.]+\.password)\1"
     r"|\[?(?:YOUR[_-][A-Z_-]+|FILTERED|REDACTED|MASKED|HIDDEN)\]?"
-    r"|(?:kv|secret)/data/[a-z_/-]+#[a-z_]+|[a-z]+\d+k_base"  # a place in Vault; a tokenizer
+    r"|not-(?:needed|set|required)|generate-(?:with|a|me)[a-z-]*|\.\*/[\w=$/]*"
+    # Where a secret is kept.
+    r"|(?:kv|secret)/data/[a-z_/-]+#[a-z_]+|ssm:/[a-z_/-]+|(?:os\.environ/|env:)[A-Z_]+"
+    r"|@Microsoft\.KeyVault\([\w=:/.;-]+\)"
+    # A form's field and its validation; a tokenizer.
+    r"""|input\[\w+=\\*["']?\w+\\*["']?\]|#[a-z-]+-(?:input|field)"""
+    r"|(?:required|nullable|sometimes)(?:\|[a-z_]+(?::\d+)?)+|[a-z]+\d+k_base"
 )
 _PUBLIC_LABEL = re.compile(
     r"(?i)(?:(?<![a-z])pub(?:lic|lishable)?[ _-]?key(?:token)?|fingerprint|thumbprint"
+    r"|websocket-key|(?:partition|idempotency|cache)_?key"
     r"|(?:captcha|turnstile|data)[_.-]?site[_-]?key"
     rf"|(?<![\w/])checksum/[\w.-]+|using [a-z]+ key){_ASSIGNS}"
 )
+_ENDS_FIELD = r",(?:\r?\n|\Z|\\+[rn])"
 # What must end the text before a value, what the value must be, and what must follow it.
 _HARMLESS_PLACES = tuple(
     (re.compile(rf"(?:{before})\Z"), re.compile(value), re.compile(after))
     for before, value, after in (
         (r"arn:aws[\w-]*:[\w-]+:[\w-]*:\d*:[\w/:.-]*", r"[\w/:.*-]+", ""),
         (r"v=DKIM1;[\w =;]* ?p=", r"[\w+/=]+", ""),
+        # A variable in an object's field, and the name of a certificate's secret.
+        (r"\w: ", r"[a-z]+\d*(?:[A-Z][a-z]+)*(?:Password|Secret|Key|Token)\d?", _ENDS_FIELD),
+        (r"\bsecret: ", r"(?:[a-z]+-)+(?:tls|cert|credentials)", ""),
+        (r"(?:failed|denied) for user \W+", r"[\w.-]+", ""),
+        (r"(?i:\b(?:redis|cache) key:? )", r"[a-z]+(?::[\w-]+){2,}", ""),
+        (r"psql [^|;&]*-W ", r"[a-z]+(?:_[a-z]+)*_20\d\d", ""),
         # A template's filter, and the host after a slot for a password.
         (r"\{\{[^{}]*\| ?", r"[a-z][a-z0-9_]*", r" ?(?:\||-?\}\})"),
         (r"\| ?password_hash\(\W+", r"sha\d+|bcrypt|md5", ""),
@@ -53,6 +67,7 @@ _TRANSLATION = re.compile(
     r"|Adgangskode|Salasana|Jelszó|Parol[aă]|Şifre|(?:\w+ )?[Пп]ароль|[^ -~]{0,8}"
     r"(?:密码|密碼|パスワード|비밀번호)[^ -~]{0,8}"
 )
+_PREFERENCE = re.compile(r"(?i) ?(?:theme|lang(?:uage)?|locale|currency|path|samesite)=[a-z/_-]{1,8}")
 _STAND_IN_WORD = re.compile(r"(?i)your|here|placeholder|replace|x{4,}")
 _PLAIN_WORD = re.compile(r"[a-z]{1,12}\d{0,2}|[A-Z]{1,12}|x+|X+")
 
@@ -92,13 +107,15 @@ def without_look_alikes(text: str, spans: list[Span]) -> list[Span]:
 
 
 def _is_look_alike(text: str, span: Span) -> bool:
-    if span.kind not in ("secret", "password", "api_key"):
+    if span.kind not in ("secret", "password", "api_key", "cookie"):
         return False
     if span.end - span.start > _LONGEST_JUDGED:
         return False
     before, value = text[max(0, span.start - _REACH) : span.start], text[span.start : span.end]
     if re.fullmatch(r"pk_(?:live|test)_\w+", value):
         return re.search(r"(?i)publi|stripe|clerk", before) is not None
+    if span.kind == "cookie":
+        return all(map(_PREFERENCE.fullmatch, value.split(";")))
     if span.kind == "api_key":
         return is_stand_in_key(text[span.start : span.start + 100])
     if _HARMLESS_FORM.fullmatch(value) or _TRANSLATION.fullmatch(value):

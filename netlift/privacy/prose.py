@@ -48,6 +48,8 @@ def _is_stated_password(found: Candidate) -> bool:
         return not is_call and (is_stated or not value.isdigit() or len(value) > 5)
     if _ENGLISH_ENDING.search(value):
         return False
+    if re.search(r"(?:,|with) pass(?:word|phrase) $", before) and is_word_list(value):
+        return True
     ends_clause = _CLAUSE_END.match(found.after) is not None
     return is_changed or (is_stated and (ends_clause or value.count("-") >= 2))
 
@@ -62,7 +64,7 @@ def is_word_list(value: str) -> bool:
 
 def _is_passphrase(found: Candidate) -> bool:
     words = found.value.split()
-    if found.before.endswith("passphrase is "):
+    if re.search(r"passphrase(?: for(?: \w+){1,3})? is \Z", found.before):
         return sum(map(values.is_common_word, words)) <= 1
     return not any(
         len(word) < 3 or values.is_common_word(word) or re.search(_ENDS_LIKE_PROSE, word)
