@@ -147,7 +147,7 @@ ASSIGNMENTS = RuleSet(
     ),
 )
 FLAGS = RuleSet(
-    rf"(?:--|ENV |set |setx |#define )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
+    rf"(?:--|ENV |set |setx |define )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
     r"|requirepass|masterauth|(?:store|key)pass |auth_pass |password |(?i-u:pin)[ =]",
     Rule(
         "secret",

@@ -46,7 +46,7 @@ _THEN_NAME = rf"(?:, ?for(?:HTTPHeaderField|Key): ?|,? (?:{QUOTE})?(?:name|key)(
 _NAME_AFTER = re.compile(rf"{QUOTE}{_THEN_NAME}{QUOTE}([\w.-]+)")
 # The value comes first in Swift's calls, and may in a tag or an object.
 NAMED_AFTER = RuleSet(
-    rf"{_THEN_NAME}{QUOTE}[\w.-]*{_NAME}{QUOTE}",
+    "forHTTPHeaderField|forKey|value",
     Rule(
         "secret",
         QUOTED,

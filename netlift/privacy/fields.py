@@ -27,7 +27,7 @@ _PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b|_PASS\b|pass show|op read|pwgen
 _LONE_WORD = r"[\w+/!@#$%^&*][\w+/=!@#$%^&*-]{7,}"
 _NO_KEY = re.compile(r"^[^a-z]*$|^[^A-Z]*$|^[a-z]+_|/.*/.*/")
 _SECRET_COLUMN = re.compile(
-    r"(?i)[\w *-]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _]?key)\**(?: \(\w+)?"
+    r"(?i)[\w *]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _-]?key)\**(?: \(\w+)?"
 )
 
 
@@ -86,8 +86,6 @@ def _unquoted(cell: re.Match[str], offset: int) -> tuple[str, tuple[int, int]]:
 
 
 def _cells_under(header: str, rows: Iterator[re.Match[str]]) -> Iterator[tuple[int, int]]:
-    if re.search(r"\.\w+\(", header):
-        return  # the arguments of a call
     splitter = _CELL_IN_SEMICOLONS if header.count(";") > header.count(",") else _CELL
     names = [_unquoted(cell, 0)[0] for cell in splitter.finditer(header)]
     columns = [index for index, name in enumerate(names) if _SECRET_COLUMN.fullmatch(name)]
@@ -189,10 +187,18 @@ _VALUE_BELOW = Rule(
     after=rf"$|{NEWLINE}|\\*\x22[,}}\]]",
     locate=_lone_values,
 )
-_ROW = rf"{NEWLINE}{REST_OF_LINE}[,;|\t+]{REST_OF_LINE}"
+_ROW = rf"{NEWLINE}{REST_OF_LINE}[,|\t+]{REST_OF_LINE}"
+# What parts the fields of a spreadsheet's export.
+_BETWEEN_FIELDS = r'(?:;|\\*"[,;]\\*")'
 _TABLE = Rule(
     "secret",
-    rf"""{_SECRET}(?:{QUOTE}|\*\*| \(\w+\))? *(?:[,;|\t](?:[\w ,;|\t()/*-]|\\*")*)?(?:{_ROW})+""",
+    rf"{_SECRET}(?:`|\*\*| \(\w+\))? *(?:[,|\t](?:[\w ,|\t]|\w[/-]\w|\(\w+\))*)?(?:{_ROW})+",
+    locate=_table_cells,
+)
+_EXPORTED_TABLE = Rule(
+    "secret",
+    rf"""(?:{_SECRET}{_BETWEEN_FIELDS}\w(?:[\w ,;/-]|\\*")*|{_BETWEEN_FIELDS}{_SECRET}(?:\\*")?)"""
+    rf"(?:{NEWLINE}{REST_OF_LINE}[,;]{REST_OF_LINE})+",
     locate=_table_cells,
 )
 _INSERT = Rule(
@@ -270,12 +276,13 @@ RULES = RuleSet(
     _INI_SECTION,
     RuleSet("kty", _JSON_WEB_KEY),
     _NAMED_VALUE,
-    RuleSet(rf"(?:key|token|secret|password)(?:{QUOTE},?)?{NEWLINE}", _NEXT_ARGUMENT),
+    RuleSet("-key|-token|-secret|-password", _NEXT_ARGUMENT),
     RuleSet(r'value\\*"?: ', _VALUE_ABOVE_NAME),
-    RuleSet(r"\d, ?\d+, ?\d+, ?\d|0x\w\w,|\\x\w\w\\", _KEY_BYTES),
+    RuleSet(r",(?: ?[12]\d\d,| ?0x|\x20\(byte)|\\x[89a-fA-F]", _KEY_BYTES),
     RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
     _VALUE_BELOW,
     _TABLE,
+    RuleSet(r'(?:ord|ret|ken|[kK]ey)(?:;\w|\\*"[,;]\\*")|(?:;|","|";")[pP]assword', _EXPORTED_TABLE),
     RuleSet("INSERT INTO|insert into", _INSERT),
     RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
 )

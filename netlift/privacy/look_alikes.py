@@ -20,7 +20,7 @@ _HARMLESS_FORM = re.compile(
     # The slots of batch files and build tools.
     r"|%~?\d|(!|@@?|__)(?:(?:[A-Z]+_)*(?:KEY|TOKEN|SECRET|PASSWORD)|[a-z.]+\.password)\1"
     r"|\[?(?:YOUR[_-][A-Z_-]+|FILTERED|REDACTED|MASKED|HIDDEN)\]?"
-    r"|not-(?:needed|set|required)|generate-(?:with|a|me)[a-z-]*|\.\*/[\w=$/]*"
+    r"|not-(?:needed|set|required)|generate-(?:with|a|me)[a-z-]*"
     # Where a secret is kept.
     r"|(?:kv|secret)/data/[a-z_/-]+#[a-z_]+|ssm:/[a-z_/-]+|(?:os\.environ/|env:)[A-Z_]+"
     r"|@Microsoft\.KeyVault\([\w=:/.;-]+\)"

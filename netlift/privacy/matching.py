@@ -12,7 +12,7 @@ import polars as pl
 from pydantic_core import SchemaValidator, core_schema
 
 # With more texts, a call from Python for each costs more than one compilation.
-_FEW_TEXTS = 4000
+_FEW_TEXTS = 6000
 
 
 class Texts:

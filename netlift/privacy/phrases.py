@@ -136,7 +136,7 @@ _PROGRAMS = frozenset(
 )
 # A passphrase whose spaces are not in quotes of its own.
 ASSIGNED = RuleSet(
-    rf"{_VARIABLE}\S+ ",
+    r"(?:PASSWORD|PASSPHRASE|_PASS|SECRET)=\S+ ",
     Rule(
         "secret",
         r"""[^\s"'\\$]+(?: [^\s"'\\=$]+)+""",

@@ -3,7 +3,7 @@
 import re
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet, in_any_case
+from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet
 
 _NAMES_PASSWORD = re.compile(
     r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|[密パ비]|u5bc6|u30d1"
@@ -163,7 +163,7 @@ NEARBY = RuleSet(
 )
 
 KEY_ABROAD = (
-    f"{in_any_case('clé', 'clave', 'chave', 'chiave', 'schlüssel', 'sleutel', 'ключ', 'jeton')}"
+    "[Cc](?:lé|lave|have|hiave) |chlüssel|leutel|люч|eton "
     "|令牌|秘钥|トークン|キー|토큰|키[는:]"
 )
 _PASSWORD_ABROAD = rf"{_IN_CJK}|(?i:{_IN_EUROPE}|passwort|clave)"
