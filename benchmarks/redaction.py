@@ -6,6 +6,7 @@ Needs the `bench` extra, for Presidio and Faker.
 """
 
 import argparse
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ from netlift.settings.privacy import PrivacySettings
 LOGS = [Path("../shared/logs/claude-code"), Path("../shared/logs/codex")]
 TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
 TURNS = 10
+SECRET_MASK = re.compile(r"\[(?:API_KEY|JWT|PRIVATE_KEY|SECRET|PASSWORD|COOKIE|WITHHELD)\]")
 LOCALES = ("en_US", "en_GB", "de_DE", "fr_FR", "es_ES", "it_IT", "pt_BR", "en_IN", "zh_CN", "ko_KR")
 # Faker's generator for each kind, and the words that a person might put before its value.
 FAKED = {
@@ -74,10 +76,11 @@ def print_secrets() -> None:
     for name in ("common", "rarer", "held_out"):
         secrets, harmless = load(name)
         texts = [case.text for case in harmless]
-        changed = sum(old != new for old, new in zip(texts, redact(texts), strict=True))
+        changed = [new for old, new in zip(texts, redact(texts), strict=True) if old != new]
+        as_secrets = sum(SECRET_MASK.search(text) is not None for text in changed)
         print(
             f"Set {name}: {count_masked(secrets)} of {len(secrets)} secrets masked, "
-            f"{changed} of {len(texts)} look-alikes changed"
+            f"{len(changed)} of {len(texts)} look-alikes changed, {as_secrets} of them as secrets"
         )
 
 

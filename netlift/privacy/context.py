@@ -23,13 +23,13 @@ _OF_KEYS = (
 _NAMES_PASSWORD = re.compile(
     r"passw|passphrase|pwd|(?:\b|_|root|bind)pw(?:\b|_)|[_#]pass\b|\bpass(?: ?[:=]| is| \Z)"
     r"|cred(?!it)|secret|superuser|wifi|unseal|pragma key|salt\b|\bpsk\b|snmp|encrypt_string"
-    r"|(?:security|secret)[ _]answer"
+    r"|(?:security|secret)[ _]answer|> auth \Z"
     r"|crypt\(\w+, "
     r"|key ?(?:material|content)|(?:\bkey|key is) \Z"
 )
 _NAMES_LOGIN = re.compile(_OF_LOGINS)
 _NAMES_KEY = re.compile(
-    r"passw|pwd|cred(?!it)|secret|unseal|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
+    r"passw|pwd|cred(?!it)|secret|unseal|snmp|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
     r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
     r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|api_hash|--sas|--session \Z"
     rf"|(?:_api|_pat|_cookie|seed|licen[sc]e)=\W*\Z|tokens ?=|{_TAKES_A_KEY}"
@@ -153,7 +153,7 @@ def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
         return bool(is_login and is_argument) and "-" not in value
     is_given = re.search(
         r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pwd?|secret|community| is|&\w+"""
-        r"|password from|auth default|isakmp key|secret \d) +"
+        r"|password from|auth default|> auth|isakmp key|secret \d) +"
         r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
         lead,
     )

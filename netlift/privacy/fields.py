@@ -14,6 +14,7 @@ from netlift.privacy.rule import (
     Rule,
     RuleSet,
     in_any_case,
+    with_joint_prefilter,
 )
 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
@@ -183,7 +184,8 @@ _LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?{_LONE_WORD}(?:{QUOTE})?[,;]?"""
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
-    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}|(?:old|new|my|the|that|his) key\b){REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
+    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}|(?:old|new|my|the|that|his) key\b)"
+    rf"{REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
     after=rf"$|{NEWLINE}|\\*\x22[,}}\]]",
     locate=_lone_values,
 )
@@ -270,19 +272,23 @@ RULES = RuleSet(
     # Few enough plain strings for the regex engine's fastest search.
     rf"{in_any_case('secret', 'token', 'key')}|assw|ASSW|assphrase|SecureString|kty|accounts"
     r'|redentials|openssl rand|_pass|_PASS|_PWD|Pass|Pwd|pass show|op read|pwgen|"session|"sid',
-    calls.ANSWERS,
+    RuleSet("assword|assphrase", calls.ANSWERS),
     _LIST,
     _SECTION,
     _INI_SECTION,
-    RuleSet("kty", _JSON_WEB_KEY),
     _NAMED_VALUE,
     RuleSet("-key|-token|-secret|-password", _NEXT_ARGUMENT),
     RuleSet(r'value\\*"?: ', _VALUE_ABOVE_NAME),
     RuleSet(r",(?: ?[12]\d\d,| ?0x|\x20\(byte)|\\x[89a-fA-F]", _KEY_BYTES),
-    RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
     _VALUE_BELOW,
     _TABLE,
-    RuleSet(r'(?:ord|ret|ken|[kK]ey)(?:;\w|\\*"[,;]\\*")|(?:;|","|";")[pP]assword', _EXPORTED_TABLE),
-    RuleSet("INSERT INTO|insert into", _INSERT),
-    RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
+    RuleSet(
+        r'(?:ord|ret|ken|[kK]ey)(?:;\w|\\*"[,;]\\*")|(?:;|","|";")[pP]assword', _EXPORTED_TABLE
+    ),
+    with_joint_prefilter(
+        RuleSet("kty", _JSON_WEB_KEY),
+        RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
+        RuleSet("INSERT INTO|insert into", _INSERT),
+        RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
+    ),
 )

@@ -67,7 +67,9 @@ _TRANSLATION = re.compile(
     r"|Adgangskode|Salasana|Jelszó|Parol[aă]|Şifre|(?:\w+ )?[Пп]ароль|[^ -~]{0,8}"
     r"(?:密码|密碼|パスワード|비밀번호)[^ -~]{0,8}"
 )
-_PREFERENCE = re.compile(r"(?i) ?(?:theme|lang(?:uage)?|locale|currency|path|samesite)=[a-z/_-]{1,8}")
+_PREFERENCE = re.compile(
+    r"(?i) ?(?:theme|lang(?:uage)?|locale|currency|path|samesite)=[a-z/_-]{1,8}"
+)
 _STAND_IN_WORD = re.compile(r"(?i)your|here|placeholder|replace|x{4,}")
 _PLAIN_WORD = re.compile(r"[a-z]{1,12}\d{0,2}|[A-Z]{1,12}|x+|X+")
 

@@ -82,8 +82,8 @@ def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
 
 RULES = RuleSet(
     # Few enough plain strings for the regex engine's fastest search.
-    in_any_case("mnemonic", "seed", "phrase", "wallet", "passw", "pwd", "backup", "recovery")
-    + f"|{_ONE_TIME}|[24] words|{_OTHER_LABELS}",
+    "nemonic|NEMONIC|hrase|HRASE|allet|ALLET|assw|ASSW|ackup|ACKUP|ecovery|ECOVERY"
+    f"|{in_any_case('seed', 'pwd')}|{_ONE_TIME}|[24] words|{_OTHER_LABELS}",
     Rule(
         "secret",
         _SEED_WORDS,
@@ -140,7 +140,8 @@ ASSIGNED = RuleSet(
     Rule(
         "secret",
         r"""[^\s"'\\$]+(?: [^\s"'\\=$]+)+""",
-        before=rf"(?:Environment=|(?:-e|--env|--build-arg|set|-) |--from-literal=){QUOTE}{_VARIABLE}",
+        before=rf"(?:Environment=|(?:-e|--env|--build-arg|set|-) |--from-literal=)"
+        rf"{QUOTE}{_VARIABLE}",
         after=QUOTE,
         accept=lambda found: _is_not_a_command(found.value),
     ),

@@ -91,7 +91,9 @@ def _is_key_abroad(found: Candidate) -> bool:
     value = found.value.rstrip("=")
     if not re.search(f"{KEY_ABROAD}|{_PASSWORD_ABROAD}", found.before[-50:]):
         return False
-    if re.search(r"(?i)(?:id|sha\d*|hash|commit)\W*\Z|p[uú]bli|öffentl|публичн", found.before[-50:]):
+    if re.search(
+        r"(?i)(?:id|sha\d*|hash|commit)\W*\Z|p[uú]bli|öffentl|публичн", found.before[-50:]
+    ):
         return False
     if shapes.is_hex(value):
         return len(value) == 32 or "api" in found.before[-50:].lower()
@@ -163,8 +165,7 @@ NEARBY = RuleSet(
 )
 
 KEY_ABROAD = (
-    "[Cc](?:lé|lave|have|hiave) |chlüssel|leutel|люч|eton "
-    "|令牌|秘钥|トークン|キー|토큰|키[는:]"
+    "[Cc](?:lé|lave|have|hiave) |chlüssel|leutel|люч|eton |令牌|秘钥|トークン|キー|토큰|키[는:]"
 )
 _PASSWORD_ABROAD = rf"{_IN_CJK}|(?i:{_IN_EUROPE}|passwort|clave)"
 # Their grammar is not known, so the value must look like a secret on its own.
@@ -181,7 +182,8 @@ ABROAD = RuleSet(
     Rule(
         "password",
         r"[A-Za-z0-9!@#$%^&*][\w!@#$%^&*-]{7,}",
-        before=rf"(?:{_PASSWORD_ABROAD})(?: [^\s:]+){{1,6}}?(?: es| é| est| ist?| lautet| ?:| —) `?",
+        before=rf"(?:{_PASSWORD_ABROAD})(?: [^\s:]+){{1,6}}?"
+        r"(?: es| é| est| ist?| lautet| ?:| —) `?",
         accept=lambda found: shapes.may_be_secret(found.value),
         is_guess=True,
     ),

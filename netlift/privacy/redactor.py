@@ -183,7 +183,8 @@ def _mask_lines(
     # Comparing lengths first saves hashing every line again.
     is_as_long = pl.col("line").str.len_bytes().is_in(changes["line"].str.len_bytes().implode())
     hits = lines.filter(is_as_long).join(changes, on="line", maintain_order="left")
-    if not settings.patterns:  # a key's mask may stand for a user's value too
+    # With a user's patterns, a key's mask may stand for one of their values too.
+    if not settings.patterns and ["private_key"] in done.masked.values():
         hits = _outside_public_blocks(hits, result.texts)
     for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])

@@ -85,11 +85,20 @@ class Rule:
 
     @cached_property
     def pattern(self) -> str:
-        pattern = (
-            f"(?P<netlift_before>{self.before})(?P<netlift_value>{self.value})"
-            f"(?P<netlift_after>{self.after})"
-        )
+        # Without groups, the regex engine is spared its slowest search.
+        pattern = f"(?:{self.value})"
+        if self.before or self.after:
+            pattern = (
+                f"(?P<netlift_before>{self.before})(?P<netlift_value>{self.value})"
+                f"(?P<netlift_after>{self.after})"
+            )
         return with_ascii_classes(pattern) if self.is_ascii else pattern
+
+    @cached_property
+    def _replacement(self) -> str:
+        if self.before or self.after:
+            return f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}"
+        return f"{BRACKET}${{0}}{BRACKET}"
 
     def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
         """Each accepted match, with the index of its text. No text may hold `BRACKET`."""
@@ -113,14 +122,7 @@ class Rule:
         rows = texts.matching(self.pattern)
         if not rows:
             return
-        bracketed = (
-            texts.take(rows)
-            .series()
-            .str.replace_all(
-                self.pattern,
-                f"${{netlift_before}}{BRACKET}${{netlift_value}}{BRACKET}${{netlift_after}}",
-            )
-        )
+        bracketed = texts.take(rows).series().str.replace_all(self.pattern, self._replacement)
         for row, marked in zip(rows, bracketed.to_list(), strict=True):
             parts = marked.split(BRACKET)
             text, end = "".join(parts), 0
