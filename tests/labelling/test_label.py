@@ -25,10 +25,9 @@ def built(tmp_path_factory):
         for n in range(8)
         for event in session(f"chat-{n}", "2026-03-01T09:00", f"m-{n % 2}", REACTIONS[n // 4])
     ]
-    events += [
-        *session("long", "2026-03-02T09:00", "m-0"),
-        *session("long", "2026-03-02T10:00", "m-0"),
-    ]
+    request, *rest = session("long", "2026-03-02T10:00", "m-0")
+    events += session("long", "2026-03-02T09:00", "m-0")
+    events += [request | {"text": "now add a changelog"}, *rest]
     Cli(folder / "home")("run", write_log(folder / "log.jsonl", events))
     return folder / "home"
 

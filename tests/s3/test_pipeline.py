@@ -6,6 +6,7 @@ from datetime import date
 import dagster as dg
 import pytest
 
+from netlift.intake.assignments import update_assignments
 from netlift.intake.ingest import ingest
 from netlift.intake.sources import register
 from netlift.logs.s3_files import S3File, list_s3_files
@@ -35,6 +36,7 @@ def clustered(cli, uploaded):
     register(cli.home, [uploaded])
     ingest(cli.home, audit)
     index_and_purge(cli.home, audit)
+    update_assignments(cli.home, audit)
     return cli
 
 

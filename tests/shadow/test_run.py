@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import signal
 import sys
 from pathlib import Path
 
@@ -100,6 +101,15 @@ def test_the_time_limit_fails_the_run_and_ends_its_children(cli, replay, unranke
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+@pytest.fixture
+def default_sigterm():
+    """An earlier Dagster run leaves SIGTERM handled as SIGINT is, which a shell may ignore."""
+    previous = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGTERM, previous)
+
+
+@pytest.mark.usefixtures("default_sigterm")
 def test_an_outage_and_an_interrupt_are_not_scored_and_are_resumed(cli, replay, unranked, tmp_path):
     tasks = tasks_of("one", "two")
     (tmp_path / "weak-interrupts").write_text(str(os.getpid()))
