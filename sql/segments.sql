@@ -26,22 +26,6 @@ work as (
 ),
 
 -- A segment's opener is the latest request before its first reply.
-requests as (
-    select
-        timeline.sitting,
-        timeline.reply_number,
-        list(timeline.event_number order by timeline.event_number) as opener_events
-    from timeline
-    inner join events on timeline.event_number = events.event_number
-    inner join effects on timeline.event_number = effects.event_number
-    -- A hand-off's text is a model's plan.
-    where
-        events.is_prompt
-        and not events.is_handoff
-        and (timeline.reply_number = 0 or effects.opens_task)
-    group by timeline.sitting, timeline.reply_number
-),
-
 openers as (
     select
         spans.segment_id,

@@ -64,13 +64,13 @@ class Timeline(AbstractContextManager["Timeline"]):
 
 
 def timeline_with_reactions(events: pl.DataFrame, user_turns: pl.DataFrame) -> Timeline:
-    """A timeline that also has `human_events`, `reactions` and `replies`, from the turns' labels.
+    """A timeline that also has `human_events`, `reactions`, `replies` and `requests`.
 
     As a method, it would put these queries in the version of every stage that uses `Timeline`.
     """
     timeline = Timeline(events)
     timeline.add(user_turns=user_turns, effects=turn_effects(timeline.events, user_turns))
-    timeline.derive("human_events.sql", "reactions.sql", "replies.sql")
+    timeline.derive("human_events.sql", "reactions.sql", "replies.sql", "requests.sql")
     return timeline
 
 
