@@ -4,16 +4,16 @@ import hashlib
 import os
 import shutil
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
-from tokenizers import Tokenizer
 
 from netlift.bert.files import cached_folder, download
+from netlift.bert.unigram import UnigramTokenizer, convert_tokenizer
 from netlift.bert.weights import Floats, Weights, quantize_rows
 from netlift.core.errors import InputError, NetliftError
 
@@ -42,8 +42,7 @@ class Encoder:
         self._folder = cached_folder(f"encoder-{REVISION[:12]}", lambda into: _unpack(source, into))
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [encoding.ids for encoding in encoded]
+        return self._tokenizer.tokenize(texts)
 
     def word_vectors(self, ids: NDArray[np.int64]) -> Floats:
         words, scales = self._words
@@ -54,13 +53,9 @@ class Encoder:
         return load_file(self._folder / "layers.safetensors")
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_file(str(self._folder / _TOKENIZER))
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        # A "</s>" that somebody typed is text.
-        tokenizer.encode_special_tokens = True
-        return tokenizer
+    def _tokenizer(self) -> UnigramTokenizer:
+        convert = partial(convert_tokenizer, self._folder / _TOKENIZER)
+        return UnigramTokenizer(cached_folder(f"tokenizer-{REVISION[:12]}", convert))
 
     @cached_property
     def _words(self) -> tuple[NDArray[np.int8], Floats]:
