@@ -11,15 +11,14 @@ import polars as pl
 from great_expectations.core.batch_definition import BatchDefinition
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.execution_engine import pandas_execution_engine
-from great_expectations.expectations import Expectation
 
 from netlift.core.contract import Table
-from quality_checks.suites import VALUES, Suite, suites_of
+from quality_checks.suites import VALUES, Rule, suite_of
 
 # Otherwise every frame is hashed whole, twice, which costs more than checking it.
 pandas_execution_engine.HASH_THRESHOLD = 0
 
-# The most values in one call, and the most that are read at once to serve all suites.
+# The most values in one call, and the most that are read at once to serve all rules.
 _FRAME_VALUES = 1_000_000
 _HELD_VALUES = 4_000_000
 
@@ -31,33 +30,31 @@ def unexpected_counts(table: Table, writes: Sequence[Sequence[Path]]) -> list[Co
     Only the expectations that fail are run again on each write, to count its rows at fault.
     """
     counts = [Counter[str]() for _ in writes]
-    suites = list(suites_of(table))
+    rules = list(suite_of(table))
     all_files = [path for files in writes for path in files]
-    if not all_files or not suites:
+    if not all_files or not rules:
         return counts
     rows = _scan(all_files)
-    checked = list(dict.fromkeys(name for suite in suites for name in suite.columns))
+    checked = list(dict.fromkeys(name for rule in rules for name in rule.columns))
     if _height(rows) * len(checked) <= _HELD_VALUES:
         rows = rows.select(checked).collect().lazy()
-    for suite in suites:
-        for fault in _faults(rows, suite):
-            column = "" if fault.is_key else f"{fault.columns[0]} "
-            for count, files in zip(counts, writes, strict=True):
-                frames = _frames(_scan(files), fault) if files else iter(())
-                failed = _validate(frames, fault.expectations, "BASIC")
-                count.update({column + what: number for what, number in failed.items()})
+    for fault in (fault for rule in rules for fault in _faults(rows, rule)):
+        column = f"{fault.columns[0]} " if fault.stacked_as else ""
+        for count, files in zip(counts, writes, strict=True):
+            if files and (failed := _failing_rows(_scan(files), fault, "BASIC")):
+                count[f"{column}{fault.expectation.description}"] = failed
     return counts
 
 
-def _faults(rows: pl.LazyFrame, suite: Suite) -> Iterator[Suite]:
-    """The key, or each single column, that fails, with just the expectations that it fails."""
-    failed = _validate(_frames(rows, suite), suite.expectations, "BOOLEAN_ONLY")
-    failing = [each for each in suite.expectations if each.description in failed]
-    if failing and (suite.is_key or len(suite.columns) == 1):
-        yield suite._replace(expectations=failing)
-    elif failing:
-        for name in suite.columns:
-            yield from _faults(rows, Suite([name], failing))
+def _faults(rows: pl.LazyFrame, rule: Rule) -> Iterator[Rule]:
+    """The rule for the key, or for each single column, that fails it."""
+    if not _failing_rows(rows, rule, "BOOLEAN_ONLY"):
+        return
+    if not rule.stacked_as or len(rule.columns) == 1:
+        yield rule
+    else:
+        for name in rule.columns:
+            yield from _faults(rows, rule._replace(columns=[name]))
 
 
 def _scan(files: Sequence[Path]) -> pl.LazyFrame:
@@ -68,36 +65,33 @@ def _height(rows: pl.LazyFrame) -> int:
     return int(rows.select(pl.len()).collect().item())
 
 
-def _frames(rows: pl.LazyFrame, suite: Suite) -> Iterator[pl.DataFrame]:
-    """Every value of the suite's columns. Keys are split by hash, so equal ones share a frame."""
-    rows = rows.select(suite.columns)
-    frame_rows = _FRAME_VALUES if suite.is_key else math.ceil(_FRAME_VALUES / len(suite.columns))
+def _frames(rows: pl.LazyFrame, rule: Rule) -> Iterator[pl.DataFrame]:
+    """Every value of the rule's columns. Keys are split by hash, so equal ones share a frame."""
+    rows, stacked_as = rows.select(rule.columns), rule.stacked_as
+    frame_rows = math.ceil(_FRAME_VALUES / len(rule.columns)) if stacked_as else _FRAME_VALUES
     frames = math.ceil(_height(rows) / frame_rows)
     for number in range(frames):
-        if suite.is_key:
-            part = rows.filter(pl.struct(pl.all()).hash() % frames == number)
-        else:
+        if stacked_as:
             part = rows.slice(number * frame_rows, frame_rows)
-        # pandas takes NaN for a missing value; as infinity it fails every range.
-        frame = part.fill_nan(math.inf).collect(engine="streaming")
-        yield frame if suite.is_key else pl.concat(frame.get_columns()).to_frame(VALUES)
+            part = part.select(stacked_as(pl.col(name)).alias(name) for name in rule.columns)
+            yield pl.concat(part.collect(engine="streaming").get_columns()).to_frame(VALUES)
+        else:
+            part = rows.filter(pl.struct(pl.all()).hash() % frames == number)
+            yield part.collect(engine="streaming")
 
 
-def _validate(
-    frames: Iterator[pl.DataFrame], expectations: Sequence[Expectation], result_format: str
-) -> Counter[str]:
-    """The rows that fail each failing expectation; all of them where the result has no count."""
-    failed: Counter[str] = Counter()
-    for frame in frames:
+def _failing_rows(rows: pl.LazyFrame, rule: Rule, result_format: str) -> int:
+    """How many values fail the rule; all of a frame's where the result has no count."""
+    failed = 0
+    for frame in _frames(rows, rule):
         # With NumPy's dtypes, since on Arrow's a range is checked value by value in Python.
         batch = _whole_frame().get_batch(batch_parameters={"dataframe": frame.to_pandas()})
-        for result in batch.validate(
-            gx.ExpectationSuite("gate", expectations),
+        result = batch.validate(
+            rule.expectation,
             result_format={"result_format": result_format, "partial_unexpected_count": 0},
-        ).results:
-            if not result.success:
-                count = result.result.get("unexpected_count", frame.height)
-                failed[str(result.expectation.description)] += count
+        )
+        if not result.success:
+            failed += result.result.get("unexpected_count") or frame.height
     return failed
 
 

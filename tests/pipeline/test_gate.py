@@ -108,7 +108,7 @@ def test_great_expectations_gets_the_rows_of_all_days_in_one_call(tmp_path, monk
 
     monkeypatch.setattr(Batch, "validate", recording)
     assert audit([staged(GOOD.head(1), tmp_path), staged(GOOD.tail(1), tmp_path)]) == [[], []]
-    assert seen == [2] * 5  # the key, and the four columns that have rules
+    assert seen == [2, 4, 2, 2, 2]  # the key, two required columns, the choice and two ranges
 
 
 @pytest.mark.parametrize("frame_values", [3, 1_000])
@@ -127,6 +127,23 @@ def test_among_columns_with_the_same_rules_the_one_at_fault_is_named(
         ["c is out of range or not a number (2)"],
         [],
         ["b is null (1)", "c is out of range or not a number (1)"],
+    ]
+
+
+def test_columns_of_different_types_share_a_rule(tmp_path):
+    columns = {
+        "days": Column(pl.List(pl.Date), "A list."),
+        "is_open": Column(pl.Boolean, "A flag."),
+        "count": Column(pl.Int64, "A count.", minimum=0),
+        "cost": Column(pl.Float64, "An amount.", minimum=0),
+    }
+    table = Table("mixed", (), columns)
+    days = [([], False, 0, 0.0), (None, None, -1, 0.0), ([None], True, None, -0.5)]
+    frames = [pl.DataFrame([day], schema=table.schema, orient="row") for day in days]
+    assert audit([staged(frame, tmp_path, table=table) for frame in frames]) == [
+        [],
+        ["days is null (1)", "is_open is null (1)", "count is out of range or not a number (1)"],
+        ["count is null (1)", "cost is out of range or not a number (1)"],
     ]
 
 
