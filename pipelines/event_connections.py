@@ -33,7 +33,7 @@ def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
     with ExitStack() as undo:
 
         @cache
-        def engine_of(shard: str) -> db.Engine:
+        def connection_to(shard: str) -> db.Connection:
             with connect_once(shard):
                 pass  # Creates the file's tables.
             engine = db.create_engine(
@@ -42,12 +42,12 @@ def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
             )
             db.event.listen(engine, "connect", _sync_at_checkpoints)
             undo.callback(engine.dispose)
-            return engine
+            return undo.enter_context(engine.connect())
 
         @contextmanager
         def connect(shard: str) -> Iterator[db.Connection]:
-            with lock, engine_of(shard).begin() as connection:
-                yield connection
+            with lock, connection_to(shard).begin() as transaction:
+                yield transaction.connection
 
         has_index_columns = storage.has_asset_key_index_cols()
         replacements = {

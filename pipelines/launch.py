@@ -12,6 +12,7 @@ from pipelines.assembly import build_definitions
 from pipelines.event_connections import kept_open
 from pipelines.instance import open_instance
 from pipelines.manual_runs import execute_here
+from pipelines.migration_scripts import scripts_read_once
 from pipelines.planner import Period, plan_runs
 from pipelines.run_status import fail_killed_commands, failure_message, is_day_failure, step_name
 
@@ -22,7 +23,7 @@ def launch(home: Home, *, read_logs: bool = False, backfill: Period | None = Non
     """Reads new logs, or else builds a backfill's days, or else the stale and blocked ones."""
     definitions = build_definitions(home)
     crashes: Sequence[dg.DagsterEvent] = ()
-    with open_instance(home) as instance, kept_open(instance):
+    with scripts_read_once(), open_instance(home) as instance, kept_open(instance):
         fail_killed_commands(instance)
         for batch in plan_runs(
             home,

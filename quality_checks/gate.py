@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from netlift.core.imports import lasting_imports
 from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.staged_write import StagedWrite
 from quality_checks.deferred_imports import deferred_imports
+from quality_checks.field_copies import quick_field_copies
 
 # Great Expectations imports these for its charts and statistical tests.
 _UNUSED_BY_THE_GATE = ("altair", "scipy.stats")
@@ -22,7 +24,7 @@ def audit(outputs: Sequence[StagedWrite]) -> list[list[str]]:
 
 def _failed_checks(outputs: Sequence[StagedWrite]) -> list[Counter[str]]:
     # Importing Great Expectations takes seconds, which a run with nothing to audit is spared.
-    with deferred_imports(*_UNUSED_BY_THE_GATE):
+    with lasting_imports(), deferred_imports(*_UNUSED_BY_THE_GATE), quick_field_copies():
         from quality_checks.validation import unexpected_counts
 
     wrong_columns = list(map(_count_wrong_columns, outputs))

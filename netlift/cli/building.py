@@ -15,6 +15,7 @@ from netlift.cli.spend_view import show_summary
 from netlift.cli.status_view import held_back_lines, intake_lines, pending_lines, warning_lines
 from netlift.core.errors import InputError
 from netlift.core.formatting import count_of
+from netlift.core.imports import lasting_imports
 from netlift.core.progress import shown_by
 from netlift.intake.ingest import is_intake_due
 from netlift.intake.sources import (
@@ -84,7 +85,8 @@ def ingest_sources(
         if not source_exists(source.path):
             say(f"{source.path} is gone. What was read from it is kept.")
     if is_intake_due(home):
-        from pipelines.launch import launch
+        with lasting_imports():
+            from pipelines.launch import launch
 
         launch(home, read_logs=True)
     new = [path for path in dict.fromkeys(map(absolute_source, paths)) if path not in known]
@@ -96,7 +98,8 @@ def ingest_sources(
 def build_stale(home: Home) -> None:
     share_labels(home)
     if Status(home).pending:
-        from pipelines.launch import launch
+        with lasting_imports():
+            from pipelines.launch import launch
 
         launch(home)
     elif has_segments(home) and is_page_outdated(home):

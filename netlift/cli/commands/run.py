@@ -7,6 +7,8 @@ sources are read.
 import argparse
 
 from netlift.cli import options
+from netlift.core.errors import InputError
+from netlift.core.imports import lasting_imports
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from netlift.cli import building
-    from netlift.core.errors import InputError
+    with lasting_imports():
+        from netlift.cli import building
 
     if (args.user or args.namespace) and not args.paths:
         raise InputError("--user and --namespace describe a source: name its PATH too")
