@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize
 
 from netlift.causal.basis import Basis
 from netlift.causal.units import Floats, Ints, Mask
@@ -156,6 +155,8 @@ class Learners:
             chances *= trains
             gradient = chances.reshape(len(slopes), -1) @ terms.T + slopes * penalties
             return float(value), (gradient @ whiten.T).ravel()
+
+        from scipy.optimize import minimize  # Slow to load, and small homes never get here.
 
         start = np.zeros(FOLDS * self.arms * len(terms))
         options = {"maxiter": 60, "gtol": 0.03, "ftol": 1e-8}
