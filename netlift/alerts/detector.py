@@ -10,7 +10,7 @@ import polars as pl
 from netlift.alerts import contrasts, table
 from netlift.alerts.alert import Alert
 from netlift.alerts.episodes import Episode, Scan, Series
-from netlift.alerts.panel import Panel, Split, cells_of
+from netlift.alerts.panel import Panel, Split, cells_by_metric
 from netlift.core.metrics import Metric
 from netlift.settings.alerts import STEERABILITY, AlertSettings
 from netlift.settings.config import Config
@@ -31,8 +31,7 @@ class Detector:
         models = sorted(tallies["model"].unique())
         self._first, self._settings = first, config.alerts
         self._metrics = []
-        for name in config.alerts.tallied_metrics:
-            cells = cells_of(tallies, name, first, models)
+        for name, cells in cells_by_metric(tallies, config.alerts.tallied_metrics, first, models):
             if cells.count.sum() < 2 * config.alerts.min_sessions:
                 continue
             if not metrics[name].higher_is_better:

@@ -21,6 +21,7 @@ _TESTS_PER_MONTH = 30 * 4
 _SERIES_PER_MODEL = 1.5
 _REBOUND_Z = 3.0
 _SHARE_LEFT = 0.25
+_CELLS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,18 @@ class Scan:
         """`models` counts those that share each day's false alarms, if not this panel's own."""
         self.panel, self._settings = panel, settings
         window = settings.window_days
-        self._stops = stops = np.arange(window, panel.days + 1)
-        by_onset = [
-            vars(panel.changes((stops - window, stops - days), (stops - days, stops)))
-            for days in range(1, window // 2 + 1)
+        stops = np.arange(window, panel.days + 1)
+        sessions = np.append(0, panel.daily_counts.sum(-1).cumsum())
+        # Each side of an onset needs `min_sessions`.
+        stops = stops[sessions[stops] - sessions[stops - window] >= 2 * settings.min_sessions]
+        self._stops, back = stops, np.arange(1, window // 2 + 1)
+        parts = 1 + len(stops) * len(back) * panel.models * panel.strata // _CELLS_AT_ONCE
+        by_part = [
+            vars(panel.changes((some - window, some - back), (some - back, some)))
+            for some in np.array_split(stops[:, None], parts)
         ]
         self._changes = Changes(
-            **{name: np.stack([each[name] for each in by_onset], 1) for name in by_onset[0]}
+            **{name: np.concatenate([each[name] for each in by_part]) for name in by_part[0]}
         )
         self.models: Ints = self._changes.weight.any(1).sum(-1) if models is None else models
         series = len(settings.tallied_metrics) * (1 + _SERIES_PER_MODEL * self.models)

@@ -1,5 +1,6 @@
 """One metric by day, model and stratum, and how each model's level differs between two spans."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple, Self
@@ -79,7 +80,8 @@ class Changes:
 class Panel:
     def __init__(self, cells: Cells, days: int, models: int, min_sessions: int) -> None:
         self.cells, self.days, self.models, self._min_sessions = cells, days, models, min_sessions
-        shape = (days + 1, models, int(cells.stratum.max(initial=0)) + 1)
+        self.strata = int(cells.stratum.max(initial=0)) + 1
+        shape = (days + 1, models, self.strata)
         places = np.ravel_multi_index((cells.day + 1, cells.model, cells.stratum), shape)
         self._counts, self._totals = (
             np.bincount(places, values, np.prod(shape)).reshape(shape).cumsum(0, dtype=float)
@@ -125,17 +127,20 @@ def _variance(before: Floats, size0: Floats, after: Floats, size1: Floats) -> Fl
     return np.where(deviance > 1, ratio((before - after) ** 2, deviance), usual)
 
 
-def cells_of(tallies: pl.DataFrame, metric: str, first_day: date, models: list[str]) -> Cells:
-    """One metric's tallies, in narrow types since a long history has millions."""
-    sums = pl.col(metric).struct
+def cells_by_metric(
+    tallies: pl.DataFrame, metrics: Iterable[str], first_day: date, models: list[str]
+) -> Iterator[tuple[str, Cells]]:
+    """Each metric's tallies, in narrow types since a long history has millions."""
     strata = tallies["stratum"].unique().sort()
-    rows = tallies.select(
+    places = tallies.select(
         (pl.col("day") - first_day).dt.total_days().cast(pl.Int16),
         pl.col("model").cast(pl.Enum(models)).to_physical(),
         "user_group",
         "session_group",
-        sums["count"].cast(pl.Float32),
-        sums["total"],
         stratum=strata.search_sorted(tallies["stratum"]),
-    ).filter(pl.col("count") > 0)
-    return Cells(**{column.name: column.to_numpy() for column in rows})
+    )
+    shared = {column.name: column.to_numpy() for column in places}
+    for metric in metrics:
+        count, total = tallies[metric].struct.unnest()
+        cells = Cells(**shared, count=count.cast(pl.Float32).to_numpy(), total=total.to_numpy())
+        yield metric, cells.take(cells.count > 0)

@@ -92,7 +92,7 @@ def net_improvement(
     measured = Outcome(outcome, values, higher_is_better=higher_is_better, is_rate=is_rate)
     with one_thread():
         study = Study(units, options)
-        results = study.rows(measured, study.fit(measured))
+        [results] = study.rows([(measured, study.fit(measured))])
     return pl.DataFrame(results, RESULT_SCHEMA).drop("notes")
 
 

@@ -199,7 +199,7 @@ def _estimate_notes(
         steepest = np.sign(overall.value) * trend.value + trend.margin
         if steepest * change.weeks_apart > abs(overall.value):
             yield SwitchNote.TREND_POSSIBLE.note()
-    is_alike = abs(math.log(measured.tasks_a_segment_ratio())) < math.log(_LIKE_TASKS)
+    is_alike = abs(math.log(measured.tasks_a_segment_ratio)) < math.log(_LIKE_TASKS)
     if silence := measured.silence(metric):
         before, after = (silence.interval(side).value for side in (BEFORE, AFTER))
         yield SwitchNote.SILENCE.note(before, after)

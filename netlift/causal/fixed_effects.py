@@ -14,6 +14,10 @@ from netlift.causal.units import Floats, Ints, Mask, dense, one_hot
 
 # Two arms are tied together by as much as one group that holds a unit of each.
 _MIN_LINK = 0.4
+# Groupings overlap, so the system is singular without it.
+_RIDGE = 1e-10
+# A smaller design is solved sooner than its sparse matrices are made.
+_MAX_DENSE_CELLS = 20_000
 
 
 def indicators(codes: Ints) -> csr_array:
@@ -45,16 +49,31 @@ class FixedEffects:
     def residuals(self, columns: Floats, weights: Floats) -> Floats:
         """What a weighted regression on the fixed effects leaves of each column."""
         design = self._design
+        if design.shape[0] * design.shape[1] < _MAX_DENSE_CELLS:
+            return _dense_residuals(design.toarray(), columns, weights)
         weighted = design.T @ diags_array(weights)
         gram = weighted @ design
-        # Groupings overlap, so the system is singular without the slight ridge.
-        diagonal = gram.diagonal() + 1e-12 * weights.mean()
-        system, scaling = gram + diags_array(1e-10 * diagonal), diags_array(1 / diagonal)
+        diagonal = _diagonal(gram.diagonal(), weights)
+        system, scaling = gram + diags_array(_RIDGE * diagonal), diags_array(1 / diagonal)
         left = np.empty(columns.shape)
         for index, column in enumerate(columns.T):
             effects = cg(system, weighted @ column, rtol=1e-7, M=scaling)[0]
             left[:, index] = column - design @ effects
         return left
+
+
+def _dense_residuals(design: Floats, columns: Floats, weights: Floats) -> Floats:
+    weighted = design.T * weights
+    gram = weighted @ design
+    ridge = np.diag(_RIDGE * _diagonal(gram.diagonal(), weights))
+    left: Floats = columns - design @ np.linalg.solve(gram + ridge, weighted @ columns)
+    return left
+
+
+def _diagonal(sizes: Floats, weights: Floats) -> Floats:
+    """The Gram matrix's diagonal, above 0 even for a group with no weight."""
+    positive: Floats = sizes + 1e-12 * weights.mean()
+    return positive
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def classifier_notes(segments: pl.DataFrame) -> Iterator[Note]:
 def judge_notes(
     segments: pl.DataFrame, in_scope: pl.Series, labelled: pl.DataFrame | None
 ) -> Iterator[Note]:
-    yield from classifier_notes(segments.select("classifier_version").filter(in_scope))
+    yield from classifier_notes(segments["classifier_version"].filter(in_scope).to_frame())
     if labelled is not None and "classifier_version" in labelled.columns:
         is_used = pl.col("segment_id").is_in(segments["segment_id"].filter(in_scope).implode())
         for model in judges_named(labelled.filter(is_used)["classifier_version"].unique()):

@@ -1,4 +1,7 @@
-"""Plain means with clustered intervals, which every arm gets, ranked or not."""
+"""Plain means with clustered intervals, which every arm gets, ranked or not.
+
+Several outcomes are worked out at once, one a row, since a small study's cost is for each call.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +10,7 @@ import numpy as np
 
 from netlift.causal.inference import critical_value
 from netlift.causal.levels import typical_deviation
-from netlift.causal.units import Floats, Ints, Mask, Outcome, Units
+from netlift.causal.units import Floats, Ints, Mask, Outcome, Units, sums_by
 
 _Z = 1.959964
 
@@ -19,36 +22,47 @@ class Observed:
     means: Floats
     # The influence of each cluster on each arm's mean, in the order of `Units.arm_clusters`.
     scores: Floats
-    deviation: float
+    # None for a rate.
+    deviation: float | None
     # The units that have a verdict of their own, which silence is not.
     is_judged: Mask
 
 
-def observe(units: Units, outcome: Outcome) -> Observed:
-    block, block_arm = units.arm_clusters
-    seen, arms = outcome.is_observed, len(units.names)
-    weights = units.weight[seen]
-    below = weights if outcome.denominators is None else weights * outcome.denominators[seen]
+def observe(units: Units, outcomes: Sequence[Outcome]) -> list[Observed]:
+    (block, block_arm), arms = units.arm_clusters, len(units.names)
+    seen = np.array([each.is_observed for each in outcomes])
+    judged = np.array([(each.judged or each).is_observed for each in outcomes])
+    ones = np.broadcast_to(1.0, len(units))
     top, bottom = (
-        np.bincount(block[seen], each, len(block_arm))
-        for each in (weights * outcome.values[seen], below)
+        _sums(block, np.where(seen, units.weight * np.array(rows), 0), len(block_arm))
+        for rows in (
+            [each.values for each in outcomes],
+            [ones if each.denominators is None else each.denominators for each in outcomes],
+        )
     )
-    totals = np.bincount(block_arm, bottom, arms)
+    totals = _sums(block_arm, bottom, arms)
     totals = np.where(totals > 0, totals, np.nan)
-    means = np.bincount(block_arm, top, arms) / totals
-    leverage = bottom / totals[block_arm]
-    scores = (top - means[block_arm] * bottom) / totals[block_arm]
-    scores /= np.sqrt(np.maximum(1 - leverage, 0.05))
-    deviation, judged = typical_deviation(outcome.values[seen]), outcome.judged or outcome
+    means = _sums(block_arm, top, arms) / totals
+    scores = (top - means[:, block_arm] * bottom) / totals[:, block_arm]
+    scores /= np.sqrt(np.maximum(1 - bottom / totals[:, block_arm], 0.05))
     # Where nobody reacts, silence is no acceptance.
-    is_heard = np.bincount(units.arm[judged.is_observed], minlength=arms) > 0
-    return Observed(
-        seen & is_heard[units.arm],
-        np.where(is_heard, means, np.nan),
-        np.nan_to_num(scores),
-        deviation,
-        judged.is_observed,
+    is_heard = _sums(units.arm, judged, arms) > 0
+    return list(
+        map(
+            Observed,
+            seen & is_heard[:, units.arm],
+            np.where(is_heard, means, np.nan),
+            np.nan_to_num(scores, copy=False),
+            (None if o.is_rate else typical_deviation(o.values[o.is_observed]) for o in outcomes),
+            judged,
+        )
     )
+
+
+def _sums(codes: Ints, rows: Floats | Mask, size: int) -> Floats:
+    """Each row's sums by code."""
+    places = codes + size * np.arange(len(rows))[:, None]
+    return sums_by(places.ravel(), rows.ravel(), size * len(rows)).reshape(-1, size)
 
 
 def blend(units: Units, parts: Sequence[Observed], weights: Floats) -> Observed:
@@ -65,37 +79,46 @@ def blend(units: Units, parts: Sequence[Observed], weights: Floats) -> Observed:
         is_observed |= part.is_observed & (weight != 0)[units.arm]
         is_judged |= part.is_judged & (weight != 0)[units.arm]
     blended = (shares * np.nan_to_num(means) - np.minimum(shares, 0)).sum(0)
-    return Observed(is_observed, blended.clip(0, 1), scores, 1.0, is_judged)
+    return Observed(is_observed, blended.clip(0, 1), scores, None, is_judged)
 
 
-def observed_columns(units: Units, observed: Observed, is_rate: bool) -> dict[str, Floats | Ints]:
-    arms, means = len(units.names), observed.means
-    n = np.bincount(units.arm[observed.is_observed], minlength=arms)
-    clusters = units.clusters_by_arm(observed.is_observed)
-    variance = np.bincount(units.arm_clusters[1], observed.scores**2, arms)
-    critical = critical_value(np.maximum(clusters - 1.0, 1))
-    if is_rate:
-        # Korn and Graubard: Wilson's interval on the number of independent units.
-        bernoulli, count = means * (1 - means), np.maximum(clusters, 1)
-        # Few clusters that happen to agree are no proof that all would.
-        variance += np.maximum(bernoulli / count - variance, 0) * 2 / (count + 1)
-        effective_n = np.where(bernoulli > 1e-12, bernoulli / np.maximum(variance, 1e-300), count)
-        effective_n *= (
-            np.where(clusters > 1, critical_value(np.maximum(n - 1.0, 1)) / critical, 1) ** 2
-        )
-        low, high = _wilson(means, effective_n)
-    else:
-        margin = critical * np.sqrt(variance + (observed.deviation / np.maximum(n, 1)) ** 2)
-        margin[(clusters < 2) | (margin <= 1e-12 * np.abs(means))] = np.nan
-        low, high = means - margin, means + margin
+def observed_columns(units: Units, observed: Sequence[Observed]) -> dict[str, Floats | Ints]:
+    """Each column has a row for each of `observed`, and a value for each arm."""
+    (block, block_arm), arms = units.arm_clusters, len(units.names)
+    seen, means, scores, judged = (
+        np.array([getattr(each, name) for each in observed])
+        for name in ("is_observed", "means", "scores", "is_judged")
+    )
+    deviation = np.array([[each.deviation] for each in observed], float)
+    n = _sums(units.arm, seen, arms)
+    clusters = _sums(block_arm, _sums(block, seen, len(block_arm)) > 0, arms)
+    variance = _sums(block_arm, scores**2, arms)
+    critical = critical_value(np.maximum(clusters - 1, 1))
+    margin = critical * np.sqrt(variance + (deviation / np.maximum(n, 1)) ** 2)
+    margin[(clusters < 2) | (margin <= 1e-12 * np.abs(means))] = np.nan
+    low, high = means - margin, means + margin
+    rates = np.isnan(deviation[:, 0])
+    effective_n = _effective_n(*(each[rates] for each in (means, variance, n, clusters, critical)))
+    low[rates], high[rates] = _wilson(means[rates], effective_n)
     return {
-        "n": n,
-        "coverage": np.bincount(units.arm, observed.is_judged, arms)
-        / np.bincount(units.arm, minlength=arms),
+        "n": n.astype(np.int64),
+        "coverage": _sums(units.arm, judged, arms) / np.bincount(units.arm, minlength=arms),
         "observed": means,
         "observed_low": low,
         "observed_high": high,
     }
+
+
+def _effective_n(
+    rate: Floats, variance: Floats, n: Floats, clusters: Floats, critical: Floats
+) -> Floats:
+    """Korn and Graubard's number of independent units, for Wilson's interval."""
+    bernoulli, count = rate * (1 - rate), np.maximum(clusters, 1)
+    # Few clusters that happen to agree are no proof that all would.
+    variance = variance + np.maximum(bernoulli / count - variance, 0) * 2 / (count + 1)
+    size = np.where(bernoulli > 1e-12, bernoulli / np.maximum(variance, 1e-300), count)
+    size *= np.where(clusters > 1, critical_value(np.maximum(n - 1, 1)) / critical, 1) ** 2
+    return size
 
 
 def _wilson(rate: Floats, n: Floats) -> tuple[Floats, Floats]:

@@ -158,24 +158,18 @@ def _rows_by_metric(
     blends: dict[str, dict[str, float]],
 ) -> Iterator[tuple[str, list[Row]]]:
     blended = {name for weights in blends.values() for name in weights}
+    used = (metric for metric in defined if metric.name in wanted or metric.name in blended)
     parts = []
     # The parts of overall come first, so that their memory is free again for the rest.
-    for metric in sorted(defined, key=lambda each: each.name not in blended):
-        if metric.name not in wanted and metric.name not in blended:
-            continue
-        outcome = data.outcome(metric)
-        fits = study.fit(outcome)
-        if metric.name in wanted:
-            yield metric.name, study.rows(outcome, fits)
-        if metric.name in blended:
-            parts.append((outcome, fits))
-            if len(parts) == len(blended):
-                for name, weights in blends.items():
-                    yield (
-                        name,
-                        study.overall_rows([p for p in parts if p[0].name in weights], weights),
-                    )
-                parts.clear()
+    for batch in study.batches(sorted(used, key=lambda each: each.name not in blended)):
+        fitted = [(outcome, study.fit(outcome)) for outcome in map(data.outcome, batch)]
+        if shown := [part for part in fitted if part[0].name in wanted]:
+            yield from zip((outcome.name for outcome, _ in shown), study.rows(shown), strict=True)
+        parts += [part for part in fitted if part[0].name in blended]
+        if len(parts) == len(blended):
+            for name, weights in blends.items():
+                yield name, study.overall_rows([p for p in parts if p[0].name in weights], weights)
+            parts.clear()
 
 
 def _has_newest_classifier(segments: pl.DataFrame) -> pl.Series:

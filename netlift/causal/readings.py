@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from netlift.causal.notes import NoteCode
-from netlift.causal.units import Check, Floats, Outcome
+from netlift.causal.units import Check, Floats, Outcome, floats_of
 from netlift.core.metrics import Metric
 
 _ON_TASKS = ("first_pass", "task_success")
@@ -15,7 +16,6 @@ _STEERABILITY = "steerability"
 _BY_SESSION_LENGTH = ("approval_rate", "confirmed_success", "context_memory", "repeated_question")
 _HALF_CREDITED = ("moved_on_tasks", "unconfirmed_tasks")
 _FOLLOW_UPS = "approval_rate_denominator"
-_TASKS, _SILENT = pl.col("tasks"), pl.col("unjudged_tasks").fill_null(0)
 COUNT_COLUMNS = ("tasks", "unjudged_tasks", *_HALF_CREDITED, _FOLLOW_UPS)
 
 
@@ -36,9 +36,11 @@ class Readings:
     @classmethod
     def of(cls, segments: pl.DataFrame, moved_on_credit: float) -> Self:
         """`segments` needs `COUNT_COLUMNS`."""
-        judged = segments.filter(_TASKS > _SILENT)
-        typed = judged[_FOLLOW_UPS].count() if _FOLLOW_UPS in judged.columns else len(judged)
-        return cls(2 * typed > len(judged), moved_on_credit)
+        is_judged = floats_of(segments["tasks"]) > _counts(segments, "unjudged_tasks")
+        is_typed = is_judged
+        if _FOLLOW_UPS in segments.columns:
+            is_typed = is_judged & ~np.isnan(floats_of(segments[_FOLLOW_UPS]))
+        return cls(bool(2 * is_typed.sum() > is_judged.sum()), moved_on_credit)
 
     def outcome(self, metric: Metric, segments: pl.DataFrame) -> Outcome:
         """`segments` needs the metric's columns and `COUNT_COLUMNS`."""
@@ -54,35 +56,32 @@ class Readings:
         return self._on_tasks(plain, segments) if metric.name in _ON_TASKS else plain
 
     def _on_tasks(self, plain: Outcome, segments: pl.DataFrame) -> Outcome:
-        value, outcome = pl.col(plain.name), plain
-        credit = (value * (_TASKS - _SILENT)).fill_null(0) + _SILENT
-        accepted = pl.when(_SILENT > 0).then(credit / _TASKS).otherwise(value)
-        if segments["unjudged_tasks"].sum():
+        tasks, silent = (_counts(segments, name) for name in ("tasks", "unjudged_tasks"))
+        outcome, divisor = plain, np.maximum(tasks, 1)
+        if silent.any():
+            credit = _or_zero(plain.values * (tasks - silent)) + silent
             outcome = replace(
                 plain,
-                values=_floats(segments, accepted),
+                values=np.where(silent > 0, credit / divisor, plain.values),
                 judged=plain,
-                silent_share=_floats(segments, (_SILENT / _TASKS).fill_nan(0).fill_null(0)),
+                silent_share=silent / divisor,
                 checks={Check.SILENCE: plain},
             )
         if plain.name != "task_success" or self.moved_on_credit == 1:
             return outcome
-        share = (pl.sum_horizontal(_HALF_CREDITED) / _TASKS).fill_nan(0).fill_null(0)
-        if not _floats(segments, share).any():
+        share = np.add(*(_counts(segments, name) for name in _HALF_CREDITED)) / divisor
+        if not share.any():
             return outcome
-        full = replace(
-            plain, values=_floats(segments, accepted + (1 - self.moved_on_credit) * share)
-        )
+        full = replace(plain, values=outcome.values + (1 - self.moved_on_credit) * share)
         return replace(outcome, checks={**outcome.checks, Check.HABITS: full})
 
 
 def _plain(metric: Metric, segments: pl.DataFrame) -> Outcome:
     names = metric_columns(metric)
-    below = _floats(segments, pl.col(names[1]).fill_null(0)) if metric.is_ratio_of_totals else None
     return Outcome(
         metric.name,
-        segments.get_column(names[0]).cast(pl.Float64).to_numpy(),
-        below,
+        floats_of(segments.get_column(names[0])),
+        _counts(segments, names[1]) if metric.is_ratio_of_totals else None,
         metric.higher_is_better,
         is_rate=metric.unit == "rate",
         caveat=NoteCode.CONDITIONAL.note() if metric.is_conditional else None,
@@ -90,32 +89,37 @@ def _plain(metric: Metric, segments: pl.DataFrame) -> Outcome:
 
 
 def _spending(plain: Outcome, segments: pl.DataFrame) -> Outcome:
-    if plain.denominators is None or not segments["unjudged_tasks"].sum():
+    silent = _counts(segments, "unjudged_tasks")
+    if plain.denominators is None or not silent.any():
         return plain
-    successes = plain.denominators + _floats(segments, _SILENT)
+    successes = plain.denominators + silent
     return replace(plain, denominators=successes, judged=plain, checks={Check.SILENCE: plain})
 
 
 def _steerability(plain: Outcome, segments: pl.DataFrame) -> Outcome:
     """A ratio of totals, in which a request with no follow-up is a turn that corrects nothing."""
-    top, bottom = (pl.col(f"{_STEERABILITY}_{part}") for part in ("numerator", "denominator"))
-    if segments[f"{_STEERABILITY}_denominator"].count() < max(segments[_STEERABILITY].count(), 1):
+    bottom = floats_of(segments[f"{_STEERABILITY}_denominator"])
+    has_turns = ~np.isnan(bottom)
+    if has_turns.sum() < max(segments[_STEERABILITY].count(), 1):
         return plain
-    followed = replace(
-        plain, values=_floats(segments, top), denominators=_floats(segments, bottom.fill_null(0))
-    )
-    is_silent = (bottom.is_null() & (_TASKS > 0)).fill_null(False)
-    if not _floats(segments, is_silent).any():
+    top = floats_of(segments[f"{_STEERABILITY}_numerator"])
+    followed = replace(plain, values=top, denominators=_or_zero(bottom))
+    is_silent = ~has_turns & (floats_of(segments["tasks"]) > 0)
+    if not is_silent.any():
         return followed
     return replace(
         plain,
-        values=_floats(segments, pl.when(is_silent).then(1).otherwise(top)),
-        denominators=_floats(segments, pl.when(is_silent).then(1).otherwise(bottom.fill_null(0))),
+        values=np.where(is_silent, 1.0, top),
+        denominators=np.where(has_turns, bottom, is_silent),
         judged=followed,
-        silent_share=_floats(segments, is_silent),
+        silent_share=is_silent * 1.0,
         checks={Check.SILENCE: followed},
     )
 
 
-def _floats(segments: pl.DataFrame, value: pl.Expr) -> Floats:
-    return segments.select(value.cast(pl.Float64)).to_series().to_numpy()
+def _counts(segments: pl.DataFrame, name: str) -> Floats:
+    return _or_zero(floats_of(segments.get_column(name)))
+
+
+def _or_zero(values: Floats) -> Floats:
+    return np.where(np.isnan(values), 0.0, values)

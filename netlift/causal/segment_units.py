@@ -22,6 +22,7 @@ from netlift.causal.units import (
     Units,
     clustered,
     codes_of,
+    floats_of,
     task_codes,
     working_days,
 )
@@ -91,6 +92,9 @@ class SegmentData:
         return self._segments[name].gather(self._rows)
 
     def _columns(self, names: Iterable[str]) -> pl.DataFrame:
+        """A frame that has at least those of the names that the table has."""
+        if self._taken is not None:
+            return self._taken
         return pl.DataFrame([self.column(name) for name in names if name in self._names])
 
     def units(self, arms: pl.Series, by: str, settings: EstimationSettings, lead: Metric) -> Units:
@@ -102,33 +106,34 @@ class SegmentData:
             self.column("day").cast(pl.Datetime("us", "UTC"))
         )
         days, ended = (
-            _floats(each.dt.epoch("ms")) / 86_400_000
+            floats_of(each.dt.epoch("ms")) / 86_400_000
             for each in (started, self.column("ended_at").fill_null(started))
         )
-        # With fewer units than two arms need, nothing is compared, and so nothing adjusted for.
-        can_compare = len(self._rows) >= 2 * settings.min_sessions
+        arm = codes_of(arms)
+        # Unless two arms have units enough, nothing is compared, and so nothing adjusted for.
+        can_compare = (np.bincount(arm) >= settings.min_sessions).sum() > 1
         ignored = {by, f"attributes.{by}", *settings.ignored_covariates}
         units = Units(
             names=tuple(arms.unique().sort()),
-            arm=codes_of(arms),
+            arm=arm,
             session=session,
             cluster=session,
-            weight=_floats(self.column("sampling_weight").fill_null(1)),
+            weight=floats_of(self.column("sampling_weight").fill_null(1)),
             covariates=tuple(
                 Covariate.of(column)
                 for column in (self._covariates(started) if can_compare else ())
                 if not {column.name, column.name.removeprefix("attributes.")} & ignored
                 and column.n_unique() > 1
             ),
-            guides=np.array([result, _floats(self.column("shell_reliability"))], np.float32),
+            guides=np.array([result, floats_of(self.column("shell_reliability"))], np.float32),
             effort=np.log1p(
-                [_floats(self.column(name)) for name in ("steps", "tool_depth")], dtype=np.float32
+                [floats_of(self.column(name)) for name in ("steps", "tool_depth")], dtype=np.float32
             ),
             # The logged propensity is the model's, whatever else is being ranked.
             propensity=self._propensities() if by == "model" else None,
             task=task_codes(self.column("task_id")),
             result=result,
-            tasks=_floats(self.column("tasks")),
+            tasks=floats_of(self.column("tasks")),
             started=days,
             day=None if TIME in ignored else working_days(days),
             is_labelled=self._is_labelled,
@@ -140,7 +145,7 @@ class SegmentData:
         return with_sequels(units, ended) if can_compare else units
 
     def _propensities(self) -> Floats:
-        logged = _floats(self.column("propensity"))
+        logged = floats_of(self.column("propensity"))
         is_assigned = self.column("is_first_segment").to_numpy() & (logged > 0) & (logged <= 1)
         return np.where(is_assigned, logged, np.nan)
 
@@ -158,15 +163,17 @@ class SegmentData:
         yield from attribute_columns(self.column("attributes"))
 
     def outcome(self, metric: Metric) -> Outcome:
-        columns = self._columns(dict.fromkeys((*COUNT_COLUMNS, *metric_columns(metric))))
+        names = dict.fromkeys((*COUNT_COLUMNS, *metric_columns(metric)))
+        columns = self._columns(names)
         outcome = self._readings.outcome(metric, columns)
         if self._labelled is None or not set(metric_columns(metric)) <= set(self._labelled.columns):
             return outcome
-        labelled = columns.with_columns(
+        labelled = columns.select(
             self._labelled[name]
             if name in self._labelled.columns
             else pl.when(pl.Series(self._is_labelled)).then(name)
-            for name in columns.columns
+            for name in names
+            if name in self._names
         )
         by_person = self._readings.outcome(metric, labelled)
         rows = np.flatnonzero(self._is_labelled)
@@ -180,10 +187,6 @@ class SegmentData:
             for check, other in outcome.checks.items()
         }
         return replace(outcome, labelled=by_person, checks=checks)
-
-
-def _floats(column: pl.Series) -> Floats:
-    return column.cast(pl.Float64).to_numpy()
 
 
 def arms_of(segments: pl.DataFrame, by: str) -> pl.Series:

@@ -1,8 +1,8 @@
 """Result rows for any number of outcomes of the same units."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,8 +16,13 @@ from netlift.causal.observed import Observed, blend, observe, observed_columns
 from netlift.causal.options import Options
 from netlift.causal.paired import Pairing
 from netlift.causal.units import Outcome, Units
+from netlift.core.batching import batches_up_to
 
 Row = dict[str, Any]
+# An outcome, and its fit in each group.
+Part = tuple[Outcome, Sequence[Fit]]
+_Item = TypeVar("_Item")
+_VALUES_AT_ONCE = 100_000
 _LEVEL_BOUNDS = ("observed_low", "observed_high", "adjusted_low", "adjusted_high")
 
 
@@ -32,12 +37,16 @@ class Study:
     def fit(self, outcome: Outcome) -> list[Fit]:
         return [fit_outcome(group, outcome, self._options) for group in self._design.groups]
 
-    def rows(self, outcome: Outcome, fits: Sequence[Fit]) -> list[Row]:
-        return self._rows(outcome, observe(self._units, outcome), fits, {})
+    def batches(self, items: Iterable[_Item]) -> Iterator[list[_Item]]:
+        """Something for each outcome, in groups that are small enough to work out together."""
+        return batches_up_to(_VALUES_AT_ONCE, items, lambda _item: len(self._units))
 
-    def overall_rows(
-        self, parts: Sequence[tuple[Outcome, Sequence[Fit]]], weights: Mapping[str, float]
-    ) -> list[Row]:
+    def rows(self, parts: Sequence[Part]) -> list[list[Row]]:
+        """The rows of each outcome."""
+        plain = self._plain(observe(self._units, [outcome for outcome, _ in parts]))
+        return [self._rows(*part, each, {}) for part, each in zip(parts, plain, strict=True)]
+
+    def overall_rows(self, parts: Sequence[Part], weights: Mapping[str, float]) -> list[Row]:
         signed = {
             outcome.name: weights[outcome.name] * (1 if outcome.higher_is_better else -1)
             for outcome, _ in parts
@@ -49,7 +58,8 @@ class Study:
             is_dropped = np.array([name in fit.dropped for name in signed])
             by_arm[np.ix_(is_dropped, group.arms[fit.is_ranked])] = 0
             fits.append(fit)
-        observed = [observe(self._units, outcome) for outcome, _ in parts]
+        batches = self.batches(outcome for outcome, _ in parts)
+        observed = [each for batch in batches for each in observe(self._units, batch)]
         lacks = {}
         for arm in range(len(self._units.names)):
             names = [
@@ -62,14 +72,19 @@ class Study:
         overall = Outcome(
             "overall", np.empty(0), is_rate=True, caveat=caveat if conditional else None
         )
-        return self._rows(overall, blend(self._units, observed, by_arm), fits, lacks)
+        [plain] = self._plain([blend(self._units, observed, by_arm)])
+        return self._rows(overall, fits, plain, lacks)
+
+    def _plain(self, observed: Sequence[Observed]) -> list[list[Row]]:
+        columns, arms = observed_columns(self._units, observed), len(self._units.names)
+        records = _records({name: column.ravel() for name, column in columns.items()})
+        return [records[start : start + arms] for start in range(0, len(records), arms)]
 
     def _rows(
-        self, outcome: Outcome, observed: Observed, fits: Sequence[Fit], remarks: dict[int, Note]
+        self, outcome: Outcome, fits: Sequence[Fit], plain: list[Row], remarks: dict[int, Note]
     ) -> list[Row]:
         units = self._units
         metric = {"metric": outcome.name, "higher_is_better": outcome.higher_is_better}
-        plain = _records(observed_columns(units, observed, outcome.is_rate))
         rows = {
             arm: {"model": units.names[arm], **metric, **plain[arm]}
             for arm in np.flatnonzero(self._wanted).tolist()

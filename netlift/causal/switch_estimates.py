@@ -7,6 +7,7 @@ effects.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -245,7 +246,7 @@ class _Cells:
         )
         return Estimate(values, shifts, loads, unseen / np.count_nonzero(weights))
 
-    @property
+    @cached_property
     def _unseen(self) -> float:
         """How far an unusual outcome lies from the rest."""
         outcome = self.outcome(self._panel.team_days).round(12)

@@ -1,6 +1,7 @@
 """The metrics of a switch's segments, with silence and habits read as in a ranking."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import polars as pl
 
@@ -68,6 +69,10 @@ class SwitchMetrics:
         """The share of tasks that end in silence, if there are any and the metric counts them."""
         if not any(o.judged and o.denominators is None for o in self._outcomes(metric)):
             return None
+        return self._silence
+
+    @cached_property
+    def _silence(self) -> Change | None:
         matched = self._panel.matched(pl.col("unjudged_tasks"), pl.when(_TASKS > 0).then(_TASKS))
         has_any = has_enough(matched) and matched["numerator"].sum() > 0
         return Change.of(self._panel, matched) if has_any else None
@@ -80,6 +85,7 @@ class SwitchMetrics:
         credit = self._readings.moved_on_credit
         return SwitchMetrics(self._segments, self._weights, credit, check).change(metric)
 
+    @cached_property
     def tasks_a_segment_ratio(self) -> float:
         """After over before; 1 where tasks are not counted."""
         means = self._segments.filter(_TASKS > 0).group_by("is_new").agg(_TASKS.mean())

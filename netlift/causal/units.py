@@ -19,6 +19,8 @@ Mask = NDArray[np.bool_]
 TIME, USER, REQUEST_LENGTH = "time", "user", "opener_characters"
 MIN_USERS = 10
 _MIN_EFFECTIVE_USERS = 4
+# With fewer, Python is done before Polars has planned its query.
+_FEW_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Covariate:
             column = column.to_physical()
         if not column.dtype.is_numeric():
             return cls(column.name, codes_of(column))
-        numbers = column.cast(pl.Float64).to_numpy()
+        numbers = floats_of(column)
         known = np.isfinite(numbers)
         values, inverse = np.unique(numbers[known], return_inverse=True)
         codes = np.full(len(numbers), len(values), np.int32)
@@ -171,13 +173,25 @@ def codes_of(column: pl.Series) -> Ints:
     """Dense codes in the order of the values, so that they do not depend on row order."""
     if not column.dtype.is_numeric() and column.dtype != pl.Duration:
         column = column.cast(pl.String)
-    ranks = column.rank("dense").cast(pl.Int32) - 1
-    return ranks.fill_null(column.drop_nulls().n_unique()).to_numpy()
+    if len(column) < _FEW_ROWS and not column.dtype.is_float():
+        values = column.to_list()
+        codes = {value: code for code, value in enumerate(sorted(set(values) - {None}))}
+        return np.array([codes.get(value, len(codes)) for value in values], np.int32)
+    ranks = column.rank("dense")
+    if ranks.has_nulls():
+        ranks = ranks.fill_null(column.n_unique())
+    return ranks.to_numpy().astype(np.int32) - 1
+
+
+def floats_of(column: pl.Series) -> Floats:
+    """The values, with NaN for null."""
+    return column.cast(pl.Float64).to_numpy()
 
 
 def task_codes(column: pl.Series) -> Ints | None:
-    known = column.is_not_null().to_numpy()
-    return np.where(known, codes_of(column), -1) if known.any() else None
+    if not column.count():
+        return None
+    return np.where(column.is_not_null().to_numpy(), codes_of(column), -1)
 
 
 def dense(codes: Ints) -> Ints:
@@ -190,7 +204,7 @@ def one_hot(codes: Ints, size: int = 0) -> Floats:
     return np.eye(max(size, int(codes.max()) + 1))[codes]
 
 
-def sums_by(codes: Ints, values: Floats, size: int = 0) -> Floats:
+def sums_by(codes: Ints, values: Floats | Mask, size: int = 0) -> Floats:
     return np.asarray(np.bincount(codes, values, size), np.float64)
 
 
