@@ -7,6 +7,7 @@ with work as (
     select
         timeline.sitting,
         timeline.reply_number,
+        min(events.sitting_id) as sitting_id,
         min(timeline.exchange) as exchange,
         min(timeline.segment_number) as segment_number,
         min(timeline.segment_id) as segment_id,
@@ -93,6 +94,7 @@ select
     requested_at,
     task_number,
     is_in_task,
+    case when is_in_task then sitting_id || '/t' || task_number end as task_key,
     opening_segment is not null
     and segment_number = least(opening_segment, pushback_segment) as is_task_owner,
     count(*) filter (where starts_rescue)

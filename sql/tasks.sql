@@ -3,6 +3,7 @@ with judged as (
     select
         replies.sitting,
         replies.task_number,
+        min(replies.task_key) as task_key,
         min(replies.segment_id) filter (where replies.is_task_owner) as segment_id,
         count(*) filter (where replies.is_pushback and not replies.is_rescue) as pushbacks,
         bool_or(replies.is_rescue) as is_rescued,
@@ -94,7 +95,7 @@ owners as (
 
 select
     owners.day,
-    owners.sitting_id || '/t' || ended.task_number as task_key,
+    ended.task_key,
     spending.session_id,
     owners.sitting_id,
     ended.segment_id,

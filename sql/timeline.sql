@@ -2,7 +2,15 @@
 -- An exchange is the main agent's work between two human reactions, and a reply is the part of
 -- it that one model served. Every other event goes with the reply before it, so a reaction
 -- judges the model that was answering. What precedes all work is reply 0.
-with kinds as (
+with named as (
+    select
+        events.*,
+        main_models.main_model
+    from events
+    inner join main_models on events.event_number = main_models.event_number
+),
+
+kinds as (
     select
         *,
         -- An interrupt cancels the call that was waiting, which is then no new reply.
@@ -13,7 +21,7 @@ with kinds as (
         ) as is_work,
         is_prompt or (agent_id is null and feedback is not null) as is_human,
         case when is_human then 'human' when is_work then 'work' end as side
-    from events
+    from named
 ),
 
 neighbours as (

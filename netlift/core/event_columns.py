@@ -106,6 +106,7 @@ _LATER_COLUMNS = {
     "logged_cost_usd": pl.Float64,
     "git_branch": pl.String,
     "git_commit": pl.String,
+    "project_name": pl.String,
 }
 
 PARSED_SCHEMA = pl.Schema(

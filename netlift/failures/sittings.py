@@ -10,11 +10,11 @@ from netlift.core.batching import batches_up_to
 from netlift.core.contract import Table
 from netlift.core.intents import PUSHBACK
 from netlift.core.metric_tables import SHELL_CALLS, USER_TURNS
+from netlift.stages.stored_days import day_chunks
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
     CHUNK_ROWS,
     RowsBySitting,
-    day_chunks,
     partition_key,
     published_days,
     published_rows,

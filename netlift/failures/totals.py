@@ -7,8 +7,9 @@ from datetime import date
 import polars as pl
 
 from netlift.failures.sittings import IS_CHOSEN
+from netlift.stages.stored_days import day_chunks
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import day_chunks, published_days
+from netlift.warehouse.partitions import published_days
 
 UNNAMED = "(unnamed)"
 

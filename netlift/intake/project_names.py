@@ -30,8 +30,6 @@ def note_project_names(raw: pl.DataFrame, settings: PrivacySettings) -> pl.DataF
 
 def note_stored_project_names(events: pl.DataFrame) -> pl.DataFrame:
     """Puts `project_name` back among the attributes, in rows taken from the daily `events`."""
-    if "project_name" not in events.columns:
-        return events
     names = events.select("project", "project_name").drop_nulls().unique(maintain_order=True)
     return with_session_note(events, _ATTRIBUTE, dict(names.iter_rows()))
 

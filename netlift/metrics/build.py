@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from netlift.core.event_columns import SESSION_FACTS, with_later_columns
+from netlift.core.event_columns import SESSION_FACTS
 from netlift.core.metric_tables import DRAW_COLUMNS, SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.intent.reply_facts import TAIL_CHARACTERS
@@ -113,7 +113,7 @@ def build_tasks(
     if events.is_empty():
         return TASKS.empty()
     with timeline_with_reactions(events, user_turns) as timeline:
-        calls = with_later_columns(timeline.events).select("event_number", *CALL_COLUMNS)
+        calls = timeline.events.select("event_number", *CALL_COLUMNS)
         costs = priced_calls(calls, config.all_prices).select("event_number", "cost")
         timeline.add(actions=describe_actions(timeline.events), costs=costs)
         timeline.derive("loops.sql", "spending.sql")
@@ -151,8 +151,6 @@ def build_segments(
 def _sittings(events: pl.DataFrame) -> pl.DataFrame:
     if "sampling_weight" not in events.columns:
         events = events.with_columns(sampling_weight=1.0)
-    if "project_name" not in events.columns:
-        events = events.with_columns(project_name=pl.lit(None, pl.String))
     facts = (
         *("day", "session_id", "sitting_id", "sitting_number", "harness", "sampling_weight"),
         "project_name",

@@ -8,8 +8,8 @@ _SKILL_TOOLS = ("Skill", "SlashCommand", "skill", "activate_skill")
 _MODEL_COMMANDS = ("model", "models")
 
 
-def with_delegation(events: pl.DataFrame) -> pl.DataFrame:
-    """Adds `main_model`: the model of the main agent's event, or that which lent it to a skill.
+def main_models(events: pl.DataFrame) -> pl.DataFrame:
+    """Each event's `main_model`: the main agent's model, or that which lent it to a skill.
 
     A skill runs from its command or call to the next prompt. Its model is a change of model only
     if the person chose it with /model, or the next ordinary prompt goes to it too.
@@ -18,7 +18,7 @@ def with_delegation(events: pl.DataFrame) -> pl.DataFrame:
     model = pl.when(is_main).then("model")
     # Most sittings have one model.
     if not events.select((model.drop_nulls().n_unique().over("sitting") > 1).any()).item():
-        return events.with_columns(main_model=model)
+        return events.select("event_number", main_model=model)
     is_call = is_main & pl.col("tool_name").is_in(_SKILL_TOOLS)
     is_command = pl.col("command").is_not_null()
     runs = (
@@ -41,4 +41,4 @@ def with_delegation(events: pl.DataFrame) -> pl.DataFrame:
     first_skill = model.filter(pl.col("runs") == "skill").drop_nulls().first()
     lender = pl.coalesce(before, after, first_skill.over("sitting", "choice"), model)
     main_model = pl.when(model.is_null() | model.eq_missing(after)).then(model).otherwise(lender)
-    return events.with_columns(placed.select(main_model=main_model))
+    return placed.select("event_number", main_model=main_model)

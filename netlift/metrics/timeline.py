@@ -1,13 +1,16 @@
 """Whole sittings in DuckDB, where each query in sql/ builds on the tables of earlier ones."""
 
+import hashlib
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import polars as pl
 
+from netlift.core.event_columns import with_later_columns
+from netlift.core.frame_cache import FrameCache
 from netlift.core.sql import connect_temporary, sql_text
 from netlift.metrics.prompts import with_prompts
-from netlift.metrics.skills import with_delegation
+from netlift.metrics.skills import main_models
 from netlift.metrics.turn_effects import turn_effects
 
 _TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
@@ -15,32 +18,41 @@ _QUERIED_COLUMNS = (
     *("event_number", "sitting", "day", "event_id", "session_id", "sitting_id", "timestamp"),
     *("is_undated", "role", "model", "agent_id", "feedback", "outcome", "tool_status"),
     *("exit_code", "input_tokens", "output_tokens"),
-    *("duration_ms", "is_shell", "is_prompt", "is_handoff", "main_model"),
+    *("duration_ms", "is_shell", "is_prompt", "is_handoff"),
 )
 _NO_SUCH_TOOL = (
     r"(?i)\A\W*(?:\w*error\W+)?(?:(?:no such|unknown) (?:tool|function)\b|"
     r"(?:tool|function) (?:\S{1,80} )?(?:not found|is not registered|does not exist)|"
     r"\S{1,80} is not a valid tool)"
 )
+# Each stage places the same events, and two run the task model on them. These results hold none
+# of their text, and are kept by a hash of the rows that they follow from.
+_RESULTS = FrameCache(48 * 2**20)
 
 
 class Timeline(AbstractContextManager["Timeline"]):
     """Events in order, with `event_number` as row number. DuckDB sees none of their text."""
 
     def __init__(self, events: pl.DataFrame) -> None:
+        self.digest = _digest(events)
         self.events = (
-            events.sort("sitting_id", "position")
+            with_later_columns(events)
+            .sort("sitting_id", "position")
             .with_row_index("event_number")
             .with_columns(sitting=pl.col("sitting_id").rle_id())
             .with_columns(agent_id=_subagent(), tool_status=_tool_status())
             .pipe(with_prompts)
-            .pipe(with_delegation)
         )
         characters = pl.sum_horizontal(pl.col(_TEXT_COLUMNS).str.len_chars().cast(pl.Int64))
         self._database = connect_temporary(
             events=self.events.select(*_QUERIED_COLUMNS, characters=characters)
         )
-        self.derive("timeline.sql")
+        self.places = _RESULTS.get(self.digest, self._places)
+        self.add(timeline=self.places)
+
+    def _places(self) -> pl.DataFrame:
+        self.add(main_models=main_models(self.events))
+        return self.query("timeline.sql")
 
     def __exit__(self, *_: object) -> None:
         self._database.close()
@@ -69,25 +81,28 @@ def timeline_with_reactions(events: pl.DataFrame, user_turns: pl.DataFrame) -> T
     As a method, it would put these queries in the version of every stage that uses `Timeline`.
     """
     timeline = Timeline(events)
-    timeline.add(user_turns=user_turns, effects=turn_effects(timeline.events, user_turns))
+    key = timeline.digest, _digest(user_turns)
+    effects = _RESULTS.get(key, lambda: turn_effects(timeline.events, user_turns))
+    timeline.add(user_turns=user_turns, effects=effects)
     timeline.derive("human_events.sql", "reactions.sql", "replies.sql", "requests.sql")
     return timeline
 
 
 def placed_events(timeline: Timeline) -> pl.DataFrame:
     """The events of a timeline with reactions, each with its segment and task."""
-    places = timeline.table("timeline").drop("event_id", "sitting")
-    replies = timeline.table("replies").select(
-        "sitting", "reply_number", "task_number", "is_in_task", "is_rescue"
-    )
-    task_key = pl.format("{}/t{}", "sitting_id", "task_number")
+    places = timeline.places.drop("event_id", "sitting")
+    replies = timeline.table("replies").select("sitting", "reply_number", "task_key", "is_rescue")
     return (
         timeline.events.drop("model")
         .join(places, on="event_number")
         .join(replies, on=("sitting", "reply_number"))
-        .with_columns(task_key=pl.when("is_in_task").then(task_key))
         .sort("event_number")
     )
+
+
+def _digest(rows: pl.DataFrame) -> bytes:
+    hashes = rows.hash_rows().to_numpy().tobytes()
+    return hashlib.blake2b(repr(rows.schema).encode() + hashes).digest()
 
 
 def _subagent() -> pl.Expr:

@@ -19,14 +19,13 @@ from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.session_rows import distinct_values
+from netlift.stages.stored_days import StoredTable, day_chunks
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
     CHUNK_ROWS,
-    day_chunks,
     partition_key,
     published_days,
     read_parquet,
-    read_row_groups,
 )
 
 
@@ -118,7 +117,8 @@ def event_chunks(
 ) -> Iterator[pl.DataFrame]:
     """A few columns of the events, in chunks of whole sittings. There is at least one."""
     none = STAGES["events"].table(home.config).empty().select(columns)
-    stored = (read_row_groups(home.store, partition_key("events", day), columns) for day in days)
+    table = StoredTable(home.store, "events")
+    stored = (table.partition(day).chunks(columns) for day in days)
     for chunks in batches_up_to(CHUNK_ROWS, chain([none], chain.from_iterable(stored)), len):
         yield pl.concat([none, *chunks], how="diagonal", rechunk=True)
 

@@ -1,6 +1,8 @@
 """The priced calls of every stored day, summed, and cached until the day or a price changes."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from datetime import date
 from io import BytesIO
 
 import polars as pl
@@ -17,7 +19,7 @@ from netlift.warehouse.store import LocalStore
 _CACHE_KEY = f"{CACHE_FOLDER}/spending.parquet"
 # In the cache's footer, since a day with no tokens has no rows.
 _SOURCES_NOTE = "netlift.sources"
-_READ = (*CALL_COLUMNS, "session_id", "user_id", "project", "project_name")
+_READ = (*CALL_COLUMNS, "day", "session_id", "user_id", "project", "project_name")
 _KEYS = ("day", "sitting_id", "session_id", "user_id", "project", "model", "is_listed", "is_logged")
 _SUMMED = ("calls", *TOKEN_COLUMNS, "cost", "unconverted_usd")
 
@@ -29,12 +31,9 @@ def spending_rows(home: Home) -> pl.DataFrame:
     files = published_days(home.store, "events")
     sources = {day: digest(version, day, files.get(day)) for day in days}
     cached, known = _read_cache(home)
-    new = [
-        _summed(events, pricing).with_columns(source=pl.lit(source))
-        for day, source in sources.items()
-        if source not in known
-        for events in event_chunks(home, [day], _READ)
-    ]
+    unknown = [day for day, source in sources.items() if source not in known]
+    chunks = event_chunks(home, unknown, _READ) if unknown else ()
+    new = [_summed(events, pricing, sources) for events in chunks]
     current = sorted(known.intersection(sources.values()))
     kept = [cached.filter(pl.col("source").is_in(current))] if current else []
     rows = pl.concat([*kept, *new])
@@ -55,11 +54,14 @@ def _read_cache(home: Home) -> tuple[pl.DataFrame, set[str]]:
     return pl.DataFrame(), set()
 
 
-def _summed(events: pl.DataFrame, pricing: Pricing) -> pl.DataFrame:
+def _summed(events: pl.DataFrame, pricing: Pricing, sources: Mapping[date, str]) -> pl.DataFrame:
     calls = priced_calls(events, pricing).with_columns(
-        day=pl.col("timestamp").dt.date(), project=project_label(), calls=pl.lit(1, pl.Int64)
+        source=pl.col("day").replace_strict(sources, return_dtype=pl.String),
+        day=pl.col("timestamp").dt.date(),
+        project=project_label(),
+        calls=pl.lit(1, pl.Int64),
     )
-    return calls.group_by(_KEYS).agg(map(known_sum, _SUMMED))
+    return calls.group_by(*_KEYS, "source").agg(map(known_sum, _SUMMED))
 
 
 def known_sum(column: str) -> pl.Expr:

@@ -7,7 +7,8 @@ import polars as pl
 from netlift.alerts.table import ALERTS
 from netlift.alerts.tallies import needed_columns, tally
 from netlift.settings.alerts import AlertSettings
-from netlift.stages.stage import DayContext, Partition, Stage
+from netlift.stages.stage import DayContext, Stage
+from netlift.stages.stored_days import Partition
 from netlift.warehouse.staged_write import StagedWrite
 
 # Where alerts are sent, and for how many days, has no bearing on the table.
@@ -20,7 +21,7 @@ _SETTINGS = (
 
 # Neighbouring days share nearly all of their history, so a whole default history is cached.
 @lru_cache(maxsize=AlertSettings().history_days + 1)
-def _tallies(segments: Partition, _file_token: str, settings: AlertSettings) -> pl.DataFrame:
+def _tallies(segments: Partition, settings: AlertSettings) -> pl.DataFrame:
     return tally(segments.read(needed_columns(settings)), settings)
 
 
@@ -29,9 +30,8 @@ def build(context: DayContext, output: StagedWrite) -> None:
 
     window = context.window
     assert window is not None
-    tokens = context.file_tokens("segments")
     tallies = pl.concat(
-        _tallies(context.partition("segments", day), tokens.get(day, ""), context.config.alerts)
+        _tallies(context.partition("segments", day), context.config.alerts)
         for day in sorted(window.days)
     )
     rows = Detector(tallies, context.config, window.start, context.day).rows_on(context.day)

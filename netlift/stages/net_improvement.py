@@ -29,7 +29,7 @@ _IDS = ("session_id", "segment_id")
 # With so many segments, memory matters and the rounding is far below any standard error.
 _SINGLE_PRECISION_FROM = 1_000_000
 # Fewer fit in memory as they are stored.
-_CAST_BY_DAY_FROM = 20_000
+_COMPACT_FROM = 20_000
 _DAYS = ("segments.day",)
 _OUTCOMES = ("model", "first_pass", "task_success", "steerability", "shell_reliability")
 
@@ -54,25 +54,24 @@ NET_IMPROVEMENT = Table(
 
 
 def _read(context: DayContext, day: date, columns: Sequence[str]) -> pl.DataFrame:
-    """A day's segments, which are read once for all the windows that hold the day."""
-    partition = context.partition("segments", day)
-    return context.frame_cache.get((day, *columns), lambda: partition.read(columns))
+    return context.partition("segments", day).read(columns)
 
 
 def _compact_segments(
     context: DayContext, days: Sequence[date], metrics: Sequence[Metric]
 ) -> pl.DataFrame:
-    """The columns that the estimators read, in compact types, with each id replaced by its rank."""
-    ids = pl.concat(_read(context, day, _IDS) for day in days).select(pl.all().rank("dense"))
+    """The columns that the estimators read. A large window's are compact, with ranks for ids."""
+    ids = pl.concat(_read(context, day, _IDS) for day in days)
+    if ids.height < _COMPACT_FROM:
+        columns = columns_read(metrics)
+        return pl.concat((_read(context, day, columns) for day in days), rechunk=True)
+    ids = ids.select(pl.all().rank("dense"))
     names = [name for name in columns_read(metrics) if name not in _IDS]
     casts = [cs.string().cast(pl.Categorical)]
     if ids.height > _SINGLE_PRECISION_FROM:
         # Rounded propensities would not add up to 1, and so look like a broken router.
         casts.append((cs.float() - cs.ends_with("propensity")).cast(pl.Float32))
-    if ids.height < _CAST_BY_DAY_FROM:
-        stored = pl.concat((_read(context, day, names) for day in days), rechunk=True)
-        return stored.with_columns(casts).hstack(ids)
-    each_day = (context.partition("segments", day).read(names).with_columns(casts) for day in days)
+    each_day = (_read(context, day, names).with_columns(casts) for day in days)
     # A copy, since a cast column keeps its original's memory alive.
     segments = pl.concat(each_day, rechunk=True)
     pa.default_memory_pool().release_unused()
@@ -88,13 +87,13 @@ def prepare(home: Home, contexts: Sequence[DayContext]) -> dict[date, Prepared]:
     return dict.fromkeys((context.day for context in contexts), labelled_segments(home, days))
 
 
-def _labelled(context: DayContext, days: Sequence[date], ranks: pl.Series) -> pl.DataFrame | None:
-    """The window's labelled segments, with the ranks that stand for their ids."""
+def _labelled(context: DayContext, days: Sequence[date], keys: pl.Series) -> pl.DataFrame | None:
+    """The window's labelled segments, with the keys that stand for their ids."""
     if context.prepared is None:
         return None
     ids = pl.concat(_read(context, day, ["segment_id"]) for day in days)
-    labelled = context.prepared.join(ids.with_columns(id_rank=ranks), on="segment_id")
-    return labelled.with_columns(segment_id="id_rank").drop("id_rank")
+    labelled = context.prepared.join(ids.with_columns(key=keys), on="segment_id")
+    return labelled.with_columns(segment_id="key").drop("key")
 
 
 def build(context: DayContext, output: StagedWrite) -> None:

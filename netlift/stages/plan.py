@@ -3,11 +3,14 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from functools import cache
+from functools import cache, cached_property
+
+import msgspec
 
 from netlift.core.fingerprints import digest
 from netlift.intake.assignments import assigned_days
 from netlift.intake.manifest import SITTING_GAP, load_manifest
+from netlift.stages.day_write import DayNote
 from netlift.stages.labels import labels_fingerprint
 from netlift.stages.registry import STAGES, stage_versions
 from netlift.stages.stage import Stage, Window
@@ -34,14 +37,22 @@ class Plan:
         self._active = sorted(self.manifest.days)
         self.config = home.config
         self._now = now or datetime.now(UTC)
-        self.versions = stage_versions(home.config)
         self._versions_without_prices = stage_versions(home.config.without_prices())
         self._labels = labels_fingerprint(home)
         self._assigned = assigned_days(home)
-        self._published = published_fingerprints(home, STAGES)
+        self._published = {
+            name: {day: DayNote.parse(text) if text else None for day, text in notes.items()}
+            for name, notes in published_fingerprints(home, STAGES).items()
+        }
+        self._pricing = home.config.all_prices
         self._blocks = {name: blocks(home, name) for name in STAGES}
         # Each window asks these of all its days.
         self.expected, self.is_current = cache(self._expected), cache(self._is_current)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Each stage's version, with the prices of all models."""
+        return stage_versions(self.config)
 
     @property
     def days(self) -> list[date]:
@@ -57,7 +68,7 @@ class Plan:
         """The fingerprint of an up-to-date partition; None if the day should hold no rows."""
         if day not in self.manifest.days:
             return None
-        versions = self.versions if with_prices else self._versions_without_prices
+        version = self._version(name, day) if with_prices else self._versions_without_prices[name]
         with_prices &= STAGES[name].reads_costs
         inputs = [self.expected(upstream, day, with_prices) for upstream in STAGES[name].upstream]
         if STAGES[name].reads_labels and self._labels:
@@ -65,11 +76,22 @@ class Plan:
         if STAGES[name].reads_assignments and day in self._assigned:
             inputs.append(self._assigned[day])
         source = digest(inputs or self.manifest.days[day].digest, self.window(STAGES[name], day))
-        return f"{versions[name]}-{source}"
+        return f"{version}-{source}"
+
+    def _version(self, name: str, day: date) -> str:
+        """A stage's version, with the prices of only those models that the day's events name."""
+        version = self._versions_without_prices[name]
+        if "all_prices" not in STAGES[name].settings(self.config):
+            return version
+        events = self._published["events"].get(day)
+        own = {m: each for m, each in self._pricing.own.items() if events and events.names(m)}
+        return digest(version, msgspec.structs.replace(self._pricing, own=own))
 
     def _is_current(self, name: str, day: date) -> bool:
+        published = self._published[name].get(day, DayNote(""))
         return (
-            self._published[name].get(day, "") == (self.expected(name, day) or "")
+            published is not None
+            and published.fingerprint == (self.expected(name, day) or "")
             and day not in self._blocks[name]
             and self.waits_for(name, day) is None
         )
@@ -135,7 +157,7 @@ class Plan:
         published = self._published[name][day]
         if published is None:
             return "the stored file is damaged"
-        if not published.startswith(self.versions[name]):
+        if not published.fingerprint.startswith(self._version(name, day)):
             return "the code, configuration or classifier changed"
         return "its input changed"
 

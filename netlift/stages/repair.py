@@ -6,6 +6,7 @@ import msgspec
 import polars as pl
 
 from netlift.core.errors import NetliftError
+from netlift.core.event_columns import with_later_columns
 from netlift.intake.deduplication import is_unique_id
 from netlift.intake.ledger import Ledger, load_ledger
 from netlift.intake.lost_parts import (
@@ -107,8 +108,9 @@ def _rows_of(home: Home, sessions: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def _as_logged(events: pl.DataFrame) -> pl.DataFrame:
     is_undated, time = pl.col("is_undated"), pl.col("timestamp")
-    # A table that an earlier release built may lack a column.
-    rows = pl.concat([DESENSITIZED_EVENTS.empty(), events], how="diagonal_relaxed").with_columns(
+    rows = pl.concat(
+        [DESENSITIZED_EVENTS.empty(), with_later_columns(events)], how="diagonal_relaxed"
+    ).with_columns(
         event_id=logged_event_id(),
         session_id="logged_session_id",
         timestamp=pl.when(~is_undated).then(time),

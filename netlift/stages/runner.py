@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 
@@ -9,12 +10,12 @@ from netlift.core.batching import batches_up_to
 from netlift.core.errors import NetliftError
 from netlift.core.progress import progress
 from netlift.intake.manifest import INDEX_FOLDER, invalidate_index, is_index_current
-from netlift.stages.frame_cache import FrameCache
+from netlift.stages.day_write import DayWrite
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.stage import DayContext, Prepared, SharedPass, Stage
+from netlift.stages.stored_days import StoredTable, publish_days
 from netlift.warehouse.damage import DamagedFile, sanitized_errors
-from netlift.warehouse.footers import FINGERPRINT_NOTE
 from netlift.warehouse.full_disk import DiskFull
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import Block, block_key, partition_key
@@ -34,9 +35,9 @@ def build_days(
         for day in days
         if plan.expected(stage.name, day) and not plan.waits_for(stage.name, day)
     }
-    cache = FrameCache()
+    tables = cache(partial(StoredTable, home.store))
     for context in contexts.values():
-        context.frame_cache = cache
+        context.tables = tables
     prepared = _prepare(home, stage, list(contexts.values()))
     _share_passes(plan, stage, contexts.values(), prepared)
     with home.staging() as folder, progress(stage.name, len(days)) as advance:
@@ -100,16 +101,14 @@ def _stage_day(
 ) -> StagedWrite | StageResult:
     day = context.day
     fingerprint = plan.expected(stage.name, day) or ""
-    output = StagedWrite(stage.table(home.config), folder, home.config.privacy)
+    output = DayWrite(stage.table(home.config), folder, home.config.privacy)
     try:
         with sanitized_errors():
             if isinstance(prepared, Exception):
                 raise prepared
             context.prepared = prepared
             stage.build(context, output)
-            if not output.files:
-                output.write(output.table.empty())
-            output.end_file({FINGERPRINT_NOTE: fingerprint})
+            output.finish(fingerprint)
     except DiskFull:
         raise  # No fault of this day's, so it is not blocked.
     except (NetliftError, OSError) as error:
@@ -134,13 +133,14 @@ def _discard_if_derived(home: Home, key: str) -> bool:
 def _audit_and_publish(
     home: Home, plan: Plan, stage: Stage, staged: dict[date, StagedWrite], audit: Audit
 ) -> Iterator[tuple[date, StageResult]]:
-    verdicts = audit(list(staged.values()))
-    for (day, output), failures in zip(staged.items(), verdicts, strict=True):
-        if failures:
+    verdicts = dict(zip(staged, audit(list(staged.values())), strict=True))
+    passed = {day: output.files[0] for day, output in staged.items() if not verdicts[day]}
+    publish_days(home.store, stage.name, passed)
+    for day, output in staged.items():
+        if failures := verdicts[day]:
             block = Block(plan.expected(stage.name, day) or "", failures)
             home.write_record(block_key(stage.name, day), block)
         else:
-            home.store.publish(output.files[0], partition_key(stage.name, day))
             home.store.delete(block_key(stage.name, day))
         dropped = {f"dropped as {reason}": count for reason, count in output.dropped.items()}
         yield day, StageResult(failures, output.rows_out, dropped)

@@ -20,7 +20,7 @@ def sampling_settings(config: Config) -> tuple[str, ...]:
 
 def sampled_chunks(context: DayContext, *tables: str) -> Iterator[list[pl.DataFrame]]:
     """Each chunk of sampled events, followed by the same sittings' rows of the named tables."""
-    others = [context.rows_by_sitting(table) for table in tables]
+    others = [context.partition(table).by_sitting() for table in tables]
     sample = _sample(context) if context.config.metrics.max_sessions_per_day else None
     for events in context.partition("events").chunks():
         if sample is not None:
@@ -29,7 +29,7 @@ def sampled_chunks(context: DayContext, *tables: str) -> Iterator[list[pl.DataFr
                 .join(sample, left_on="first_session", right_on="session_id", maintain_order="left")
                 .drop("first_session")
             )
-        yield [events, *(other.of(events) for other in others)]
+        yield [events, *(rows_of(events) for rows_of in others)]
 
 
 def built_chunks(

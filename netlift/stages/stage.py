@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 import msgspec
@@ -18,15 +18,8 @@ from netlift.intent.version import classifier_version
 from netlift.judge.version import classifier_suffix
 from netlift.settings.config import Config
 from netlift.settings.section import Section
-from netlift.stages.frame_cache import FrameCache
+from netlift.stages.stored_days import Partition, StoredTable
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import (
-    RowsBySitting,
-    partition_key,
-    published_days,
-    read_parquet,
-    read_row_groups,
-)
 from netlift.warehouse.staged_write import StagedWrite
 from netlift.warehouse.store import Store
 
@@ -98,21 +91,6 @@ class Window:
     is_provisional: bool
 
 
-@dataclass(frozen=True)
-class Partition:
-    """One day of a published table."""
-
-    _store: Store
-    key: str
-
-    def read(self, columns: Sequence[str]) -> pl.DataFrame:
-        return read_parquet(self._store, self.key, columns)
-
-    def chunks(self) -> Iterator[pl.DataFrame]:
-        """Its rows, in chunks of whole sessions that fit in memory."""
-        return read_row_groups(self._store, self.key)
-
-
 class SharedPass:
     """Small days of one stage, whose rows are computed when the first of them is built."""
 
@@ -140,8 +118,8 @@ class DayContext:
         # The rows that the stage's `prepare` gave for this day.
         self.prepared: pl.DataFrame | None = None
         self.shared_pass: SharedPass | None = None
-        # The runner gives all the days of a run the same one.
-        self.frame_cache = FrameCache()
+        # The runner gives all the days of a run the same, so that each table is listed once.
+        self.tables = cache(partial(StoredTable, home.store))
 
     def partition(self, table: str, day: date | None = None) -> Partition:
         """An upstream table on the day being built, or on another day of the window."""
@@ -149,15 +127,7 @@ class DayContext:
         days = self.window.days if self.window and table == self._stage.window_over else [self.day]
         if table not in self._stage.upstream or day not in days:
             raise LookupError(f"{self._stage.name} does not declare {table} of {day} as an input")
-        return Partition(self._store, partition_key(table, day))
-
-    def rows_by_sitting(self, table: str) -> RowsBySitting:
-        self.partition(table)
-        return RowsBySitting(self._store, table, self.day)
-
-    def file_tokens(self, table: str) -> dict[date, str]:
-        """For each stored day of a table, a token that changes when its file is replaced."""
-        return published_days(self._store, table)
+        return self.tables(table).partition(day)
 
     def session_index(self) -> tuple[Manifest, Store]:
         """The index's manifest, and the store that holds the index and the part files."""

@@ -1,10 +1,9 @@
 """Published days: one Parquet file a table and day, which carries its own fingerprint."""
 
 import errno
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
-from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -13,7 +12,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from netlift.core.batching import batches_up_to
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 from netlift.warehouse.store import Store
@@ -62,23 +60,8 @@ def blocks(home: Home, table: str) -> dict[date, Block]:
 
 
 def read_parquet(store: Store, key: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    return pl.DataFrame(_read_arrow(store, key, columns))
-
-
-def day_chunks(
-    store: Store, table: str, days: Iterable[date], columns: Sequence[str] | None = None
-) -> Iterator[pl.DataFrame]:
-    """These days in order. Small ones that have the same columns come as one frame."""
-    stored = (_read_arrow(store, partition_key(table, day), columns) for day in days)
-    for _, alike in groupby(stored, lambda rows: rows.schema):
-        for batch in batches_up_to(CHUNK_ROWS, alike, len):
-            rows = pa.concat_tables(batch)
-            yield pl.DataFrame(rows.combine_chunks() if len(batch) > 1 else rows)
-
-
-def _read_arrow(store: Store, key: str, columns: Sequence[str] | None) -> pa.Table:
     with _as_damaged_file(key), _opened(store.path(key)) as file:
-        return file.read(columns, use_threads=_is_large(file))
+        return pl.DataFrame(file.read(columns, use_threads=_is_large(file)))
 
 
 def read_rows_at(

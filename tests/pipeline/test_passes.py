@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from netlift.stages import frame_cache, runner, shell_calls
+from netlift.stages import runner, shell_calls
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.runner import build_days
@@ -86,15 +86,6 @@ def test_days_share_a_pass_only_if_they_share_what_was_prepared(home, spoil):
     stage = replace(STAGES["shell_calls"], prepare=lambda *_: prepared)
     list(build_days(home, Plan(home), stage, DAYS, accounts))
     assert seen == [[1, 2], [3], [4]]
-
-
-def test_the_frame_cache_keeps_the_latest_frames_that_fit(monkeypatch):
-    frame, made = pl.DataFrame({"n": range(100)}), []
-    monkeypatch.setattr(frame_cache, "_MAX_BYTES", 2 * frame.estimated_size())
-    cache = frame_cache.FrameCache()
-    for key in "abbcba":
-        cache.get(key, lambda key=key: made.append(key) or frame)
-    assert made == list("abca")
 
 
 def test_a_day_that_crashes_the_pass_is_blocked_alone(home, spoil):

@@ -156,7 +156,7 @@ def test_readers_end_when_their_run_is_killed(tmp_path):
 @pytest.mark.parametrize(("single_from", "tolerance"), [(10**9, 1e-12), (0, 1e-5)])
 def test_a_compact_window_ranks_as_the_whole_table_does(cli, monkeypatch, single_from, tolerance):
     monkeypatch.setattr(net_improvement, "_SINGLE_PRECISION_FROM", single_from)
-    monkeypatch.setattr(net_improvement, "_CAST_BY_DAY_FROM", single_from)
+    monkeypatch.setattr(net_improvement, "_COMPACT_FROM", 0)
     segments = with_every_metric(simulate("randomized", 1_500, 0, models=3), 0)
     segments = segments.with_columns(propensity=1 / 3)
     home, days = cli.home, segments["day"].unique().sort().to_list()

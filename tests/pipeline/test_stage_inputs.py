@@ -82,7 +82,7 @@ def test_a_stage_cannot_read_a_table_or_day_that_it_does_not_declare(cli):
         lambda: context.partition("events"),
         lambda: context.partition("tasks", earlier),
         lambda: context.partition("segments", DAY + timedelta(days=1)),
-        lambda: context.rows_by_sitting("user_turns"),
+        lambda: context.partition("user_turns"),
         context.session_index,
     ):
         with pytest.raises(LookupError, match="does not declare"):
