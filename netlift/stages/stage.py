@@ -18,6 +18,7 @@ from netlift.intent.version import classifier_version
 from netlift.judge.version import classifier_suffix
 from netlift.settings.config import Config
 from netlift.settings.section import Section
+from netlift.stages.day_write import DayWrite
 from netlift.stages.stored_days import Partition, StoredTable
 from netlift.warehouse.home import Home
 from netlift.warehouse.staged_write import StagedWrite
@@ -61,8 +62,8 @@ class Stage:
         return cast(Config, _select(config, [*self.settings(config)]))
 
     def code_roots(self, config: Config) -> list[Definition]:
-        """`build`, and the classes of the context and the settings that it is given."""
-        classes = {DayContext, *_section_classes(self.declared_settings(config))}
+        """`build`, and the classes of the context, the output and the settings that it is given."""
+        classes = {DayContext, DayWrite, *_section_classes(self.declared_settings(config))}
         given = sorted((each.__module__, each.__name__) for each in classes)
         return [(f"netlift.stages.{self.name}", "build"), *given]
 
