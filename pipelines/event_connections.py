@@ -1,8 +1,8 @@
-"""Keeps Dagster's SQLite event log open while a command runs.
+"""Keeps Dagster's SQLite event log and run table open while a command runs.
 
 For each statement Dagster makes an engine, compiles the SQL, and opens and checkpoints the file.
 That costs many times what the statement does, and each day of each stage has three events.
-Dagster has no setting for this, so methods of its storage are replaced for the time being.
+Dagster has no setting for this, so methods of its storages are replaced for the time being.
 """
 
 import sqlite3
@@ -14,6 +14,7 @@ from functools import cache
 import dagster as dg
 import sqlalchemy as db
 from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.storage.runs import SqliteRunStorage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
 
 
@@ -25,10 +26,19 @@ def _sync_at_checkpoints(connection: sqlite3.Connection, _record: object) -> Non
 @contextmanager
 def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
     """Reuses one connection to each file. Each event is still committed at once."""
-    storage = instance.event_log_storage
-    if not isinstance(storage, SqliteEventLogStorage):
+    with ExitStack() as stack:
+        if isinstance(events := instance.event_log_storage, SqliteEventLogStorage):
+            stack.enter_context(_event_log_kept_open(events))
+        if isinstance(runs := instance.run_storage, SqliteRunStorage):
+            engine = db.create_engine(runs._conn_string)
+            stack.callback(engine.dispose)
+            vars(runs)["connect"] = engine.begin
+            stack.callback(delattr, runs, "connect")
         yield
-        return
+
+
+@contextmanager
+def _event_log_kept_open(storage: SqliteEventLogStorage) -> Iterator[None]:
     connect_once, lock = storage._connect, threading.Lock()
     with ExitStack() as undo:
 

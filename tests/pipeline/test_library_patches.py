@@ -7,9 +7,11 @@ import sys
 from contextlib import closing
 
 import dagster as dg
+import sqlalchemy as db
 from alembic.script import ScriptDirectory
 
 from pipelines import migration_scripts
+from pipelines.event_connections import kept_open
 
 DESCRIBE_MODELS = r"""
 import contextlib, json, re, sys
@@ -75,3 +77,27 @@ def test_a_new_instance_reads_the_migrations_once_and_is_stamped_alike(tmp_path,
     assert len(reads) == 1
     assert revisions == stamped_revisions(tmp_path / "plain")
     assert len(reads) > len(revisions) >= 3
+
+
+def test_a_kept_instance_opens_no_more_connections_and_others_see_its_writes(tmp_path):
+    def write_and_read(instance):
+        instance.add_run_tags(run.run_id, {"seen": "yes"})
+        instance.report_engine_event("hello", run)
+        return instance.get_run_by_id(run.run_id).tags, len(instance.all_logs(run.run_id))
+
+    def count(*_):
+        opened.append(1)
+
+    opened = []
+    with dg.DagsterInstance.local_temp(str(tmp_path)) as instance, kept_open(instance):
+        run = instance.add_run(dg.DagsterRun("job"))
+        write_and_read(instance)
+        db.event.listen(db.Pool, "connect", count)
+        try:
+            assert write_and_read(instance) == ({"seen": "yes"}, 2)
+        finally:
+            db.event.remove(db.Pool, "connect", count)
+        assert not opened
+        with dg.DagsterInstance.local_temp(str(tmp_path)) as other:
+            assert other.get_run_by_id(run.run_id).tags == {"seen": "yes"}
+            assert len(other.all_logs(run.run_id)) == 2
