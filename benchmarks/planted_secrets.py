@@ -109,7 +109,7 @@ class Values(random.Random):
         )
 
     def address(self) -> str:
-        return self.shaped("52.1#.2#.1##", "93.184.21#.3#", "203.0.113.1#", "2a03:28##:f1#c::2#de")
+        return self.shaped("52.1#.2#.1##", "93.184.21#.3#", "81.2.69.1#", "2a03:28##:f1#c::2#de")
 
 
 KEY_SHAPES = (

@@ -17,7 +17,7 @@ import polars as pl
 
 from benchmarks.generated_passwords import generated_passwords
 from benchmarks.planted_secrets import HARMLESS, HIDING, Planted, planted
-from benchmarks.secret_cases import Case, load
+from benchmarks.secret_cases import SETS, Case, load
 from netlift import read_logs, redact
 from netlift.core.event_columns import PARSED_SCHEMA
 from netlift.privacy.desensitize import desensitize
@@ -73,7 +73,7 @@ def print_secrets() -> None:
     for in_json in (False, True):
         masked = count_masked(list(generated_passwords(10_000, seed=1, in_json=in_json)))
         print(f"Generated passwords{', in JSON' if in_json else ''}: {masked:,} of 10,000 masked")
-    for name in ("common", "rarer", "held_out"):
+    for name in sorted(path.stem for path in SETS.glob("*.toml")):
         secrets, harmless = load(name)
         texts = [case.text for case in harmless]
         changed = [new for old, new in zip(texts, redact(texts), strict=True) if old != new]

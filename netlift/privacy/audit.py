@@ -8,11 +8,21 @@ from itertools import accumulate
 
 import polars as pl
 
+from netlift.privacy.impersonal import is_impersonal_address, is_role
 from netlift.privacy.look_alikes import is_stand_in_key
 from netlift.privacy.matching import Texts
 from netlift.privacy.redactor import allowed_spans
-from netlift.privacy.rule import Rule, without_brackets
+from netlift.privacy.rule import Candidate, Rule, without_brackets
 from netlift.settings.privacy import PrivacySettings
+
+
+def _is_somebodys(found: Candidate) -> bool:
+    if "@" not in found.value:
+        return not is_stand_in_key(found.value + found.after)
+    address = found.value.strip().strip("<>\"',")
+    # A role's address is masked or not by its place, so it is not unmistakable.
+    return not (is_impersonal_address(address) or is_role(address.partition("@")[0]))
+
 
 _UNMISTAKABLE = Rule(
     "secret",
@@ -21,7 +31,7 @@ _UNMISTAKABLE = Rule(
     r"|xox[abp]-\d[A-Za-z0-9-]{10}|(?:hf|npm)_[A-Za-z0-9]{34}|eyJ[\w-]{10,}\.eyJ[\w-]{10})"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{16}"
     r"""|(?:^|[\s<"'])[a-z][a-z0-9._]{3,}@[a-z]{2}[a-z0-9-]*\.(?:com|org|net)(?:$|[\s>"',])""",
-    accept=lambda found: "@" in found.value or not is_stand_in_key(found.value + found.after),
+    accept=_is_somebodys,
 )
 # Each is searched for many times faster than the whole pattern, or than both together.
 _KEY_PREFILTER = (

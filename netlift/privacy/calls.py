@@ -16,17 +16,42 @@ def _looks_secret(found: Candidate) -> bool:
     return _is_literal(found) and (shapes.may_be_secret(found.value) or shapes.is_hex(found.value))
 
 
+def _is_password_argument(found: Candidate) -> bool:
+    if re.fullmatch(r"[a-z]{8,}", found.value):
+        return shapes.is_gibberish(found.value)
+    return "." not in found.value and " " not in found.value and _looks_secret(found)
+
+
 _HASHES = (
     r"(?i-u:(?:bcrypt|argon2|scrypt|pbkdf2|pwd_context|passwordencoder)\w*|hash:)[.:]"
     r"(?i-u:hash|compare|verify|checkpw|make|encode|generatefrompassword)\w*\((?:b|\[\]byte\()?"
 )
 _SIGNS = r"(?i-u:jwt\.(?:sign|verify|encode|decode))\((?:\{[^{}]*\}|[\w.]+), ?(?:key=)?b?"
+_TAKES_A_KEY = (
+    rf"createHmac\({QUOTE}\w+{QUOTE}, ?|(?:HMAC\d+|hmac\.new|hmacShaKeyFor|SecretKeySpec)\(b?"
+    r"|SecurityKey\([\w.]+GetBytes\(|CookieStore\(\[\]byte\("
+)
+_TAKES_A_LOGIN = r"(?:[aA]uth|Credentials?|AuthProvider|UserPassword)(?: = )?\("
 _ENCODES = r"(?:btoa|Buffer\.from|b64encode|base64_encode|strict_encode64)\(b?"
 
-WORDS = r"argon2|pbkdf2|Hash::|btoa\(|Buffer\.from|encode(?:64)?\("
+WORDS = r"argon2|pbkdf2|Hash::|btoa\(|Buffer\.from|encode(?:64)?\(|CookieStore"
 ARGUMENTS = RuleSet(
-    rf"{_HASHES}|(?i-u:jwt)\.|{_ENCODES}",
-    Rule("password", QUOTED, before=f"{_HASHES}|{_SIGNS}", accept=_is_literal, may_be_quoted=True),
+    rf"{_HASHES}|(?i-u:jwt)\.|{_ENCODES}|{_TAKES_A_KEY}|{_TAKES_A_LOGIN}",
+    Rule(
+        "password",
+        QUOTED,
+        before=f"{_HASHES}|{_SIGNS}|{_TAKES_A_KEY}",
+        accept=_is_literal,
+        may_be_quoted=True,
+    ),
+    # The argument after a login.
+    Rule(
+        "password",
+        QUOTED,
+        before=rf"""{_TAKES_A_LOGIN}(?:[\w.@"'\\\[\]-]+, ?){{1,2}}""",
+        accept=_is_password_argument,
+        may_be_quoted=True,
+    ),
     # The login of HTTP's basic authentication.
     Rule(
         "password",

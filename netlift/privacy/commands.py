@@ -9,7 +9,8 @@ from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, Candidate, Rule, RuleSe
 
 # With these, -p names a folder, a package, a project or a profile.
 _TAKES_NO_PASSWORD = re.compile(
-    r"\b(?:mkdir|cargo|cp|scp|rsync|tar|git|pytest|compose|conda|npx|tsc|find|ls|make|minikube)\b"
+    r"\b(?:mkdir|cargo|cp|scp|rsync|tar|git|pytest|compose|conda|npx|tsc|find|ls|make|minikube"
+    r"|mvnw?|gradlew?|cmake|nx|turbo|lerna|journalctl|claude|wget|dotnet build)\b"
 )
 
 
@@ -31,6 +32,11 @@ def _is_typed_password(found: Candidate) -> bool:
 
 def _looks_secret(found: Candidate) -> bool:
     return _is_literal(found) and shapes.may_be_secret(found.value)
+
+
+def _is_encoded_secret(found: Candidate) -> bool:
+    password = found._replace(value=found.value.partition(":")[2])
+    return len(found.value) >= 10 and (_looks_secret(found) or _looks_secret(password))
 
 
 def _is_password_argument(found: Candidate) -> bool:
@@ -91,7 +97,7 @@ STORED = RuleSet(
         _PIPED,
         before=rf"{_PRINTS}(?:\w+:)?",
         after=r" *\| ?base64(?: -w ?0)?(?:$|[^ ]| [^-])",
-        accept=lambda found: len(found.value) >= 10 and _looks_secret(found),
+        accept=_is_encoded_secret,
         may_be_quoted=True,
     ),
     Rule(
@@ -142,7 +148,8 @@ _REST_OF_SELECTOR = r"""[\w\]\\"'/= -]*"""
 _SECRET_NAME = r"(?i-u:passw(?:or)?d|secret|token|api_?key)"
 
 TYPED = RuleSet(
-    rf"{_FIELD}|clientSecret|{_SECRET_NAME}\w*{QUOTE}(?:,|\)? (?:\|\||\?\?|or) )",
+    rf"{_FIELD}|clientSecret|SECRET(?:_KEY)? [|?]"
+    rf"|{_SECRET_NAME}\w*{QUOTE}(?:,|\)? (?:\|\||\?\?|or) )",
     Rule(
         "password",
         QUOTED,
@@ -154,6 +161,14 @@ TYPED = RuleSet(
         rf"|(?:\.append|add_argument)\({QUOTE}-*password{QUOTE}, ?(?:default=)?"
         r"|(?i-u:(?:set|with|check|hash|verify|change|update)_?password|password_hash"
         r"|bcrypt\.hash\w*|hashpw)\(b?",
+        accept=_is_typed_password,
+        may_be_quoted=True,
+    ),
+    # A variable's fallback is its value, whatever that looks like.
+    Rule(
+        "secret",
+        QUOTED,
+        before=r"env\.\w*(?:SECRET|SECRET_KEY|PASSWORD) (?:\|\||\?\?) ",
         accept=_is_typed_password,
         may_be_quoted=True,
     ),

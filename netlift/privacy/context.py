@@ -10,19 +10,20 @@ from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet
 
 _OF_PASSWORDS = (
     r"passw|passphrase|_pass|#pass|pass[ :=]|pw|superuser|cred|secret|wifi|unseal"
-    r"|salt|psk|snmp|encrypt|security[ _]answer"
+    r"|salt|psk|snmp|community|encrypt|security[ _]answer"
 )
 _TAKES_A_LOGIN = r"(?:connect(?:ion)?|mysqli|pdo|sequelize|ftp|bind(?:_s)?)\(|:thin:"
 _OF_LOGINS = rf"log ?in|sign ?in|auth|admin|root|user[ -@_n]|{_TAKES_A_LOGIN}| -u "
 _TAKES_A_KEY = r"(?:client|wallet|minio|cookieparser|algoliasearch|twilio|stripe|aes\.new)\("
 _OF_KEYS = (
     r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()|licen[sc]e"
-    rf"|_(?:api|pat|cookie)=|api_hash|seed=|headers=|http-basic|--sas|--session |{_TAKES_A_KEY}"
+    rf"|_(?:api|pat|cookie) ?=|api_hash|seed=|headers=|http-basic|--sas|--session |{_TAKES_A_KEY}"
 )
 
 _NAMES_PASSWORD = re.compile(
     r"passw|passphrase|pwd|(?:\b|_|root|bind)pw(?:\b|_)|[_#]pass\b|\bpass(?: ?[:=]| is| \Z)"
     r"|cred(?!it)|secret|superuser|wifi|unseal|pragma key|salt\b|\bpsk\b|snmp|encrypt_string"
+    r"|(?:r[ow]community |^\s*community: )\Z"
     r"|(?:security|secret)[ _]answer|> auth \Z"
     r"|crypt\(\w+, "
     r"|key ?(?:material|content)|(?:\bkey|key is) \Z"
@@ -32,14 +33,14 @@ _NAMES_KEY = re.compile(
     r"passw|pwd|cred(?!it)|secret|unseal|snmp|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
     r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
     r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|api_hash|--sas|--session \Z"
-    rf"|(?:_api|_pat|_cookie|seed|licen[sc]e)=\W*\Z|tokens ?=|{_TAKES_A_KEY}"
+    rf"|(?:_api|_pat|_cookie|seed|licen[sc]e) ?=\W*\Z|tokens ?=|{_TAKES_A_KEY}"
 )
 # Hashes and ids are far commoner than keys in hexadecimal, so those need a surer word.
 _NAMES_HEX_KEY = re.compile(
-    r"passw|cred(?!it)|secret|unseal|token(?!s|iz)|(?<!/)private|hmac|pepper|appid|api_hash"
+    r"passw|cred(?!it)|secret|unseal|token(?!s|iz)|(?<!/)private|hmac|pepper|appid|api_hash|-oauth"
     r"|(?:api|access|master|signing|encryption|routing|license|admin|user\w*\W.*)\W?_?key"
     rf"|{_TAKES_A_KEY}|(?:login|auth_?\w*|salt|signing|_admin|_api|_pat|seed|[?&]key|from_key"
-    r"|setenv \w+_key|\bkey = bytes\.fromhex)\W+\Z|\bkey (?:is )?\Z"
+    r"|setenv \w+_key|key = (?:bytes\.fromhex|buffer\.from))\W+\Z|\bkey (?:is )?\Z"
     r"|\bkey_[a-z_]+=\W*\Z|(?:auth|login)(?: \w+)? -[tk] \Z"
 )
 _NAMES_UUID_KEY = re.compile(
@@ -52,15 +53,22 @@ _NAMES_PUBLIC_VALUE = re.compile(
     r"|(?<!api_)hash(?!\w*(?:salt|secret|pepper))\w*"
     r"|digest|checksum|etag|integrity|fingerprint|rev|revision|version|nonce|cursor|h1|base64,"
     r"|ssh-\w+|nistp\d+|\"[xyn]"
-    r"|(?:pub|public|cache|page|next|idempotency|continuation|site|publishable|from(?= ))"
+    r"|(?:pub|public|cache|page|next|object|trace|sort|idempotency|continuation|site"
+    r"|publishable|from(?= ))"
     r"[_ -]?(?:key|token)|address|head|signature| in| at| since)[\s\\\"'`:=(\[]*\Z"
+)
+# A field of its own, beside the one that tells of a secret.
+_NAMES_AN_ID = re.compile(
+    r"""(?<!for)(?<!the)[ "&?.](?:state|trace|span|job|run|req|request|tag|txn?|tenant|sub|aud"""
+    r"""|jti|vcs-ref|program)\\*"?[=:]\W*\Z"""
+    r"|(?:challenge|mint|accessor|algorithm|cipher|by user)\W+\Z"
 )
 # As in "use ... as the password".
 _NAMED_AFTER = re.compile(
     r"""(?i)\\*["'`]? (?:(?:is|as|for|in|into) (?:(?:my|the|our|your) (?:\w+ )?)?"""
     r"|<-+ (?:\w+ ){0,2})"
     r"(?:(?P<password>pass(?:word|phrase))|(?:api[ _-]?)?key|token|secret)(?![\w-]| (?:branch|id))"
-    r"""|\\*["'`)]{0,2},? (?:(?:this is|that'?s|that is|that was) (?:my|the|our)|#|//|\()"""
+    r"""|\\*["'`)]{0,2},? +(?:(?:this is|that'?s|that is|that was) (?:my|the|our)|#|//|\()"""
     r"(?: ?\w+ | ){0,3}?"
     r"(?:(?P<noted>password)|(?:api[ _-]?)?key|token|secret)(?: for\b|[,.)]|\\+n|\Z)"
 )
@@ -68,7 +76,17 @@ _NAMES_OTHER_VALUE = re.compile(
     r"(?:name|user|login|author|file|(?<!local)host|db|type|env|ref|policy)"
     r"""(?:\\*["']? ?[:=]\W+|=)\Z|\w\[\\*["']\Z"""
 )
-_STARTS_AN_ID = re.compile(r"[a-z]{2,}_[A-Za-z0-9_]+$|(?:sha\d+|chatcmpl)-|\d{4}-\d\d-\d\d|eyJ")
+_LABELS_A_KEY = re.compile(r"(?:key|token|secret|password|credentials?)(?: is)?\W*\Z")
+_NAME_OF_A_THING = re.compile(r"(?<![\w-])\w+(?:[./-]\w+)+")
+_FILE_NAME = re.compile(r"\.(?:gz|zip|tgz|whl|jar|[jt]sx?|py|go|rs)\W+\Z")
+_TELLS_OF_A_DIGEST = re.compile(
+    r"\b(?:commit|check(?:ed |ing )?out|merg(?:e|ed|ing)|revert|cherry-pick|rebas|resolved|branch"
+    r"|submodule|pinned|bump|container|image|layer)"
+)
+_PART_OF_A_CLASS = re.compile(
+    r"Auth|Token|Key|Core|Kit|Client|Provider|Service|Request|Options|Hmac|With|And|SHA|AES|RSA"
+)
+_STARTS_AN_ID = re.compile(r"[a-z]{2,}_[A-Za-z0-9_]+$|(?:sha\d+|chatcmpl|JID)-|\d{4}-\d\d-\d\d|eyJ")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
 _LICENCE_KEY = re.compile(r"[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}")
 _LINE_BREAK = re.compile(r"\\+n")
@@ -87,6 +105,17 @@ def _is_part_of_a_name(found: Candidate) -> bool:
     return bool(is_continued) or found.before.endswith(("/", ".", "@", "#", "%", "$", "\\", "-"))
 
 
+def _is_digest(value: str, lead: str) -> bool:
+    """Whether the line tells of a commit or a checksum, and no label gives the value as a key."""
+    if len(value) not in (32, 40, 64) or _LABELS_A_KEY.search(lead):
+        return False
+    # In vendor/secrets-sdk, the word is a part of something's name.
+    outside_names = _NAME_OF_A_THING.sub(" ", lead)
+    if len(value) > 32 and not (_NAMES_HEX_KEY.search(outside_names) or "=" in lead[-3:]):
+        return _TELLS_OF_A_DIGEST.search(lead) is not None or _FILE_NAME.search(lead) is not None
+    return re.search(r"\b(?:md5|sha\d+|checksum|digest) (?:of|for) \S+ is \Z", lead) is not None
+
+
 def _is_key(found: Candidate) -> bool:
     value = found.value.rstrip("=")
     if found.before.endswith(" s.") and len(value) == 24:
@@ -96,11 +125,15 @@ def _is_key(found: Candidate) -> bool:
     lead, is_named_after = _lead(found), _NAMED_AFTER.match(found.after) is not None
     if not (is_named_after or _NAMES_KEY.search(lead)) or _NAMES_PUBLIC_VALUE.search(lead):
         return False
+    if _NAMES_AN_ID.search(lead) and not is_named_after:
+        return False
     if _UUID.search(value):
         return is_named_after or _NAMES_UUID_KEY.search(lead) is not None
     if re.fullmatch(r"(?:-[A-Za-z]+\d{0,2})+-[0-9a-f]{32,}", value):
         return False  # the end of a cache's key
     if shapes.is_hex(value):
+        if not is_named_after and _is_digest(value, lead):
+            return False
         shortest = 16 if re.search(r"(?:salt|pepper) ?[:=]\W*\Z", lead) else 32
         return len(value) >= shortest and (
             is_named_after or _NAMES_HEX_KEY.search(lead) is not None
@@ -110,6 +143,8 @@ def _is_key(found: Candidate) -> bool:
     is_long = len(value) >= (16 if "aes.new(" in lead else 20) or (
         _NAMES_PASSWORD.search(lead) and not value.islower()
     )
+    if len(set(_PART_OF_A_CLASS.findall(value))) >= 3 and not _LABELS_A_KEY.search(lead):
+        return False
     return bool(is_long) and shapes.is_random(value) and not values.is_placeholder(value)
 
 
@@ -153,7 +188,7 @@ def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
         return bool(is_login and is_argument) and "-" not in value
     is_given = re.search(
         r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pwd?|secret|community| is|&\w+"""
-        r"|password from|auth default|> auth|isakmp key|secret \d) +"
+        r"|password from|i (?:typed|entered)|auth default|> auth|isakmp key|secret \d) +"
         r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
         lead,
     )

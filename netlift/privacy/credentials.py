@@ -147,18 +147,28 @@ ASSIGNMENTS = RuleSet(
     ),
 )
 FLAGS = RuleSet(
-    rf"(?:--|ENV |set |setx |define )[\w-]*{_SECRET_NAME} |{_SECRET_NAME}(?:>|{QUOTE},)"
+    rf"(?:--|ENV |set |setx |[sS]et[eE]nv |define )[\w-]*{_SECRET_NAME} "
+    rf"|{_SECRET_NAME}(?:>|{QUOTE}[,>])|keyMaterial"
     r"|requirepass|masterauth|(?:store|key)pass |auth_pass |password |(?i-u:pin)[ =]",
     Rule(
         "secret",
         VALUE,
-        before=rf"--[\w-]*{_SECRET_NAME} +|\b(?:ENV|set|setx|define) \w*{_SECRET_NAME} +"
+        before=rf"--[\w-]*{_SECRET_NAME} +"
+        rf"|\b(?:ENV|set|setx|[sS]et[eE]nv|define) \w*{_SECRET_NAME} +"
         rf"|<\w*{_SECRET_NAME}>|(?:define|[gsGS]etenv|environ\.\w+"
         r"|setProperty|SetEnvironmentVariable)"
         rf"\( ?{QUOTE}[\w.]*{_SECRET_NAME}{QUOTE}, *"
         rf"|\b(?:login \S+ password|requirepass|masterauth|auth_pass) +| -(?:store|key)pass +",
         accept=_is_flag_secret,
         may_be_quoted=True,
+    ),
+    # An element of XML that an attribute names.
+    Rule(
+        "secret",
+        r"[^\s<>]{6,}",
+        before=rf"(?:key|name)={QUOTE}[\w.-]*(?i-u:password){QUOTE}>|<keyMaterial>",
+        after="</(?:entry|property|[pP]arameter|keyMaterial)>",
+        accept=_is_literal,
     ),
     # A token that lets a node join Kubernetes.
     Rule("secret", r"[a-z0-9]{6}\.[a-z0-9]{16}\b", before=r"--[\w-]*token "),
@@ -179,7 +189,8 @@ FLAGS = RuleSet(
     ),
 )
 _IN_COMMANDS = (
-    r" -[pPawubN]|-user|pass:|--password|(?i-u:identified |password |bearer|authorization|cookie"
+    r" -[pPawubN]|-user|pass:|--password|--requirepass|--cert "
+    r"|(?i-u:identified |password |bearer|authorization|cookie"
     r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\("
 )
 COMMANDS = RuleSet(
@@ -192,7 +203,9 @@ COMMANDS = RuleSet(
         rf"|redis-cli{ARGUMENTS} -a +|(?:sqlcmd|zip){ARGUMENTS} -P +"
         rf"|ldap[a-z]+{ARGUMENTS} -w +| -pass(?:in|out)? pass:"
         rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--(?:proxy-)?user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
-        rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--password{QUOTE}, ?"
+        rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--(?:password|requirepass){QUOTE}, ?"
+        rf"|mysqladmin{ARGUMENTS} password +| login -u \S+ -p +"
+        rf"|curl{ARGUMENTS} --cert [\w./-]{{2,}}:"
         rf"|ssh-keygen{ARGUMENTS} -[NP] "
         rf"|(?:BasicAuth|DigestAuth|auth=)\({QUOTE}[\w.@\[\]-]+{QUOTE}, ?"
         r"|(?i-u:identified (?:with \w+ )?by|(?:with|encrypted|login) password) +"
@@ -247,7 +260,8 @@ COMMANDS = RuleSet(
     Rule(
         "cookie",
         rf"{_COOKIE}(?:; ?{_COOKIE})*",
-        before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie|curl{ARGUMENTS} -b){_SPACE}(?:{QUOTE})?",
+        before=rf"(?:(?i-u:cookie)(?:{QUOTE})?:|--cookie[ =]|curl{ARGUMENTS} -b)"
+        rf"{_SPACE}(?:{QUOTE})?",
         accept=_is_cookie,
     ),
     rough=f"{_IN_COMMANDS}|@",

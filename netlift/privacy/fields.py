@@ -20,12 +20,17 @@ from netlift.privacy.rule import (
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
 _CELL_IN_SEMICOLONS = re.compile(r"(?:\A|(?<=;))[^;]*")
+_ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
 _UNQUOTED = re.compile(r"""[\s(]*\\*["'`]?(.*?)\\*["'`]?[\s);]*""")
 _KEY = rf"(?:{in_any_case('api', 'access', 'private', 'master', 'unseal')})[ _.-]?(?:key|Key|KEY)"
+_OTHER_KEY = r"(?:[sS]ubscription|[lL]icense|[sS]igning|[eE]ncryption|Auth|Functions)[_-]?[kK]ey"
 _SECRET = rf"(?:{in_any_case('password', 'passwd', 'secret', 'token')}|{_KEY})"
-_SHORT_NAME = r"Pass\b|Pwd\b|_PASS\b|_PWD\b|\x22(?:session|sid)\\*\x22"
-_PRINTS_A_SECRET = r"openssl rand|genkey|_pass\b|_PASS\b|pass show|op read|pwgen|token_(?:hex|url)"
-_LONE_WORD = r"[\w+/!@#$%^&*][\w+/=!@#$%^&*-]{7,}"
+_SHORT_NAME = r"Pass\b|Pwd\b|_PASS\b|_pass\b|_PWD\b|\x22(?:session(?:id)?|sid)\\*\x22"
+_PRINTS_A_SECRET = (
+    r"openssl rand|genkey|_pass\b|_PASS\b|pass show|op read|pwgen|token_(?:hex|url)"
+    r"|(?:printenv |echo \$)\w+_KEY|secrets? (?:versions access|show|get|read)"
+)
+_LONE_WORD = r"-?[\w+/!@#$%^&*][\w+/=!@#$%^&*-]{7,}"
 _NO_KEY = re.compile(r"^[^a-z]*$|^[^A-Z]*$|^[a-z]+_|/.*/.*/")
 _SECRET_COLUMN = re.compile(
     r"(?i)[\w *]*(?:passw(?:or)?d|secret|token|(?:api|access)[ _-]?key)\**(?: \(\w+)?"
@@ -42,7 +47,7 @@ def _is_named_value(found: Candidate) -> bool:
     if is_next_field or "SecureString" in found.before:
         return True
     is_password = re.search(
-        r"(?i)password(?: (?:textbox|field|input))?\\*[\"'].*(?:value|text)\W+\Z",
+        r"(?is)password(?: (?:textbox|field|input))?\\*[\"'].*(?:value|text|default)\W+\Z",
         found.before[-70:],
     )
     is_word = (
@@ -60,10 +65,11 @@ def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
     if re.search(r"\[[a-z_]+\]$", label):
         return  # a mask, which labels nothing
     is_label = len(label) < 40 or label.endswith((":", "=", "[", "(", ">", "|", ">-", "|-"))
+    is_label = is_label or bool(re.search(r"\bcat \S*(?:password|token|secret)$", label))
     is_label = is_label or bool(re.search(rf"{_PRINTS_A_SECRET}|base64 -|name=\W+password", label))
     if re.search(r"(?:id|sha\d*|hash|sum|commit)\b|git |public|docker run", label):
         return
-    names_password = re.search(r"pass(?:word|wd)?\W*$", label)
+    names_password = re.search(r"pass(?:word|wd)?\W*$|secrets? (?:versions access|show)", label)
     for word in re.finditer(rf"(?:(?<=\\n)|(?<![\\\w])){_LONE_WORD}", found.value):
         is_key = len(word[0]) >= 16 and shapes.is_random(word[0])
         is_key = is_key or shapes.is_drawn_password(word[0])
@@ -102,6 +108,26 @@ def _table_cells(found: Candidate) -> Iterator[tuple[int, int]]:
     lines = _LINE.finditer(found.value)
     header = re.split(r"\n|\\n|: ?\"", found.before)[-1] + next(lines)[0]
     return _cells_under(header, lines)
+
+
+def _aligned_cells(found: Candidate) -> Iterator[tuple[int, int]]:
+    """The cells of a table whose columns are set apart by spaces, as many programs print them."""
+    lines = _LINE.finditer(found.value)
+    header = re.split(r"\n|\\n|: ?\"", found.before)[-1] + next(lines)[0]
+    names = _ALIGNED_CELL.findall(header)
+    columns = [index for index, name in enumerate(names) if _SECRET_COLUMN.fullmatch(name)]
+    for row in lines if columns else ():
+        cells = list(_ALIGNED_CELL.finditer(row[0]))
+        for column in columns if len(cells) == len(names) else ():
+            value = cells[column][0]
+            # A column of Kubernetes' secrets holds their names.
+            is_secret = shapes.may_be_secret if "pass" in names[column].lower() else _is_key
+            if " " not in value and is_secret(value):
+                yield row.start() + cells[column].start(), row.start() + cells[column].end()
+
+
+def _is_key(value: str) -> bool:
+    return len(value) >= 20 and shapes.is_random(value)
 
 
 def _inserted_cells(found: Candidate) -> Iterator[tuple[int, int]]:
@@ -165,7 +191,8 @@ _OTHER_FIELD = (
 _NAMED_VALUE = Rule(
     "secret",
     VALUE,
-    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|SecureString|{_SHORT_NAME})(?:{QUOTE})?:?"
+    before=rf"(?:{_SECRET}(?: (?:textbox|field|input))?|{_OTHER_KEY}|SecureString|{_SHORT_NAME})"
+    rf"(?:{QUOTE})?:?"
     rf"(?:{_GAP}(?:{_OTHER_FIELD}))*{_GAP}"
     rf"(?:(?:Parameter)?[vV]alue|[dD]efault|text|- inputText)(?:{QUOTE})? *[:=] *"
     rf"|{_SECRET}(?:\.key)?</(?:key|name)>(?:\s|\\+[nt])*<(?:string|value)>",
@@ -196,6 +223,12 @@ _TABLE = Rule(
     "secret",
     rf"{_SECRET}(?:`|\*\*| \(\w+\))? *(?:[,|\t](?:[\w ,|\t]|\w[/-]\w|\(\w+\))*)?(?:{_ROW})+",
     locate=_table_cells,
+)
+_ALIGNED_TABLE = Rule(
+    "secret",
+    rf"  (?:PASSWORD|TOKEN|SECRET|API KEY|Password|Token|Secret)(?:  [\w ]*)?"
+    rf"(?:{NEWLINE}{REST_OF_LINE}  {REST_OF_LINE})+",
+    locate=_aligned_cells,
 )
 _EXPORTED_TABLE = Rule(
     "secret",
@@ -236,6 +269,14 @@ _SECTION = Rule(
     rf"(?:{NEWLINE} +{_ENTRY})+",
     before=rf"{_SECTION_NAME}(?:{QUOTE})?(?::|(?::| =) \{{)",
     locate=_section_entries,
+)
+# The key that signs tokens, in the settings of ASP.NET.
+_JWT_KEY = Rule(
+    "secret",
+    QUOTED,
+    before=rf"(?:Jwt|JWT)\w*{QUOTE}: ?\{{[^{{}}]*?{QUOTE}Key{QUOTE}: ?",
+    accept=_is_value_of_next_name,
+    may_be_quoted=True,
 )
 _INI_SECTION = Rule(
     "secret", rf"(?:{NEWLINE}{_ENTRY})+", before=rf"\[{_SECTION_NAME}\]", locate=_section_entries
@@ -282,11 +323,13 @@ RULES = RuleSet(
     RuleSet(r",(?: ?[12]\d\d,| ?0x|\x20\(byte)|\\x[89a-fA-F]", _KEY_BYTES),
     _VALUE_BELOW,
     _TABLE,
+    _ALIGNED_TABLE,
     RuleSet(
         r'(?:ord|ret|ken|[kK]ey)(?:;\w|\\*"[,;]\\*")|(?:;|","|";")[pP]assword', _EXPORTED_TABLE
     ),
     with_joint_prefilter(
         RuleSet("kty", _JSON_WEB_KEY),
+        RuleSet("Jwt|JWT", _JWT_KEY),
         RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
         RuleSet("INSERT INTO|insert into", _INSERT),
         RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),

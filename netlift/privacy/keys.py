@@ -54,6 +54,7 @@ _PROVIDER_KEYS = (
     r"md5[0-9a-f]{32}\b|\{S?SHA\d*\}[A-Za-z0-9+/]{27,}=*",  # those of PostgreSQL and LDAP
     r"K10[0-9a-f]{64}::\w+:[\w.]{8,}",  # k3s
     r"[xyzt]prv[A-Za-z0-9]{107}|nsec1[a-z0-9]{58}",  # wallets, Nostr
+    r"[0-9a-f]{36}NRAL\b",  # New Relic
     r"oy2[a-z0-9]{43}\b",  # NuGet
 )
 
@@ -105,7 +106,7 @@ def _is_key_data(found: Candidate) -> bool:
 
 
 def _is_aws_secret(found: Candidate) -> bool:
-    return bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before)) and _is_key_data(found)
+    return _is_key_data(found) and bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before))
 
 
 def _is_provider_key(found: Candidate) -> bool:
@@ -124,7 +125,7 @@ def _is_encoded_token(found: Candidate) -> bool:
     data = found.value[: min(len(found.value), 400) // 4 * 4]
     text = base64.urlsafe_b64decode(data).decode("latin-1")
     is_named = re.search(r'(?i)"(?:[ks]|v2|\w*(?:secret|token|key|password))": ?"[^"]{12}', text)
-    return bool(is_named) or text.startswith(("eyJ", '{"a":"'))
+    return bool(is_named) or text.startswith(("eyJ", '{"a":"', '{"auths":'))
 
 
 PROVIDER_KEY = Rule(

@@ -3,22 +3,32 @@
 import ipaddress
 import re
 
+from netlift.privacy import impersonal
 from netlift.privacy.rule import QUOTE, START, Candidate, Rule, RuleSet
 
 _FILE_ENDINGS = frozenset(
     """png jpg jpeg gif svg webp js mjs ts tsx jsx css json yaml yml txt service socket timer
-    patch rb go tgz lock html""".split()  # noqa: SIM905
+    patch rb go tgz lock html avif ico woff ttf pdf target mount slice toml""".split()  # noqa: SIM905
 )
 _LETTER = r"\wÀ-ÖØ-öø-ɏ"
 # An accented letter, as JSON may write it.
 _ESCAPED_LETTER = r"\\+u0(?:0[c-fC-F]|1[0-9a-fA-F])[0-9a-fA-F]"
+_PACKAGE_VERSION = re.compile(r"v?\d+\.\d+\.\d+-")
+# In `postgres:admin@db.example.com`, the role's name is a password.
+_AFTER_A_LOGIN = re.compile(r"\w(?<!mailto)(?<!Account):\Z")
 _ESCAPE_BEFORE_AT = re.compile(r"(?:\\[nrt]|[\[;]\d{0,3}m)[+-]?$")
 
 
 def _is_email(found: Candidate) -> bool:
     local, _, domain = found.value.replace("%40", "@").rpartition("@")
-    if local == "git" or domain.rpartition(".")[2].lower() in _FILE_ENDINGS:
+    if domain.rpartition(".")[2].lower() in _FILE_ENDINGS or _PACKAGE_VERSION.match(domain):
         return False
+    is_impersonal = impersonal.is_impersonal_address(f"{local}@{domain}")
+    is_impersonal = is_impersonal or impersonal.is_role_on_a_host(found.before, local, found.after)
+    if is_impersonal and not _AFTER_A_LOGIN.search(found.before[-16:]):
+        return False
+    if local == "closure" and found.before.endswith(("{", "[")):
+        return False  # a type in Rust's messages
     is_matrix_product = len(local) < 3 and domain.startswith(("self.", "np.", "torch."))
     is_decorator = _ESCAPE_BEFORE_AT.search(f"{found.before[-2:]}{local}"[-8:])
     is_url_password = re.search(r"""://[^\s/:"',]*:[^\s/"'`\\<>,]*$""", found.before)
@@ -47,7 +57,9 @@ def _passes_luhn(found: Candidate) -> bool:
 
 
 def _is_card(found: Candidate) -> bool:
-    is_id = re.search(r"(?:\b[Ii]d|_id|Id|ID)\W{1,5}$", found.before)
+    is_id = re.search(
+        r"(?:\b[Ii]d|_id|Id|ID|\b(?:ts|count|size|offset|seed))\W{1,5}$", found.before
+    )
     return _passes_luhn(found) and _stands_alone(found) and not is_id
 
 
@@ -68,6 +80,8 @@ def _is_phone(found: Candidate) -> bool:
     if not 9 <= len(_digits(value)) <= 15 or not _stands_alone(found):
         return False
     if not value.startswith("+"):
+        if re.search(r"(?:(?i:order|invoice|ticket|sku|part)|\bPO) #?$", found.before[-12:]):
+            return False
         is_in_a_row_of_numbers = re.search(r"\d $", found.before) or re.match(r" \d", found.after)
         return not (is_in_a_row_of_numbers and value.replace(" ", "").isdigit())
     if value[1:].isdigit() and (len(value) < 11 or (value[1] == "1" and len(value) != 12)):
@@ -86,24 +100,29 @@ def _is_public_address(found: Candidate) -> bool:
         address = ipaddress.ip_address(found.value)
     except ValueError:
         return False
-    # Documentation ranges stand for public addresses, so they are masked like them.
-    is_example = found.value.startswith(("192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:"))
-    return (address.is_global and not address.is_multicast) or is_example
+    is_resolver = found.value in impersonal.PUBLIC_RESOLVERS
+    return address.is_global and not address.is_multicast and not is_resolver
+
+
+_NAMES_A_HOST = re.compile(r"(?i)\bip|dns|host|server|ping|addr|//$|@$")
 
 
 def _is_public_ipv4(found: Candidate) -> bool:
-    lead = found.lead[-30:]
+    lead = found.lead[-70:]
+    if found.value.endswith(".0") and re.match(r"/(?:1?\d|2[0-4])\b", found.after):
+        return False  # a whole network
     is_version = re.search(
         r"(?i)(?:version|\bver|\bv|release|build|section|\boid)\W{0,4}$|[=~><]=$|\d\.$|[a-z]-$"
-        r"|(?:chrome|safari|firefox|edg|opr)/$",
+        r"|(?:chrome|safari|firefox|edg|opr)/$|\d \.$"
+        r"|(?:kernel|driver|firmware|rails|jdbc\d*|(?:opencv|nvidia|types)-[\w-]+|:a[mr][dm]64)"
+        r"[ :(]+$|version</key><string>$|\b(?:upgrad|bump)\w* \S+ from (?:\S+ to )?$",
         lead,
     ) or re.match(r"\.\d|\.(?:jar|dll|zip|t?gz|tar|whl|txt|adoc|md)|[-+][a-z]", found.after)
-    if len(found.value) == 7 and not re.search(r"(?i)\bip|dns|host|server|ping|addr|//$|@$", lead):
+    if len(found.value) == 7 and not _NAMES_A_HOST.search(lead[-30:]):
         return False  # 1.2.3.4 is more often a version
     return not is_version and _is_public_address(found)
 
 
-_NOT_PEOPLE = frozenset({"shared", "public", "default", "all", "linuxbrew", "root"})
 _SOURCE_FILE = re.compile(r"\.(?:[jt]sx?|py|html?|css|vue|md|json|php|cs|go|rs|java|png|svg)$")
 _PLAIN_HOMES = ("/Users/", " /home/", '"/home/', "\n/home/")
 _HOME_PARENT = re.compile(
@@ -114,7 +133,7 @@ _HOME_PARENT = re.compile(
 
 def _is_home_owner(found: Candidate) -> bool:
     name = found.value
-    if name.lower() in _NOT_PEOPLE or _SOURCE_FILE.search(name) or name.isdigit():
+    if impersonal.is_role(name) or _SOURCE_FILE.search(name) or name.isdigit():
         return False
     if found.before.endswith(_PLAIN_HOMES):
         return True
@@ -129,7 +148,7 @@ def _is_home_owner(found: Candidate) -> bool:
 
 
 def _is_login(found: Candidate) -> bool:
-    return not re.fullmatch(r"root(?: +(?:root|wheel|admin))?|\d+(?: +\d+)?", found.value)
+    return not impersonal.is_role_and_group(found.value)
 
 
 _NAME_LETTER = rf"(?:[{_LETTER}\p{{Han}}\p{{Cyrillic}}]|{_ESCAPED_LETTER})"
@@ -198,6 +217,7 @@ LOGINS = RuleSet(
         r"\p{L}[\p{L}\d.' -]*",
         before=r"(?:Author|Commit|From|-[bB]y): +",
         after=r" <(?:[^\s@>]+@|\[EMAIL)",
+        accept=lambda found: not impersonal.is_agent(found.value, found.after),
     ),
     # The owner and the group in the output of `ls -l`.
     Rule(
@@ -301,7 +321,7 @@ _PERSONAL_NUMBERS = RuleSet(
         r"|[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]",  # Italy
         before=START,
         after=r"\b",
-        accept=_stands_alone,
+        accept=lambda found: _stands_alone(found) and len(set(_digits(found.value))) > 1,
     ),
 )
 # Dates and ids pass the first prefilter, which is fast. Few of them pass the second.

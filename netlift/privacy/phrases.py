@@ -123,20 +123,32 @@ RULES = RuleSet(
     ),
     Rule(
         "secret",
+        r"[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){2,}\b",
+        before=rf"(?:{_CODES}|[Rr]ecovery [Kk]ey)[a-z ,]+: (?:{QUOTE})?",
+    ),
+    Rule(
+        "secret",
         rf"{_CODE}\b",
         before=rf"(?:{_CODES}|[Rr]ecovery [Kk]ey)(?: is|:)? (?:{QUOTE})?",
         accept=lambda found: re.search(r"\d|^[a-z]{5}-[a-z]{5}$", found.value) is not None,
     ),
 )
 
-_VARIABLE = r"\w*(?:PASSWORD|PASSPHRASE|_PASS|SECRET)="
+_VARIABLE = r"\w*(?:PASSWORD|PASSPHRASE|passphrase|_PASS|SECRET)="
 _PROGRAMS = frozenset(
     """ansible bash borg bun bundle cargo docker make mvn mysql node npm npx php pnpm poetry psql
     pytest python rails restic sudo yarn""".split()  # noqa: SIM905
 )
 # A passphrase whose spaces are not in quotes of its own.
 ASSIGNED = RuleSet(
-    r"(?:PASSWORD|PASSPHRASE|_PASS|SECRET)=\S+ ",
+    r"(?:PASSWORD|PASSPHRASE|passphrase|_PASS|SECRET)(?::[=-]|=)\S+ ",
+    # The default of a shell's variable.
+    Rule(
+        "secret",
+        r"""[^\s"'\\${}]+(?: [^\s"'\\${}]+)+""",
+        before=r"\$\{\w*(?:PASSWORD|PASSPHRASE|_PASS|SECRET):[=-]",
+        after=r"\}",
+    ),
     Rule(
         "secret",
         r"""[^\s"'\\$]+(?: [^\s"'\\=$]+)+""",

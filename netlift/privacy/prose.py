@@ -6,7 +6,7 @@ from netlift.privacy import shapes, values
 from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet
 
 _NAMES_PASSWORD = re.compile(
-    r"(?i)pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|[密パ비]|u5bc6|u30d1"
+    r"pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|hasło|şifre|lösenord|[密パ비]|u5bc6|u30d1"
 )
 _STATES_PASSWORD = re.compile(
     r"(?:\b(?:ist?|was|est?|now|with password)|'s|[是为は는]|u662f|u4e3a):? *\W{0,4}$"
@@ -20,7 +20,13 @@ _CLAUSE_END = re.compile(r"""[.,!]?(?:\s*$|["'\\\x1b]|[^ -~])|[.,] | and\b""")
 def _is_stated_secret(found: Candidate) -> bool:
     if len(found.value) < 4 or values.is_common_word(found.value):
         return False
-    names_password = _NAMES_PASSWORD.search(found.before[-60:])
+    if (
+        found.is_quoted
+        and re.search(r"secret is \W+\Z", found.before)
+        and is_word_list(found.value)
+    ):
+        return True
+    names_password = _NAMES_PASSWORD.search(found.before[-60:].lower())
     if len(found.value) < 12 and not names_password:
         return False
     if values.is_placeholder(found.value) or values.is_code(found):
@@ -48,8 +54,12 @@ def _is_stated_password(found: Candidate) -> bool:
         return not is_call and (is_stated or not value.isdigit() or len(value) > 5)
     if _ENGLISH_ENDING.search(value):
         return False
+    if re.fullmatch(r"[a-z]{8,}", value) and before.endswith("：") and shapes.is_gibberish(value):
+        return True
     if re.search(r"(?:,|with) pass(?:word|phrase) $", before) and is_word_list(value):
         return True
+    if is_changed and re.match(r" (?:the|an?|that|your|our|their|\w+ing) ", found.after):
+        return False  # a verb
     ends_clause = _CLAUSE_END.match(found.after) is not None
     return is_changed or (is_stated and (ends_clause or value.count("-") >= 2))
 
@@ -102,7 +112,9 @@ def _is_key_abroad(found: Candidate) -> bool:
 
 
 _IN_CJK = "密码|密碼|密钥|パスワード|비밀번호"
-_IN_EUROPE = "contraseña|senha|mot de passe|mdp|kennwort|wachtwoord|пароль|токен"
+_IN_EUROPE = (
+    "contraseña|senha|mot de passe|mdp|kennwort|wachtwoord|hasło|şifre|lösenord|пароль|токен"
+)
 _STATED_RULE = Rule(
     "password",
     rf"""{QUOTED}|[!-~&&[^"'`\\<\[]][!-~&&[^"'`\\]]*[!-~&&[^"'`\\.,;:)\]}}]]""",
@@ -134,7 +146,8 @@ _BETWEEN = r"""[ "'`\\:=,({/|>_-]"""
 _WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
 
 NEARBY = RuleSet(
-    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|psk |ssid|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
+    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|psk |ssid|PRAGMA key"
+    r"|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
     Rule(
         "secret",
         _WORD_WITH_DIGIT,
@@ -152,7 +165,7 @@ NEARBY = RuleSet(
     Rule(
         "password",
         QUOTED,
-        before=r"psk |ssid=\S+ key=",
+        before=r"psk |ssid=\S+ key=|PRAGMA key ?= ?",
         accept=lambda found: is_word_list(found.value),
         may_be_quoted=True,
     ),

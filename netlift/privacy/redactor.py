@@ -201,10 +201,12 @@ def _mask_lines(
 def _outside_public_blocks(hits: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The changed lines, less those of a certificate, which on their own look like a key's."""
     is_key_data = pl.col("new").str.contains(r"^[\s\d+→]*\[PRIVATE_KEY\]\s*$")
+    # A mask may break a block's first or last line, and then it is no certificate.
+    masked = dict(hits.filter(~is_key_data).select("line", "new").iter_rows())
     public = [
         (row, line)
         for row in hits.filter(is_key_data)["row"].unique()
-        for text in [texts[row]]
+        for text in ["\n".join(masked.get(each, each) for each in texts[row].split("\n"))]
         for start, end in look_alikes.public_blocks(text)
         for line in text[start:end].split("\n")
     ]

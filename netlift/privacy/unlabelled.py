@@ -10,7 +10,8 @@ _NAMES_NO_SECRET = re.compile(
     r"|PUB\w*|SITE\w*|CERT\w*|ADDR\w*|WALLET|MINT|PROGRAM|CONTRACT|ACCOUNT|OWNER|TX\w*|NONCE|CURSOR"
     r"|VERSION|REV\w*|COMMIT|TAG|REF|BUILD|RUN|JOB|TRACE\w*|SPAN|REQUEST|CACHE|NAME|SLUG|PATH|DIR"
     r"|FILE|FOLDER|BUCKET|\w*SHEET|DOC|PROJECT|IMAGE|ICON|LOGO|PNG|GIF|PIXEL|DATA|EXPECTED|INPUT"
-    r"|ALPHA\w*|CHAR\w*|CHALLENGE|STATE|PAGE|IDEMPOTENCY|FIXTURE|SAMPLE)(?:_|$)"
+    r"|ALPHA\w*|CHAR\w*|CHALLENGE|STATE|PAGE|IDEMPOTENCY|FIXTURE|SAMPLE"
+    r"|(?:ITEM|PLAYLIST|VIDEO|CHANNEL|ORG|TENANT|ZONE|WORKSPACE|TREASURY)$)(?:_|$)"
 )
 _IS_AN_ID = re.compile(r"[a-z]{2,}_\w+$|sha\d+-|[0-9A-Z]{26}$|Qm\w{44}$|baf[a-z2-7]{50,}$")
 
@@ -23,7 +24,9 @@ def _is_random(value: str) -> bool:
 
 def _is_secret_variable(found: Candidate) -> bool:
     name = re.split(r"\\[nt]|\W", found.before.rstrip("=: \\\"'"))[-1]
-    if name.endswith("_PK") and re.fullmatch(r"(?:0x)?[0-9a-f]{64}", found.value):
+    if re.search(r"(?:^|_)(?:PK|SIGNER|DEPLOYER)$", name) and re.fullmatch(
+        r"(?:0x)?[0-9a-f]{64}", found.value
+    ):
         return True
     is_public = _NAMES_NO_SECRET.search(name.upper())
     return len(found.value) <= 128 and not is_public and _is_random(found.value)

@@ -28,7 +28,10 @@ _COMMON_WORDS = frozenset(
     still stored str string strong text that the then there this to too type unchanged unknown unset
     updated use used using valid validated value varchar verified very via visible void was weak
     what when where which will with without working wrong yes you your
-    abgelaufen erforderlich falsch leer incorrecta incorreta obligatoire requis""".split()  # noqa: SIM905
+    alphanumeric obsolete auto random temporary match
+    opaque skipped success stale static unique unused
+    abgelaufen erforderlich falsch leer incorrecta incorreta obligatoire requis
+    obligatoria obrigatória invalide valide gültig ungültig""".split()  # noqa: SIM905
 )
 _NOT_SECRET_KEYS = frozenset(
     """cache sort primary foreign partition idempotency public pub row object storage dedupe group
@@ -55,6 +58,8 @@ _SHORT_FOR_PASSWORD = (
     "requirepass",
     "masterauth",
 )
+_OF_LEXERS = ("start", "stop", "cancel", "wildcard", "split", "design", "special")
+_OTHER_PASSES = ("first", "second", "render", "tests", "to", "boarding", "compiler", "lint")
 # Labels in a user interface, and the names of Kubernetes' secrets.
 _NOT_SECRETS = {"password": ("forgot", "show", "hide"), "secret": ("existing", "pull", "tls")}
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -65,7 +70,7 @@ _SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth")
 _IDENTIFIER = re.compile(r"[!*&@:]?[A-Za-z_$]+(?:(?:64|32|256)[A-Za-z_]*)?[?!:.]?")
 _ATTRIBUTE = re.compile(r"[!*&]?[A-Za-z_$]\w*(?:(?:[?!]?\.|::)[A-Za-z_]+\d{0,2}[A-Za-z_]*)+[!?:.]?")
 _PATH = re.compile(
-    r"(?:~|\.{1,2})/.*|/[a-z_.][\w.-]*(?:/[a-z_.][\w.-]*|/\d+)*/?|/(?:Users|home)/.*|\w+://.*|.*\.(?:pem|json|txt)"
+    r"(?:~|\.{1,2})/.*|/[a-z_.][\w.-]*(?:/[a-z_.][\w.-]*|/\d+)*/?|/(?:Users|home)/.*|(?!base64)\w+://.*|.*\.(?:pem|json|txt)"
 )
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _VERSION = re.compile(r"[\^~>=<v]*\d+(?:\.[\dx]+){1,3}(?:-\w+)?")
@@ -76,6 +81,7 @@ _REFERENCE = re.compile(
     r"id=[\w.-]+|projects/[\w-]+/secrets/.*|[a-z-]+:latest"
     r"|(?:[a-z]+-)+(?:password|secret|token|key|credentials)-v\d+"
 )
+_CMDLET = re.compile(r"(?:Get|Read|New|Invoke|Import|Convert(?:To|From))-(?:[A-Z]+[a-z]+)+")
 _LONGEST_JUDGED = 200
 
 
@@ -129,6 +135,10 @@ def is_code(found: Candidate) -> bool:
         return True  # a shell's message for a variable that is not set
     if found.is_quoted:
         return False
+    if found.after.startswith(">") and re.fullmatch(r"\$?[a-z_][A-Za-z_]*\??-", value):
+        return True  # a member in PHP or C
+    if found.before.endswith("= ") and _CMDLET.fullmatch(value):
+        return True
     if found.before.endswith(": ") and _YAML_MARK.fullmatch(value):
         return True
     if found.after[:1] in ("(", "[", "<", "{") and not found.after.startswith("</"):
@@ -175,13 +185,13 @@ def _strength(name: str) -> _Strength | None:
     ):
         return "password"
     if last in _SHORT_FOR_PASSWORD:
-        return None if qualifier in ("first", "second", "render", "tests", "to") else "password"
+        return None if qualifier in _OTHER_PASSES else "password"
     if last.endswith(("secret", "apikey", "accesskey", "secretkey", "authtoken", "sessid")):
         return "secret"
     if last in ("key", "token"):
         if qualifier in _NOT_SECRET_KEYS:
             return None
-        is_variable = last == "token" and name.isupper()
+        is_variable = last == "token" and name.isupper() and qualifier not in _OF_LEXERS
         return "secret" if qualifier in _SECRET_KEYS or is_variable else "weak"
     is_weak = last.endswith(("token", "sessionid", "credential", "credentials", "creds"))
     return "weak" if is_weak or last in ("auth", "sig", "signature") else None
@@ -192,6 +202,8 @@ def _is_weakly_named_secret(name: str, value: str) -> bool:
     lowered = name.lower()
     if "token" in lowered:
         is_literal = re.fullmatch(r"[a-z]{3,}\d{3,}|[a-z]{16,}", value) is not None
+        # A flag takes no variable without a dollar sign.
+        is_literal = is_literal or (name.startswith("-") and len(value) >= 20 and value.isalnum())
         return is_literal or looks_generated(value, shortest=10)
     if lowered.endswith("sessionid") and not name.islower() and not name.isupper():
         return False
@@ -205,6 +217,8 @@ def is_label(value: str, strength: _Strength) -> bool:
     """Whether quoted text describes a secret instead of being one."""
     if " " in value:
         is_message = _SECRET_WORD.search(value) or re.match("[A-Z][a-z]+ [a-z]", value)
+        if strength == "secret" and not is_message and re.fullmatch(r"[a-z]+(?: [a-z]+)+", value):
+            return any(map(is_common_word, value.split()))
         return strength != "password" or bool(is_message) or len(value) > 64
     return bool(re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|Password:?", value))
 

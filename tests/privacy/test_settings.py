@@ -24,9 +24,9 @@ def test_a_team_pattern_gets_a_mask_of_its_name():
 
 
 def test_the_allow_list_spares_only_what_it_covers_whole():
-    toml = "allow = ['help@example\\.com', '/home/runner']"
-    texts = ["help@example.com, selfhelp@example.com", "/home/runner/x /home/ana"]
-    assert redacted(toml, *texts) == ["help@example.com, [EMAIL]", "/home/runner/x /home/[USER]"]
+    toml = "allow = ['desk@example\\.com', '/home/hudson']"
+    texts = ["desk@example.com, mydesk@example.com", "/home/hudson/x /home/ana"]
+    assert redacted(toml, *texts) == ["desk@example.com, [EMAIL]", "/home/hudson/x /home/[USER]"]
 
 
 @pytest.mark.parametrize(
