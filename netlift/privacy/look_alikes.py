@@ -49,7 +49,7 @@ _HARMLESS_FORM = re.compile(
     r"|(?:required|nullable|sometimes)(?:\|[a-z_]+(?::\d+)?)+|[a-z]+\d+k_base"
 )
 _PUBLIC_LABEL = re.compile(
-    r"(?i)(?:(?:(?<![a-z])p|(?-i:P))ub(?:lic|lishable)?[ _-]?key(?:token|hex)?"
+    r"(?i)(?:(?:(?<![a-z])p|(?-i:P))ub(?:lic|lishable)?[ _-]?key(?:token|hex|multibase)?"
     r"|fingerprint|thumbprint|websocket-key|(?:partition|idempotency|cache|dedupe?)_?key"
     r"|(?:pagination|\block|skip)_?token|api_?key_?id|children with the same key,"
     r"|public_(?:(?:re|h)captcha|turnstile|vapid)_key|DNSKEY(?: \d+){3}"
@@ -92,10 +92,12 @@ _HARMLESS_PLACES = tuple(
         (r"\s:", r"[a-z]+(?:-[a-z]+)*=", '"'),
         # A member of an enumeration, the two fields of a form, and an alphabet.
         (r"(?:[A-Z][a-z]+){3,} = ", r"\d{1,4}", ","),
+        (r" = ", r"(?:pw|pwd|pass|password)\d", r" (?:if|or) "),
         (r"\(.*\bpassword=", r"password\d", r"[,)]"),
         (r"""password\d?(?: [!=]==? |["'], ["'])""", r"password[12]", ""),
         (r"(?i:chars|charset|characters|alphabet)\W+", r"(?i:abcdefgh|0123456789abc)\S+", ""),
         # The id of a key, a login, and prose.
+        (r"did:key:", r"z[A-Za-z0-9]+", ""),
         (r"gpg2? [^|;&]*(?:--export\S*|--armor|-key|-keys) ", r"[0-9A-F]{16}|[0-9A-F]{40}", ""),
         (r"[Pp]assword ", r"[A-Z][a-z]+</\w+>", ""),
         (r"passwd -[ludeS] ", r"[\w-]+", r"\s*\Z"),
