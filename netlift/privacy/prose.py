@@ -121,7 +121,8 @@ _STATED_RULE = Rule(
     before=r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin(?: code)?|secret|token"
     r"|(?:(?:api|access)[ _-]?)?key)"
     r"(?: (?:for|of|to|on|at) (?:[\w.@'\[\]-]+ ){0,3}?[\w.@'\[\]-]+)?"
-    r"(?:'s| is| was| ist| to| should be| will be| has been|:)(?: now| still| just| (?:re)?set to| changed to)?:? +"
+    r"(?:'s| is| was| ist| to| should be| will be| has been (?:re)?set to|:)"
+    r"(?: now| still| just| (?:re)?set to| changed to)?:? +"
     r"|(?i-u:pass(?:word|phrase|code)|\bpw|token|secret|(?:api|access)[ _-]?key) +(?:[|-] +)?"
     rf"|(?:{_IN_CJK})(?:是|为|は|는)?[:：]? *"
     r"|\\u5bc6\\+u7801(?:\\+u(?:662f|4e3a|ff1a))*:? *"  # 密码是, as JSON may write it
