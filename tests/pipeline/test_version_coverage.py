@@ -12,10 +12,12 @@ from importlib import import_module
 import pytest
 
 from netlift.core.code_version import covered_definitions
+from netlift.core.frame_cache import FrameCache
 from netlift.core.sql import sql_text
 from netlift.intake.manifest import index_version
 from netlift.intent.classifier import Classifier
 from netlift.intent.version import ADAPTER_FILE, REFINEMENT_FILE
+from netlift.metrics import timeline
 from netlift.settings.config import Config, parse_config
 from netlift.stages import purge
 from netlift.stages.registry import STAGES
@@ -104,6 +106,8 @@ def traces(tmp_path_factory):
     untyped = session("untyped", f"{later}T09:00", task_type=None)
     write_log(folder / "logs" / "b.jsonl", day_of_sessions(later, 60) + untyped)
     with pytest.MonkeyPatch.context() as patch:
+        # Else a stage would skip what an earlier one ran for it.
+        patch.setattr(timeline, "_RESULTS", FrameCache(0))
         update_index = found["index"].wrap(purge.update_index)
         patch.setattr(purge, "update_index", lambda home, _: update_index(home, pass_every_write))
         for name, stage in STAGES.items():
