@@ -1,5 +1,6 @@
 """A Codex rollout's tool calls, joined to results that may come later, or by several ways."""
 
+import weakref
 from typing import Protocol
 
 from netlift.logs.event import Event, withdrawal
@@ -31,7 +32,9 @@ class _Rollout(Protocol):
 
 class Calls:
     def __init__(self, log: LogInput, rollout: _Rollout) -> None:
-        self._log, self._rollout = log, rollout
+        self._log = log
+        # A cycle would keep each file's events until the garbage collector's rare next run.
+        self._rollout: _Rollout = weakref.proxy(rollout)
         self._has_scripts = False
         # Scripts that have not ended, by the id of the call that will answer or by their cell.
         self._scripts: dict[str | None, Script] = {}
