@@ -12,7 +12,7 @@ with nearby as not materialized (
     where timestamp between $first_at and $last_at and has_unique_id and agent_id is null
 ),
 
-go_aheads as (
+go_aheads as materialized (
     select
         session_id,
         project,
@@ -47,18 +47,27 @@ children as (
     where go_aheads.timestamp <= starts.started_at
 ),
 
+unnamed as (
+    select *
+    from children
+    where coalesce(named_session, '') = '' and plan != ''
+),
+
 plans as (
     select
         session_id,
         project,
         timestamp,
         unnest([
-            regexp_extract(words, $plan_title, 1),
-            case when role = 'tool' then regexp_extract(words, $plan_file, 1) end
+            case when contains(words, '# ') then regexp_extract(words, $plan_title, 1) end,
+            case
+                when role = 'tool' and contains(words, '.md')
+                    then regexp_extract(words, $plan_file, 1)
+            end
         ]) as plan
     from nearby
     where
-        project in (select children.project from children)
+        project in (select unnamed.project from unnamed)
         and (
             (role = 'tool' and regexp_matches(tool_name, '(?i)plan|write|edit|patch'))
             or (role = 'assistant' and contains(words, '<proposed_plan>'))
@@ -74,15 +83,13 @@ from children
 where named_session not in ('', session_id)
 union
 select
-    children.session_id,
+    unnamed.session_id,
     plans.session_id as planning_session_id,
-    children.timestamp as handed_at,
+    unnamed.timestamp as handed_at,
     plans.timestamp as planned_at
-from children
-inner join plans on children.project = plans.project and children.plan = plans.plan
+from unnamed
+inner join plans on unnamed.project = plans.project and unnamed.plan = plans.plan
 where
-    coalesce(children.named_session, '') = ''
-    and children.plan != ''
-    and plans.session_id != children.session_id
-    and plans.timestamp >= children.timestamp - to_hours($idle_hours) -- noqa: RF02
-    and plans.timestamp <= children.timestamp
+    plans.session_id != unnamed.session_id
+    and plans.timestamp >= unnamed.timestamp - to_hours($idle_hours) -- noqa: RF02
+    and plans.timestamp <= unnamed.timestamp

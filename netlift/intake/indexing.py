@@ -17,7 +17,7 @@ from netlift.logs.links import is_draw
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import read_rows_at
 
-_BATCH_ROWS = 150_000
+_BATCH_ROWS = 100_000
 
 
 def index_affected(
@@ -36,15 +36,25 @@ def index_affected(
     with progress("Indexing sessions", len(sizes)) as advance:
         for number, (batch, _) in enumerate(sizes):
             rows = locations.filter(f"batch = {batch:d}").pl()
-            copies = _read_batch(home, rows)
-            kept = drop_withdrawn(copies.filter(~is_draw()))
-            left_out += copies.height - kept.height
-            left_out += index_copies(
-                connection, kept.to_arrow(), rows["session_id"], append=number > 0
-            )
+            left_out += _index_batch(home, connection, rows, append=number > 0)
             advance(1)
     join_sittings(connection)
     return sum(copies for _, copies in sizes), left_out
+
+
+def _index_batch(
+    home: Home, connection: duckdb.DuckDBPyConnection, locations: pl.DataFrame, *, append: bool
+) -> int:
+    """Indexes the sessions at these locations, and counts the copies that were left out."""
+    copies = _read_batch(home, locations)
+    stored = copies.height
+    copies = drop_withdrawn(copies.filter(~is_draw()))
+    # Arrow keeps what it freed while reading, which DuckDB cannot use.
+    pa.default_memory_pool().release_unused()
+    # String views share Polars' text, which would otherwise be copied.
+    rows = copies.to_arrow(compat_level=pl.CompatLevel.newest())
+    unused = index_copies(connection, rows, locations["session_id"], append=append)
+    return stored - copies.height + unused
 
 
 def _find_affected(
@@ -89,5 +99,5 @@ def _read_part(home: Home, part: str, locations: pl.DataFrame) -> pl.DataFrame:
     ranges = locations.select(pl.int_ranges("first_row", pl.col("last_row") + 1)).to_series()
     numbers = ranges.explode().unique().sort()
     columns = (*INDEX_INPUT_COLUMNS, "is_withdrawn")
-    rows = pl.DataFrame(read_rows_at(home.store, part_file_key(part), numbers, columns))
+    rows = read_rows_at(home.store, part_file_key(part), numbers, columns)
     return with_later_columns(rows).select(*columns, piece=pl.lit(part), piece_row=numbers)

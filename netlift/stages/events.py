@@ -65,7 +65,7 @@ def _read_copies(store: Store, index: pl.DataFrame) -> pl.DataFrame:
 
     def read(rows: pl.DataFrame) -> pl.DataFrame:
         key = part_file_key(rows["piece"][0])
-        found = pl.DataFrame(read_rows_at(store, key, rows["piece_row"], _PART_FILE_COLUMNS))
+        found = read_rows_at(store, key, rows["piece_row"], _PART_FILE_COLUMNS)
         return with_later_columns(found).select(_PART_FILE_COLUMNS)
 
     with ThreadPoolExecutor(_READING_THREADS) as pool:

@@ -83,7 +83,7 @@ def _read_arrow(store: Store, key: str, columns: Sequence[str] | None) -> pa.Tab
 
 def read_rows_at(
     store: Store, key: str, numbers: pl.Series, columns: Sequence[str] | None = None
-) -> pa.Table:
+) -> pl.DataFrame:
     """The rows with these ascending numbers. Row groups that hold none of them are not read."""
     with _as_damaged_file(key), _opened(store.path(key)) as file:
         footer = file.metadata
@@ -92,7 +92,10 @@ def read_rows_at(
         wanted = np.unique(groups)
         rows_skipped = np.where(np.isin(np.arange(len(sizes)), wanted), 0, sizes).cumsum()
         rows = file.read_row_groups(wanted.tolist(), columns, use_threads=False)
-        return rows.take(numbers.to_numpy() - rows_skipped[groups])
+    places = numbers.to_numpy() - rows_skipped[groups]
+    # Polars picks rows without copying their text, but keeps that of the others in memory too.
+    is_most = 2 * len(places) > len(rows)
+    return pl.DataFrame(rows)[places] if is_most else pl.DataFrame(rows.take(places))
 
 
 class RowsBySitting:
@@ -114,7 +117,7 @@ class RowsBySitting:
             return self._held.filter(self._held["sitting_id"].is_in(wanted))
         is_wanted = self._held["value"].is_in(wanted)
         numbers = np.flatnonzero(np.repeat(is_wanted.to_numpy(), self._held["len"].to_numpy()))
-        return pl.DataFrame(read_rows_at(self._store, self._key, pl.Series(numbers)))
+        return read_rows_at(self._store, self._key, pl.Series(numbers))
 
 
 def read_row_groups(

@@ -191,6 +191,22 @@ def test_the_copy_with_the_result_replaces_a_call_that_was_still_running(home, l
     assert take(home, logs)["exit_code"].to_list() == [2]
 
 
+def test_gaps_in_times_and_turn_numbers_are_filled_within_their_session(home, logs):
+    def row(session_id, text, **fields):
+        return {"session_id": session_id, "role": "user", "text": text, **fields}
+
+    time = "2026-03-01T09:00:00Z"
+    numbered = [row("s2", "third", turn_index=2), row("s2", "fourth")]
+    numbered += [row("s2", "first", turn_index=1), row("s2", "second")]
+    write_log(logs / "a.jsonl", [row("s1", "before")])
+    write_log(logs / "b.jsonl", [row("s1", "dated", timestamp=time)])
+    write_log(logs / "c.jsonl", [row("s1", "after")])
+    write_log(logs / "d.jsonl", [each | {"timestamp": time} for each in numbered])
+    events = take(home, logs)
+    assert " ".join(events["text"]) == "before dated after first second third fourth"
+    assert events["timestamp"].unique().to_list() == [datetime.fromisoformat(time)]
+
+
 def test_undated_events_keep_the_time_at_which_they_were_first_seen(home, logs):
     turns = [{"session_id": "s1", "role": "user", "text": "continue"}] * 2
     write_log(logs / "a.jsonl", turns)
