@@ -1,7 +1,7 @@
 """Reads a group of log files into staged, desensitized part files. Raw text stays in memory."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -19,8 +19,10 @@ from netlift.intake.project_names import note_project_names, without_forgotten_n
 from netlift.intake.sources import SourceFile
 from netlift.intake.tables import DESENSITIZED_EVENTS, REJECTS
 from netlift.intake.tombstones import Tombstones
+from netlift.logs.checkpoints import link_checkpoints
 from netlift.logs.errors import NotALog, UnreadableLog
-from netlift.logs.links import is_link
+from netlift.logs.files import LogFile
+from netlift.logs.links import count_links
 from netlift.logs.parsing import ParsedBatch, parse_file
 from netlift.privacy.desensitize import desensitize
 from netlift.privacy.redactor import redact_texts
@@ -61,10 +63,15 @@ class GroupResult:
             self.rejects.append(pl.DataFrame(rows, schema=REJECTS.schema, orient="row"))
 
 
-def read_group(home: Home, work: GroupInput) -> GroupResult:
-    reader = _GroupReader(home, work)
-    for file in work.files:
-        reader.read(file)
+def read_group(
+    home: Home, work: GroupInput, on_progress: Callable[[int], None] = lambda _: None
+) -> GroupResult:
+    """Tells `on_progress` the size of each file that is done, and 0 for each batch within one."""
+    reader = _GroupReader(home, work, on_progress)
+    logs = link_checkpoints([file.file for file in work.files])
+    for file, log in zip(work.files, logs, strict=True):
+        reader.read(file, log)
+        on_progress(file.file.size)
     reader.flush()
     for file_id in reader.missing_events["file_id"].unique():
         reader.group.entries[file_id].is_whole = False
@@ -91,8 +98,8 @@ def stored_rows(
 
 
 class _GroupReader:
-    def __init__(self, home: Home, work: GroupInput) -> None:
-        self._home = home
+    def __init__(self, home: Home, work: GroupInput, on_progress: Callable[[int], None]) -> None:
+        self._home, self._on_progress = home, on_progress
         self._now = work.now
         self._stored_rows = self.missing_events = work.stored_rows
         self._tombstones = Tombstones(home)
@@ -102,12 +109,12 @@ class _GroupReader:
         output = StagedWrite(DESENSITIZED_EVENTS, work.folder, home.config.privacy)
         self.group = GroupResult(work.files, output, work.stored_rows, work.stored_rows)
 
-    def read(self, file: SourceFile) -> None:
+    def read(self, file: SourceFile, log: LogFile) -> None:
         fingerprint = read_fingerprint(self._home, file)
         entry = LedgerEntry(file.shown_path, file.owner, fingerprint, self._now)
         entry.file_fingerprint = file.file.fingerprint
         self.group.entries[file.file_id] = entry
-        batches = parse_file(file.file, self._home.config.logs)
+        batches = parse_file(log, self._home.config.logs)
         while True:
             try:
                 batch = next(batches, None)
@@ -123,6 +130,7 @@ class _GroupReader:
             if batch is None:
                 break
             self._add_batch(file, entry, batch)
+            self._on_progress(0)
         limit = self._home.config.pipeline.max_rejected_share * (entry.records + entry.rejected)
         if entry.rejected >= _MIN_REJECTS and entry.rejected > limit:
             self.group.output.faults["files whose records were mostly rejected"] += 1
@@ -131,7 +139,7 @@ class _GroupReader:
         entry.format = batch.format
         entry.records += batch.records
         entry.rejected += len(batch.rejects)
-        entry.events += batch.events.select((~is_link()).sum()).item()
+        entry.events += batch.events.height - count_links(batch.events)
         if batch.unknown:
             names = redact_texts(pl.Series(list(batch.unknown)), self._home.config.privacy).texts
             for name, count in zip(names, batch.unknown.values(), strict=True):

@@ -1,7 +1,7 @@
 """The desensitized_events stage: each new or changed file is read, audited and stored."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
+from netlift.core.batching import batches_up_to
 from netlift.core.progress import Advance, progress
 from netlift.intake.assignments import are_assignments_current
 from netlift.intake.file_groups import GroupInput, GroupResult, read_group, row_hash, stored_rows
@@ -41,6 +42,8 @@ from netlift.warehouse.staged_write import Audit, StageResult
 _MISTAKEN_FORMATS = (("chat", "cline"), ("chat", "cline-sdk"), ("claude-code", "qwen-code"))
 # The same, where only the ids differ. Such a log may have been rotated, so what it has lost stays.
 _RENAMING = (("chat", "litellm"),)
+# Groups go through the gate together up to this many events, since most of its cost is fixed.
+_AUDITED_ROWS = 100_000
 
 
 def unread_files(home: Home, ledger: Ledger) -> list[SourceFile]:
@@ -78,12 +81,19 @@ def ingest(home: Home, audit: Audit) -> StageResult:
         size = sum(file.file.size for file in files)
         groups = read_groups(home, map(intake.prepare, group_files(ledger, files)), size)
         with progress("Reading logs", size) as advance, closing(groups):
-            for group in groups:
-                intake.store(group, advance)
+            read = _with_progress(groups, advance)
+            for batch in batches_up_to(_AUDITED_ROWS, read, lambda group: group.output.rows_in):
+                intake.store(batch)
         retire_recovered(home, ledger)
         revise_part_files(home, ledger, audit)
         failures = [*collected.failures, *intake.failures]
         return StageResult(failures, collected.rows + intake.rows, intake.counts)
+
+
+def _with_progress(groups: Iterable[GroupResult], advance: Advance) -> Iterator[GroupResult]:
+    for group in groups:
+        advance(sum(file.file.size for file in group.files))
+        yield group
 
 
 def _change_owners(home: Home, ledger: Ledger, files: Sequence[SourceFile], audit: Audit) -> None:
@@ -128,13 +138,17 @@ class _Intake:
         stored = stored_rows(self._home, files, self._earlier_parts)
         return GroupInput(files, stored, self._folder, self._now)
 
-    def store(self, group: GroupResult, advance: Advance) -> None:
+    def store(self, groups: Sequence[GroupResult]) -> None:
+        verdicts = self._audit([group.output for group in groups])
+        for group, failures in zip(groups, verdicts, strict=True):
+            self._store_group(group, failures)
+
+    def _store_group(self, group: GroupResult, failures: Sequence[str]) -> None:
         files = group.files
-        [failures] = self._audit([group.output])
         if failures and len(files) > 1:
             # Halve the group until the files at fault stand alone.
             for half in (files[: len(files) // 2], files[len(files) // 2 :]):
-                self.store(read_group(self._home, self.prepare(half)), advance)
+                self.store([read_group(self._home, self.prepare(half))])
             return
         if failures:
             [entry] = group.entries.values()
@@ -149,7 +163,6 @@ class _Intake:
         replace_rejects(self._home, group.entries, group.rejects)
         self._ledger.files.update(group.entries)
         save_ledger(self._home, self._ledger)
-        advance(sum(file.file.size for file in files))
 
     def _publish(self, group: GroupResult) -> None:
         extend_tombstones(self._home, group.tombstones)

@@ -1,4 +1,4 @@
-"""Reads groups of files in other processes. Raw text never leaves the process that read it."""
+"""Shares groups of files among processes. Raw text never leaves the process that read it."""
 
 import gc
 import multiprocessing
@@ -9,8 +9,10 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -20,43 +22,95 @@ from netlift.settings.config import Config
 from netlift.warehouse.damage import sanitized_errors
 from netlift.warehouse.home import Home
 
-# Reading less takes no longer than starting a process.
-_MIN_BYTES_FOR_POOL = 64 * 2**20
+# Starting a process costs about a CPU second, so at least this much work must be left.
+_MIN_SECONDS_FOR_POOL = 10.0
+# The pace of less work than this says little.
+_TRIAL_SECONDS = 2.0
 
 
 def read_groups(home: Home, inputs: Iterable[GroupInput], size: int) -> Generator[GroupResult]:
     """The result of each group, in order. `size` is the bytes of all the files."""
-    # A daemonic process may start no other.
-    if size < _MIN_BYTES_FOR_POOL or multiprocessing.current_process().daemon:
-        return (read_group(home, work) for work in inputs)
-    return _read_in_processes(home, inputs)
-
-
-def _read_in_processes(home: Home, inputs: Iterable[GroupInput]) -> Generator[GroupResult]:
-    import loky
-
-    cores = loky.cpu_count()
-    readers = min(home.config.pipeline.readers, cores)
-    started: deque[Future[GroupResult]] = deque()
-    with _pool_settings():
-        pool = loky.ProcessPoolExecutor(
-            readers,
-            initializer=_init_worker,
-            initargs=(os.getpid(), gc.get_threshold()),
-            env={"POLARS_MAX_THREADS": str(cores // readers)},
-        )
+    with ExitStack() as cleanup:
         try:
-            for work in inputs:
-                started.append(pool.submit(_read_in_worker, home.path, home.config, work))
-                if len(started) > 2 * readers:
-                    yield started.popleft().result()
-            while started:
-                yield started.popleft().result()
+            yield from _Readers(home, iter(inputs), size, cleanup).results()
         except BrokenExecutor:
             raise NetliftError(
                 "a process that was reading logs died, perhaps for lack of memory. What was stored "
                 "is kept. Run again, with a lower pipeline.readers if need be."
             ) from None
+
+
+class _Readers:
+    """This process reads, and others join it once its pace shows that the work will be long."""
+
+    def __init__(
+        self, home: Home, inputs: Iterator[GroupInput], size: int, cleanup: ExitStack
+    ) -> None:
+        self._home, self._inputs, self._size, self._cleanup = home, inputs, size, cleanup
+        self._pool: Executor | None = None
+        self._started: deque[Future[GroupResult]] = deque()
+        self._submitted: list[Future[GroupResult]] = []
+        self._bytes_read = 0
+        self._seconds = self._clock = 0.0
+        self._is_long = False
+
+    def results(self) -> Iterator[GroupResult]:
+        for work in self._inputs:
+            own: Future[GroupResult] = Future()
+            self._started.append(own)
+            self._clock = time.process_time()
+            own.set_result(read_group(self._home, work, self._on_progress))
+            self._on_progress(0)
+            while self._started and self._started[0].done():
+                yield self._started.popleft().result()
+        while self._started:
+            yield self._started.popleft().result()
+
+    def _on_progress(self, bytes_read: int) -> None:
+        now = time.process_time()
+        self._seconds, self._clock = self._seconds + now - self._clock, now
+        self._bytes_read += bytes_read
+        left = self._seconds * (self._size - self._bytes_read) / max(self._bytes_read, 1)
+        self._is_long |= self._seconds >= _TRIAL_SECONDS and left >= _MIN_SECONDS_FOR_POOL
+        if self._is_long:
+            self._share_work()
+
+    def _share_work(self) -> None:
+        # One group waits for each worker, which may finish while this process is busy.
+        self._submitted = [future for future in self._submitted if not future.done()]
+        for work in islice(self._inputs, 2 * self._workers - len(self._submitted)):
+            self._pool = self._pool or self._cleanup.enter_context(_pool(self._workers))
+            future = self._pool.submit(_read_in_worker, self._home.path, self._home.config, work)
+            self._submitted.append(future)
+            self._started.append(future)
+
+    @cached_property
+    def _workers(self) -> int:
+        # A daemonic process may start no other.
+        if multiprocessing.current_process().daemon:
+            return 0
+        return min(self._home.config.pipeline.readers, _cores()) - 1
+
+
+def _cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[Executor]:
+    import loky
+
+    with _pool_settings():
+        pool = loky.ProcessPoolExecutor(
+            workers,
+            initializer=_init_worker,
+            initargs=(os.getpid(), gc.get_threshold()),
+            env={"POLARS_MAX_THREADS": str(_cores() // (workers + 1))},
+        )
+        try:
+            yield pool
         finally:
             pool.shutdown(kill_workers=True)
 

@@ -1,6 +1,7 @@
 """Turns readers' events into a frame that satisfies the columns' contract."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import chain
 from typing import Any
 
@@ -9,9 +10,11 @@ import polars as pl
 
 from netlift.core.event_columns import COPY_COLUMNS, EVENT_COLUMNS, PARSED_SCHEMA
 from netlift.logs.event import Event
+from netlift.logs.values import EPOCH
 
 _COLUMNS = EVENT_COLUMNS | COPY_COLUMNS
 _FIELDS = Event.__struct_fields__
+_MICROSECOND = timedelta(microseconds=1)
 _NULLS = {name: pl.Series(name, [None], dtype) for name, dtype in PARSED_SCHEMA.items()}
 
 
@@ -40,6 +43,9 @@ def _series(name: str, values: list[Any] | None, height: int) -> pl.Series:
     column = _COLUMNS[name]
     if values is None or (column.nullable and values[-1] is None and values.count(None) == height):
         return _NULLS[name].new_from_index(0, height)
+    if name == "timestamp":
+        # Polars takes numbers far quicker than times.
+        values = [time and (time - EPOCH) // _MICROSECOND for time in values]
     series = pl.Series(name, values, column.dtype)
     if not column.nullable and series.null_count():
         raise ValueError(name)

@@ -34,13 +34,22 @@ class LinkKind(StrEnum):
     DRAW = "netlift:draw"
 
 
+_KINDS = frozenset(kind.value for kind in LinkKind)
+
+
 def link(kind: LinkKind, name: tuple[str, ...], time: datetime | None) -> Event:
     """A link to or from what `name` stands for, such as `("response", its id)`."""
     return Event("system", "", stable_id("link", name), time, harness=kind.value, is_portable=True)
 
 
 def is_link() -> pl.Expr:
-    return pl.col("harness").is_in([kind.value for kind in LinkKind]).fill_null(value=False)
+    return pl.col("harness").is_in(sorted(_KINDS)).fill_null(value=False)
+
+
+def count_links(events: pl.DataFrame) -> int:
+    # A query costs more than a small file's events.
+    harnesses = events["harness"].to_list()
+    return sum(harnesses.count(kind) for kind in _KINDS.intersection(harnesses))
 
 
 def is_draw() -> pl.Expr:

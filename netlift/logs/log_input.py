@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any, BinaryIO, TypeVar, overload
 
 import msgspec
 
 from netlift.logs import json_text, tabular
+from netlift.logs.checkpoints import Checkpoint
 from netlift.logs.errors import BadRecord, MostlyBad, NotALog, Reject, UnreadableLog
 from netlift.logs.files import LogFile
 from netlift.logs.json_documents import Documents
@@ -21,6 +22,7 @@ from netlift.settings.logs import LogSettings
 
 Record = dict[str, Any]
 _Row = TypeVar("_Row")
+_State = TypeVar("_State")
 
 _PARQUET_MARK = b"PAR1"
 # More than a spreadsheet has rows, all of which it may save.
@@ -53,6 +55,7 @@ class LogInput:
         self._is_record_good = False
         self._max_rejects = max_rejects
         self._blank_lines = 0
+        self._skipped_bytes = 0
 
     @overload
     def records(self) -> Generator[Record, None, None]: ...
@@ -72,6 +75,26 @@ class LogInput:
                 if file is self.file:
                     raise
                 self._add_reject("a file of the log's folder is empty or not JSON")
+
+    def resume(self, kind: type[_State]) -> _State | None:
+        """The state that `suspend` left where this file goes on. `records` then begins there."""
+        mark = self.file.start if isinstance(self.file, Checkpoint) else None
+        if mark is None or not isinstance(state := mark.state, kind):
+            return None
+        mark.state = None
+        self._skipped_bytes, self.document = mark.offset, mark.lines
+        self._blank_lines, self.good_records = mark.blank_lines, mark.good_records
+        self.rejects, self.unknown = mark.rejects, mark.unknown
+        return state
+
+    def suspend(self, copy_state: Callable[[], object]) -> None:
+        """After the last record, keeps a copy of the reader's state if another file can use it."""
+        if isinstance(self.file, Checkpoint) and (mark := self.file.end):
+            mark.lines, mark.blank_lines = self.document, self._blank_lines
+            mark.good_records = self.good_records
+            mark.rejects, mark.unknown = self.rejects.copy(), self.unknown.copy()
+            with suppress(RecursionError):
+                mark.state = copy_state()
 
     def nested_records(self, items: Any) -> Iterator[Record]:
         """The objects of a list within a record. Each item counts as a record, good or rejected."""
@@ -166,6 +189,9 @@ class LogInput:
         limit = self.settings.max_record_mb * MEGABYTE
         read_line = stream.readline
         self.line = 0
+        if self._skipped_bytes:
+            stream.seek(self._skipped_bytes)
+            self.line = self.document
         while line := read_line(limit):
             self.line += 1
             self.document += 1

@@ -37,6 +37,12 @@ def test_checkpoints_of_one_session_share_a_group(cli, groups):
     assert groups(source_files(cli.home)) == ["ac", "bd"]
 
 
+def test_checkpoints_come_shortest_first_and_count_for_less(cli, logs, groups):
+    (logs / "a").write_text("x" * 400)
+    (logs / "e").write_text("x" * 350)
+    assert groups(source_files(cli.home)) == ["cea", "bd"]
+
+
 def test_a_file_that_cannot_be_opened_is_still_handed_to_the_reader(cli, logs, groups):
     files = source_files(cli.home)
     (logs / "c").unlink()

@@ -7,6 +7,8 @@ import subprocess
 import sys
 import warnings
 from datetime import date
+from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -17,8 +19,10 @@ from benchmarks.estimation_worlds import simulate, with_every_metric
 from netlift.causal.ranking import rank_all_scopes
 from netlift.core.errors import NetliftError
 from netlift.intake import file_groups, grouping, index, indexing, part_files, reader_pool
+from netlift.intake.ingest import ingest
 from netlift.intake.ledger import load_ledger
 from netlift.intake.manifest import Manifest, load_manifest
+from netlift.intake.sources import register
 from netlift.queries import leaderboard
 from netlift.settings.metrics import metrics_for
 from netlift.stages import net_improvement, runner
@@ -33,17 +37,15 @@ from tests.pipeline.test_sessions import take
 
 DAYS = ("2026-03-01", "2026-03-02", "2026-03-03")
 READING_FOR_EVER = """
-import os, sys, time
-from pathlib import Path
+import os, time
 from netlift.intake import reader_pool
-from netlift.warehouse.home import Home
 
-def read(*_):
+def read():
     print(os.getpid(), flush=True)
     time.sleep(600)
 
-reader_pool._read_in_worker = read
-next(reader_pool._read_in_processes(Home.open(Path(sys.argv[1])), [None]))
+with reader_pool._pool(1) as pool:
+    pool.submit(read).result()
 """
 
 
@@ -78,11 +80,21 @@ def small_parts(monkeypatch):
 
 
 @pytest.fixture
-def in_processes(monkeypatch):
+def read_here(monkeypatch):
+    """The files that this process parses. Each is a group of its own, and there are two cores."""
+    paths, parse = [], file_groups.parse_file
+    monkeypatch.setattr(file_groups, "parse_file", lambda f, s: paths.append(f.path) or parse(f, s))
+    monkeypatch.setattr(grouping, "_GROUP_BYTES", 1)
+    monkeypatch.setattr(reader_pool, "_cores", lambda: 2)
+    return paths
+
+
+@pytest.fixture
+def in_processes(monkeypatch, read_here):
     def force():
-        monkeypatch.setattr(reader_pool, "_MIN_BYTES_FOR_POOL", 0)
-        monkeypatch.setattr(grouping, "_GROUP_BYTES", 1)
-        monkeypatch.setattr(file_groups, "parse_file", lambda *_: pytest.fail("read in the parent"))
+        monkeypatch.setattr(reader_pool, "_MIN_SECONDS_FOR_POOL", 0)
+        monkeypatch.setattr(reader_pool, "_TRIAL_SECONDS", 0)
+        read_here.clear()
 
     return force
 
@@ -109,17 +121,53 @@ def test_the_index_is_the_same_in_batches(tmp_path, tangled, small_parts):
     assert load_manifest(home).days == whole
 
 
-def test_other_processes_read_alike_and_know_what_is_stored(tmp_path, tangled, in_processes):
+def test_other_processes_read_alike_and_know_what_is_stored(
+    tmp_path, tangled, in_processes, read_here
+):
     expected = take(tmp_path / "here", tangled)
     in_processes()
     assert take(tmp_path / "there", tangled).equals(expected)
+    assert 0 < len(read_here) <= len([*tangled.iterdir()]) - 2
     home = Home.open(tmp_path / "there")
     assert load_ledger(home).masked == load_ledger(Home.open(tmp_path / "here")).masked
     copies = load_manifest(home).total("copies")
+    # Of two changed files, the second goes to the other process.
+    os.utime(tangled / "again.jsonl", (0, 0))
+    read_here.clear()
     with (tangled / "part-0.jsonl").open("a") as grown:
         grown.write(write_log(tmp_path / "more", session("new", f"{DAYS[1]}T15:00")).read_text())
     assert take(home.path).height == expected.height + 4
     assert load_manifest(home).total("copies") == copies + 4
+    assert read_here == [str(tangled / "again.jsonl")]
+
+
+@pytest.mark.parametrize(
+    ("seconds_a_file", "readers", "is_shared"), [(0.5, 2, False), (30, 2, True), (30, 1, False)]
+)
+def test_only_long_reading_is_shared(
+    cli, tangled, read_here, monkeypatch, seconds_a_file, readers, is_shared
+):
+    clock = SimpleNamespace(process_time=lambda: len(read_here) * seconds_a_file)
+    monkeypatch.setattr(reader_pool, "time", clock)
+    cli.home.create()
+    (cli.home.path / "netlift.toml").write_text(f"pipeline.readers = {readers}")
+    take(cli.home.path, tangled)
+    assert (len(read_here) < len([*tangled.iterdir()])) == is_shared
+
+
+def test_groups_are_audited_together_and_only_one_at_fault_is_held_back(cli, tangled, read_here):
+    def audit(outputs):
+        calls.append(len(outputs))
+        return [["planted"] if output.rows_in == 30 else [] for output in outputs]
+
+    calls = []
+    register(cli.home, [str(tangled)])
+    assert len(ingest(cli.home, audit).failures) == 1
+    assert calls == [len(read_here)] == [8]
+    entries = load_ledger(cli.home).files.values()
+    assert [Path(each.source).name for each in entries if each.state != "stored"] == ["again.jsonl"]
+    stored = sum(each.events for each in entries if each.state == "stored")
+    assert part_files.stored_row_count(cli.home) == stored
 
 
 def test_reading_in_processes_restores_environment_and_filters(tmp_path, tangled, in_processes):
@@ -130,17 +178,19 @@ def test_reading_in_processes_restores_environment_and_filters(tmp_path, tangled
     assert "A worker" not in str(warnings.filters)
 
 
-def test_a_reader_that_dies_is_named_and_the_next_run_goes_on(tmp_path, tangled, monkeypatch):
+def test_a_reader_that_dies_is_named_and_the_next_run_goes_on(
+    tmp_path, tangled, monkeypatch, in_processes
+):
+    in_processes()
     with monkeypatch.context() as patch:
-        patch.setattr(reader_pool, "_MIN_BYTES_FOR_POOL", 0)
         patch.setattr(reader_pool, "_read_in_worker", lambda *_: os._exit(9))
         with pytest.raises(NetliftError, match="reading logs died"):
             take(tmp_path / "home", tangled)
     assert take(tmp_path / "home").equals(take(tmp_path / "undisturbed", tangled))
 
 
-def test_readers_end_when_their_run_is_killed(tmp_path):
-    command = [sys.executable, "-c", READING_FOR_EVER, tmp_path]
+def test_readers_end_when_their_run_is_killed():
+    command = [sys.executable, "-c", READING_FOR_EVER]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
         reader = int(run.stdout.readline())
         run.kill()
@@ -202,4 +252,4 @@ def test_cached_fingerprints_spare_the_footers_but_hide_no_change(tmp_path, tang
 def test_rows_are_found_across_skipped_row_groups(tmp_path, wanted):
     pq.write_table(pl.DataFrame({"n": range(10)}).to_arrow(), tmp_path / "f", row_group_size=3)
     found = read_rows_at(LocalStore(tmp_path), "f", pl.Series(wanted, dtype=pl.Int64))
-    assert found["n"].to_pylist() == wanted
+    assert found["n"].to_list() == wanted

@@ -1,5 +1,6 @@
 """Claude Code transcripts: one row a content block, with results in `user` rows."""
 
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -114,6 +115,12 @@ class _Transcript:
             self._add_prompt(row, text_of(queued.prompt), queued.origin, may_be_typed=is_typed)
         elif row.subtype == "scheduled_task_fire":
             self._timer_row = row.uuid
+
+    def copy(self) -> "_Transcript":
+        # Events are flat, and by far the most of it, so they are spared the slow walk.
+        copied: dict[int, object] = {id(event): copy(event) for event in self.events}
+        copied[id(self._seen_rows)] = self._seen_rows.copy()
+        return deepcopy(self, copied)
 
     def finish(self) -> list[Event]:
         if self._echoes:
@@ -427,7 +434,7 @@ def _blocks(message: object, *types: str) -> list[Block]:
 
 
 def _read(log: LogInput) -> list[Event]:
-    transcript = _Transcript()
+    transcript = log.resume(_Transcript) or _Transcript()
     no_message = Message()
     for row in log.records(Row):
         if row.type not in ("user", "assistant"):
@@ -440,6 +447,7 @@ def _read(log: LogInput) -> list[Event]:
             transcript.add(row, row.message)
         else:
             log.reject("message is missing")
+    log.suspend(transcript.copy)
     return transcript.finish()
 
 

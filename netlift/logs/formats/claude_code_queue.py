@@ -13,7 +13,7 @@ class Queue:
         self._waiting: list[Event] = []
         self._delivered = 0  # how many of the waiting the model has surely seen
         self._removed = 0
-        self._dropped: set[int] = set()
+        self._dropped: list[Event] = []
         self._before_history: list[Event] = []
 
     def add(self, prompt: Event) -> None:
@@ -51,15 +51,14 @@ class Queue:
     def finish(self) -> None:
         # The rest may yet be written as rows of their own, under other ids.
         self._drop(self._waiting[self._delivered :])
-        if self._dropped:
-            self._events[:] = [event for event in self._events if id(event) not in self._dropped]
-            self._events += [
-                withdrawal(it) for it in self._before_history if id(it) in self._dropped
-            ]
+        if dropped := set(map(id, self._dropped)):
+            self._events[:] = [event for event in self._events if id(event) not in dropped]
+            self._events += [withdrawal(it) for it in self._before_history if id(it) in dropped]
 
     def _drop(self, prompts: list[Event]) -> None:
-        self._dropped.update(map(id, prompts))
-        is_kept = [id(prompt) not in self._dropped for prompt in self._waiting]
+        self._dropped += prompts
+        dropped = set(map(id, prompts))
+        is_kept = [id(prompt) not in dropped for prompt in self._waiting]
         self._delivered = sum(is_kept[: self._delivered])
         self._removed = sum(is_kept[: self._removed])
-        self._waiting = [prompt for prompt in self._waiting if id(prompt) not in self._dropped]
+        self._waiting = [prompt for prompt in self._waiting if id(prompt) not in dropped]
