@@ -136,7 +136,7 @@ def fit(rows: Rows) -> Refinement:
         bias[columns] += intercepts - centre @ slopes
         if head in _RAISED:
             held_out = _out_of_fold(inputs, start, labels, own.folds(FOLDS))
-            bias[columns] += sum(_offset(held_out, labels, each) * each for each in _RAISED[head])
+            bias[columns] += raised_classes(head, held_out, labels)
         if head == "intent":
             by_reply = _reply_weights(own.replies, held_out, labels)
     return Refinement(vocabulary, by_vector, by_stem, by_reply, bias)
@@ -187,6 +187,11 @@ def _out_of_fold(inputs: Sequence[Floats], start: Floats, labels: Ints, folds: I
         weights = _logistic([each[seen] for each in inputs], start[seen], labels[seen])
         logits[unseen] = _logits([each[unseen] for each in inputs], start[unseen], weights)
     return logits
+
+
+def raised_classes(head: str, logits: Floats, labels: Ints) -> Floats:
+    """What to add to a head's logits, so that its rare classes are said often enough."""
+    return sum(_offset(logits, labels, each) * each for each in _RAISED.get(head, ()))
 
 
 def _offset(logits: Floats, labels: Ints, is_raised: NDArray[np.bool_]) -> float:

@@ -19,22 +19,26 @@ def embeddings_and_heads(weights: Weights) -> Weights:
     return {name: weight for name, weight in weights.items() if not name.startswith("encoder.")}
 
 
+def open_session(graph: Path | bytes, *, on_gpu: bool) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = _ERRORS_ONLY
+    # Idle threads would otherwise spin, and starve the days that are built beside this one.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # For a program that imported ONNX Runtime before netlift, and for its tracing on Windows.
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=[_GPU, _CPU] if on_gpu else [_CPU],
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )
+
+
 class Runtime:
     """Runs a `graph` from `build_graph`, with the position and type embeddings in `weights`."""
 
     def __init__(self, graph: Path | bytes, weights: Weights, *, on_gpu: bool = False) -> None:
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = _ERRORS_ONLY
-        # Idle threads would otherwise spin, and starve the days that are built beside this one.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # For a program that imported ONNX Runtime before netlift, and for its tracing on Windows.
-        onnxruntime.disable_telemetry_events()
-        self._session = onnxruntime.InferenceSession(
-            graph,
-            options,
-            providers=[_GPU, _CPU] if on_gpu else [_CPU],
-            disabled_optimizers=["SkipLayerNormFusion"],
-        )
+        self._session = open_session(graph, on_gpu=on_gpu)
         self._positions = weights["embeddings.position_embeddings.weight"]
         self._token_type = weights["embeddings.token_type_embeddings.weight"][0]
 

@@ -63,7 +63,7 @@ class Trainer:
         adapter = self._fit(model, [row for row in rows if not row.is_held_out], "Trial run")
         model.load(adapter.merged(self.plain))
         logits = model.scores(inputs)[:, _INTENT]
-        temperature = min(_TEMPERATURES, key=lambda value: _log_loss(logits / value, labels))
+        temperature = best_temperature(logits, labels)
         return Validation(len(labels), before, _accuracy(logits, labels), temperature)
 
     def _new_model(self) -> TorchModel:
@@ -100,6 +100,10 @@ def _continued(model: TorchModel, rows: Sequence[TrainingRow]) -> list[Phase]:
     rows = [replace(row, target=target) for row, target in zip(rows, targets, strict=True)]
     epochs = max(_CONTINUED_EPOCHS, math.ceil(_CONTINUED_STEPS / Phase([rows], 0).steps))
     return [Phase([rows] * epochs, _CONTINUED_RATE)]
+
+
+def best_temperature(logits: Floats, labels: list[int]) -> float:
+    return float(min(_TEMPERATURES, key=lambda value: _log_loss(logits / value, labels)))
 
 
 def _accuracy(logits: Floats, labels: list[int]) -> float:

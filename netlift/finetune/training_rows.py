@@ -47,12 +47,12 @@ def make_training_rows(
     inputs = [TRUNCATION.apply(ids) for ids in tokenize([prepare(row.text) for row in rows])]
     is_held_out = [*held_out(real), *[False] * len(written)]
     return [
-        TrainingRow(inputs[index], _target(row), index >= len(real), is_held_out[index])
+        TrainingRow(inputs[index], target_of(row), index >= len(real), is_held_out[index])
         for index, row in enumerate(rows)
     ]
 
 
-def _target(example: Example) -> Floats:
+def target_of(example: Example) -> Floats:
     target = np.zeros(SCORE_COUNT, np.float32)
     for head in HEADS.keys() & example.labels.keys():
         label = example.labels[head]

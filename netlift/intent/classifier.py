@@ -14,7 +14,7 @@ from netlift.core.intents import TASK_KINDS, TASK_TYPES
 from netlift.intent.adapter import Adapter
 from netlift.intent.commands import kind_of_command
 from netlift.intent.decision import labelled_turns
-from netlift.intent.heads import REFINED_SCORE_COUNT, SCORE_COUNT, head_columns
+from netlift.intent.heads import REFINED_SCORE_COUNT, SCORE_COUNT, TURN_SCORE_COUNT, head_columns
 from netlift.intent.refinement import Refinement
 from netlift.intent.reply_facts import reply_facts
 from netlift.intent.result_cache import ResultCache
@@ -22,6 +22,7 @@ from netlift.intent.text import Truncation, prepare
 from netlift.intent.vectors import WIDTH, last_layer
 from netlift.intent.version import (
     ADAPTER_FILE,
+    LARGE_ADAPTER_FILE,
     classifier_code_version,
     classifier_version,
     refinement_path,
@@ -29,6 +30,7 @@ from netlift.intent.version import (
 from netlift.settings.intent import IntentSettings
 
 if TYPE_CHECKING:
+    from netlift.intent.large_network import LargeNetwork
     from netlift.intent.network import Network
 
 Texts = Iterable[str | None]
@@ -53,7 +55,10 @@ class Classifier:
         tails = [None] * len(turns) if agent_tails is None else _checked(agent_tails)
         if len(tails) != len(turns):
             raise InputError(f"{len(turns)} texts came with {len(tails)} agent tails")
-        labelled = labelled_turns(turns, reply_facts(tails), self._scores(turns), self._refinement)
+        scores = self._scores(turns)[:, :TURN_SCORE_COUNT]
+        if self._settings.large:
+            scores = (scores + self._large_scores(turns)) / 2
+        labelled = labelled_turns(turns, reply_facts(tails), scores, self._refinement)
         is_uncertain = pl.col("confidence") < self._settings.min_confidence
         return labelled.with_columns(is_uncertain=is_uncertain)
 
@@ -104,6 +109,15 @@ class Classifier:
         width = REFINED_SCORE_COUNT if refinement else SCORE_COUNT
         return self._cache.results(self._version, texts, compute, width)
 
+    def _large_scores(self, texts: Sequence[str]) -> Floats:
+        version = f"large-{self._version}"
+        adapter = self._settings.model_folder / LARGE_ADAPTER_FILE
+
+        def compute(batch: Sequence[str]) -> Floats:
+            return _large_network(version, adapter, self._settings.large_encoder).scores(batch)
+
+        return self._cache.results(version, texts, compute, TURN_SCORE_COUNT)
+
 
 @lru_cache(maxsize=3)
 def _network(version: str, adapter: Path | None, encoder: str | None) -> "Network":
@@ -112,6 +126,13 @@ def _network(version: str, adapter: Path | None, encoder: str | None) -> "Networ
     from netlift.intent.network import Network
 
     return Network(load_encoder(encoder), Adapter.load(adapter) if adapter else _PLAIN, version)
+
+
+@lru_cache(maxsize=1)
+def _large_network(version: str, adapter: Path, encoder: str | None) -> "LargeNetwork":
+    from netlift.intent.large_network import LargeNetwork
+
+    return LargeNetwork(encoder, Adapter.load(adapter), version)
 
 
 def _prepared(texts: Texts) -> list[str]:

@@ -20,6 +20,9 @@ HEADS: dict[str, tuple[str | bool, ...]] = {
     "task_type": TASK_TYPES,
 }
 SCORE_COUNT = sum(len(labels) for labels in HEADS.values())
+# The large network has only the heads for follow-up turns, which come first.
+TURN_HEADS = ("intent", "tone", "reminder")
+TURN_SCORE_COUNT = sum(len(HEADS[head]) for head in TURN_HEADS)
 # The refinement has one head more than the network.
 REFINED_HEADS = HEADS | {"task_kind": TASK_KINDS}
 REFINED_SCORE_COUNT = SCORE_COUNT + len(TASK_KINDS)

@@ -1,7 +1,6 @@
 """Runs the encoder, plain or with an adapter merged in, on ONNX Runtime."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +12,9 @@ from netlift.bert.files import cached_folder
 from netlift.bert.runtime import Runtime, embeddings_and_heads, has_gpu
 from netlift.bert.weights import Floats
 from netlift.intent.adapter import Adapter
-from netlift.intent.text import Tokens
+from netlift.intent.batches import unpadded_batches
 from netlift.intent.vectors import LAYERS, WIDTH, last_layer
 
-_TOKENS_PER_BATCH = 512
 _GRAPH, _WEIGHTS = "layers.onnx", "ends.safetensors"
 
 
@@ -36,7 +34,7 @@ class Network:
         """The mean of each prepared text's token vectors in each of `LAYERS`, side by side."""
         inputs = [self._truncation.apply(ids) for ids in self._encoder.tokenize(texts)]
         pooled = np.empty((len(inputs), len(LAYERS) * WIDTH), np.float32)
-        for rows in _batches(inputs):
+        for rows in unpadded_batches(inputs):
             words = self._encoder.word_vectors(np.array([inputs[row] for row in rows]))
             pooled[rows] = np.hstack([h.mean(axis=1) for h in self._runtime.hidden_states(words)])
         return pooled
@@ -47,17 +45,6 @@ class Network:
         # Unlike a matrix product, einsum sums in the same order whatever the number of rows.
         scores = np.einsum("rw,sw->rs", vectors, self._weights["head.weight"])
         return np.asarray(scores + self._weights["head.bias"])
-
-
-def _batches(inputs: Sequence[Tokens]) -> Iterator[list[int]]:
-    """Row numbers in batches of one length, so that nothing is padded."""
-    by_length = defaultdict(list)
-    for row, tokens in enumerate(inputs):
-        by_length[len(tokens)].append(row)
-    for length, rows in by_length.items():
-        size = max(1, _TOKENS_PER_BATCH // length)
-        for start in range(0, len(rows), size):
-            yield rows[start : start + size]
 
 
 def _build(encoder: Encoder, adapter: Adapter, into: Path, *, quantized: bool) -> None:

@@ -23,11 +23,11 @@ class Truncation:
     first: int
     last: int
 
-    def apply(self, ids: Sequence[int]) -> Tokens:
+    def apply(self, ids: Sequence[int], start: int = _START, end: int = _END) -> Tokens:
         """The kept tokens, between the start and end tokens."""
         if len(ids) > self.first + self.last:
             ids = [*ids[: self.first], *ids[len(ids) - self.last :]]
-        return (_START, *ids, _END)
+        return (start, *ids, end)
 
 
 def prepare(text: str | None) -> str:

@@ -10,6 +10,7 @@ from netlift.settings.intent import IntentSettings
 
 ADAPTER_FILE = "adapter.safetensors"
 REFINEMENT_FILE = "refinement.safetensors"
+LARGE_ADAPTER_FILE = "large-adapter.safetensors"
 
 
 def classifier_version(settings: IntentSettings) -> str:
@@ -18,6 +19,8 @@ def classifier_version(settings: IntentSettings) -> str:
     if paths[1] is None:
         # The shipped model then gives the task kinds.
         paths[1:] = (IntentSettings().model_folder / n for n in (ADAPTER_FILE, REFINEMENT_FILE))
+    if settings.large:
+        paths.append(settings.model_folder / LARGE_ADAPTER_FILE)
     try:
         digests = "".join(_digest_of(path) for path in paths if path)
     except OSError as error:

@@ -11,12 +11,17 @@ class IntentSettings(Section, frozen=True):
     model: str | None = None
     encoder: str | None = None
     min_confidence: Share = 0.5
+    large: bool = False
+    large_encoder: str | None = None
 
     def __post_init__(self) -> None:
         # The schedule, the UI and the command line each run in a folder of their own.
-        for key, folder in (("model", self.model), ("encoder", self.encoder)):
+        for key in ("model", "encoder", "large_encoder"):
+            folder = getattr(self, key)
             if folder is not None and not Path(folder).expanduser().is_absolute():
                 raise ValueError(f"{key} must be the absolute path of a folder")
+        if self.large and self.model:
+            raise ValueError("large is calibrated for the shipped model; set it or model, not both")
 
     @property
     def model_folder(self) -> Path:
