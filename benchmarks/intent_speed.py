@@ -19,6 +19,7 @@ import torch
 import transformers
 
 from netlift.bert import encoder
+from netlift.bert.pretrained import SMALL
 from netlift.bert.weights import Weights
 from netlift.core.intents import INTENTS
 from netlift.finetune.examples import Example, read_examples
@@ -42,8 +43,8 @@ def _stock(weights: Weights) -> Labeller:
     """The pipeline as it comes: float32, a turn at a time, cut at the encoder's limit."""
     pipeline: Any = transformers.pipeline(
         "text-classification",
-        encoder.NAME,
-        revision=encoder.REVISION,
+        SMALL.name,
+        revision=SMALL.revision,
         device="cpu",
         model_kwargs={"id2label": dict(enumerate(INTENTS))},
     )

@@ -18,7 +18,7 @@ from netlift.intent.heads import REFINED_SCORE_COUNT, SCORE_COUNT, TURN_SCORE_CO
 from netlift.intent.refinement import Refinement
 from netlift.intent.reply_facts import reply_facts
 from netlift.intent.result_cache import ResultCache
-from netlift.intent.text import Truncation, prepare
+from netlift.intent.text import Truncation, is_in_latin_script, prepare
 from netlift.intent.vectors import WIDTH, last_layer
 from netlift.intent.version import (
     ADAPTER_FILE,
@@ -57,7 +57,8 @@ class Classifier:
             raise InputError(f"{len(turns)} texts came with {len(tails)} agent tails")
         scores = self._scores(turns)[:, :TURN_SCORE_COUNT]
         if self._settings.large:
-            scores = (scores + self._large_scores(turns)) / 2
+            rows = [row for row, turn in enumerate(turns) if is_in_latin_script(turn)]
+            scores[rows] = (scores[rows] + self._large_scores([turns[row] for row in rows])) / 2
         labelled = labelled_turns(turns, reply_facts(tails), scores, self._refinement)
         is_uncertain = pl.col("confidence") < self._settings.min_confidence
         return labelled.with_columns(is_uncertain=is_uncertain)

@@ -30,6 +30,11 @@ class Truncation:
         return (start, *ids, end)
 
 
+def is_in_latin_script(text: str) -> bool:
+    """Whether it has at most two letters of other scripts, which the large encoder reads poorly."""
+    return sum(character > "\u0400" and character.isalpha() for character in text) <= 2
+
+
 def prepare(text: str | None) -> str:
     """The ends of a text on one line, with links, paths and hashes cut down to a word."""
     text = (text or "").strip()
