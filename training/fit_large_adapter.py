@@ -2,7 +2,7 @@
 
 python -m training.fit_large_adapter FILE...
 
-Rows whose split is `test` are left out. Needs the `train` extra, and peft.
+Rows whose split is `test` are left out. Needs the `train` extra.
 """
 
 import argparse

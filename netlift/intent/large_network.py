@@ -18,6 +18,7 @@ from netlift.intent.batches import unpadded_batches
 from netlift.intent.heads import TURN_SCORE_COUNT
 from netlift.intent.text import Tokens, Truncation
 
+_TOKENS_PER_BATCH = 512
 _GRAPH, _ENDS = "layers.onnx", "ends.safetensors"
 _WORDS = "embeddings.tok_embeddings.weight"
 _START, _END = 50281, 50282
@@ -38,7 +39,7 @@ class LargeNetwork:
         """The logits of prepared texts."""
         inputs = self._inputs(texts)
         scores = np.empty((len(inputs), TURN_SCORE_COUNT), np.float32)
-        for rows in unpadded_batches(inputs):
+        for rows in unpadded_batches(inputs, _TOKENS_PER_BATCH):
             words = self._weights[_WORDS][np.array([inputs[row] for row in rows])]
             (hidden,) = self._session.run(None, {"embedded": words.astype(np.float32)})
             # Unlike a matrix product, einsum sums in the same order whatever the number of rows.

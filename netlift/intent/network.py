@@ -15,6 +15,8 @@ from netlift.intent.adapter import Adapter
 from netlift.intent.batches import unpadded_batches
 from netlift.intent.vectors import LAYERS, WIDTH, last_layer
 
+# Few enough for the activations to stay in a core's cache.
+_TOKENS_PER_BATCH = 256
 _GRAPH, _WEIGHTS = "layers.onnx", "ends.safetensors"
 
 
@@ -34,7 +36,7 @@ class Network:
         """The mean of each prepared text's token vectors in each of `LAYERS`, side by side."""
         inputs = [self._truncation.apply(ids) for ids in self._encoder.tokenize(texts)]
         pooled = np.empty((len(inputs), len(LAYERS) * WIDTH), np.float32)
-        for rows in unpadded_batches(inputs):
+        for rows in unpadded_batches(inputs, _TOKENS_PER_BATCH):
             words = self._encoder.word_vectors(np.array([inputs[row] for row in rows]))
             pooled[rows] = np.hstack([h.mean(axis=1) for h in self._runtime.hidden_states(words)])
         return pooled

@@ -21,7 +21,7 @@ class IntentSettings(Section, frozen=True):
             if folder is not None and not Path(folder).expanduser().is_absolute():
                 raise ValueError(f"{key} must be the absolute path of a folder")
         if self.large and self.model:
-            raise ValueError("large is calibrated for the shipped model; set it or model, not both")
+            raise ValueError("large goes with the shipped model; set it or model, not both")
 
     @property
     def model_folder(self) -> Path:

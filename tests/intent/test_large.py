@@ -40,6 +40,12 @@ def test_it_moves_the_labels_and_a_result_does_not_depend_on_its_neighbours():
     assert large.classify_turns([]).is_empty()
 
 
+def test_other_scripts_are_left_to_the_small_encoder():
+    turns = ["不对，请用另一个文件", "нет, верни как было", "これは違います"]
+    small = Classifier(IntentSettings()).classify_turns(turns)
+    assert_frame_equal(Classifier(LARGE).classify_turns(turns), small)
+
+
 def test_cached_results_need_no_network(tmp_path, monkeypatch):
     first = Classifier(LARGE, tmp_path).classify_turns(TURNS[:2])
     monkeypatch.delattr(LargeNetwork, "scores")

@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
     settings = load_config(args.home).intent
     if args.model:
-        settings = msgspec.structs.replace(settings, model=str(args.model.absolute()))
+        settings = msgspec.structs.replace(settings, model=str(args.model.absolute()), large=False)
     version = classifier_version(settings)
     examples = [row for row in read_examples(args.paths) if args.split in (None, row.split)]
     if not examples:
