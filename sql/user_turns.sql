@@ -33,7 +33,8 @@ select
         false
     ) as is_repeat,
     labels.is_polite_refusal,
-    human.context_tokens
+    human.context_tokens,
+    labels.is_new_work
 from human
 inner join events on human.event_number = events.event_number
 inner join labels on human.event_number = labels.event_number

@@ -89,6 +89,9 @@ USER_TURNS = Table(
             "The context behind the reply; from the text's length where tokens are not logged.",
             _TOKENS,
         ),
+        "is_new_work": _flag(
+            "Whether it asks for separate work; null unless the judge said.", _TEXT, nullable=True
+        ),
     },
 )
 

@@ -18,6 +18,7 @@ class Answer(msgspec.Struct, array_like=True):
     # None for an answer that was refused, where the built-in model's label was let stand.
     intent: str | None
     session_id: str | None
+    is_new_work: bool | None = None
 
 
 def read_answers(home: Home, file: str) -> dict[str, Answer]:

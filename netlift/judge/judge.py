@@ -62,7 +62,7 @@ class Judge:
     def label(
         self, exchanges: pl.DataFrame, advance: Advance, *, is_scoring: bool = False
     ) -> pl.DataFrame:
-        """The exchanges with `judged`, the judge's intent, or null where its answer was refused.
+        """The exchanges with `judged`, the intent, and `is_new_work`; null for a refused answer.
 
         It labels all or raises, keeping the answers so far. It also raises if too many of one
         model's answers are refused, unless the judge is only being scored.
@@ -93,6 +93,7 @@ class Judge:
             key=pl.Series(keys, dtype=pl.String),
             is_known=pl.Series([answer is not None for answer in found], dtype=pl.Boolean),
             judged=pl.Series([answer and answer.intent for answer in found], dtype=pl.String),
+            is_new_work=pl.Series([each and each.is_new_work for each in found], dtype=pl.Boolean),
         )
 
     def _ask(
@@ -104,8 +105,9 @@ class Judge:
         saved_at = time.monotonic()
         try:
             for key, reply in self._caller.replies(dict(rows.select("key", "message").iter_rows())):
-                if intent := parse_answer(reply.text):
-                    fresh[key], valid = Answer(intent, sessions[key]), valid + 1
+                if said := parse_answer(reply.text):
+                    fresh[key] = Answer(said.intent, sessions[key], said.is_new_work)
+                    valid += 1
                 else:
                     refused[key] = reply.rejection or _NOT_A_LABEL
                     if len(refused) >= _MAX_REFUSED_AT_FIRST and not valid:

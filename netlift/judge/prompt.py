@@ -29,7 +29,16 @@ A pasted error counts, and so does a bare "no" or "try again" after a result.
 - request: gives a next or new instruction, and leaves the last work as it is.
 - other: asks a question, gives information that the agent asked for, or makes small talk.
 
-Answer with only this JSON object: {"intent": "LABEL"}"""
+Say also whether the message opens a new task. A task is a piece of work that the user asked for, \
+from the request until they let it go.
+- new_work is true if it asks for a separate piece of work: another feature or bug, the next \
+issue, docs or tests for finished work, a review or a new round of review comments, a release, or \
+an investigation of a new subject. So is "perfect, now add X", and a yes to an offer of such work.
+- new_work is false if it goes on with the same work: it corrects it, reports that it fails, asks \
+about it, adds a detail, gives information or a go-ahead, says to carry out its plan, or asks to \
+commit, push, or open or merge its pull request.
+
+Answer with only this JSON object: {"intent": "LABEL", "new_work": true or false}"""
 
 RESPONSE_FORMAT = {
     "type": "json_schema",
@@ -38,8 +47,11 @@ RESPONSE_FORMAT = {
         "strict": True,
         "schema": {
             "type": "object",
-            "properties": {"intent": {"type": "string", "enum": list(INTENTS)}},
-            "required": ["intent"],
+            "properties": {
+                "intent": {"type": "string", "enum": list(INTENTS)},
+                "new_work": {"type": "boolean"},
+            },
+            "required": ["intent", "new_work"],
             "additionalProperties": False,
         },
     },
@@ -63,8 +75,15 @@ class Exchange(NamedTuple):
         return json.dumps(self._asdict(), ensure_ascii=False)
 
 
-def parse_answer(answer: str) -> str | None:
-    """The intent of an answer that is one label, bare or as JSON. None for anything else."""
+class Judgment(NamedTuple):
+    intent: str
+    # None if the judge did not say, which leaves it to the task model.
+    is_new_work: bool | None
+
+
+def parse_answer(answer: str) -> Judgment | None:
+    """What an answer says, if it gives one label, bare or as JSON. None for anything else."""
+    new_work = []
     text = _CODE_FENCE.sub(r"\1", _REASONING.sub("", answer).strip()).strip()
     if text.startswith("{"):
         try:
@@ -73,5 +92,9 @@ def parse_answer(answer: str) -> str | None:
             return None
         given = [value for name, value in fields if name.lower() == "intent"]
         text = given[0] if len(given) == 1 and isinstance(given[0], str) else ""
+        new_work = [value for name, value in fields if name.lower() == "new_work"]
     word = text.strip(" \"'`*.").lower()
-    return word if word in INTENTS else None
+    is_new_work, *repeated = new_work or [None]
+    if word not in INTENTS or repeated or not isinstance(is_new_work, bool | None):
+        return None
+    return Judgment(word, is_new_work)

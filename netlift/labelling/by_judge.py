@@ -45,25 +45,27 @@ def judge_sample(home: Home, segments: pl.DataFrame, per_model: int, seed: int) 
     try:
         calls = judge.announce(judge.unanswered_tokens(exchanges))
         with sanitized_errors(), progress("judge", calls) as advance:
-            judged = judge.label(exchanges, advance).select("event_id", "judged")
+            judged = judge.label(exchanges, advance).select("event_id", "judged", "is_new_work")
     except NetliftError as error:
         raise (InputError if isinstance(error, InputError) else NetliftError)(
             f"{error}\nThe ranking is unchanged. The answers so far are kept, and the same "
             "command asks only for the rest."
         ) from None
-    turns = turns.join(judged, on="event_id", how="left")
+    turns = turns.drop("is_new_work").join(judged, on="event_id", how="left")
     fresh = JudgeLabels(model, judge.version)
-    labelled = turns.select("session_id", "event_id", pl.coalesce("judged", "intent"))
-    for session, event, intent in labelled.sort("event_id").iter_rows():
+    labelled = turns.select(
+        "session_id", "event_id", pl.coalesce("judged", "intent"), "is_new_work"
+    )
+    for session, event, intent, is_new_work in labelled.sort("event_id").iter_rows():
         fresh.intents.setdefault(session, {})[event] = intent
+        fresh.new_work.setdefault(session, {})[event] = is_new_work
     with edit_labels(home) as stored:
         earlier, stored.judge = stored.judge, fresh
         stored.drawn |= drawn
         if earlier and earlier.version == judge.version:
-            period = set(segments["session_id"])
-            fresh.intents |= {
-                name: of for name, of in earlier.intents.items() if name not in period
-            }
+            for session in sorted(earlier.intents.keys() - set(segments["session_id"])):
+                fresh.intents[session] = earlier.intents[session]
+                fresh.new_work[session] = earlier.new_work[session]
         for session in set(earlier.intents if earlier else ()) - stored.sessions:
             stored.drawn.pop(session, None)
     intent, by_judge = pl.col("intent"), pl.col("judged")

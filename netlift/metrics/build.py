@@ -49,7 +49,7 @@ def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
 def build_user_turns(
     events: pl.DataFrame, classifier: Classifier, judged: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """`judged` holds the LLM judge's intents, as `event_id` and `judged`."""
+    """`judged` holds the LLM judge's answers: `event_id`, `judged` and `is_new_work`."""
     if "user" not in events["role"]:
         return USER_TURNS.empty()
     with Timeline(events) as timeline:
@@ -57,6 +57,7 @@ def build_user_turns(
         if turns.is_empty():
             return USER_TURNS.empty()
         labels = classifier.classify_turns(turns["text"].fill_null(""), turns["agent_tail"])
+        labels = labels.with_columns(is_new_work=pl.lit(None, pl.Boolean))
         if judged is not None:
             labels = _with_judged(labels, turns["event_id"], judged)
         facts = turns.select(
@@ -75,6 +76,7 @@ def _with_judged(labels: pl.DataFrame, event_ids: pl.Series, judged: pl.DataFram
         intent=pl.coalesce(found["judged"], "intent"),
         confidence=pl.when(is_judged).then(1.0).otherwise("confidence"),
         is_uncertain=pl.col("is_uncertain") & ~is_judged,
+        is_new_work=found["is_new_work"],
     )
 
 

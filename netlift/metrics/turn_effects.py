@@ -1,7 +1,7 @@
 """What each prompt, command and stop does to the tasks of its sitting.
 
-Fixed phrases decide first. The rest is for the task model in a coding session, which is what it
-learned from, and for the turn's intent elsewhere.
+Fixed phrases decide first, then the LLM judge where it answered. The rest is for the task model in
+a coding session, which is what it learned from, and for the turn's intent elsewhere.
 """
 
 import numpy as np
@@ -12,14 +12,14 @@ from netlift.metrics import prompts
 from netlift.metrics.task_model import EFFECTS, shipped_model
 from netlift.metrics.turn_features import features_of, turns_with_context
 
-_LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain")
+_LABELS = ("intent", "tone", "reminder", "confidence", "is_uncertain", "is_new_work")
 # A stored label has confidence 1. An intent this sure limits what the task model may say.
 _CERTAIN = 0.99
 # Pushback this sure stands after a commit too, where the task model would expect new work.
 _SURE_OF_PUSHBACK = 0.9
 _MAX_MENU_STEPS = 6
 _EFFECTS_OF_INTENT = {
-    "request": ("opens", "continues"),
+    "request": ("opens", "continues", "accepts"),
     "correction": ("pushback",),
     "failure": ("pushback",),
     "confirm": ("accepts",),
@@ -114,11 +114,16 @@ def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:
     by_intent = _INTENT.replace_strict(
         {intent: effects[0] for intent, effects in _EFFECTS_OF_INTENT.items()}, default="continues"
     )
+    is_new_work = pl.col("is_new_work")
+    by_intent = (
+        pl.when(~is_new_work, by_intent == "opens").then(pl.lit("continues")).otherwise(by_intent)
+    )
+    chosen = pl.when(is_new_work).then(pl.lit("opens")).otherwise("predicted")
     coding = turns.filter("is_coding")
     predicted = coding.select("event_number").with_columns(predicted=_predictions(coding))
     return (
         turns.join(predicted, on="event_number", how="left", maintain_order="left")
-        .with_columns(by_rule=effect_by_rule())
+        .with_columns(by_rule=effect_by_rule(), predicted=chosen)
         .with_columns(
             is_settled=pl.col("by_rule").is_not_null(),
             effect=pl.coalesce(
@@ -147,7 +152,7 @@ def _predictions(turns: pl.DataFrame) -> pl.Series:
         effect: certain.is_in([name for name, its in _EFFECTS_OF_INTENT.items() if effect in its])
         for effect in EFFECTS
     }
-    allowed["opens"] &= ~prompts.mentions_only_wrap_up()
+    allowed["opens"] &= ~prompts.mentions_only_wrap_up() & pl.col("is_new_work").is_null()
     # A bare go-ahead accepts nothing.
     allowed["accepts"] &= (pl.col("intent") == "confirm") | prompts.mentions_wrap_up()
     is_allowed = turns.select(**allowed).fill_null(True)

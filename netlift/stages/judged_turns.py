@@ -19,7 +19,7 @@ from netlift.warehouse.home import Home
 
 
 def judged_turns(home: Home, contexts: Sequence[DayContext]) -> dict[date, Prepared]:
-    """For each day, the `event_id` and `judged` intent of all that is the judge's, or an error.
+    """For each day, the judge's answers by `event_id`, or an error.
 
     A day is judged whole or not built, so no table holds the built-in model's labels merely
     because the judge was out of reach. The latest days come first, as the report shows those.
@@ -69,4 +69,4 @@ def _exchanges_by_chunk(context: DayContext, config: Config) -> Iterator[pl.Data
 
 
 def _labels(judged: pl.DataFrame) -> pl.DataFrame:
-    return judged.select("event_id", "judged").drop_nulls()
+    return judged.select("event_id", "judged", "is_new_work").drop_nulls("judged")

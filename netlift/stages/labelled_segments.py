@@ -28,6 +28,7 @@ def labelled_segments(home: Home, days: Collection[date] | None = None) -> pl.Da
         return None
     turns = labels.with_labels(read_rows(home, "user_turns", labels.sessions))
     turns = turns.filter(pl.col("label").is_not_null().all().over("session_id"))
+    turns = turns.with_columns(is_new_work=labels.is_new_work())
     complete = set(turns["session_id"])
     if not complete:
         return None

@@ -1,6 +1,6 @@
 """The labels that a person or the judge gave a sample, kept as ids and intents with no text."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated
 
@@ -27,6 +27,8 @@ class JudgeLabels(msgspec.Struct):
     model: str
     version: str
     intents: Intents = {}
+    # Likewise by session_id, then event_id.
+    new_work: dict[str, dict[str, bool | None]] = {}
 
 
 class Labels(msgspec.Struct, omit_defaults=True):
@@ -44,16 +46,26 @@ class Labels(msgspec.Struct, omit_defaults=True):
 
     def with_labels(self, turns: pl.DataFrame) -> pl.DataFrame:
         """Adds `label`, null for a turn that has none, and `is_by_judge`. A person's label wins."""
-        by_person, by_judge = _label(self.intents), _label(self.judge.intents if self.judge else {})
+        by_person = _given(self.intents, pl.String)
+        by_judge = _given(self.judge.intents if self.judge else {}, pl.String)
         return turns.with_columns(
             label=pl.coalesce(by_person, by_judge),
             is_by_judge=by_person.is_null() & by_judge.is_not_null(),
         )
 
+    def is_new_work(self) -> pl.Expr:
+        """What a judge said of a turn with a `label`, unless a person gave it another intent."""
+        judge, label = self.judge or JudgeLabels("", ""), pl.col("label")
+        is_sampled = label == _given(judge.intents, pl.String)
+        return pl.coalesce(
+            pl.when(is_sampled).then(_given(judge.new_work, pl.Boolean)),
+            pl.when(label == pl.col("intent")).then("is_new_work"),
+        )
 
-def _label(intents: Intents) -> pl.Expr:
-    given = {event: label for of in intents.values() for event, label in of.items()}
-    return pl.col("event_id").replace_strict(given, default=None, return_dtype=pl.String)
+
+def _given(labels: Mapping[str, Mapping[str, object]], dtype: type[pl.DataType]) -> pl.Expr:
+    given = {event: label for of in labels.values() for event, label in of.items()}
+    return pl.col("event_id").replace_strict(given, default=None, return_dtype=dtype)
 
 
 def read_labels(home: Home) -> Labels:
@@ -120,9 +132,10 @@ def forget_sessions(home: Home, session_ids: Collection[str]) -> None:
     if read_labels(home) == Labels():
         return
     with edit_labels(home) as labels:
-        for intents in (labels.intents, labels.judge.intents if labels.judge else {}):
-            for session in gone.intersection(intents):
-                del intents[session]
+        judge = labels.judge or JudgeLabels("", "")
+        for session in gone:
+            for given in (labels.intents, judge.intents, judge.new_work):
+                given.pop(session, None)
         labels.drawn = {
             name: [other for other in silent if other not in gone]
             for name, silent in labels.drawn.items()

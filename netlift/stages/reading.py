@@ -13,6 +13,8 @@ from netlift.stages.registry import STAGES
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days
 
+# Days that an earlier release built lack these until the next run.
+_LATER_COLUMNS = {"task_kind": "varchar", "is_new_work": "boolean"}
 # The codes of notes are private. They go by a condition, since older files lack the column.
 _SHOWN_COLUMNS = {"net_improvement": "columns(lambda name: name != 'notes')"}
 
@@ -34,9 +36,9 @@ def stored_tables(home: Home, names: Collection[str] = STAGES) -> duckdb.DuckDBP
                 rows = connection.read_parquet(files, union_by_name=True, hive_partitioning=False)
             else:
                 rows = connection.from_arrow(table.empty().to_arrow())
-            # Days that an earlier release built have no task kinds until the next run.
-            if table.name in ("tasks", "segments") and "task_kind" not in rows.columns:
-                rows = rows.select("*, null::varchar as task_kind")
+            for column, kind in _LATER_COLUMNS.items():
+                if column in table.columns and column not in rows.columns:
+                    rows = rows.select(f"*, null::{kind} as {column}")
             rows.select(_SHOWN_COLUMNS.get(table.name, "*")).create_view(table.name)
         except duckdb.Error as error:
             raise NetliftError(f"{error}\nnetlift run builds a damaged day again.") from None

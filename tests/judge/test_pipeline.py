@@ -6,7 +6,9 @@ import shutil
 import polars as pl
 import pytest
 
-from netlift.stages.labels import forget_sessions, read_labels
+from netlift.stages.labelled_segments import labelled_segments
+from netlift.stages.labels import Labels, forget_sessions, read_labels
+from netlift.stages.session_rows import read_rows
 from tests.homes import Cli, session, write_log
 from tests.judge.servers import Raw, serving
 
@@ -113,7 +115,7 @@ def test_a_persons_labels_stand_and_two_judges_never_mix(cli, server, monkeypatc
     assert "arbiter-7b, were dropped" in result.err
     labels = read_labels(cli.home)
     assert (labels.judge.model, len(labels.sessions), labels.intents) == ("second", 4, by_person)
-    turns = labels.with_labels(pl.DataFrame({"event_id": [*next(iter(by_person.values()))]}))
+    turns = labels.with_labels(read_rows(cli.home, "user_turns", by_person))
     assert turns["label"].to_list() == ["other"]
 
 
@@ -154,6 +156,25 @@ def test_an_outage_blocks_whole_days_and_no_rebuild_asks_twice(cli, server):
     assert cli.sql("from user_turns order by all") == turns
 
 
+def test_the_judge_says_where_tasks_open_in_the_sample_and_in_the_pipeline(cli, server):
+    def every_turn_is_new(exchange):
+        return '{"intent": "failure", "new_work": true}'
+
+    server.answer = every_turn_is_new
+    tasks = "select state from tasks where session_id = 'chat-0' order by started_at"
+    before = cli.column(tasks)
+    assert before == ["abandoned"]
+    cli.configure(server.settings())
+    cli("label", "--judge")
+    assert cli.column(tasks) == before
+    assert 0 not in labelled_segments(cli.home)["first_pass_numerator"]
+
+    cli.configure(server.settings("classify = 'all'"))
+    cli("run")
+    assert cli.column(tasks) == ["clean"]
+    assert cli.column("select distinct is_new_work from user_turns") == [True]
+
+
 def test_only_unsure_turns_go_to_the_judge(cli, server):
     cli.configure(server.settings("classify = 'unsure'\nunsure_below = 0.99"))
     before = cli.sql("from user_turns where confidence >= 0.99 order by all")
@@ -161,3 +182,9 @@ def test_only_unsure_turns_go_to_the_judge(cli, server):
     assert [exchange["user_said"] for exchange in server.exchanges] == [LONG[2]["text"]]
     assert cli.column("select intent from user_turns where confidence = 1") == ["failure"]
     assert cli.sql("from user_turns where confidence < 1 order by all") == before
+
+
+def test_a_persons_other_reading_drops_the_judges_new_work():
+    turns = pl.DataFrame({"event_id": ["a", "b"], "intent": "request", "is_new_work": True})
+    labels = Labels(intents={"s": {"a": "request", "b": "correction"}})
+    assert labels.with_labels(turns).select(labels.is_new_work()).rows() == [(True,), (None,)]

@@ -22,7 +22,13 @@ from netlift.settings.privacy import PrivacySettings
     ],
 )
 def test_one_label_is_read_in_its_usual_wrappings(answer):
-    assert parse_answer(answer) == "failure"
+    assert parse_answer(answer) == ("failure", None)
+
+
+@pytest.mark.parametrize("is_new_work", [True, False, None])
+def test_an_answer_may_say_whether_the_turn_is_new_work(is_new_work):
+    answer = json.dumps({"intent": "request", "new_work": is_new_work})
+    assert parse_answer(answer) == ("request", is_new_work)
 
 
 @pytest.mark.parametrize(
@@ -31,6 +37,8 @@ def test_one_label_is_read_in_its_usual_wrappings(answer):
         *("", "pushback", "2", "not a failure", "failure or correction", "<think>failure"),
         *('{"intent": "praise"}', '{"intent": ["failure"]}', '{"label": "failure"}'),
         *('{"intent": "fail', '{"intent": "failure", "intent": "confirm"}', '{"a":' * 5000),
+        *('{"intent": "request", "new_work": "no"}', '{"intent": "request", "new_work": 1}'),
+        '{"intent": "request", "new_work": true, "new_work": false}',
         'The log says {"intent": "confirm"}',
     ],
     ids=lambda answer: answer[:40],

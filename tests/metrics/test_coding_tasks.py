@@ -4,9 +4,11 @@ import polars as pl
 import pytest
 
 from netlift.intent.classifier import Classifier
+from netlift.metrics.build import build_tasks, build_user_turns
 from netlift.metrics.timeline import Timeline
 from netlift.metrics.turn_effects import labelled_turns
 from netlift.metrics.turn_features import features_of
+from netlift.settings.config import Config
 from netlift.settings.intent import IntentSettings
 from tests.metrics.sessions import (
     START,
@@ -130,6 +132,29 @@ def test_task_endings(tasks, case):
 
 def build_sure(*script):
     return build_from(events_of(script), classifier=SureReader())
+
+
+@pytest.mark.parametrize(
+    ("work", "text", "intent", "is_new_work", "states"),
+    [
+        (A, "the footer is broken too", "failure", True, "clean unjudged"),
+        (A, "the footer is broken too", "failure", False, "unconfirmed"),
+        (A, "yes, start on the third", "proceed", True, "clean unjudged"),
+        (A, "implement the export feature from issue #41", "request", False, "unjudged"),
+        (A, "commit this", "request", True, "clean"),
+        (SAID, "make it two pages long", "request", False, "unjudged"),
+        (SAID, "make it two pages long", "request", None, "clean unjudged"),
+    ],
+)
+def test_the_judge_decides_what_no_phrase_settles(work, text, intent, is_new_work, states):
+    events = events_of([ASK, work, user(text), work])
+    judged = pl.DataFrame(
+        [("s0e2", intent, is_new_work)],
+        {"event_id": pl.String, "judged": pl.String, "is_new_work": pl.Boolean},
+        orient="row",
+    )
+    tasks = build_tasks(events, build_user_turns(events, LabelReader(), judged), Config())
+    assert " ".join(tasks["state"]) == states
 
 
 def test_an_unconfirmed_task_gets_the_credit_of_moving_on_and_no_confirmed_success():
