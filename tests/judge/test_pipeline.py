@@ -167,7 +167,7 @@ def test_the_judge_says_where_tasks_open_in_the_sample_and_in_the_pipeline(cli, 
     cli.configure(server.settings())
     cli("label", "--judge")
     assert cli.column(tasks) == before
-    assert 0 not in labelled_segments(cli.home)["first_pass_numerator"]
+    assert labelled_segments(cli.home)["first_pass"].min() == 1
 
     cli.configure(server.settings("classify = 'all'"))
     cli("run")
