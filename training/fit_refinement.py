@@ -191,7 +191,8 @@ def _out_of_fold(inputs: Sequence[Floats], start: Floats, labels: Ints, folds: I
 
 def raised_classes(head: str, logits: Floats, labels: Ints) -> Floats:
     """What to add to a head's logits, so that its rare classes are said often enough."""
-    return sum(_offset(logits, labels, each) * each for each in _RAISED.get(head, ()))
+    offsets = [_offset(logits, labels, each) * each for each in _RAISED.get(head, ())]
+    return np.asarray(np.sum(offsets, axis=0))
 
 
 def _offset(logits: Floats, labels: Ints, is_raised: NDArray[np.bool_]) -> float:

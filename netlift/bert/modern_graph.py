@@ -65,8 +65,8 @@ class _ModernBert(GraphBuilder):
     def rotations(self, theta: float, head_width: int, max_tokens: int) -> list[str]:
         """The first position, and the cosines and sines for each position."""
         angles = np.outer(np.arange(max_tokens), theta ** -np.arange(0, 1, 2 / head_width))
-        tables = [function(angles).astype(np.float32) for function in (np.cos, np.sin)]
-        return [self.constant(each) for each in (np.zeros(1, np.int64), *tables)]
+        tables = [self.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
+        return [self.constant(np.zeros(1, np.int64)), *tables]
 
     def local_mask(self, max_tokens: int) -> str:
         """What to add to the attention logits, so that no token sees a distant one."""

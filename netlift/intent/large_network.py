@@ -44,7 +44,7 @@ class LargeNetwork:
             (hidden,) = self._session.run(None, {"embedded": words.astype(np.float32)})
             # Unlike a matrix product, einsum sums in the same order whatever the number of rows.
             scores[rows] = np.einsum("rw,sw->rs", hidden.mean(axis=1), self._weights["head.weight"])
-        return scores + self._weights["head.bias"]
+        return np.asarray(scores + self._weights["head.bias"])
 
 
 def load_tokenizer(path: Path) -> Tokenizer:
