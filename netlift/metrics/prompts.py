@@ -45,13 +45,20 @@ _WRAP_UP = (
     r"(?:pr|mr|pull request|merge request|commit)s?"
     r"(?:\s*(?:\z|[.,;!?&\n])|\s+(?:and|then|for|to|with|against|on|in|from|up|now|please|ready)\b)"
     r")|\A\W*(?:\w+\W+){0,3}merged\W*\z|\s/commit\b|"
-    r"コミット|プッシュ|マージし|提交(?:代码|一下|吧|并|\W*\z)|推送(?:到|\W*\z)|закоммить|запушь|커밋|푸시해"
+    r"コミット(?:[^メ]|\z)|プッシュ(?:[^通]|\z)|マージし|提交(?:代码|一下|吧|并|\W*\z)|推送(?:到|\W*\z)|"
+    r"закоммить|запушь|커밋|푸시해"
 )
 _OTHER_WORK = (
     r"(?i)\b(?:add|build|change|fix|implement|refactor|remove|rename|write|start|continue|next|"
     r"work on|move on|address|investigate|then do)\b"
 )
-_RESERVATION = r"(?i)\b(?:not|don'?t|instead|but|why|wrong|fail\w*|before)\b"
+_RESERVATION = (
+    r"(?i)\b(?:not|don'?t|never|no need|instead|but|why|wrong|fail\w*|before|не)\b|"
+    r"ないで|不要|别(?:提交|推送)|하지 ?마|"
+    # A question about git, or bringing the branch up to date.
+    r"\A\W*(?:what|which|is|was|did|explain)\b|\bget the (?:latest|last|previous)\b|"
+    r"\bmerge (?:\w+ ){0,2}(?:(?:main|master) into|from (?:main|master|origin))\b"
+)
 _MAX_WRAP_UP_WORDS = 20
 
 _NEXT_REQUEST = (
@@ -64,15 +71,23 @@ _NEXT_REQUEST = (
 )
 _FILLER = r"(?:(?:ok(?:ay)?|no|nope|ugh|hm+|well|actually|please|just|let'?s|sorry)\W+)*"
 _GIVE_UP = (
-    rf"(?i)\bi(?:'?m)? giv(?:e|ing) up\b|\bi(?:'?ll| will) (?:just )?\w+ (?:it|this|that) myself\b|"
+    r"(?i)\bi(?:'?m)? giv(?:e|ing) up\b|"
     rf"\A\W*{_FILLER}(?:forget (?:about )?(?:it|this|that)|never ?mind|give up|"
     r"(?:drop|scrap|abandon) (?:it|this|that|the whole \w+))\W*\z|\A\W*(?:算了|放弃|もういい)\W*\z"
 )
+_TALK_OF_GIVING_UP = r"""(?i)(?:\b(?:if|when|before|until|unless) |['"`“])i give up\b"""
+_TAKE_OVER = (
+    r"(?i)\bi(?:'?ll| will) (?:just )?(?:(?:re)?(?:do|write)|fix|handle|finish|implement|solve|"
+    r"code|debug) (?:it|this|that) myself\b"
+)
+# In "don't commit, I'll do it myself" the person takes over a chore, and keeps the work.
+_CHORE = r"(?i)\b(?:commit|push|merge|pr|deploy|publish|restart|install|run)\b"
 _REVERT = (
     rf"(?i)(?:\A\W*|[.,!] ){_FILLER}(?:revert|undo|roll ?back|discard|throw away)"
     r"(?: (?:all(?: of)?|it|that|this|these|those|the|your|everything|changes?|whole|thing|work))*"
     r"(?:\W+please)?\W*\z"
 )
+_ENDS_IN_CONDITION = r"(?i)\b(?:if|when|unless|otherwise|in case)\b[^.!?\n]*\W*\z"
 _QUESTION = (
     r"(?i)\A\W*(?:(?:ok(?:ay)?|so|and|hm+|wait|also|btw|q|question)\W+)*"
     r"(?:what|which|where|when|who|how|do|does|is|are|will|would|should|has|have)\b[^.!\n]*[?？]\W*\z"
@@ -156,12 +171,13 @@ def is_next_request() -> pl.Expr:
 
 
 def is_giving_up() -> pl.Expr:
-    return _matches(_GIVE_UP)
+    gives_up = _matches(_GIVE_UP) & ~_matches(_TALK_OF_GIVING_UP)
+    return gives_up | (_matches(_TAKE_OVER) & ~_matches(_CHORE))
 
 
 def is_revert() -> pl.Expr:
     """Whether the prompt ends by having the work undone, and asks for nothing in its place."""
-    return _matches(_REVERT)
+    return _matches(_REVERT) & ~_matches(_ENDS_IN_CONDITION)
 
 
 def is_plain_question() -> pl.Expr:

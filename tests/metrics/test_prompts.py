@@ -11,6 +11,7 @@ PHRASES = {
             "looks good, ship it",
             "please open a PR",
             "merge to main",
+            "コミットして",
         ],
         [
             "add push notifications",
@@ -18,6 +19,9 @@ PHRASES = {
             "don't commit yet",
             "fix the test, then commit",
             "why did the commit fail?",
+            *("is it merged?", "it was never merged", "no need to commit and push"),
+            *("get the latest commit", "merge main into this branch"),
+            *("コミットしないで", "プッシュ通知を追加して", "不要提交代码", "커밋하지 마"),
         ],
     ),
     prompts.is_go_ahead_for_plan: (
@@ -30,11 +34,15 @@ PHRASES = {
     ),
     prompts.is_giving_up: (
         ["forget it", "I give up", "I’ll just do it myself"],
-        ["never mind the docs, fix the test", "don't forget it needs a lock"],
+        [
+            *("never mind the docs, fix the test", "don't forget it needs a lock"),
+            *("looks good, I'll commit it myself", "I'll test it myself"),
+            *("don't push, I'll do it myself", "add a button labelled 'I give up'"),
+        ],
     ),
     prompts.is_revert: (
         ["revert that", "no, undo all of your changes"],
-        ["revert that and use a map", "add an undo button"],
+        ["revert that and use a map", "add an undo button", "if it doesn't help, revert it"],
     ),
     prompts.is_plain_question: (
         ["what happens if the cache is empty?", "ok, does it need a migration?"],
