@@ -32,7 +32,7 @@ class Truncation:
 
 def is_in_latin_script(text: str) -> bool:
     """Whether it has at most two letters of other scripts, which the large encoder reads poorly."""
-    return sum(character > "\u0400" and character.isalpha() for character in text) <= 2
+    return sum(character >= "\u0370" and character.isalpha() for character in text) <= 2
 
 
 def prepare(text: str | None) -> str:

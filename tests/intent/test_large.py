@@ -41,7 +41,7 @@ def test_it_moves_the_labels_and_a_result_does_not_depend_on_its_neighbours():
 
 
 def test_other_scripts_are_left_to_the_small_encoder():
-    turns = ["不对，请用另一个文件", "нет, верни как было", "これは違います"]
+    turns = ["不对，请用另一个文件", "нет, верни как было", "これは違います", "βάλε το μπλε"]
     small = Classifier(IntentSettings()).classify_turns(turns)
     assert_frame_equal(Classifier(LARGE).classify_turns(turns), small)
 
