@@ -22,10 +22,10 @@ with human as (
         case
             when events.characters = 0 then null
             when user_turns.is_uncertain then 'other'
-            -- Whatever the classifier made of it, a go-ahead or a wrap-up finds no fault.
+            -- Whatever its intent, a go-ahead, a wrap-up or a judge's new work finds no fault.
             when
                 user_turns.intent in ('correction', 'failure')
-                and effects.is_settled
+                and (effects.is_settled or user_turns.is_new_work)
                 and coalesce(effects.verdict, '') not in ('give_up', 'revert')
                 then 'other'
             else user_turns.intent

@@ -26,9 +26,15 @@ FAILED = ("model_error", "environment", "timeout")
 
 IS_CHOSEN = pl.col("has_run") & ~pl.col("is_dictated")
 _IS_CERTAIN = ~pl.col("is_uncertain")
+# A fault that the judge calls new work is not the last reply's.
+_INTENT = (
+    pl.when("is_new_work", pl.col("intent").is_in(PUSHBACK))
+    .then(pl.lit("request"))
+    .otherwise("intent")
+)
 _IS_FAILURE = {
     "shell_calls": IS_CHOSEN & pl.col("verdict").is_in(FAILED),
-    "user_turns": _IS_CERTAIN & pl.col("intent").is_in(PUSHBACK),
+    "user_turns": _IS_CERTAIN & _INTENT.is_in(PUSHBACK),
 }
 _JUDGED = (SHELL_CALLS, USER_TURNS)
 _LABELS = {"shell_calls": ("event_id", "model", "reason"), "user_turns": ("event_id", "model")}
@@ -72,9 +78,11 @@ def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]
     for batch in batches_up_to(CHUNK_ROWS, sizes, sizes.__getitem__):
         chunks = _small_days(home, batch) if len(batch) > 1 else _one_day(home, batch[0])
         for events, calls, turns in chunks:
+            # A day that an earlier release built has no `is_new_work`.
+            sure = pl.concat([USER_TURNS.empty(), turns.filter(_IS_CERTAIN)], how="diagonal")
             labels = [
                 calls.filter(IS_CHOSEN).select("event_id", "model", "verdict", "reason"),
-                turns.filter(_IS_CERTAIN).select("event_id", "model", "intent"),
+                sure.select("event_id", "model", intent=_INTENT),
             ]
             # A table that is out of date may still hold an event under its former day.
             yield from _sittings(events, pl.concat(labels, how="diagonal").unique("event_id"))

@@ -175,6 +175,15 @@ def test_the_judge_says_where_tasks_open_in_the_sample_and_in_the_pipeline(cli, 
     assert cli.column("select distinct is_new_work from user_turns") == [True]
 
 
+def test_a_correction_that_is_new_work_is_pushback_nowhere(cli, server):
+    server.answer = lambda exchange: '{"intent": "correction", "new_work": true}'
+    cli.configure(server.settings("classify = 'all'"))
+    cli("run")
+    assert cli.column("select distinct intent from user_turns") == ["correction"]
+    assert cli.column("select min(steerability) from segments") == [1]
+    assert json.loads(cli("failures", "--kind", "correction", "--format", "json").out) == []
+
+
 def test_only_unsure_turns_go_to_the_judge(cli, server):
     cli.configure(server.settings("classify = 'unsure'\nunsure_below = 0.99"))
     before = cli.sql("from user_turns where confidence >= 0.99 order by all")
