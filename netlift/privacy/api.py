@@ -21,8 +21,17 @@ def redact(texts: Iterable[str]) -> list[str]:
     for index, text in enumerate(items):
         if text is not None and not isinstance(text, str):
             raise InputError(f"redact takes texts, but item {index} is {type(text).__name__}")
-    series = pl.Series([text and without_surrogates(text) for text in items], dtype=pl.String)
-    return redact_texts(series, PrivacySettings()).texts.to_list()
+    try:
+        series = pl.Series(items, dtype=pl.String)
+    except UnicodeEncodeError:
+        items = [text and without_surrogates(text) for text in items]
+        series = pl.Series(items, dtype=pl.String)
+    # Most texts stay as they are, and need no copy.
+    redacted = redact_texts(series, PrivacySettings()).texts
+    rows = (redacted != series).arg_true()
+    for row, text in zip(rows.to_list(), redacted.gather(rows).to_list(), strict=True):
+        items[row] = text
+    return items
 
 
 def without_surrogates(text: str) -> str:

@@ -44,7 +44,21 @@ def _is_password_argument(found: Candidate) -> bool:
     if _TAKES_NO_PASSWORD.search(command) or re.match(r"[\w/.:=]", found.after):
         return False
     is_numbered = shapes.may_be_chosen(found.value) and re.fullmatch(r"\w+\d\d", found.value)
-    is_drawn = shapes.is_drawn_password(found.value)
+    is_drawn = shapes.is_drawn_password(found.value) or (
+        len(found.value) <= 32
+        and shapes.is_surely_random(found.value)
+        and not found.value.islower()
+    )
+    # After a login, anything will do that is no name or number.
+    if re.search(r" (?:-[uU]|--user\w*)[ =]", command) and found.value.isalnum():
+        is_mixed = not found.value.isdigit() and (
+            found.value.isupper() or shapes.is_random(found.value)
+        )
+        is_drawn = (
+            is_drawn
+            or is_mixed
+            or (found.value.isalpha() and shapes.is_gibberish(found.value.lower()))
+        )
     return _is_literal(found) and bool(is_numbered or is_drawn or shapes.looks_chosen(found.value))
 
 

@@ -1,246 +1,324 @@
-"""Rules for a value that looks like a secret, and stands near a word that tells of one.
+"""General rules, which know no syntax: a value is judged by its shape and by the words near it.
 
-They need no known syntax, so they cover the programs and libraries that no other rule names.
+The less a value looks like anything but a secret, the less it takes to mask it. A generated
+password needs no word at all, and a long random key only that no word explains it. A short key, one
+in hexadecimal and a chosen password need a word that tells of a secret.
 """
 
 import re
+from dataclasses import replace
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import COLOUR, Candidate, Rule, RuleSet
+from netlift.privacy.prose import is_word_list
+from netlift.privacy.rule import QUOTE, Candidate, Rule, RuleSet
+from netlift.privacy.vicinity import KEY, LOGIN, PASSWORD, REACH, SURE_KEY, Vicinity
 
-_OF_PASSWORDS = (
-    r"passw|passphrase|_pass|#pass|pass[ :=]|pw|superuser|cred|secret|wifi|unseal"
-    r"|salt|psk|snmp|community|encrypt|security[ _]answer"
+_LONGEST_UNEXPLAINED = 128
+_IN_A_PATH = re.compile(r"""(?:://|(?:^|[\s"'=~.])/)[^\s"']*\Z""")
+_IS_CONTINUED = re.compile(r"\.\w|[/(\[=]|::")
+_IS_A_FILE = re.compile(r"\.[A-Za-z]{1,7}\d?$|^[a-z]{2,}\.[a-z]{3,}\b")
+_ENDS_IN_A_LABEL = re.compile(r"(?:key|token|secret|pass(?:word)?)(?: is)?\W*\Z")
+_PREFIX = re.compile(r"(?:[a-z]{2,12}\d?[_-])+")
+_PREFIX_OF_A_KEY = re.compile(r"(?:^|[_-])(?:[sa]k|pat|key|api|sdk|live|secret|token)[_-]")
+# The ids of models' APIs, of Stripe, of GitHub and of IPFS, a ULID, and the start of public data.
+_IS_AN_ID = re.compile(
+    r"(?:\w*toolu|call|msg|req|resp|rs|fc|ws|run|step|thread|asst|file|batch|chatcmpl|cmpl|gen|evt"
+    r"|ch|pi|pm|cus|sub|si|in|txn|acct|price|prod|seti|cs|card|user|usr|org|proj|prj|team|dpl|ses"
+    r"|prt|sha\d+|pk|JID)[_-](?!\w*secret)|[A-Z]{1,6}_[klm][wAQg][A-Z]{2}|Qm\w{44}$|baf[a-z2-7]{50}"
+    r"|0[0-9A-Z]{25}$|AAAA[BCE]|iVBOR|R0lGOD|_ZN|eyJ|\d{4}-\d\d-\d\d|__"
 )
-_TAKES_A_LOGIN = r"(?:connect(?:ion)?|mysqli|pdo|sequelize|ftp|bind(?:_s)?)\(|:thin:"
-_OF_LOGINS = rf"log ?in|sign ?in|auth|admin|root|user[ -@_n]|{_TAKES_A_LOGIN}| -u "
-_TAKES_A_KEY = r"(?:client|wallet|minio|cookieparser|algoliasearch|twilio|stripe|aes\.new)\("
-_OF_KEYS = (
-    r"token|key|private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid|sign(?:ing|er|\()|licen[sc]e"
-    rf"|_(?:api|pat|cookie) ?=|api_hash|seed=|headers=|http-basic|--sas|--session |{_TAKES_A_KEY}"
-)
-
-_NAMES_PASSWORD = re.compile(
-    r"passw|passphrase|pwd|(?:\b|_|root|bind)pw(?:\b|_)|[_#]pass\b|\bpass(?: ?[:=]| is| \Z)"
-    r"|cred(?!it)|secret|superuser|wifi|unseal|pragma key|salt\b|\bpsk\b|snmp|encrypt_string"
-    r"|(?:r[ow]community |^\s*community: )\Z"
-    r"|(?:security|secret)[ _]answer|> auth \Z"
-    r"|crypt\(\w+, "
-    r"|key ?(?:material|content)|(?:\bkey|key is) \Z"
-)
-_NAMES_LOGIN = re.compile(_OF_LOGINS)
-_NAMES_KEY = re.compile(
-    r"passw|pwd|cred(?!it)|secret|unseal|snmp|log ?in|auth(?!or\b|ors|ored)|admin|token(?!s|iz)"
-    r"|(?<!mon)key(?!word|board|frame)|(?<!/)private|crypt|fernet|hmac|totp|jwt|bearer|pepper|appid"
-    r"|(?<![a-z])sign(?:ing|er|\()|salt\b|\bpsk\b|http-basic|_headers=|api_hash|--sas|--session \Z"
-    rf"|(?:_api|_pat|_cookie|seed|licen[sc]e) ?=\W*\Z|tokens ?=|{_TAKES_A_KEY}"
-)
-# Hashes and ids are far commoner than keys in hexadecimal, so those need a surer word.
-_NAMES_HEX_KEY = re.compile(
-    r"passw|cred(?!it)|secret|unseal|token(?!s|iz)|(?<!/)private|hmac|pepper|appid|api_hash|-oauth"
-    r"|(?:api|access|master|signing|encryption|routing|license|admin|user\w*\W.*)\W?_?key"
-    rf"|{_TAKES_A_KEY}|(?:login|auth_?\w*|salt|signing|_admin|_api|_pat|seed|[?&]key|from_key"
-    r"|setenv \w+_key|key = (?:bytes\.fromhex|buffer\.from))\W+\Z|\bkey (?:is )?\Z"
-    r"|\bkey_[a-z_]+=\W*\Z|(?:auth|login)(?: \w+)? -[tk] \Z"
-)
-_NAMES_UUID_KEY = re.compile(
-    r"(?:(?:api|access|secret|license|subscription|\bmy(?: \w+)?)\W?_?key|secret(?:\W?_?id)?"
-    rf"|(?:api|auth|access)\W?_?token|(?<![\w-])auth |{_TAKES_A_KEY}"
-    r"|\.(?:secret|token)\.\w+|login --(?!\w*(?:id|tenant|subscription|user))\w+ )[^\w/]*\Z"
-)
-_NAMES_PUBLIC_VALUE = re.compile(
-    r"(?:(?<!app)(?<!secret)(?<!secret_)id|ids|sha\d*|commit"
-    r"|(?<!api_)hash(?!\w*(?:salt|secret|pepper))\w*"
-    r"|digest|checksum|etag|integrity|fingerprint|rev|revision|version|nonce|cursor|h1|base64,"
-    r"|ssh-\w+|nistp\d+|\"[xyn]"
-    r"|(?:pub|public|cache|page|next|object|trace|sort|idempotency|continuation|site"
-    r"|publishable|from(?= ))"
-    r"[_ -]?(?:key|token)|address|head|signature| in| at| since)[\s\\\"'`:=(\[]*\Z"
-)
-# A field of its own, beside the one that tells of a secret.
-_NAMES_AN_ID = re.compile(
-    r"""(?<!for)(?<!the)[ "&?.](?:state|trace|span|job|run|req|request|tag|txn?|tenant|sub|aud"""
-    r"""|jti|vcs-ref|program)\\*"?[=:]\W*\Z"""
-    r"|(?:challenge|mint|accessor|algorithm|cipher|by user)\W+\Z"
-)
-# As in "use ... as the password".
-_NAMED_AFTER = re.compile(
-    r"""(?i)\\*["'`]? (?:(?:is|as|for|in|into) (?:(?:my|the|our|your) (?:\w+ )?)?"""
-    r"|<-+ (?:\w+ ){0,2})"
-    r"(?:(?P<password>pass(?:word|phrase))|(?:api[ _-]?)?key|token|secret)(?![\w-]| (?:branch|id))"
-    r"""|\\*["'`)]{0,2},? +(?:(?:this is|that'?s|that is|that was) (?:my|the|our)|#|//|\()"""
-    r"(?: ?\w+ | ){0,3}?"
-    r"(?:(?P<noted>password)|(?:api[ _-]?)?key|token|secret)(?: for\b|[,.)]|\\+n|\Z)"
-)
-_NAMES_OTHER_VALUE = re.compile(
-    r"(?:name|user|login|author|file|(?<!local)host|db|type|env|ref|policy)"
-    r"""(?:\\*["']? ?[:=]\W+|=)\Z|\w\[\\*["']\Z"""
-)
-_LABELS_A_KEY = re.compile(r"(?:key|token|secret|password|credentials?)(?: is)?\W*\Z")
-_NAME_OF_A_THING = re.compile(r"(?<![\w-])\w+(?:[./-]\w+)+")
-_FILE_NAME = re.compile(r"\.(?:gz|zip|tgz|whl|jar|[jt]sx?|py|go|rs)\W+\Z")
-_TELLS_OF_A_DIGEST = re.compile(
-    r"\b(?:commit|check(?:ed |ing )?out|merg(?:e|ed|ing)|revert|cherry-pick|rebas|resolved|branch"
-    r"|submodule|pinned|bump|container|image|layer)"
-)
-_PART_OF_A_CLASS = re.compile(
-    r"Auth|Token|Key|Core|Kit|Client|Provider|Service|Request|Options|Hmac|With|And|SHA|AES|RSA"
-)
-_STARTS_AN_ID = re.compile(r"[a-z]{2,}_[A-Za-z0-9_]+$|(?:sha\d+|chatcmpl|JID)-|\d{4}-\d\d-\d\d|eyJ")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
+_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-")
 _LICENCE_KEY = re.compile(r"[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}")
-_LINE_BREAK = re.compile(r"\\+n")
-_NOISE = re.compile(rf"{COLOUR}|\\+t")
-_REACH = 70
-
-
-def _lead(found: Candidate) -> str:
-    """What comes before the value on its line, in lower case."""
-    return _NOISE.sub(" ", _LINE_BREAK.split(found.before)[-1])[-_REACH:].lower()
+_IS_ARGUMENT = re.compile(
+    r"""(?:["'][,:] ?\\*["']| -[pwac] \\*["']?|\w / |[ ='"][\w.]+[:/]|-u \w+,|login \w+ """
+    r"| as \S+ with | with \S+ and |/user:.+ )\Z"
+)
+_IS_GIVEN = re.compile(
+    r"""(?:["'`>]|(?<!:)[:=|→>] ?|\w,|(?:passw\w*|pass|pwd?|psk|secret(?: \d)?|community|key|auth| is| to) +"""
+    r"|(?:passwd|wpa passphrase)(?: \S+){1,4} )\Z"
+)
+_ENDS_IN_A_SYMBOL = re.compile(r"[A-Za-z_]{5,}\d{2,6}[!#$]")
+_FIELDS_OF_NO_PASSWORD = (
+    "user",
+    "username",
+    "login",
+    "author",
+    "host",
+    "db",
+    "database",
+    "type",
+    "env",
+)
 
 
 def _is_part_of_a_name(found: Candidate) -> bool:
     """Whether the value is a piece of a path, a file's name or an expression."""
-    is_continued = re.match(r"\.\w|[/(\[=]", found.after)
-    return bool(is_continued) or found.before.endswith(("/", ".", "@", "#", "%", "$", "\\", "-"))
+    is_continuing = found.before.endswith(("/", ".", "@", "#", "%", "$", "\\", "-"))
+    return is_continuing or _IS_CONTINUED.match(found.after) is not None
 
 
-def _is_digest(value: str, lead: str) -> bool:
-    """Whether the line tells of a commit or a checksum, and no label gives the value as a key."""
-    if len(value) not in (32, 40, 64) or _LABELS_A_KEY.search(lead):
-        return False
-    # In vendor/secrets-sdk, the word is a part of something's name.
-    outside_names = _NAME_OF_A_THING.sub(" ", lead)
-    if len(value) > 32 and not (_NAMES_HEX_KEY.search(outside_names) or "=" in lead[-3:]):
-        return _TELLS_OF_A_DIGEST.search(lead) is not None or _FILE_NAME.search(lead) is not None
-    return re.search(r"\b(?:md5|sha\d+|checksum|digest) (?:of|for) \S+ is \Z", lead) is not None
+def _split_key(value: str) -> tuple[str, str]:
+    """A key's prefix in words, and the rest. Both are empty for a file, a path or a known id."""
+    value = value.rstrip("=")
+    if _IS_A_FILE.search(value) or shapes.is_path(value) or _IS_AN_ID.match(value):
+        return "", ""
+    prefix = _PREFIX.match(value)
+    if prefix and not _UUID.match(value) and len(value) - prefix.end() >= 8:
+        return prefix[0], value[prefix.end() :].replace(".", "")
+    return "", value.replace(".", "")
 
 
-def _is_key(found: Candidate) -> bool:
-    value = found.value.rstrip("=")
-    if found.before.endswith(" s.") and len(value) == 24:
-        return shapes.is_random(value)  # an older token of Vault
-    if _is_part_of_a_name(found) or shapes.is_path(value) or _STARTS_AN_ID.match(value):
+def _may_be_a_key(value: str) -> bool:
+    body = _split_key(value)[1]
+    if len(body) < 8 or re.fullmatch(r"(?:-[A-Za-z]+\d{0,2})+-[0-9a-f]{32,}", body):
+        return False  # the second is the end of a cache's key
+    return _is_digest(body) or shapes.is_random(body) or _LICENCE_KEY.fullmatch(body) is not None
+
+
+def _is_digest(value: str) -> bool:
+    return shapes.is_hex(value) or _UUID.search(value) is not None
+
+
+def _looks_like_a_key(value: str) -> bool:
+    prefix, body = _split_key(value)
+    if prefix and (len(body) < 20 or not _PREFIX_OF_A_KEY.search(prefix)):
         return False
-    lead, is_named_after = _lead(found), _NAMED_AFTER.match(found.after) is not None
-    if not (is_named_after or _NAMES_KEY.search(lead)) or _NAMES_PUBLIC_VALUE.search(lead):
+    return len(body) <= _LONGEST_UNEXPLAINED and shapes.is_surely_random(body)
+
+
+def _is_unexplained_key(found: Candidate) -> bool:
+    if _is_part_of_a_name(found):
         return False
-    if _NAMES_AN_ID.search(lead) and not is_named_after:
+    (prefix, body), near = _split_key(found.value), Vicinity(found)
+    if prefix:
+        return not near.is_labelled_public()
+    if len(body) < 20 and not (body.isalnum() and _IS_ARGUMENT.search(near.lead)):
         return False
-    if _UUID.search(value):
-        return is_named_after or _NAMES_UUID_KEY.search(lead) is not None
-    if re.fullmatch(r"(?:-[A-Za-z]+\d{0,2})+-[0-9a-f]{32,}", value):
-        return False  # the end of a cache's key
-    if shapes.is_hex(value):
-        if not is_named_after and _is_digest(value, lead):
-            return False
-        shortest = 16 if re.search(r"(?:salt|pepper) ?[:=]\W*\Z", lead) else 32
-        return len(value) >= shortest and (
-            is_named_after or _NAMES_HEX_KEY.search(lead) is not None
-        )
-    if _LICENCE_KEY.fullmatch(value) and re.search("licen[sc]e|product key", lead):
-        return not values.is_placeholder(value)
-    is_long = len(value) >= (16 if "aes.new(" in lead else 20) or (
-        _NAMES_PASSWORD.search(lead) and not value.islower()
+    is_wrapped_data = not near.lead.strip() and (
+        len(body) in (60, 64, 76) or "=" in found.value and len(body) < 40
     )
-    if len(set(_PART_OF_A_CLASS.findall(value))) >= 3 and not _LABELS_A_KEY.search(lead):
+    return not (is_wrapped_data or near.may_be_public() or _IN_A_PATH.search(near.line_before))
+
+
+def _is_named_digest(body: str, near: Vicinity) -> bool:
+    """Whether a UUID or a value in hexadecimal is a key."""
+    if near.named_after:
+        return True
+    # A bare `key` is that of a list's item or of a record.
+    if re.search(r" (?:in|at|since|by) \W?\Z|(?:^|[^\w (,?&]|<\w+ |\d ) *key[:=]\W*\Z", near.lead):
         return False
-    return bool(is_long) and shapes.is_random(value) and not values.is_placeholder(value)
+    if _UUID.search(body):
+        return near.label_tells_of(SURE_KEY)
+    if len(body) < (16 if near.field in ("salt", "pepper") else 20):
+        return False
+    # With these lengths, it may well be a commit or a checksum.
+    if len(body) in (40, 64) and not near.field and not near.lead.endswith(('"', "'")):
+        is_stated = near.line_tells_of(SURE_KEY) and near.lead.endswith((" is ", ": "))
+        return is_stated or near.label_tells_of(SURE_KEY)
+    return near.tells_of(SURE_KEY)
 
 
-def _is_password(found: Candidate) -> bool:
+def _is_named_key(found: Candidate) -> bool:
+    if _is_part_of_a_name(found) or values.is_placeholder(found.value):
+        return False
+    (prefix, body), near = _split_key(found.value), Vicinity(found)
+    if near.is_labelled_public() and not near.named_after:
+        return False
+    if _is_digest(body):
+        is_a_name = body.startswith("-") or (prefix and not _PREFIX_OF_A_KEY.search(prefix))
+        return not is_a_name and _is_named_digest(body, near)
+    if _LICENCE_KEY.fullmatch(body):
+        return re.search("licen[sc]e|(?:product|activation|recovery) key", near.lead) is not None
+    if _ENDS_IN_A_LABEL.search(near.lead) and len(body) >= (16 if prefix else 10):
+        return len(body) >= 16 or not shapes.is_made_of_terms(body)
+    if shapes.is_made_of_terms(body):
+        return False
+    if (
+        _IS_ARGUMENT.search(near.lead)
+        and near.line_tells_of(LOGIN)
+        and body.isalnum()
+        and not prefix
+    ):
+        return len(body) >= 10 and not near.field
+    if near.tells_of(PASSWORD) and not prefix and not body.islower():
+        return len(body) >= 12 or shapes.is_surely_random(body)
+    is_long = len(body) >= (16 if shapes.is_surely_random(body) and not prefix else 20)
+    is_told = near.named_after or near.tells_of(KEY) or near.tells_of(PASSWORD)
+    return is_long and bool(is_told or (not near.field and near.nearest_tells_of(LOGIN)))
+
+
+def _looks_like_a_password(value: str) -> bool:
+    if _ENDS_IN_A_SYMBOL.fullmatch(value):
+        return shapes.may_be_chosen(value)
+    is_plain = re.search(r"!important$|@[a-z]{5,}$", value)
+    return not is_plain and shapes.is_surely_drawn_password(value)
+
+
+def _is_unexplained_password(found: Candidate) -> bool:
+    if _IS_CONTINUED.match(found.after) or found.before.endswith((".", "\\")):
+        return False
+    if re.search(r"(?i)hash\W+\Z|\d:\d\d:\Z", found.before[-12:]):
+        return False
+    return not _IN_A_PATH.search(Vicinity(found).line_before)
+
+
+def _may_be_a_password(value: str) -> bool:
+    """The part before an @ counts too, as in Oracle's `user/password@host`."""
+    is_chosen = shapes.may_be_chosen(value) or shapes.may_be_chosen(value.partition("@")[0])
+    return is_chosen or shapes.is_drawn_password(value)
+
+
+def _is_rest_of_a_password(found: Candidate) -> bool:
+    has_chance = re.search(r"[!@#$%^&*].*[!@#$%^&*]|\d[A-Za-z]|[a-z][A-Z]", found.value)
+    return bool(has_chance) and not re.match(r"&&|\*\*|\$[A-Z_]+$", found.value)
+
+
+def _is_escaped_url(found: Candidate) -> bool:
+    return "%20" in found.value and "://" in found.before
+
+
+def _is_named_password(found: Candidate) -> bool:
     value = found.value
-    if found.after.startswith("-"):
+    if found.after.startswith("-") or _is_escaped_url(found):
         return False
     if re.search(r"(?i)(?:auth=|:thin:)\w+/\Z", found.before[-30:]):
         return shapes.may_be_chosen(value.partition("@")[0]) or shapes.may_be_chosen(value)
     is_drawn = shapes.is_drawn_password(value)
     if not (is_drawn or shapes.may_be_chosen(value)) or _is_part_of_a_name(found):
         return False
-    if (named_after := _NAMED_AFTER.match(found.after)) and named_after.lastgroup:
-        return is_drawn or shapes.looks_chosen(value) or not value[0].isupper()
-    lead = _lead(found)
+    near, is_marked = Vicinity(found), is_drawn or shapes.looks_chosen(value)
+    if near.named_after and near.named_after.lastgroup:
+        return is_marked or not value[0].isupper()
     if value.lower().startswith("test") and re.search(r"PASS:? \Z", found.before):
         return False
-    if re.search(r"\w:\Z", lead) and re.match(r"`? to (?:log|sign) ?in", found.after):
+    if re.search(r"\w:\Z", near.lead) and re.match(r"`? to (?:log|sign) ?in", found.after):
         return True
-    names_password = _NAMES_PASSWORD.search(lead)
-    if not (names_password or _NAMES_LOGIN.search(lead)):
+    is_other = near.field in _FIELDS_OF_NO_PASSWORD and not re.search(r"[a-z]{2}:\Z", near.lead)
+    if is_other or (near.is_labelled_public() and not re.search(r"passw|/user:", near.lead)):
         return False
-    if _NAMES_PUBLIC_VALUE.search(lead) or _NAMES_OTHER_VALUE.search(lead):
-        return False
-    if is_drawn or shapes.looks_chosen(value):
+    if is_marked:
+        is_named_later = re.match(r"\W* to (?:unlock|open|get in|log ?in|sign ?in)", found.after)
+        return bool(is_named_later) or near.tells_of(PASSWORD) or near.tells_of(LOGIN)
+    # A word with a number may be any name, so it must stand where a password would.
+    is_argument = _IS_ARGUMENT.search(near.lead) is not None
+    is_given = is_argument or _IS_GIVEN.search(near.lead) is not None
+    if is_given and near.line_tells_of(PASSWORD) and not near.lead.endswith(('["', "['")):
         return True
-    return _stands_as_a_password(value, lead, is_named=bool(names_password))
+    if is_argument and near.line_tells_of(LOGIN):
+        return "-" not in value
+    is_sure = re.search(
+        r"passw|creds|encrypted|unlock", near.lead[-40:]
+    ) and not near.lead.endswith((" in ", " for "))
+    return (
+        shapes.is_unlike_a_name(value)
+        and bool(is_sure or not near.lead.strip())
+        and near.tells_of(PASSWORD)
+    )
 
 
-def _stands_as_a_password(value: str, lead: str, *, is_named: bool) -> bool:
-    """A word with a number may be any name, so it must stand where a password would."""
-    is_argument = re.search(
-        r"""(?:["'], ?\\*["']| -[pwac] \\*["']?|\w / |[ ='"][\w.]+[:/]|-u \w+,"""
-        r"| as \S+ with | with \S+ and |/user:\S+ )\Z",
-        lead,
+def _is_named_gibberish(found: Candidate) -> bool:
+    if _is_part_of_a_name(found):
+        return False
+    near = Vicinity(found)
+    is_given = (
+        not near.lead.strip() or _IS_GIVEN.search(near.lead) or _IS_ARGUMENT.search(near.lead)
     )
-    if not is_named:
-        is_login = re.search(
-            rf"log ?in|sign ?in|auth\b|admin|root|{_TAKES_A_LOGIN}| -u |/user:", lead
-        )
-        return bool(is_login and is_argument) and "-" not in value
-    is_given = re.search(
-        r"""(?:["'`>]|(?<!:)[:=|→] ?|\w,|(?:passw\w*|pass|pwd?|secret|community| is|&\w+"""
-        r"|password from|i (?:typed|entered)|auth default|> auth|isakmp key|secret \d) +"
-        r"|(?:passwd|wpa_passphrase)(?: \S+){1,3} )\Z",
-        lead,
-    )
-    return bool(is_argument or is_given)
+    is_other = near.is_labelled_public() or near.field in _FIELDS_OF_NO_PASSWORD
+    return bool(is_given) and not is_other and near.tells_of(PASSWORD)
+
+
+def _is_passphrase(found: Candidate) -> bool:
+    return is_word_list(found.value) and shapes.is_unlike_prose(found.value)
 
 
 _KEY_CHARS = r"[\w+/-]"
-_SIGN_OF_CHANCE = (
-    r"(?:\d[A-Za-z]+\d|[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A-Z]{2,}[a-z]?[A-Z0-9]"
-    r"|[A-Z][a-z][A-Z][a-z]?[A-Z]|[A-Z]-[A-Z0-9]{4,5}-[A-Z0-9]{4,5}-[A-Z])"
+_IN_BOTH_CASES = r"(?:[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A-Z]{2,}[a-z]?[A-Z0-9]|[A-Z][a-z][A-Z][a-z]?[A-Z])"
+_SIGN_OF_CHANCE = rf"(?:\d[A-Za-z]+\d|{_IN_BOTH_CASES}|[A-Z]-[A-Z0-9]{{4,5}}-[A-Z0-9]{{4,5}}-[A-Z])"
+# Unlike `parseURL` and `envInt64Default`.
+_SURE_SIGN_OF_CHANCE = (
+    r"(?:[a-z]\d[A-Z][A-Z\d]|[A-Z]\d+[a-z]|\d[A-Z]?[a-z]{1,2}[A-Z\d][A-Z]|[a-z][A-Z]{2,}[a-z][A-Z\d]"
+    r"|[A-Z][a-z][A-Z][a-z]?[A-Z]|[a-z][A-Z][a-z]?\d[A-Za-z])"
 )
 _PASSWORD_CHARS = r"[\w!@#$%^&*-]"
+_MARKED = r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z0-9]|[a-z]\d{2,}[!#$])"
 _WITH_SYMBOL = (
-    r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*]"
-    r"|[A-Za-z][!#$%^&*]+[A-Za-z])"
+    r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z]*\d|\d[A-Za-z]*[!@#$%^&*]|[A-Za-z][!#$%^&*]+[A-Za-z])"
 )
 _WORD_AND_NUMBER = r"[A-Za-z][A-Za-z_-]{3,}\d{1,6}\b"
 
-TELLING_WORDS = rf"{_OF_PASSWORDS}|{_OF_LOGINS}|{_OF_KEYS}"
-_KEY = Rule(
+
+def _key(sign: str) -> str:
+    return rf"[\w+/.-]*{sign}(?:\.?{_KEY_CHARS})*=*"
+
+
+_NAMED_KEY = Rule(
     "secret",
-    rf"{_KEY_CHARS}*{_SIGN_OF_CHANCE}{_KEY_CHARS}*=*",
-    before=rf"^|\\+[nt]|{COLOUR}|[^\w+/\\-]",
-    accept=_is_key,
-    is_guess=True,
-    shortest=12,
-)
-_PASSWORD = Rule(
-    "password",
-    rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|{_WORD_AND_NUMBER}",
-    before=rf"^|\\+[nt]|{COLOUR}|[^\w!@#$%^&*\\-]",
-    accept=_is_password,
+    _key(_SIGN_OF_CHANCE),
+    is_word=True,
+    shape=_may_be_a_key,
+    accept=_is_named_key,
     is_guess=True,
     shortest=8,
+    reach=REACH,
 )
-# One prefilter for a word and a shape together would take three times as long.
-KEYS = RuleSet(
-    _SIGN_OF_CHANCE, RuleSet(rf"(?i-u:{_OF_PASSWORDS}|{_OF_KEYS}|log ?in|auth|admin)", _KEY)
+_NAMED_PASSWORD = Rule(
+    "password",
+    rf"{_PASSWORD_CHARS}*{_WITH_SYMBOL}{_PASSWORD_CHARS}*|\b{_WORD_AND_NUMBER}",
+    is_word=True,
+    shape=_may_be_a_password,
+    accept=_is_named_password,
+    is_guess=True,
+    shortest=8,
+    reach=REACH,
 )
-_LETTERS_AFTER = (
-    r"(?i-u:passw(?:or)?d|pwd|bindpw|\bpass|psk|secret)(?:_[A-Za-z]+)?"
-    r"""(?: is| to| for [\w.@-]+:| \w+=\\*"\w+\\*")?[ \t:=|>"'`\\*]+"""
+_NAMED_GIBBERISH = replace(
+    _NAMED_PASSWORD,
+    value=r"[a-z]{9,40}",
+    after=r"""(?m:$)|[\s"'`\\<}|,]""",
+    shape=shapes.is_gibberish,
+    accept=_is_named_gibberish,
 )
-# Small letters alone are nearly always a word, so these must follow their label at once.
-LETTERS = RuleSet(
-    _LETTERS_AFTER + "[a-z]{9}",
+
+UNEXPLAINED = RuleSet(
+    rf"{_SURE_SIGN_OF_CHANCE}|{_MARKED}|[DT]\][!#$%^&*]",
+    replace(
+        _NAMED_KEY,
+        value=_key(_SURE_SIGN_OF_CHANCE),
+        shape=_looks_like_a_key,
+        accept=_is_unexplained_key,
+        shortest=12,
+    ),
+    replace(
+        _NAMED_PASSWORD,
+        value=rf"{_PASSWORD_CHARS}*{_MARKED}{_PASSWORD_CHARS}*",
+        shape=_looks_like_a_password,
+        accept=_is_unexplained_password,
+    ),
+    # Another rule took a symbol inside a password for its end.
     Rule(
         "password",
-        r"[a-z]{9,40}",
-        before=_LETTERS_AFTER,
-        after=r"""$|[\s"'`\\<}|,]""",
-        accept=lambda found: shapes.is_gibberish(found.value) and not found.before.endswith("\\"),
+        rf"[!#$%^&*]{_PASSWORD_CHARS}{{3,}}",
+        before=r"\[(?:SECRET|PASSWORD)\]",
+        after=r"""$|[\s"'`\\]""",
+        accept=_is_rest_of_a_password,
     ),
 )
-PASSWORDS = RuleSet(rf"{_WITH_SYMBOL}|{_WORD_AND_NUMBER}", _PASSWORD)
+
+# These stand behind a prefilter of `vicinity.STEMS`. One for a word and a shape together would take
+# three times as long.
+KEYS = RuleSet(_SIGN_OF_CHANCE, _NAMED_KEY)
+PASSWORDS = RuleSet(rf"{_WITH_SYMBOL}|{_WORD_AND_NUMBER}", _NAMED_PASSWORD)
+_OF_PASSWORDS = r"(?i-u:passw(?:or)?d|passphrase|pwd|bindpw|\bpass\b|psk|secret)"
+LETTERS = RuleSet(
+    r"(?i-u:pass|pw|psk|secret|unlock |encrypted)",
+    replace(_NAMED_GIBBERISH, before=rf"""{_OF_PASSWORDS}.*?[ \t:=|>"'`*]"""),
+    Rule(
+        "password",
+        r"[a-z]{3,}(?:(?:-[a-z]{3,}){2,}|(?: [a-z]{3,}){3,7})",
+        before=r"(?i-u:\bpass(?:word|phrase)\b|\bunlock |\bencrypted\b).*?"
+        rf"(?:\b(?:is|with|use|try|it's)|\S:) (?:{QUOTE})?|connect \S+ password ",
+        after=r"$|[^\w /.(=:-]|\.(?: |$)| and | to ",
+        accept=_is_passphrase,
+        is_guess=True,
+    ),
+)

@@ -270,7 +270,7 @@ COMMANDS = RuleSet(
 _POSTGRES_PORT = r"(?:\d?543\d|6432|6543|25060|26257|\*)"
 BARE_PASSWORDS = RuleSet(
     rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient "
-    r"|mc alias |setairport| /rp |\]:(?:587|465) |bw unlock |codecov -t |option key ",
+    r"|mc alias |setairport| /rp |\]:(?:587|465) |bw unlock |codecov(?:\.sh)? -t |option key |bundle config |openssl enc",
     # A line of .pgpass. Other ports would let in the output of `grep -n`.
     Rule(
         "password",
@@ -286,7 +286,8 @@ BARE_PASSWORDS = RuleSet(
         before=rf"(?:7z[az]?|rar) [aelxt]{ARGUMENTS} -h?p"
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
         r"|mc alias set \S+ http\S+ \S+ |-setairportnetwork \w+ (?:[\w.-]+|\x22[^\x22]+\x22) "
-        r"|bw unlock |codecov -t |option key |schtasks .*? /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
+        r"|bundle config (?:set )?(?:--\w+ )?[\w.:/-]+\.\w+/? |openssl enc.*? -K "
+        r"|bw unlock |codecov(?:\.sh)? -t |option key |schtasks .*? /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
         rf"|smbclient{ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
         accept=_is_given_argument,
         may_be_quoted=True,

@@ -75,11 +75,20 @@ def _lone_values(found: Candidate) -> Iterator[tuple[int, int]]:
         is_key = is_key or shapes.is_drawn_password(word[0])
         if not is_label:
             # After a mere sentence, it must be nothing like a hash, an id or a path.
-            if is_key and len(word[0]) >= 20 and not _NO_KEY.search(word[0]):
+            is_key = is_key and len(word[0]) >= 20 and not _NO_KEY.search(word[0])
+            is_chosen_word = shapes.looks_chosen(word[0]) or shapes.is_unlike_a_name(word[0])
+            if is_key or (
+                "password" in label
+                and (is_chosen_word or shapes.is_surely_random(word[0]))
+                and not shapes.is_hex(word[0])
+            ):
                 yield word.span()
             continue
         if names_password and re.fullmatch(r"[a-z]{9,}", word[0]):
             is_key = shapes.is_gibberish(word[0])
+        is_key = is_key or (
+            values.is_uuid(word[0]) and bool(re.search(r"_(?:token|key|secret)\W?$", label))
+        )
         is_key = is_key or (label.endswith(":") and values.holds_generated_word(word[0], 32))
         is_chosen = shapes.may_be_chosen if names_password else shapes.looks_chosen
         if is_key or is_chosen(word[0]):
@@ -186,7 +195,7 @@ def _secret_data(found: Candidate) -> Iterator[tuple[int, int]]:
 _GAP = rf"""(?:[ \t,{{"'`]|\\+["t]|{NEWLINE})+"""
 _OTHER_FIELD = (
     r"(?i-u:type|name|id|ref|uid|description|sensitive|noecho)"
-    rf"""(?:{QUOTE})? *[:=] *(?:\\*"[^"\n\\]*|[\w-]+)|Description: {REST_OF_LINE}"""
+    rf"""(?:{QUOTE})? *[:=] *(?:\\*"[^"\n\\]*|[\w-]+)|(?:[dD]escription|help): {REST_OF_LINE}"""
 )
 _NAMED_VALUE = Rule(
     "secret",
@@ -207,7 +216,9 @@ _VALUE_BEFORE_NAME = Rule(
     accept=_is_value_of_next_name,
     may_be_quoted=True,
 )
-_LONE_VALUE = rf"""[ \t]*(?:- )?(?:{QUOTE})?{_LONE_WORD}(?:{QUOTE})?[,;]?"""
+# A speaker in a dialogue, or a label that would suit any value.
+_SAYS_NOTHING = r"(?:(?:New )?[vV]alue|Result|Output|User|Human|user|Me): "
+_LONE_VALUE = rf"""[ \t]*(?:[->] |{_SAYS_NOTHING})?(?:{QUOTE})?{_LONE_WORD}(?:{QUOTE})?[,;]?"""
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",

@@ -55,6 +55,8 @@ _PROVIDER_KEYS = (
     r"K10[0-9a-f]{64}::\w+:[\w.]{8,}",  # k3s
     r"[xyzt]prv[A-Za-z0-9]{107}|nsec1[a-z0-9]{58}",  # wallets, Nostr
     r"[0-9a-f]{36}NRAL\b",  # New Relic
+    r"FlyV1 fm\d\w?_[\w+/=,-]{20,}",
+    r"[0-9a-f]{8}-[0-9a-f-]{27}:fx\b|(?:sdk|mob)-[0-9a-f]{8}-[0-9a-f-]{27}",  # DeepL, LaunchDarkly
     r"oy2[a-z0-9]{43}\b",  # NuGet
 )
 

@@ -42,7 +42,7 @@ _REVERSED_DOMAIN = re.compile(r"(?:com|org|io|net|dev)(?:\.[a-z]+){1,3}\.[A-Za-z
 _MESSAGE = re.compile(
     r"(?i)(?:(?:must|should) (?:be|have|contain|match|not) |at least \d|(?:min|max)(?:imum)?\.? \d"
     r"|(?:is|field) required|(?:is )?too (?:short|long|weak)|can(?:'t|not) be "
-    r"|does(?: not|n't) match)[A-Za-z\d ,.()-]*|Password ?\*|Confirm(?:ation)?"
+    r"|does(?: not|n't) match)(?:[A-Za-z ,.()-]|\b\d+\b)*|Password ?\*|Confirm(?:ation)?"
 )
 _CAPTION = re.compile(
     r"(?i)(?:[^\W\d]+[ '’-]){0,3}(?:passwort|kennwort|contraseña|senha|palavra-passe|wachtwoord"

@@ -6,7 +6,7 @@ A password can be any text, so each test asks for a form that nobody would choos
 import base64
 import re
 
-from netlift.privacy import labels
+from netlift.privacy import labels, shapes
 from netlift.privacy.rule import Span
 
 _REACH = 120
@@ -25,11 +25,12 @@ _HARMLESS_FORM = re.compile(
     r"|%~?\d|(!|@@?|__)(?:(?:[A-Z]+_)*(?:KEY|TOKEN|SECRET|PASSWORD)|[a-z.]+\.password)\1"
     r"|\[?(?:YOUR[_-][A-Z_-]+|FILTERED|REDACTED|MASKED|HIDDEN)\]?"
     r"|[\[(](?i:filtered|redacted|masked|hidden|scrubbed|removed|omitted|not set|empty)[\])]"
-    r"|not-(?:needed|set|required)|generate-(?:with|a|me)[a-z-]*"
-    r"|(?i:change[_-]?(?:me|this)[_-](?:in|before|to)[_-][a-z_-]+)|(?:[TB]?[0X]{4,}[/-]?){3,}"
+    r"|not-(?:needed|set|required)|generate-(?:with|a|me)(?:-[a-z]{1,10})*"
+    r"|(?i:change[_-]?(?:me|this)[_-](?:in|before|to)(?:[_-][a-z]{1,11})+)|(?:[TB]?[0X]{4,}[/-]?){3,}"
     # The start of every JWT, a type, and what prose says of an encoding.
     r"|eyJhbGci(?:O|Oi|OiJ\w{0,25})?(?:\.{3})?"
-    r"|Uint8Array|&?(?:Option|Vec|Box|Arc|Cow|Secret|Zeroizing|Promise|Array|List)<[\w&<>\[\]',;]*"
+    r"|Uint8Array|&?(?:Option|Vec|Box|Arc|Cow|Secret|Zeroizing|Promise|Array|List)"
+    r"<(?:[A-Za-z_&<>\[\]',;]|u8|[iu](?:32|64)|25519)*"
     r"|(?i:base64|sha-?256|utf-?8|argon2(?:id)?)-[a-z]+ed|workspace:[*^~]"
     r"|\d{1,4}-(?:byte|bit|char(?:acter)?|digit)|UTF-8|(?i:tbd)"
     # A call, which a generator of passwords would hardly ever spell.
@@ -37,10 +38,10 @@ _HARMLESS_FORM = re.compile(
     r"|[a-z]{3,}(?:[A-Z][a-z]+\d{0,2}){2,}\([a-zA-Z]*\)?"
     # Code, a flag and a system's path.
     r"|\$(?:this|request|self|config)->[a-z_]{3,}\D*|&\[u8[\];,]*"
-    r"|--[a-z]{2,}(?:-[a-z]+)*=[a-z][\w.-]*"
+    r"|--(?![a-z-]*(?:pass|pwd|secret|token|key))[a-z]{2,}(?:-[a-z]+)*=[a-z][\w.-]*"
     r"|/(?:var|run|etc|opt|usr|tmp)(?:/[a-z0-9_.-]+)+"
     # Where a secret is kept.
-    r"|(?:kv|secret)/data/[a-z_/-]+#[a-z_]+|ssm:/[a-z_/-]+|(?:os\.environ/|env:)[A-Z_]+"
+    r"|![a-z]+_[a-z]+|@Microsoft\.KeyVault|(?:kv|secret)/data/[a-z_/-]+#[a-z_]+|ssm:/[a-z_/-]+|(?:os\.environ/|env:)[A-Z_]+"
     r"|\$[A-Z_]+(?:/[\w.-]+)+|projects/[\w-]+/locations/[\w/-]+|alias/[a-z/_-]+"
     r"|\$__(?:env|file)\{[\w/.]+\}?"
     r"|@Microsoft\.KeyVault\([\w=:/.;-]+\)"
@@ -49,12 +50,12 @@ _HARMLESS_FORM = re.compile(
     r"|(?:required|nullable|sometimes)(?:\|[a-z_]+(?::\d+)?)+|[a-z]+\d+k_base"
 )
 _PUBLIC_LABEL = re.compile(
-    r"(?i)(?:(?:(?<![a-z])p|(?-i:P))ub(?:lic|lishable)?[ _-]?key(?:token|hex|multibase)?"
+    r"(?i)(?:(?:(?<![a-z])p|(?-i:(?<![A-Z])P))ub(?:lic|lishable)?[ _-]?key(?:token|hex|multibase)?"
     r"|fingerprint|thumbprint|websocket-key|(?:partition|idempotency|cache|dedupe?)_?key"
     r"|(?:pagination|\block|skip)_?token|api_?key_?id|children with the same key,"
     r"|public_(?:(?:re|h)captcha|turnstile|vapid)_key|DNSKEY(?: \d+){3}"
     r"|(?:captcha|turnstile|data)[_.-]?site[_-]?key"
-    rf"|(?<![\w/])checksum/[\w.-]+|using [a-z]+ key){_ASSIGNS}"
+    rf"|(?<![\w/])checksum/[\w.-]+|using (?:rsa|dsa|e[cd]dsa) key){_ASSIGNS}"
 )
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _CACHE_KEY = (
@@ -104,7 +105,7 @@ _HARMLESS_PLACES = tuple(
         (r"password is ", r"[a-z]+ed[+/&][a-z]+ed", ""),
         (r"(?i:pin) is ", r"GPIO\d+", ""),
         # A length, a score or a colour.
-        (r"", r"\d{1,4}(?:-\d{1,4}|\+)?", r" (?:char|digits|bytes|bits)"),
+        (r"", r"\d{1,4}(?:-\d{1,4}|\+)?", r" (?:char(?:acter)?s?|digits|bytes|bits)\b"),
         (r"(?i:(?<![a-z])(?:min|max|wrong|invalid)_\w*)[ :=]+", r"\d{1,4}", ""),
         (r"(?i:\bpass)\W+", r"\d{1,4}/\d{1,4}\.?|#[0-9a-f]{6}", ""),
         # A parameter of a query, and the pattern of a search.
@@ -126,10 +127,14 @@ _HARMLESS_PLACES = tuple(
         (r"(?i:\b(?:user(?:name)?|login)):", r"(?i)pass(?:word)?|(?:api_?)?(?:key|token)", ""),
         (r"--[a-z-]+[ =]", r"PASSWORD|PASSPHRASE|TOKEN|SECRET", ""),
         # After a space, MySQL's -p asks for the password, and the word is a database.
-        (r"(?:mysql|mariadb)[^|;&]* -p ", r"[a-z]+(?:_[a-z0-9]+)+", r" +[<>|]"),
+        (r"(?:mysql|mariadb)[^|;&]* -p ", r"[a-z]+(?:_(?:[a-z]+|v?\d+))+", r" +[<>|]"),
         # AWS's guard against a repeated request, and the address of a coin's contract.
         (r'Client(?:Request)?Token\\*"\W+', _UUID, ""),
-        (r"(?i:token[01ab]?|token_?(?:in|out))\W+", r"0x[0-9a-fA-F]{40}", ""),
+        (
+            r"(?i:(?<!api.)(?<!auth.)(?<!access.)token[01ab]?|token_?(?:in|out))\W+",
+            r"0x[0-9a-fA-F]{40}",
+            "",
+        ),
     )
 )
 _PREFERENCE = re.compile(
@@ -167,14 +172,14 @@ def public_blocks(text: str) -> list[tuple[int, int]]:
 
 def without_look_alikes(text: str, spans: list[Span]) -> list[Span]:
     """The spans of built-in rules that are left to mask."""
-    blocks = public_blocks(text) if any(span.kind == "private_key" for span in spans) else []
+    blocks = public_blocks(text) if "-----END " in text else []
     is_public = bytearray(len(text) if blocks else 0)
     for start, end in blocks:
         is_public[start:end] = b"\1" * (end - start)
     return [
         span
         for span in spans
-        if not (blocks and span.kind == "private_key" and is_public[span.start])
+        if not (blocks and span.kind in ("private_key", "secret") and is_public[span.start])
         and not _is_look_alike(text, span)
     ]
 
@@ -205,6 +210,16 @@ def _is_look_alike(text: str, span: Span) -> bool:
         return all(map(_PREFERENCE.fullmatch, value.split(";")))
     if span.kind == "api_key":
         return is_stand_in_key(text[span.start : span.start + 100])
+    # A key stays one with a file's name after it.
+    first_step = value.partition("/")[0]
+    if (
+        "/" in value
+        and len(first_step) >= 12
+        and first_step.isalnum()
+        and not shapes.is_hex(first_step)
+        and shapes.is_surely_random(first_step)
+    ):
+        return False
     if _HARMLESS_FORM.fullmatch(value) or labels.is_caption(value):
         return True
     if labels.is_identifier(before, value, text[span.end : span.end + 2]):
@@ -212,7 +227,9 @@ def _is_look_alike(text: str, span: Span) -> bool:
     if labels.repeats_its_name(before, value) or labels.points_to_a_secret(value):
         return True
     if _PUBLIC_LABEL.search(before[-50:]) and re.fullmatch(r"[\w+/-]{16,}=*", value):
-        return not re.search(r"(?i)(?:passw|secret|private)\w* (?:for|of) ", before[-60:])
+        return not re.search(
+            r"(?i)(?:passw|secret|private)\w* (?:for|of) |\bnot the ", before[-60:]
+        )
     return any(
         form.fullmatch(value) and after.match(text, span.end) and lead.search(before)
         for lead, form, after in _HARMLESS_PLACES

@@ -117,8 +117,8 @@ RULES = RuleSet(
     ),
     Rule(
         "secret",
-        rf"{_CODE}(?:(?:[ ,*-]|{NEWLINE})+{_NUMBER}{_CODE}\b)+",
-        before=rf"{_CODES}(?: are|:)(?:[ `*-]|{NEWLINE})+{_NUMBER}",
+        rf"{_CODE}(?:(?:[ ,*`\x22'-]| and | or |{NEWLINE})+{_NUMBER}{_CODE}\b)+",
+        before=rf"{_CODES}(?: are|[^\n\\:]*:)?(?:[ `*\[\x22'=-]|{NEWLINE})+{_NUMBER}",
         locate=_backup_codes,
     ),
     Rule(

@@ -41,7 +41,7 @@ def _is_stated_secret(found: Candidate) -> bool:
 
 def _is_stated_password(found: Candidate) -> bool:
     value, before = found.value, found.before[-60:].lower()
-    if "](" in value or value.endswith("**") or re.fullmatch(r"\(\w+", value):
+    if "](" in value or value.endswith("**") or re.fullmatch(r"\((?:\w+|[\d.]+m?s)", value):
         return False
     is_stated = _STATES_PASSWORD.search(before) is not None
     is_changed = _CHANGES_PASSWORD.search(before) is not None
@@ -203,8 +203,14 @@ ABROAD = RuleSet(
     ),
 )
 
-ONE_TIME = r"otp|OTP|(?:fication|-time|2fa|2FA|mfa|MFA) code"
+ONE_TIME = (
+    r"otp|OTP|PIN |(?:fication|-time|2fa|2FA|mfa|MFA|login|-in|security|auth|ator|SMS|access) code"
+)
 ONE_TIME_CODES = RuleSet(
     ONE_TIME,
-    Rule("secret", r"\d{6,8}\b", before=rf"(?:--otp[ =]|\b(?:\w+|one)?(?:{ONE_TIME})(?: is|:) )"),
+    Rule(
+        "secret",
+        r"(?:\d{4,8}|\d{3}[ -]\d{3})\b",
+        before=rf"(?:--otp[ =]|\b(?:\w+|one)?(?:{ONE_TIME})(?: ?(?:for|from|of) [a-zA-Z -]+?)?(?: ?is:?|:| was) )",
+    ),
 )

@@ -26,6 +26,7 @@ from netlift.privacy import (
     phrases,
     prose,
     unlabelled,
+    vicinity,
 )
 from netlift.privacy.matching import Texts
 from netlift.privacy.rule import (
@@ -43,8 +44,8 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'=])"
-    rf"|_PAT|SecureString|code=|{prose.ONE_TIME}|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
+    rf"(?i-u:{vicinity.STEMS}|sig|sess(?:ion)?id|pin[ :'=])"
+    rf"|SecureString|code=|{prose.ONE_TIME}|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
     rf"|{prose.KEY_ABROAD}"
 )
 # Where two start at the same place, the earlier one names the mask.
@@ -59,6 +60,7 @@ _LINE_RULES: tuple[Detector, ...] = (
         commands.ARGUMENTS,
         unlabelled.RULES,
         unlabelled.LOGINS,
+        context.UNEXPLAINED,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -184,7 +186,9 @@ def _mask_lines(
     is_as_long = pl.col("line").str.len_bytes().is_in(changes["line"].str.len_bytes().implode())
     hits = lines.filter(is_as_long).join(changes, on="line", maintain_order="left")
     # With a user's patterns, a key's mask may stand for one of their values too.
-    if not settings.patterns and ["private_key"] in done.masked.values():
+    if not settings.patterns and any(
+        k in (["private_key"], ["secret"]) for k in done.masked.values()
+    ):
         hits = _outside_public_blocks(hits, result.texts)
     for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
@@ -200,7 +204,7 @@ def _mask_lines(
 
 def _outside_public_blocks(hits: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The changed lines, less those of a certificate, which on their own look like a key's."""
-    is_key_data = pl.col("new").str.contains(r"^[\s\d+→]*\[PRIVATE_KEY\]\s*$")
+    is_key_data = pl.col("new").str.contains(r"^[\s\d+→]*\[(?:PRIVATE_KEY|SECRET)\]\s*$")
     # A mask may break a block's first or last line, and then it is no certificate.
     masked = dict(hits.filter(~is_key_data).select("line", "new").iter_rows())
     public = [

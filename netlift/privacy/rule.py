@@ -7,7 +7,7 @@ around. Python only judges each match, from a bounded stretch of the text on eit
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Protocol
 
 import polars as pl
@@ -34,6 +34,7 @@ QUOTED = (
 )
 
 _OPENING_QUOTE = re.compile(r"""\\*["'`“「]""")
+_REST_OF_ESCAPE = re.compile(r"(?<=\\)(?:[nrt]|u[0-9a-fA-F]{4})|(?<=[\[;])\d{0,3}m")
 _ESCAPE_AT_END = re.compile(r"(?:\\[nrt]|\\u[0-9a-fA-F]{4}|\[[0-9;]*[mK]|%[0-9A-Fa-f]{2})\Z")
 
 
@@ -70,6 +71,8 @@ class Rule:
 
     With `locate`, the value is a longer stretch, and only the parts that it returns are masked.
     A guess waits until no other rule finds anything in its text, since they know the limits better.
+    A word needs no `before`, which is slow to find: the end of an escape is taken off its start.
+    `shape` is a first test of the value alone, made once for each distinct value.
     """
 
     kind: str
@@ -82,6 +85,9 @@ class Rule:
     is_ascii: bool = True
     is_guess: bool = False
     shortest: int = 1
+    reach: int = _CONTEXT_CHARS
+    is_word: bool = False
+    shape: Callable[[str], bool] | None = None
 
     @cached_property
     def pattern(self) -> str:
@@ -122,6 +128,7 @@ class Rule:
         rows = texts.matching(self.pattern)
         if not rows:
             return
+        has_shape = cache(self.shape) if self.shape else None
         bracketed = texts.take(rows).series().str.replace_all(self.pattern, self._replacement)
         for row, marked in zip(rows, bracketed.to_list(), strict=True):
             parts = marked.split(BRACKET)
@@ -129,7 +136,9 @@ class Rule:
             for gap, value in zip(parts[::2], parts[1::2], strict=False):
                 start = end + len(gap)
                 end = start + len(value)
-                if len(value) >= self.shortest:
+                if self.is_word and (escape := _REST_OF_ESCAPE.match(text, start, end)):
+                    start, value = escape.end(), text[escape.end() : end]
+                if len(value) >= self.shortest and (has_shape is None or has_shape(value)):
                     yield row, text, start, end
 
     def _judge(self, text: str, start: int, end: int) -> list[Span]:
@@ -139,7 +148,7 @@ class Rule:
         if start >= end:
             return []
         before, after = (
-            text[max(0, start - _CONTEXT_CHARS) : start],
+            text[max(0, start - self.reach) : start],
             text[end : end + _CONTEXT_CHARS],
         )
         found = Candidate(before, text[start:end], after, bool(quote))

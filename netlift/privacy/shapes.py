@@ -13,6 +13,11 @@ _PART_OF_A_NAME = re.compile(
     r"pass|pwd|secret|token|key|auth|jwt|sql|http|json|xml|ctx|cfg|crypt|ngth|ght|script|xxx|ssl"
     r"|ssh|tion|ment|ing$|str|box|check|config|conf|file|name|user|data|test|zz|ctl|grpc|csrf|pbkdf"
 )
+_TERM = re.compile(
+    r"(?i:sha(?:1|2\d\d|384|512)|aes-?(?:128|256)|[ehr]s(?:256|512)|base64|25519|secp\d+|pbkdf|pkcs"
+    r"|x509|x86|oauth|utf-?8|int(?:32|64)|hmac)|\d{8}T\d+|Auth|Token|Key|Core|Kit|Client|Provider"
+    r"|Service|Request|Options|With|And|Web3|JWT|AES|RSA|URL|API|HTTP|JSON|Git|Hub|create"
+)
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
 _PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
 _PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
@@ -103,3 +108,35 @@ def looks_chosen(value: str) -> bool:
 def may_be_secret(value: str) -> bool:
     """Whether it has any of the shapes above. For places where little else would stand."""
     return may_be_chosen(value) or is_random(value) or is_scrambled(value)
+
+
+def is_made_of_terms(value: str) -> bool:
+    """Whether it is a name in code that only looks random, such as `createRS256JWT`."""
+    return sum(map(len, _TERM.findall(value[:_LONGEST_JUDGED]))) * 3 > len(value)
+
+
+def is_surely_random(value: str) -> bool:
+    """A stricter `is_random`, for places where names in code are common."""
+    is_wordless = is_random(value) and _share_in_words(value[:_LONGEST_JUDGED]) < 0.45
+    return is_wordless and not is_made_of_terms(value)
+
+
+def is_surely_drawn_password(value: str) -> bool:
+    """A stricter `is_drawn_password`, for any place at all."""
+    runs = re.findall(r"[a-z]+|[A-Z]+|\d+|.", value[:_LONGEST_JUDGED])
+    is_escaped = len(re.findall(r"%[0-9A-F]{2}", value)) * 2 > value.count("%") > 0
+    is_varied = len(runs) * 2 > len(value) and len(set(value)) * 3 > len(value) * 2
+    return is_varied and not is_escaped and is_drawn_password(value) and not is_made_of_terms(value)
+
+
+def is_unlike_a_name(value: str) -> bool:
+    """Whether a word with a number has nothing of a variable's or a machine's name about it."""
+    is_numbered = re.fullmatch(r"[A-Za-z_]{5,}[A-Za-z]\d{2,}", value)
+    return bool(is_numbered) and not _PART_OF_A_NAME.search(value.lower())
+
+
+def is_unlike_prose(value: str) -> bool:
+    """Whether none of its words has an ending of grammar, or is a programmer's."""
+    return not re.search(r"(?:ed|ing|ly|ion|ity|[^s]s)\b", value) and not _PART_OF_A_NAME.search(
+        value
+    )

@@ -29,7 +29,8 @@ def _is_secret_variable(found: Candidate) -> bool:
     ):
         return True
     is_public = _NAMES_NO_SECRET.search(name.upper())
-    return len(found.value) <= 128 and not is_public and _is_random(found.value)
+    is_hex_key = len(found.value) in (32, 48) and shapes.is_hex(found.value)
+    return len(found.value) <= 128 and not is_public and (is_hex_key or _is_random(found.value))
 
 
 def _is_token(found: Candidate) -> bool:
