@@ -76,7 +76,7 @@ _STORES = (
 )
 _READS_A_SECRET = (
     rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
-    r"|systemd-creds encrypt|kubeseal|kinit|ssh-add"
+    r"|systemd-creds encrypt|kubeseal|kinit|ssh-add|cryptsetup"
 )
 _PRINTS = rf"(?:echo|printf)(?: -[ne]+| (?:{QUOTE})?%s(?:\\+n)?(?:{QUOTE})?)* +"
 _PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
@@ -84,7 +84,7 @@ _PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
 STORED = RuleSet(
     r"secret|kv p|vault write|-password|keyring set|pass insert|env add|sudo -|passwd|--with-token"
     r"|-stdin|passphrase-fd|put-parameter|nseal |Recovery Key|systemd-creds|kubeseal|kinit"
-    r"|ssh-add|\| ?base64",
+    r"|ssh-add|cryptsetup|\| ?base64",
     Rule(
         "password",
         _PIPED,

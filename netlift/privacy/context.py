@@ -13,11 +13,13 @@ from netlift.privacy.prose import is_word_list
 from netlift.privacy.rule import QUOTE, Candidate, Rule, RuleSet
 from netlift.privacy.vicinity import KEY, LOGIN, PASSWORD, REACH, SURE_KEY, Vicinity
 
-_LONGEST_UNEXPLAINED = 128
+_LONGEST_UNEXPLAINED = 160
 _IN_A_PATH = re.compile(r"""(?:://|(?:^|[\s"'=~.])/)[^\s"']*\Z""")
 _IS_CONTINUED = re.compile(r"\.\w|[/(\[=]|::")
 _IS_A_FILE = re.compile(r"\.[A-Za-z]{1,7}\d?$|^[a-z]{2,}\.[a-z]{3,}\b")
-_ENDS_IN_A_LABEL = re.compile(r"(?:key|token|secret|pass(?:word)?)(?: is)?\W*\Z")
+# Most candidates do, and this is far faster than reading the words.
+_FOLLOWS_AN_ID = re.compile(r"(?i)(?:session|user|request|call)[_-]?id\W+\Z")
+_ENDS_IN_A_LABEL = re.compile(r"(?:key|token|secret|pass(?:word|wd|code)?)(?: is)?\W*\Z")
 _PREFIX = re.compile(r"(?:[a-z]{2,12}\d?[_-])+")
 _PREFIX_OF_A_KEY = re.compile(r"(?:^|[_-])(?:[sa]k|pat|key|api|sdk|live|secret|token)[_-]")
 # The ids of models' APIs, of Stripe, of GitHub and of IPFS, a ULID, and the start of public data.
@@ -25,7 +27,8 @@ _IS_AN_ID = re.compile(
     r"(?:\w*toolu|call|msg|req|resp|rs|fc|ws|run|step|thread|asst|file|batch|chatcmpl|cmpl|gen|evt"
     r"|ch|pi|pm|cus|sub|si|in|txn|acct|price|prod|seti|cs|card|user|usr|org|proj|prj|team|dpl|ses"
     r"|prt|sha\d+|pk|JID)[_-](?!\w*secret)|[A-Z]{1,6}_[klm][wAQg][A-Z]{2}|Qm\w{44}$|baf[a-z2-7]{50}"
-    r"|0[0-9A-Z]{25}$|AAAA[BCE]|iVBOR|R0lGOD|_ZN|eyJ|\d{4}-\d\d-\d\d|__"
+    r"|[A-Z]{2}[0-9a-f]{32}$|0[0-9A-Z]{25}$|AAAA[BCE]|iVBOR|R0lGOD|_ZN|(?:ed25519|rsa\d{4})/|eyJ"
+    r"|\d{4}-\d\d-\d\d|__"
 )
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-")
 _LICENCE_KEY = re.compile(r"[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}")
@@ -34,7 +37,8 @@ _IS_ARGUMENT = re.compile(
     r"| as \S+ with | with \S+ and |/user:.+ )\Z"
 )
 _IS_GIVEN = re.compile(
-    r"""(?:["'`>]|(?<!:)[:=|→>] ?|\w,|(?:passw\w*|pass|pwd?|psk|secret(?: \d)?|community|key|auth| is| to) +"""
+    r"""(?:["'`>]|(?<!:)[:=|→>] ?|\w,|(?:passw\w*|pass|pwd?|psk|secret(?: \d)?|community|key|auth"""
+    r"""| is| to) +"""
     r"|(?:passwd|wpa passphrase)(?: \S+){1,4} )\Z"
 )
 _ENDS_IN_A_SYMBOL = re.compile(r"[A-Za-z_]{5,}\d{2,6}[!#$]")
@@ -72,7 +76,8 @@ def _may_be_a_key(value: str) -> bool:
     body = _split_key(value)[1]
     if len(body) < 8 or re.fullmatch(r"(?:-[A-Za-z]+\d{0,2})+-[0-9a-f]{32,}", body):
         return False  # the second is the end of a cache's key
-    return _is_digest(body) or shapes.is_random(body) or _LICENCE_KEY.fullmatch(body) is not None
+    is_random = shapes.is_random(body) or (len(body) < 20 and shapes.is_jumbled(body))
+    return is_random or _is_digest(body) or _LICENCE_KEY.fullmatch(body) is not None
 
 
 def _is_digest(value: str) -> bool:
@@ -83,7 +88,8 @@ def _looks_like_a_key(value: str) -> bool:
     prefix, body = _split_key(value)
     if prefix and (len(body) < 20 or not _PREFIX_OF_A_KEY.search(prefix)):
         return False
-    return len(body) <= _LONGEST_UNEXPLAINED and shapes.is_surely_random(body)
+    shortest = 32 if body.isupper() else 12
+    return shortest <= len(body) <= _LONGEST_UNEXPLAINED and shapes.is_surely_random(body)
 
 
 def _is_unexplained_key(found: Candidate) -> bool:
@@ -95,7 +101,7 @@ def _is_unexplained_key(found: Candidate) -> bool:
     if len(body) < 20 and not (body.isalnum() and _IS_ARGUMENT.search(near.lead)):
         return False
     is_wrapped_data = not near.lead.strip() and (
-        len(body) in (60, 64, 76) or "=" in found.value and len(body) < 40
+        len(body) in (60, 64, 76) or ("=" in found.value and len(body) < 40)
     )
     return not (is_wrapped_data or near.may_be_public() or _IN_A_PATH.search(near.line_before))
 
@@ -119,18 +125,23 @@ def _is_named_digest(body: str, near: Vicinity) -> bool:
 
 
 def _is_named_key(found: Candidate) -> bool:
-    if _is_part_of_a_name(found) or values.is_placeholder(found.value):
+    if _is_part_of_a_name(found) or _FOLLOWS_AN_ID.search(found.before[-20:]):
+        return False
+    if values.is_placeholder(found.value):
         return False
     (prefix, body), near = _split_key(found.value), Vicinity(found)
     if near.is_labelled_public() and not near.named_after:
         return False
     if _is_digest(body):
-        is_a_name = body.startswith("-") or (prefix and not _PREFIX_OF_A_KEY.search(prefix))
+        is_a_name = body.startswith("-") or (
+            prefix and len(body) <= 64 and not _PREFIX_OF_A_KEY.search(prefix)
+        )
         return not is_a_name and _is_named_digest(body, near)
     if _LICENCE_KEY.fullmatch(body):
         return re.search("licen[sc]e|(?:product|activation|recovery) key", near.lead) is not None
-    if _ENDS_IN_A_LABEL.search(near.lead) and len(body) >= (16 if prefix else 10):
-        return len(body) >= 16 or not shapes.is_made_of_terms(body)
+    if _ENDS_IN_A_LABEL.search(near.lead) and len(body) >= (16 if prefix else 8):
+        is_of_a_record = re.search(r'"\W?key\W+\Z', near.lead)
+        return len(body) >= 16 or not (is_of_a_record or shapes.is_made_of_terms(body))
     if shapes.is_made_of_terms(body):
         return False
     if (
@@ -139,7 +150,9 @@ def _is_named_key(found: Candidate) -> bool:
         and body.isalnum()
         and not prefix
     ):
-        return len(body) >= 10 and not near.field
+        return len(body) >= 10 and (not near.field or near.lead.endswith(":"))
+    if not shapes.is_random(body):
+        return False
     if near.tells_of(PASSWORD) and not prefix and not body.islower():
         return len(body) >= 12 or shapes.is_surely_random(body)
     is_long = len(body) >= (16 if shapes.is_surely_random(body) and not prefix else 20)
@@ -198,6 +211,7 @@ def _is_named_password(found: Candidate) -> bool:
         return False
     if is_marked:
         is_named_later = re.match(r"\W* to (?:unlock|open|get in|log ?in|sign ?in)", found.after)
+        is_named_later = is_named_later or near.field == "key" or "password" in near.rest
         return bool(is_named_later) or near.tells_of(PASSWORD) or near.tells_of(LOGIN)
     # A word with a number may be any name, so it must stand where a password would.
     is_argument = _IS_ARGUMENT.search(near.lead) is not None
@@ -206,14 +220,12 @@ def _is_named_password(found: Candidate) -> bool:
         return True
     if is_argument and near.line_tells_of(LOGIN):
         return "-" not in value
-    is_sure = re.search(
-        r"passw|creds|encrypted|unlock", near.lead[-40:]
-    ) and not near.lead.endswith((" in ", " for "))
-    return (
-        shapes.is_unlike_a_name(value)
-        and bool(is_sure or not near.lead.strip())
-        and near.tells_of(PASSWORD)
-    )
+    if not shapes.is_unlike_a_name(value) or near.lead.endswith((" in ", " for ", " as ")):
+        return False
+    if near.field in ("admin", "root", "key") or "password" in near.rest:
+        return True
+    is_second_of_a_pair = re.search(r"\w:\Z|using \Z", near.lead) and near.line_tells_of(LOGIN)
+    return bool(is_second_of_a_pair) or near.tells_of(PASSWORD)
 
 
 def _is_named_gibberish(found: Candidate) -> bool:
@@ -232,12 +244,12 @@ def _is_passphrase(found: Candidate) -> bool:
 
 
 _KEY_CHARS = r"[\w+/-]"
-_IN_BOTH_CASES = r"(?:[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A-Z]{2,}[a-z]?[A-Z0-9]|[A-Z][a-z][A-Z][a-z]?[A-Z])"
-_SIGN_OF_CHANCE = rf"(?:\d[A-Za-z]+\d|{_IN_BOTH_CASES}|[A-Z]-[A-Z0-9]{{4,5}}-[A-Z0-9]{{4,5}}-[A-Z])"
-# Unlike `parseURL` and `envInt64Default`.
-_SURE_SIGN_OF_CHANCE = (
-    r"(?:[a-z]\d[A-Z][A-Z\d]|[A-Z]\d+[a-z]|\d[A-Z]?[a-z]{1,2}[A-Z\d][A-Z]|[a-z][A-Z]{2,}[a-z][A-Z\d]"
-    r"|[A-Z][a-z][A-Z][a-z]?[A-Z]|[a-z][A-Z][a-z]?\d[A-Za-z])"
+_IN_BOTH_CASES = (
+    r"(?:[a-z]\d+[A-Z][A-Za-z]|[A-Z]\d+[a-z]|[a-z][A-Z]{2,}[a-z]?[A-Z0-9]"
+    r"|[A-Z][a-z][A-Z][a-z]?[A-Z])"
+)
+_WEAK_SIGN_OF_CHANCE = (
+    rf"(?:\d[A-Za-z]+\d|{_IN_BOTH_CASES}|[A-Z]-[A-Z0-9]{{4,5}}-[A-Z0-9]{{4,5}}-[A-Z])"
 )
 _PASSWORD_CHARS = r"[\w!@#$%^&*-]"
 _MARKED = r"(?:[A-Za-z0-9][!@#$%^&*]+[A-Za-z0-9]|[a-z]\d{2,}[!#$])"
@@ -253,7 +265,7 @@ def _key(sign: str) -> str:
 
 _NAMED_KEY = Rule(
     "secret",
-    _key(_SIGN_OF_CHANCE),
+    _key(_WEAK_SIGN_OF_CHANCE),
     is_word=True,
     shape=_may_be_a_key,
     accept=_is_named_key,
@@ -280,10 +292,10 @@ _NAMED_GIBBERISH = replace(
 )
 
 UNEXPLAINED = RuleSet(
-    rf"{_SURE_SIGN_OF_CHANCE}|{_MARKED}|[DT]\][!#$%^&*]",
+    rf"{shapes.SIGN_OF_CHANCE}|{_MARKED}|[DT]\][!#$%^&*]",
     replace(
         _NAMED_KEY,
-        value=_key(_SURE_SIGN_OF_CHANCE),
+        value=_key(shapes.SIGN_OF_CHANCE),
         shape=_looks_like_a_key,
         accept=_is_unexplained_key,
         shortest=12,
@@ -306,7 +318,7 @@ UNEXPLAINED = RuleSet(
 
 # These stand behind a prefilter of `vicinity.STEMS`. One for a word and a shape together would take
 # three times as long.
-KEYS = RuleSet(_SIGN_OF_CHANCE, _NAMED_KEY)
+KEYS = RuleSet(_WEAK_SIGN_OF_CHANCE, _NAMED_KEY)
 PASSWORDS = RuleSet(rf"{_WITH_SYMBOL}|{_WORD_AND_NUMBER}", _NAMED_PASSWORD)
 _OF_PASSWORDS = r"(?i-u:passw(?:or)?d|passphrase|pwd|bindpw|\bpass\b|psk|secret)"
 LETTERS = RuleSet(

@@ -13,7 +13,8 @@ VALUE = rf"{QUOTED}|{BARE}"
 _SPACE = rf"(?:[ \t]|{COLOUR})*"
 _PASSWORD = r"pass(?:word|wd|phrase|code|wort)?|pwd|pw|psk|senha|kennwort"
 _SECRET_NAME = (
-    rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|creds|auth|sig|signature|sessionid|sessid)"
+    rf"(?i-u:(?:{_PASSWORD}|secret|token|key|credentials?|creds|auth|sig|signature|sessionid"
+    r"|sessid)"
     r"(?:[_-]?(?:\d|base|b64|value|prod|production|dev|staging|live|test|old|new|confirmation))?)"
 )
 _ASSIGNS = (
@@ -113,7 +114,7 @@ _QUALIFIED_NAME = r"(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]+="
 _COOKIE = r"""[\w.%-]+=[!-~&&[^"'`\\;]]+"""
 
 ASSIGNMENTS = RuleSet(
-    rf"{_SECRET_NAME}{_ASSIGNS}|{_QUALIFIED_NAME}",
+    rf"{_SECRET_NAME}{_ASSIGNS}|{_QUALIFIED_NAME}|_PAT=",
     Rule(
         "secret",
         rf"{QUOTED}|{BARE}(?:&[\w!@#$%^*+?~-]+)*",
@@ -121,6 +122,12 @@ ASSIGNMENTS = RuleSet(
         after=r"""$|[^\w!@#$%^*+?~=-]""",
         accept=_is_assigned_secret,
         may_be_quoted=True,
+    ),
+    Rule(
+        "secret",
+        r"[\w/:.+=-]{20,}",
+        before=rf"_PAT=(?:{QUOTE})?",
+        accept=lambda found: _is_literal(found) and not values.is_code(found),
     ),
     # ODBC puts a password in braces, where a template has a variable's name.
     Rule(
@@ -270,7 +277,8 @@ COMMANDS = RuleSet(
 _POSTGRES_PORT = r"(?:\d?543\d|6432|6543|25060|26257|\*)"
 BARE_PASSWORDS = RuleSet(
     rf":{_POSTGRES_PORT}:|net user |sqlplus |(?:7z[az]?|rar) [aelxt] |rabbitmqctl |smbclient "
-    r"|mc alias |setairport| /rp |\]:(?:587|465) |bw unlock |codecov(?:\.sh)? -t |option key |bundle config |openssl enc",
+    r"|mc alias |setairport| /rp |\]:(?:587|465) |bw unlock |codecov(?:\.sh)? -t |option key "
+    r"|bundle config |openssl enc",
     # A line of .pgpass. Other ports would let in the output of `grep -n`.
     Rule(
         "password",
@@ -287,7 +295,8 @@ BARE_PASSWORDS = RuleSet(
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ "
         r"|mc alias set \S+ http\S+ \S+ |-setairportnetwork \w+ (?:[\w.-]+|\x22[^\x22]+\x22) "
         r"|bundle config (?:set )?(?:--\w+ )?[\w.:/-]+\.\w+/? |openssl enc.*? -K "
-        r"|bw unlock |codecov(?:\.sh)? -t |option key |schtasks .*? /rp |\]:(?:587|465) +[\w.@\[\]-]+:"
+        r"|bw unlock |codecov(?:\.sh)? -t |option key |schtasks .*? /rp |\]:(?:587"
+        r"|465) +[\w.@\[\]-]+:"
         rf"|smbclient{ARGUMENTS} (?:-U ?|--user[ =])(?:{QUOTE})?[\w.@/\\\[\]-]+%",
         accept=_is_given_argument,
         may_be_quoted=True,

@@ -222,7 +222,7 @@ _LONE_VALUE = rf"""[ \t]*(?:[->] |{_SAYS_NOTHING})?(?:{QUOTE})?{_LONE_WORD}(?:{Q
 _VALUE_BELOW = Rule(
     "secret",
     rf"{_LONE_VALUE}(?:{NEWLINE}{_LONE_VALUE})*",
-    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}|(?:old|new|my|the|that|his) key\b)"
+    before=rf"(?:{_SECRET}|{_PRINTS_A_SECRET}|(?:old|new|my|the|that|his|certificate) key\b)"
     rf"{REST_OF_LINE}{NEWLINE}(?:(?:```)?{NEWLINE})*",
     after=rf"$|{NEWLINE}|\\*\x22[,}}\]]",
     locate=_lone_values,

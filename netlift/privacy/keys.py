@@ -35,30 +35,37 @@ _PROVIDER_KEYS = (
     r"SG\.[\w-]{16,}\.[\w-]{16,}",  # SendGrid
     r"hv[sbr]\.[\w-]{24,}",  # Vault
     r"(?:dp\.(?:pt|st|sa|ct)(?:\.[a-z_]+)?|sl(?:\.u)?)\.[A-Za-z0-9][\w-]{23,}",
-    r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",  # Terraform
     r"(?:SK|AC|dapi)[0-9a-fA-F]{32}\b",  # Twilio, Databricks
-    r"[0-9a-f]{32}-us\d{1,2}\b",  # Mailchimp
     r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}",  # Airtable
     r"(?:ATATT3|ATCTT3|AKCp|cmVmd|EAA[A-Z])[\w=-]{50,}",  # Atlassian, JFrog, Square, Meta
     r"pat-(?:na|eu|ap)\d-[0-9a-f-]{36}",  # HubSpot
-    r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk",  # MaxMind
-    r"\d{15,16}\|[\w-]{27,}",  # Meta
     r"A3-[A-Z0-9]{6}-[A-Z0-9-]{29,}",  # 1Password
     r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]{20,}",  # a PEM file in base64, as in a kubeconfig
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+    r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
+    r"(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$\d+[$:][A-Za-z0-9/$=:+]{20,}",
+    r"md5[0-9a-f]{32}\b",  # that of PostgreSQL
+    r"\{S?SHA\d*\}[A-Za-z0-9+/]{27,}=*",  # that of LDAP
+    r"K10[0-9a-f]{64}::\w+:[\w.]{8,}",  # k3s
+    r"[xyzt]prv[A-Za-z0-9]{107}",  # wallets
+    r"nsec1[a-z0-9]{58}",  # Nostr
+    r"FlyV1 fm\d\w?_[\w+/=,-]{20,}",
+    r"(?:sdk|mob)-[0-9a-f]{8}-[0-9a-f-]{27}",  # LaunchDarkly
+    r"oy2[a-z0-9]{43}\b",  # NuGet
+)
+# These start with no fixed text.
+_UNPREFIXED_KEYS = (
+    r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}",  # Terraform
+    r"[0-9a-f]{32}-us\d{1,2}\b",  # Mailchimp
+    r"[A-Za-z0-9]{6}_[A-Za-z0-9]{29}_mmk",  # MaxMind
+    r"\d{15,16}\|[\w-]{27,}",  # Meta
     r"(?:bot)?\d{8,10}:AA[\w-]{30,}",  # Telegram
     r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}",  # Discord
     r"[\w~.]{3}\dQ~[\w~.-]{30,}",  # Microsoft Entra
-    r"\$(?:2[abxy]\$\d\d|argon2id?|[156y]|apr1)\$[A-Za-z0-9./$=,+]{20,}",  # password hashes
-    r"(?:pbkdf2_sha\d+|SCRAM-SHA-256)\$\d+[$:][A-Za-z0-9/$=:+]{20,}",
-    r"md5[0-9a-f]{32}\b|\{S?SHA\d*\}[A-Za-z0-9+/]{27,}=*",  # those of PostgreSQL and LDAP
-    r"K10[0-9a-f]{64}::\w+:[\w.]{8,}",  # k3s
-    r"[xyzt]prv[A-Za-z0-9]{107}|nsec1[a-z0-9]{58}",  # wallets, Nostr
     r"[0-9a-f]{36}NRAL\b",  # New Relic
-    r"FlyV1 fm\d\w?_[\w+/=,-]{20,}",
-    r"[0-9a-f]{8}-[0-9a-f-]{27}:fx\b|(?:sdk|mob)-[0-9a-f]{8}-[0-9a-f-]{27}",  # DeepL, LaunchDarkly
-    r"oy2[a-z0-9]{43}\b",  # NuGet
+    r"[0-9a-f]{8}-[0-9a-f-]{27}:fx\b",  # DeepL
 )
+_MARKS_OF_UNPREFIXED = r"\.atlasv1|-us\d|_mmk|\d{4}\||\d:AA|\.[\w-]{6}\.[\w-]{8}|\dQ~|NRAL|:fx"
 
 # Ordinary names start like these too, so what follows must look random.
 _PREFIXES = (
@@ -130,16 +137,28 @@ def _is_encoded_token(found: Candidate) -> bool:
     return bool(is_named) or text.startswith(("eyJ", '{"a":"', '{"auths":'))
 
 
-PROVIDER_KEY = Rule(
+def _start_of(key: str) -> str:
+    """A key's pattern up to six characters into its random part, to keep a prefilter small."""
+    return re.sub(r"\{[1-9].*", "{6}", key)
+
+
+_BEFORE_KEY = rf"{START}|_|[\s:\x22']"
+_PROVIDER_KEY = Rule(
     "api_key",
     "|".join(
         [
             *_PROVIDER_KEYS,
+            *_UNPREFIXED_KEYS,
             rf"(?:{_PREFIXES})[\w+/=-]{{6,}}(?:\.?[\w+/=-]){{6}}[\w+/=-]*(?:\.[\w+/=-]{{12,}})*",
         ]
     ),
-    before=rf"{START}|_|[\s:\x22']",
+    before=_BEFORE_KEY,
     accept=_is_provider_key,
+)
+PROVIDER_KEYS = RuleSet(
+    rf"(?:{_BEFORE_KEY})(?:{'|'.join(map(_start_of, _PROVIDER_KEYS))}|(?:{_PREFIXES})[\w+/=-]{{6}})"
+    rf"|{_MARKS_OF_UNPREFIXED}",
+    _PROVIDER_KEY,
 )
 TOKENS = RuleSet(
     r"eyJ|ZXlK|slack\.com/|/api/webhooks/|/IncomingWebhook/|otpauth|rtmps?:|/v[123]/[\w-]{8}"
@@ -177,16 +196,20 @@ TOKENS = RuleSet(
         accept=lambda found: shapes.is_random(found.value),
     ),
 )
-# Alone, this prefilter lets the regex engine skip every shorter line unread.
-ENCODED_KEYS = RuleSet(
-    r"[A-Za-z0-9+/]{40}",
-    # A line from the middle of a PEM or OpenSSH key.
+# A line from the middle of a PEM or OpenSSH key. The latter is padded with zeros.
+KEY_LINES = RuleSet(
+    r"[A-Za-z0-9+/]{64}",
     Rule(
         "private_key",
         r"[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?",
         before=rf"(?:^|\\[nt]|{COLOUR})[ \t+>-]*(?:\d+(?:[\t→:]|\\+t) *)?",
         accept=lambda found: found.after[:1] in ("", "\r", "\\", "\x1b") and _is_key_data(found),
     ),
+    rough=rf"{shapes.SIGN_OF_CHANCE}|AAA|\d[a-z]+[A-Z]+\d|\+[a-z]*[A-Z]\w",
+)
+# This stands behind a prefilter of the words that it needs.
+AWS_SECRETS = RuleSet(
+    r"[A-Za-z0-9+/]{40}",
     Rule(
         "api_key",
         r"[A-Za-z0-9+/]{40}",

@@ -211,7 +211,7 @@ def _is_look_alike(text: str, span: Span) -> bool:
     if span.kind == "api_key":
         return is_stand_in_key(text[span.start : span.start + 100])
     # A key stays one with a file's name after it.
-    first_step = value.partition("/")[0]
+    first_step = value.partition("/")[0] if "." in value else ""
     if (
         "/" in value
         and len(first_step) >= 12

@@ -71,7 +71,7 @@ _GROUPS = (
     r"|(?:[a-z]{4}|\[SECRET\])(?: [a-z]{4}){3}|[a-z]{4}(?:-[a-z]{4}){3}"
 )
 _ONE_TIME = in_any_case("2fa ", "totp", "mfa ", "setup key")
-_CODES = f"(?:{in_any_case('backup', 'recovery')})[ _-]?(?i-u:codes?)"
+_CODES = f"(?:(?:{in_any_case('backup', 'recovery')})[ _-]?(?i-u:codes?)|scratch codes?)"
 _CODE = r"[A-Za-z0-9]{4,5}[ -]?[A-Za-z0-9]{4,6}(?:-[A-Za-z0-9]{4,6})*"
 
 
@@ -82,8 +82,8 @@ def _backup_codes(found: Candidate) -> Iterator[tuple[int, int]]:
 
 RULES = RuleSet(
     # Few enough plain strings for the regex engine's fastest search.
-    "nemonic|NEMONIC|hrase|HRASE|allet|ALLET|assw|ASSW|ackup|ACKUP|ecovery|ECOVERY"
-    f"|{in_any_case('seed', 'pwd')}|{_ONE_TIME}|[24] words|{_OTHER_LABELS}",
+    "nemonic|NEMONIC|hrase|HRASE|allet|ALLET|assw|ASSW|ackup|ACKUP|ecovery|ECOVERY|cratch co"
+    f"|{in_any_case('seed', 'pwd')}|{_ONE_TIME}| words|{_OTHER_LABELS}",
     Rule(
         "secret",
         _SEED_WORDS,

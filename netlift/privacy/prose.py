@@ -6,7 +6,8 @@ from netlift.privacy import shapes, values
 from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet
 
 _NAMES_PASSWORD = re.compile(
-    r"pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|hasło|şifre|lösenord|[密パ비]|u5bc6|u30d1"
+    r"pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|hasło|şifre|lösenord"
+    r"|[密パ비]|u5bc6|u30d1"
 )
 _STATES_PASSWORD = re.compile(
     r"(?:\b(?:ist?|was|est?|now|with password)|'s|[是为は는]|u662f|u4e3a):? *\W{0,4}$"
@@ -99,7 +100,7 @@ def _looks_like_a_password(found: Candidate) -> bool:
 
 def _is_key_abroad(found: Candidate) -> bool:
     value = found.value.rstrip("=")
-    if not re.search(f"{KEY_ABROAD}|{_PASSWORD_ABROAD}", found.before[-50:]):
+    if not re.search(f"{_KEY_ABROAD}|{_PASSWORD_ABROAD}", found.before[-50:]):
         return False
     if re.search(
         r"(?i)(?:id|sha\d*|hash|commit)\W*\Z|p[uú]bli|öffentl|публичн", found.before[-50:]
@@ -131,11 +132,11 @@ _STATED_RULE = Rule(
     shortest=4,
     may_be_quoted=True,
 )
-IN_OTHER_LANGUAGES = f"{_IN_CJK}|u5bc6|(?i:{_IN_EUROPE})"
+_IN_OTHER_LANGUAGES = f"{_IN_CJK}|u5bc6|(?i:{_IN_EUROPE})"
 STATED = RuleSet(
     r"(?i-u:pass(?:word|wd|phrase|code|wort)|\bpwd?|\bpin|secret|token|(?:api|access)[ _-]?key)"
     r"(?:'s|:)? |(?i-u:key)(?:'s|:| (?:ist?|was|to|for|of|on|at|should|will):?) "
-    rf"|{IN_OTHER_LANGUAGES}",
+    rf"|{_IN_OTHER_LANGUAGES}",
     _STATED_RULE,
 )
 
@@ -148,7 +149,7 @@ _WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
 
 NEARBY = RuleSet(
     rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|psk |ssid|PRAGMA key"
-    r"|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
+    r"|pass(?:word|phrase)[ :]",
     Rule(
         "secret",
         _WORD_WITH_DIGIT,
@@ -170,25 +171,19 @@ NEARBY = RuleSet(
         accept=lambda found: is_word_list(found.value),
         may_be_quoted=True,
     ),
-    Rule(
-        "password",
-        _WORD_WITH_DIGIT,
-        before=r"""^|[ "'`]|\\n""",
-        after=r"""\\*["'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?pass(?:word|phrase)""",
-    ),
 )
 
-KEY_ABROAD = (
+_KEY_ABROAD = (
     "[Cc](?:lé|lave|have|hiave) |chlüssel|leutel|люч|eton |令牌|秘钥|トークン|キー|토큰|키[는:]"
 )
 _PASSWORD_ABROAD = rf"{_IN_CJK}|(?i:{_IN_EUROPE}|passwort|clave)"
 # Their grammar is not known, so the value must look like a secret on its own.
 ABROAD = RuleSet(
-    f"{KEY_ABROAD}|{_PASSWORD_ABROAD}",
+    f"{_KEY_ABROAD}|{_PASSWORD_ABROAD}",
     Rule(
         "secret",
         r"[\w+/-]{24,}=*",
-        before=rf"""(?:{KEY_ABROAD}|{_PASSWORD_ABROAD}).*?(?:[ "'`:=]|[^ -~])""",
+        before=rf"""(?:{_KEY_ABROAD}|{_PASSWORD_ABROAD}).*?(?:[ "'`:=]|[^ -~])""",
         after=r"$|[^\w+/.-]|\.(?:\s|$)",
         accept=_is_key_abroad,
         is_guess=True,
@@ -203,14 +198,16 @@ ABROAD = RuleSet(
     ),
 )
 
-ONE_TIME = (
-    r"otp|OTP|PIN |(?:fication|-time|2fa|2FA|mfa|MFA|login|-in|security|auth|ator|SMS|access) code"
+_ONE_TIME = (
+    r"otp|OTP|PIN |(?:fication|-time|2fa|2FA|mfa|MFA|login|-in|security|auth|ator|SMS|access|door"
+    r"|keypad|alarm) code"
 )
 ONE_TIME_CODES = RuleSet(
-    ONE_TIME,
+    _ONE_TIME,
     Rule(
         "secret",
         r"(?:\d{4,8}|\d{3}[ -]\d{3})\b",
-        before=rf"(?:--otp[ =]|\b(?:\w+|one)?(?:{ONE_TIME})(?: ?(?:for|from|of) [a-zA-Z -]+?)?(?: ?is:?|:| was) )",
+        before=rf"(?:--otp[ =]|\b(?:\w+|one)?(?:{_ONE_TIME})(?: ?(?:for|from"
+        r"|of) [a-zA-Z -]+?)?(?: ?is:?|:| was) )",
     ),
 )

@@ -44,15 +44,17 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{vicinity.STEMS}|sig|sess(?:ion)?id|pin[ :'=])"
-    rf"|SecureString|code=|{prose.ONE_TIME}|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
-    rf"|{prose.KEY_ABROAD}"
+    rf"(?i-u:{vicinity.STEMS}|aws|sess(?:ion)?id|pin[ :'=]|code=|{calls.WORDS}"
+    r"|(?:ion|time|fa|in|ity|ator|sms|ess|door|pad|alarm) code)"
+    r"|(?i-u:senha|mdp|kennwort|wachtwoord|salasana|heslo|sandi|c(?:l|hi?)ave|leutel|eton |u5bc6)"
+    # Any letter of another alphabet, since listing those words would slow the search.
+    r"|[À-\u1fff\u3040-\ud7ff]"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
-    keys.PROVIDER_KEY,
-    keys.ENCODED_KEYS,
+    keys.PROVIDER_KEYS,
     with_joint_prefilter(
+        keys.KEY_LINES,
         keys.TOKENS,
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
@@ -68,6 +70,7 @@ _LINE_RULES: tuple[Detector, ...] = (
     # Joined with the prefilters above, these would take three times as long.
     RuleSet(
         _WORDS_OF_RULES,
+        keys.AWS_SECRETS,
         CaseFoldedSets(
             credentials.ASSIGNMENTS,
             credentials.FLAGS,
@@ -96,6 +99,7 @@ _LINE_RULES: tuple[Detector, ...] = (
 # These see whole texts, since a value or its label may be on another line.
 _BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES, commands.STORED)
 _MAX_ROUNDS = 8
+_ONLY_KEY_DATA = r"^[\s\d+→]*\[(?:PRIVATE_KEY|SECRET)\]\s*$"
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
     "|secret|user|withheld"
@@ -186,9 +190,7 @@ def _mask_lines(
     is_as_long = pl.col("line").str.len_bytes().is_in(changes["line"].str.len_bytes().implode())
     hits = lines.filter(is_as_long).join(changes, on="line", maintain_order="left")
     # With a user's patterns, a key's mask may stand for one of their values too.
-    if not settings.patterns and any(
-        k in (["private_key"], ["secret"]) for k in done.masked.values()
-    ):
+    if not settings.patterns and changes["new"].str.contains(_ONLY_KEY_DATA).any():
         hits = _outside_public_blocks(hits, result.texts)
     for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
@@ -204,7 +206,7 @@ def _mask_lines(
 
 def _outside_public_blocks(hits: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The changed lines, less those of a certificate, which on their own look like a key's."""
-    is_key_data = pl.col("new").str.contains(r"^[\s\d+→]*\[(?:PRIVATE_KEY|SECRET)\]\s*$")
+    is_key_data = pl.col("new").str.contains(_ONLY_KEY_DATA)
     # A mask may break a block's first or last line, and then it is no certificate.
     masked = dict(hits.filter(~is_key_data).select("line", "new").iter_rows())
     public = [

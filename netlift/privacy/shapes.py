@@ -18,6 +18,11 @@ _TERM = re.compile(
     r"|x509|x86|oauth|utf-?8|int(?:32|64)|hmac)|\d{8}T\d+|Auth|Token|Key|Core|Kit|Client|Provider"
     r"|Service|Request|Options|With|And|Web3|JWT|AES|RSA|URL|API|HTTP|JSON|Git|Hub|create"
 )
+# Nearly every long random text has one, and names such as `parseURL` have none.
+SIGN_OF_CHANCE = (
+    r"(?:[a-z]\d[A-Z][A-Z\d]|[A-Z]\d+[a-z]|\d[A-Z]?[a-z]{1,2}[A-Z\d][A-Z]|[a-z][A-Z]{2,}[a-z][A-Z\d]"
+    r"|[A-Z][a-z][A-Z][a-z]?[A-Z]|[a-z][A-Z][a-z]?\d[A-Za-z]|[G-Z]\d[A-Z]+\d)"
+)
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
 _PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
 _PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
@@ -119,6 +124,14 @@ def is_surely_random(value: str) -> bool:
     """A stricter `is_random`, for places where names in code are common."""
     is_wordless = is_random(value) and _share_in_words(value[:_LONGEST_JUDGED]) < 0.45
     return is_wordless and not is_made_of_terms(value)
+
+
+def is_jumbled(value: str) -> bool:
+    """Whether a short run of letters and digits spells no name. For right after a label."""
+    is_mixed = re.search(r"[a-z][A-Z]|\d[A-Za-z]", value) and value.isalnum() and len(value) >= 8
+    is_wordless = is_mixed and _share_in_words(value[:_LONGEST_JUDGED]) < 0.5
+    is_named = _PART_OF_A_NAME.search(value.lower()) or is_made_of_terms(value)
+    return bool(is_wordless) and not is_named
 
 
 def is_surely_drawn_password(value: str) -> bool:

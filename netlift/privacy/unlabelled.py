@@ -64,7 +64,7 @@ _SESSION_COOKIE = r"(?:[._\t]sid|_session|[ \t]session)"
 
 RULES = RuleSet(
     rf"{_ASSIGNED}[\w+/-]{{24}}|{_LINKS}|hc-ping|ode=[\w-]{{20}}|{_SESSION_COOKIE}[=\t]"
-    rf"|you go:|it is:|new one|{_HOOK}",
+    rf"|{_HOOK}",
     # An environment variable.
     Rule(
         "secret",
@@ -99,17 +99,8 @@ RULES = RuleSet(
         before=rf"{_SESSION_COOKIE}=|\t\d+\t[\w.-]*(?:sid|session)\t",
         accept=lambda found: _is_random(found.value.replace(".", "").replace("%", "")),
     ),
-    # The answer to an agent's request for a key.
-    Rule(
-        "secret",
-        r"[\w+/-]{24,}=*",
-        before=r"(?:ere you go:|ere it is:|new one(?: is:?|:)) +`?",
-        after=rf"{_ENDS}|\.(?:\s|$)",
-        accept=lambda found: _is_random(found.value),
-        is_guess=True,
-    ),
     rough=rf"[A-Z]{{2}}(?:=| = {QUOTE})|_[A-Z]{{2,}}: |SESSION_|/(?:{_LINK_WORDS})|hc-ping|ode="
-    r"|sid[=\t]|session[=\t]|you go:|it is:|new one|hook|HOOK|/services/T",
+    r"|sid[=\t]|session[=\t]|ebhook|EBHOOK|/hook|/services/T",
 )
 
 _PASSWORD = r"[A-Za-z][\w!@#$%^&*-]{7,}"

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from netlift.privacy import shapes
 from netlift.privacy.rule import Candidate
 
 _Strength = Literal["password", "secret", "weak"]
@@ -165,6 +166,8 @@ def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
     if found.is_quoted:
         return not is_label(value, strength)
     if not _IDENTIFIER.fullmatch(value) or looks_generated(value, shortest=12):
+        return True
+    if strength == "password" and shapes.is_jumbled(value):
         return True
     return _is_bare_word_a_secret(name, found, strength, is_shell_style)
 

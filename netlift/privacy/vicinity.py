@@ -16,45 +16,64 @@ _MOST_MASKS = 3
 
 # The names of calls that are given a login or a key.
 _CONNECTS = r"(?:connect(?:ion)?|mysqli|pdo|sequelize|ftp|bind(?:[ _]s)?)\(|:thin:|/user:| -u "
-_OPENS_A_CLIENT = r"(?:client|api|sdk|init(?:ialize)?|configure|github|wallet|minio|parser|algoliasearch|twilio|stripe)(?:\.new)?\("
+_OPENS_A_CLIENT = (
+    r"(?:client|api|sdk|init(?:ialize)?|configure|github|wallet|minio|parser|algoliasearch|twilio"
+    r"|stripe)(?:\.new)?\("
+)
 # Each word below holds one of these.
 STEMS = (
-    r"pass|pw|psw|psk|cred|secret|unlock|unseal|wi[ _-]?fi|wpa|crypt|salt|pepper|snmp|community|security[ _]answer"
-    r"|superuser|log(?:ged)?[ _-]?[io]n|sig|user[ -@_n]|admin|root|auth|token|key|bearer|otp|hmac|aes|jwt"
-    rf"|fernet|cookie|licen[sc]e|private|appid|api[ _-]?hash|seed=|_(?:api|pat) ?=|--sas|--session"
+    r"pass|pw|psw|psk|cred|secret|unlock|[ _-]locked|unseal|wi[ _-]?fi|wpa|crypt|salt|pepper|snmp"
+    r"|community|security[ _]answer"
+    r"|superuser|log(?:ged)?[ _-]?[io]n|sig(?:[ -@_`\\\]]|n[ _(-]|nature|nin|ner)|user[ -@_n]|admin"
+    r"|root|auth|token|key|bearer|otp|hmac|aes|jwt"
+    rf"|fernet|cookie|licen[sc]e|private|appid|api[ _-]?hash|seed=|_(?:api|pat) ?=|--sas|-session"
     rf"|http-basic|headers=|{_CONNECTS}|{_OPENS_A_CLIENT}"
 )
 
+ABROAD = (
+    "contraseña|senha|mot de passe|kennwort|wachtwoord|hasło|şifre|lösenord|salasana|heslo|jelszó"
+    "|kata sandi|mật khẩu|парол|كلمة المرور|סיסמה|密码|密碼|パスワード|비밀번호"
+)
 PASSWORD = re.compile(
-    r"\b(?:\w*pass(?:words?|wd|phrase|code|wort)|(?:root|bind|user)?pwd?|psw|psk|(?:db|ssh|store|key)pass"
-    r"""|pass(?=["']? ?[:=]| is| \Z)|creds?|credentials?|secret|superuser|unlock|unseal|wi ?fi|wpa\d?"""
-    r"|encrypted(?=[, ])|encrypt(?= string|\(\w+, )|salt|pepper|snmp\w*|(?:r[ow])?community(?=:? \Z)|security answer"
+    r"\b(?:\w*pass(?:words?|wd|phrase|code|wort)|(?:root|bind|user)?pwd?|psw|psk|(?:db|ssh|store"
+    r"|key)pass"
+    r"""|pass(?=["']? ?[:=]| is| for| encoding| \Z)|creds?|credentials?|secret|superuser|unlock"""
+    r"""|(?<= )locked|unseal|wi ?fi|wpa\d?"""
+    r"|encrypted(?=[, ])|encrypt(?= string|\(\w+, )|salt|pepper|snmp\w*"
+    r"|(?:r[ow])?community(?=:? \Z)|security answer"
     r"|pragma key|key ?(?:material|content)|key(?=(?: is)? \Z)|auth(?= (?:default )?\Z))\b"
+    rf"|{ABROAD}"
 )
 LOGIN = re.compile(
-    rf"\b(?:log(?:ged)? ?[io]n|sign ?in|user(?: ?name|(?=[ -@]))|setuser|admin|root|auth|authenticate)\b|{_CONNECTS}"
+    r"\b(?:log(?:ged)? ?[io]n|sign ?in|user(?: ?name|(?=[ -@]))|setuser|admin|root|auth"
+    rf"|authenticate)\b|{_CONNECTS}"
 )
 # Hashes and ids are far commoner than keys in hexadecimal, so those need one of these.
 SURE_KEY = re.compile(
     r"\b(?:\w*(?:secrets?|token(?! count)|apikeys?|password|passwd)|creds?|credentials?|bearer|hmac"
-    r"|unseal|salt|pepper|appid|api hash|oauth|(?<!/)private|\w*key(?=(?: is| [a-z]+=)?\W*\Z)"
+    r"|auth session|x \w+ session|psk|unseal|salt|pepper|appid|api hash|oauth|(?<!/)private"
+    r"|\w*key(?=(?: is| [a-z]+=)?\W*\Z)"
     r"|(?:auth\w*|login|signing|admin|api|pat|seed)(?=(?: \w+)?(?: -[tk]| --\w+)?\W+\Z)"
     r"|(?:api|access|master|signing|encryption|routing|licen[sc]e|admin|app|write|my|the) keys?)\b"
     rf"|\bkey\W+(?:bytes\.fromhex|buffer\.from)|aes\.new|{_OPENS_A_CLIENT}"
 )
 KEY = re.compile(
-    r"\b(?:(?!mon)\w*keys?|tokens(?= ?[=:])|o?auth(?!or\b|ors|ored)\w*|\w*crypt\w*|fernet|t?otp|aes|jwt"
+    r"\b(?:(?!mon)\w*keys?|tokens(?= ?[=:])|o?auth(?!or\b|ors|ored)\w*|\w*crypt\w*|fernet|t?otp|aes"
+    r"|jwt"
     r"|\w*cookie|licen[sc]e|sign(?:ing|er|(?=\())|http basic|headers(?==)|sas|session(?= \Z))\b"
     rf"|{SURE_KEY.pattern}"
 )
 _PUBLIC_KEY = re.compile(
-    r"\b(?:pub|public|publishable|cache|page|next|object|sort|partition|primary(?! key\\*\x22)|foreign|row|site"
+    r"\b(?:pub|public|publishable|cache|page|next|object|sort|partition|primary(?! key\\*\x22)"
+    r"|foreign|row|site"
     r"|idempotency|continuation|pagination|sync|resume|change|host|web ?socket|dedupe?|gpg|pgp"
-    r"|duplicate|restore|lock|skip|message|kms|marker|trace|from(?= key:? \Z)|recv|public ed|client request) ?(?:key|token)s?\b"
+    r"|duplicate|restore|lock|skip|message|kms|marker|trace|from(?= key:? \Z)|recv|public ed"
+    r"|client request) ?(?:key|token)s?\b"
 )
 _PUBLIC = re.compile(
     r"\b(?:(?:[ugpoc]|uu|gu|ul|k|tx|nano|client|object|request)?(?<!secret )ids?|sha\d*|\w*sum|md5"
-    r"|(?<!api )\w*hash(?:es)?|\w*dkim\d?|gz|zip(?=:)|auth0(?=\|)|csproj|node ?key|h1|crc\w*|digest|e ?tag|integrity|fingerprint|thumbprint|serial|rev|revision"
+    r"|(?<!api )\w*hash(?:es)?|\w*dkim\d?|gz|zip(?=:)|auth0(?=\|)|csproj|node ?key|h1|crc\w*|digest"
+    r"|e ?tag|integrity|fingerprint|thumbprint|serial|rev|revision"
     r"|version|commit|merged?|revert|checked out|checkout|nonce|cursor|marker|state|challenge"
     r"|trace\w*|span|req|request|ray|tx|txn|transaction|address|addr|mint|program|contract|pub"
     r"|public\w*|pubkey|ssh rsa|ssh ed25519|nistp\d+|signature|cert\w*|modulus|base64(?=,)|boundary"
@@ -83,7 +102,9 @@ _MASK = re.compile(r"\[[A-Z_]+\]")
 _NOISE = re.compile(rf"{COLOUR}|\\+[rt]")
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_|(?<=\w)-")
 _FIELD = re.compile(r"""([a-z]+)\d*\\*["'`]?\]? ?(?:=>|:=|[:=>])\s*b?\\*["'`]?\Z""")
-_AFTER_LABEL = re.compile(r"(?:(?: \w+)? -\w| --\w+| is| to(?= )| id|\.\w+| for [\w ]+)?[^\w/|]*")
+_AFTER_LABEL = re.compile(
+    r"(?:(?: \w+)? -\w| --\w+| is| value| to(?= )| id|\.\w+| for [\w ]+)?[^\w/|]*"
+)
 _FIELDS_FOR_ANY_VALUE = ("value", "default", "val", "string", "text", "current", "new", "old")
 
 
@@ -112,6 +133,11 @@ class Vicinity:
         return _in_words(self.line_before[-100:])
 
     @cached_property
+    def rest(self) -> str:
+        """The words after the value on its line."""
+        return _in_words(_LINE_BREAK.split(self._after[:60])[0])
+
+    @cached_property
     def field(self) -> str:
         """The last word of the name that the value is given to, if that says anything of it."""
         named = _FIELD.search(self.lead[-30:])
@@ -131,6 +157,8 @@ class Vicinity:
 
     def is_labelled_public(self) -> bool:
         """Whether the word just before it explains it, as in `request id: ...`."""
+        if re.search(r"\$\{?\w+\}?\W? \Z", self.line_before[-40:]):
+            return False  # a variable is another argument, and no label
         label = self.lead[-40:]
         end = _end_of_last(_PUBLIC, label)
         is_adjacent = end > 0 and re.fullmatch(r"(?: is| of \S+ is| \d+)?[^\w,]*", label[end:])
@@ -138,8 +166,9 @@ class Vicinity:
 
     def may_be_public(self) -> bool:
         """Whether any word near it could explain it."""
-        rest = _in_words(_LINE_BREAK.split(self._after[:40])[0])
-        return _MAY_EXPLAIN.search(f"{self._above} {self.lead} {rest}") is not None
+        # In a pair of a name and a value, the word "name" explains nothing.
+        lead = self.lead.replace("name", "") if "value" in self.lead[-12:] else self.lead
+        return _MAY_EXPLAIN.search(f"{self._above} {lead} {self.rest}") is not None
 
     def line_tells_of(self, words: re.Pattern[str]) -> bool:
         return words.search(self.lead) is not None
