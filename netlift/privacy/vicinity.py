@@ -85,7 +85,7 @@ _PUBLIC = re.compile(
 _MAY_EXPLAIN = re.compile(
     r"\b(?:after|before|offset|block|reference|video|doc|document|\w*sheet|order|invoice|ticket"
     r"|tracking|expected|accept|pin|ipfs|peer|node|chunk|class|selector|model|sig|base64|b64|data"
-    r"|get|find|fetch|load|delete|user|owner|account|wallet|ecdsa|dkim\d?|verification|content"
+    r"|get|find|fetch|load|delete|user|owner|account|wallet|ecdsa|dkim\d?|verification"
     rf"|sid|treasury|symbol|minisign|ssh|playlist|item|channel|project|txt)\b|{_PUBLIC.pattern}"
 )
 # As in "use ... as the password".
