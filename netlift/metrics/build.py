@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from netlift.core.event_columns import SESSION_FACTS, with_later_columns
+from netlift.core.event_columns import SESSION_FACTS
 from netlift.core.metric_tables import DRAW_COLUMNS, SHELL_CALLS, TASKS, USER_TURNS
 from netlift.intent.classifier import Classifier
 from netlift.intent.reply_facts import TAIL_CHARACTERS
@@ -49,7 +49,7 @@ def _follow_ups(events: pl.DataFrame) -> pl.DataFrame:
 def build_user_turns(
     events: pl.DataFrame, classifier: Classifier, judged: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """`judged` holds the LLM judge's intents, as `event_id` and `judged`."""
+    """`judged` holds the LLM judge's answers: `event_id`, `judged` and `is_new_work`."""
     if "user" not in events["role"]:
         return USER_TURNS.empty()
     with Timeline(events) as timeline:
@@ -57,6 +57,7 @@ def build_user_turns(
         if turns.is_empty():
             return USER_TURNS.empty()
         labels = classifier.classify_turns(turns["text"].fill_null(""), turns["agent_tail"])
+        labels = labels.with_columns(is_new_work=pl.lit(None, pl.Boolean))
         if judged is not None:
             labels = _with_judged(labels, turns["event_id"], judged)
         facts = turns.select(
@@ -75,6 +76,7 @@ def _with_judged(labels: pl.DataFrame, event_ids: pl.Series, judged: pl.DataFram
         intent=pl.coalesce(found["judged"], "intent"),
         confidence=pl.when(is_judged).then(1.0).otherwise("confidence"),
         is_uncertain=pl.col("is_uncertain") & ~is_judged,
+        is_new_work=found["is_new_work"],
     )
 
 
@@ -113,7 +115,7 @@ def build_tasks(
     if events.is_empty():
         return TASKS.empty()
     with timeline_with_reactions(events, user_turns) as timeline:
-        calls = with_later_columns(timeline.events).select("event_number", *CALL_COLUMNS)
+        calls = timeline.events.select("event_number", *CALL_COLUMNS)
         costs = priced_calls(calls, config.all_prices).select("event_number", "cost")
         timeline.add(actions=describe_actions(timeline.events), costs=costs)
         timeline.derive("loops.sql", "spending.sql")
@@ -151,8 +153,6 @@ def build_segments(
 def _sittings(events: pl.DataFrame) -> pl.DataFrame:
     if "sampling_weight" not in events.columns:
         events = events.with_columns(sampling_weight=1.0)
-    if "project_name" not in events.columns:
-        events = events.with_columns(project_name=pl.lit(None, pl.String))
     facts = (
         *("day", "session_id", "sitting_id", "sitting_number", "harness", "sampling_weight"),
         "project_name",

@@ -1,10 +1,9 @@
 """Published days: one Parquet file a table and day, which carries its own fingerprint."""
 
 import errno
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
-from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -13,7 +12,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from netlift.core.batching import batches_up_to
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 from netlift.warehouse.store import Store
@@ -62,28 +60,13 @@ def blocks(home: Home, table: str) -> dict[date, Block]:
 
 
 def read_parquet(store: Store, key: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    return pl.DataFrame(_read_arrow(store, key, columns))
-
-
-def day_chunks(
-    store: Store, table: str, days: Iterable[date], columns: Sequence[str] | None = None
-) -> Iterator[pl.DataFrame]:
-    """These days in order. Small ones that have the same columns come as one frame."""
-    stored = (_read_arrow(store, partition_key(table, day), columns) for day in days)
-    for _, alike in groupby(stored, lambda rows: rows.schema):
-        for batch in batches_up_to(CHUNK_ROWS, alike, len):
-            rows = pa.concat_tables(batch)
-            yield pl.DataFrame(rows.combine_chunks() if len(batch) > 1 else rows)
-
-
-def _read_arrow(store: Store, key: str, columns: Sequence[str] | None) -> pa.Table:
     with _as_damaged_file(key), _opened(store.path(key)) as file:
-        return file.read(columns, use_threads=_is_large(file))
+        return pl.DataFrame(file.read(columns, use_threads=_is_large(file)))
 
 
 def read_rows_at(
     store: Store, key: str, numbers: pl.Series, columns: Sequence[str] | None = None
-) -> pa.Table:
+) -> pl.DataFrame:
     """The rows with these ascending numbers. Row groups that hold none of them are not read."""
     with _as_damaged_file(key), _opened(store.path(key)) as file:
         footer = file.metadata
@@ -92,7 +75,10 @@ def read_rows_at(
         wanted = np.unique(groups)
         rows_skipped = np.where(np.isin(np.arange(len(sizes)), wanted), 0, sizes).cumsum()
         rows = file.read_row_groups(wanted.tolist(), columns, use_threads=False)
-        return rows.take(numbers.to_numpy() - rows_skipped[groups])
+    places = numbers.to_numpy() - rows_skipped[groups]
+    # Polars picks rows without copying their text, but keeps that of the others in memory too.
+    is_most = 2 * len(places) > len(rows)
+    return pl.DataFrame(rows)[places] if is_most else pl.DataFrame(rows.take(places))
 
 
 class RowsBySitting:
@@ -114,7 +100,7 @@ class RowsBySitting:
             return self._held.filter(self._held["sitting_id"].is_in(wanted))
         is_wanted = self._held["value"].is_in(wanted)
         numbers = np.flatnonzero(np.repeat(is_wanted.to_numpy(), self._held["len"].to_numpy()))
-        return pl.DataFrame(read_rows_at(self._store, self._key, pl.Series(numbers)))
+        return read_rows_at(self._store, self._key, pl.Series(numbers))
 
 
 def read_row_groups(
