@@ -183,7 +183,7 @@ def _may_be_a_password(value: str) -> bool:
 
 def _is_rest_of_a_password(found: Candidate) -> bool:
     has_chance = re.search(r"[!@#$%^&*].*[!@#$%^&*]|\d[A-Za-z]|[a-z][A-Z]", found.value)
-    return bool(has_chance) and not re.match(r"&&|\*\*|\$[A-Z_]+$", found.value)
+    return bool(has_chance) and not re.match(r"&&|%[0-9A-F]{2}|\*\*|\$[A-Z_]+$", found.value)
 
 
 def _is_escaped_url(found: Candidate) -> bool:

@@ -342,7 +342,7 @@ RULES = RuleSet(
         RuleSet("kty", _JSON_WEB_KEY),
         RuleSet("Jwt|JWT", _JWT_KEY),
         RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),
-        RuleSet("INSERT INTO|insert into", _INSERT),
+        RuleSet(r"INSERT INTO|insert into|\) VALUES", _INSERT),
         RuleSet("kind: Secret", _KUBERNETES_SECRET, _PRINTED_KUBERNETES_SECRET),
     ),
 )

@@ -149,7 +149,7 @@ _WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
 
 NEARBY = RuleSet(
     rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|psk |ssid|PRAGMA key"
-    r"|pass(?:word|phrase)[ :]",
+    r"|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
     Rule(
         "secret",
         _WORD_WITH_DIGIT,
@@ -170,6 +170,12 @@ NEARBY = RuleSet(
         before=r"psk |ssid=\S+ key=|PRAGMA key ?= ?",
         accept=lambda found: is_word_list(found.value),
         may_be_quoted=True,
+    ),
+    Rule(
+        "password",
+        _WORD_WITH_DIGIT,
+        before=r"""^|[ "'`]|\\n""",
+        after=r"""\\*["'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?pass(?:word|phrase)""",
     ),
 )
 

@@ -47,6 +47,7 @@ _WORDS_OF_RULES = (
     rf"(?i-u:{vicinity.STEMS}|aws|sess(?:ion)?id|pin[ :'=]|code=|{calls.WORDS}"
     r"|(?:ion|time|fa|in|ity|ator|sms|ess|door|pad|alarm) code)"
     r"|(?i-u:senha|mdp|kennwort|wachtwoord|salasana|heslo|sandi|c(?:l|hi?)ave|leutel|eton |u5bc6)"
+    r"|SecureString|_PAT"
     # Any letter of another alphabet, since listing those words would slow the search.
     r"|[À-\u1fff\u3040-\ud7ff]"
 )
