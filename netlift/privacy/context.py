@@ -211,8 +211,9 @@ def _is_named_password(found: Candidate) -> bool:
         return False
     if is_marked:
         is_named_later = re.match(r"\W* to (?:unlock|open|get in|log ?in|sign ?in)", found.after)
-        is_named_later = is_named_later or near.field == "key" or "password" in near.rest
-        return bool(is_named_later) or near.tells_of(PASSWORD) or near.tells_of(LOGIN)
+        if is_named_later or near.field == "key" or "password" in near.rest:
+            return True
+        return near.tells_of(PASSWORD) or near.tells_of(LOGIN)
     # A word with a number may be any name, so it must stand where a password would.
     is_argument = _IS_ARGUMENT.search(near.lead) is not None
     is_given = is_argument or _IS_GIVEN.search(near.lead) is not None
