@@ -44,7 +44,21 @@ def _is_password_argument(found: Candidate) -> bool:
     if _TAKES_NO_PASSWORD.search(command) or re.match(r"[\w/.:=]", found.after):
         return False
     is_numbered = shapes.may_be_chosen(found.value) and re.fullmatch(r"\w+\d\d", found.value)
-    is_drawn = shapes.is_drawn_password(found.value)
+    is_drawn = shapes.is_drawn_password(found.value) or (
+        len(found.value) <= 32
+        and shapes.is_surely_random(found.value)
+        and not found.value.islower()
+    )
+    # After a login, anything will do that is no name or number.
+    if re.search(r" (?:-[uU]|--user\w*)[ =]", command) and found.value.isalnum():
+        is_mixed = not found.value.isdigit() and (
+            found.value.isupper() or shapes.is_random(found.value)
+        )
+        is_drawn = (
+            is_drawn
+            or is_mixed
+            or (found.value.isalpha() and shapes.is_gibberish(found.value.lower()))
+        )
     return _is_literal(found) and bool(is_numbered or is_drawn or shapes.looks_chosen(found.value))
 
 
@@ -62,7 +76,7 @@ _STORES = (
 )
 _READS_A_SECRET = (
     rf"{_STORES}|sudo -\w*S|chpasswd|passwd|--with-token|(?:password|token|key)-stdin|passphrase-fd"
-    r"|systemd-creds encrypt|kubeseal|kinit|ssh-add"
+    r"|systemd-creds encrypt|kubeseal|kinit|ssh-add|cryptsetup"
 )
 _PRINTS = rf"(?:echo|printf)(?: -[ne]+| (?:{QUOTE})?%s(?:\\+n)?(?:{QUOTE})?)* +"
 _PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
@@ -70,7 +84,7 @@ _PIPED = rf"{QUOTED}|[^\s\x22'`\\|:]+"
 STORED = RuleSet(
     r"secret|kv p|vault write|-password|keyring set|pass insert|env add|sudo -|passwd|--with-token"
     r"|-stdin|passphrase-fd|put-parameter|nseal |Recovery Key|systemd-creds|kubeseal|kinit"
-    r"|ssh-add|\| ?base64",
+    r"|ssh-add|cryptsetup|\| ?base64",
     Rule(
         "password",
         _PIPED,

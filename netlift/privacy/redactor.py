@@ -26,6 +26,7 @@ from netlift.privacy import (
     phrases,
     prose,
     unlabelled,
+    vicinity,
 )
 from netlift.privacy.matching import Texts
 from netlift.privacy.rule import (
@@ -43,15 +44,18 @@ WITHHELD = "[WITHHELD]"
 
 # Each rule behind this prefilter needs one of these words.
 _WORDS_OF_RULES = (
-    rf"(?i-u:{context.TELLING_WORDS}|pass|psk|sig|sess(?:ion)?id|cookie|pin[ :'=])"
-    rf"|_PAT|SecureString|code=|{prose.ONE_TIME}|{calls.WORDS}|{prose.IN_OTHER_LANGUAGES}"
-    rf"|{prose.KEY_ABROAD}"
+    rf"(?i-u:{vicinity.STEMS}|aws|sess(?:ion)?id|pin[ :'=]|code=|{calls.WORDS}"
+    r"|(?:ion|time|fa|in|ity|ator|sms|ess|door|pad|alarm) code)"
+    r"|(?i-u:senha|mdp|kennwort|wachtwoord|salasana|heslo|sandi|c(?:l|hi?)ave|leutel|eton |u5bc6)"
+    r"|SecureString|_PAT"
+    # Any letter of another alphabet, since listing those words would slow the search.
+    r"|[À-\u1fff\u3040-\ud7ff]"
 )
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
-    keys.PROVIDER_KEY,
-    keys.ENCODED_KEYS,
+    keys.PROVIDER_KEYS,
     with_joint_prefilter(
+        keys.KEY_LINES,
         keys.TOKENS,
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
@@ -59,6 +63,7 @@ _LINE_RULES: tuple[Detector, ...] = (
         commands.ARGUMENTS,
         unlabelled.RULES,
         unlabelled.LOGINS,
+        context.UNEXPLAINED,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -66,6 +71,7 @@ _LINE_RULES: tuple[Detector, ...] = (
     # Joined with the prefilters above, these would take three times as long.
     RuleSet(
         _WORDS_OF_RULES,
+        keys.AWS_SECRETS,
         CaseFoldedSets(
             credentials.ASSIGNMENTS,
             credentials.FLAGS,
@@ -94,6 +100,7 @@ _LINE_RULES: tuple[Detector, ...] = (
 # These see whole texts, since a value or its label may be on another line.
 _BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES, commands.STORED)
 _MAX_ROUNDS = 8
+_ONLY_KEY_DATA = r"^[\s\d+→]*\[(?:PRIVATE_KEY|SECRET)\]\s*$"
 _KINDS = (
     "api_key|card|cookie|email|iban|ip_address|jwt|name|national_id|password|phone|private_key"
     "|secret|user|withheld"
@@ -184,7 +191,7 @@ def _mask_lines(
     is_as_long = pl.col("line").str.len_bytes().is_in(changes["line"].str.len_bytes().implode())
     hits = lines.filter(is_as_long).join(changes, on="line", maintain_order="left")
     # With a user's patterns, a key's mask may stand for one of their values too.
-    if not settings.patterns and ["private_key"] in done.masked.values():
+    if not settings.patterns and changes["new"].str.contains(_ONLY_KEY_DATA).any():
         hits = _outside_public_blocks(hits, result.texts)
     for row, index in hits.select("row", "id").iter_rows():
         result.masked.setdefault(row, []).extend(done.masked[index])
@@ -200,7 +207,7 @@ def _mask_lines(
 
 def _outside_public_blocks(hits: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     """The changed lines, less those of a certificate, which on their own look like a key's."""
-    is_key_data = pl.col("new").str.contains(r"^[\s\d+→]*\[PRIVATE_KEY\]\s*$")
+    is_key_data = pl.col("new").str.contains(_ONLY_KEY_DATA)
     # A mask may break a block's first or last line, and then it is no certificate.
     masked = dict(hits.filter(~is_key_data).select("line", "new").iter_rows())
     public = [
