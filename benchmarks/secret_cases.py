@@ -26,7 +26,8 @@ WORDS = """anchor bamboo canyon dolphin eagle fabric garlic harbor island jungle
 noodle orange pepper rabbit salmon tunnel umbrella velvet walnut winter zebra oak fox
 ice""".split()  # noqa: SIM905
 SLOT = re.compile(r"‹(\w+)(?::(\d+))?›")
-# A shorter run of a secret can turn up in a mask by chance.
+MASK = re.compile(r"\[[A-Z_]+\]")
+# A shorter run of a secret can turn up by chance.
 TELLING_RUN = 6
 
 
@@ -39,7 +40,7 @@ class Case:
 
     def leaks_in(self, redacted: str) -> bool:
         """Whether any six characters in a row of a secret are left."""
-        public = self.text
+        public, redacted = self.text, MASK.sub("\0", redacted)
         for secret in self.secrets:
             public = public.replace(secret, "\0")
         runs = (

@@ -18,7 +18,7 @@ _IN_A_PATH = re.compile(r"""(?:://|(?:^|[\s"'=~.])/)[^\s"']*\Z""")
 _IS_CONTINUED = re.compile(r"\.\w|[/(\[=]|::")
 _IS_A_FILE = re.compile(r"\.[A-Za-z]{1,7}\d?$|^[a-z]{2,}\.[a-z]{3,}\b")
 # Most candidates do, and this is far faster than reading the words.
-_FOLLOWS_AN_ID = re.compile(r"(?i)(?:session|user|request|call)[_-]?id\W+\Z")
+_FOLLOWS_AN_ID = re.compile(r"(?i)(?:session|user|request|call|commit|uu)[_-]?id\W+\Z")
 _ENDS_IN_A_LABEL = re.compile(r"(?:key|token|secret|pass(?:word|wd|code)?)(?: is)?\W*\Z")
 _PREFIX = re.compile(r"(?:[a-z]{2,12}\d?[_-])+")
 _PREFIX_OF_A_KEY = re.compile(r"(?:^|[_-])(?:[sa]k|pat|key|api|sdk|live|secret|token)[_-]")
@@ -31,6 +31,8 @@ _IS_AN_ID = re.compile(
     r"|\d{4}-\d\d-\d\d|__"
 )
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-")
+# The end of a cache's key, and an address in memory.
+_ONLY_LOOKS_RANDOM = re.compile(r"(?:-[A-Za-z]+\d{0,2})+-[0-9a-f]{32,}|0x[0-9a-f]{6,15}")
 _LICENCE_KEY = re.compile(r"[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}")
 _IS_ARGUMENT = re.compile(
     r"""(?:["'][,:] ?\\*["']| -[pwac] \\*["']?|\w / |[ ='"][\w.]+[:/]|-u \w+,|login \w+ """
@@ -42,6 +44,7 @@ _IS_GIVEN = re.compile(
     r"|(?:passwd|wpa passphrase)(?: \S+){1,4} )\Z"
 )
 _ENDS_IN_A_SYMBOL = re.compile(r"[A-Za-z_]{5,}\d{2,6}[!#$]")
+_ENDS_IN_A_WORD = re.compile(r"!important$|@[a-z]{5,}$")
 _FIELDS_OF_NO_PASSWORD = (
     "user",
     "username",
@@ -74,10 +77,11 @@ def _split_key(value: str) -> tuple[str, str]:
 
 def _may_be_a_key(value: str) -> bool:
     body = _split_key(value)[1]
-    if len(body) < 8 or re.fullmatch(r"(?:-[A-Za-z]+\d{0,2})+-[0-9a-f]{32,}", body):
-        return False  # the second is the end of a cache's key
-    is_random = shapes.is_random(body) or (len(body) < 20 and shapes.is_jumbled(body))
-    return is_random or _is_digest(body) or _LICENCE_KEY.fullmatch(body) is not None
+    if len(body) < 8 or _ONLY_LOOKS_RANDOM.fullmatch(body):
+        return False
+    if _is_digest(body) or _LICENCE_KEY.fullmatch(body):
+        return True
+    return shapes.is_random(body) or (len(body) < 20 and shapes.is_jumbled(body))
 
 
 def _is_digest(value: str) -> bool:
@@ -130,8 +134,11 @@ def _is_named_key(found: Candidate) -> bool:
     if values.is_placeholder(found.value):
         return False
     (prefix, body), near = _split_key(found.value), Vicinity(found)
-    if near.is_labelled_public() and not near.named_after:
-        return False
+    is_told = _is_told_to_be_a_key(prefix, body, near)
+    return is_told and bool(near.named_after or not near.is_labelled_public())
+
+
+def _is_told_to_be_a_key(prefix: str, body: str, near: Vicinity) -> bool:
     if _is_digest(body):
         is_a_name = body.startswith("-") or (
             prefix and len(body) <= 64 and not _PREFIX_OF_A_KEY.search(prefix)
@@ -153,18 +160,19 @@ def _is_named_key(found: Candidate) -> bool:
         return len(body) >= 10 and (not near.field or near.lead.endswith(":"))
     if not shapes.is_random(body):
         return False
-    if near.tells_of(PASSWORD) and not prefix and not body.islower():
+    if not prefix and not body.islower() and near.tells_of(PASSWORD):
         return len(body) >= 12 or shapes.is_surely_random(body)
     is_long = len(body) >= (16 if shapes.is_surely_random(body) and not prefix else 20)
+    if not is_long:
+        return False
     is_told = near.named_after or near.tells_of(KEY) or near.tells_of(PASSWORD)
-    return is_long and bool(is_told or (not near.field and near.nearest_tells_of(LOGIN)))
+    return bool(is_told or (not near.field and near.nearest_tells_of(LOGIN)))
 
 
 def _looks_like_a_password(value: str) -> bool:
     if _ENDS_IN_A_SYMBOL.fullmatch(value):
         return shapes.may_be_chosen(value)
-    is_plain = re.search(r"!important$|@[a-z]{5,}$", value)
-    return not is_plain and shapes.is_surely_drawn_password(value)
+    return not _ENDS_IN_A_WORD.search(value) and shapes.is_surely_drawn_password(value)
 
 
 def _is_unexplained_password(found: Candidate) -> bool:
@@ -177,7 +185,7 @@ def _is_unexplained_password(found: Candidate) -> bool:
 
 def _may_be_a_password(value: str) -> bool:
     """The part before an @ counts too, as in Oracle's `user/password@host`."""
-    is_chosen = shapes.may_be_chosen(value) or shapes.may_be_chosen(value.partition("@")[0])
+    is_chosen = any(map(shapes.may_be_chosen, {value, value.partition("@")[0]}))
     return is_chosen or shapes.is_drawn_password(value)
 
 
@@ -196,8 +204,10 @@ def _is_named_password(found: Candidate) -> bool:
         return False
     if re.search(r"(?i)(?:auth=|:thin:)\w+/\Z", found.before[-30:]):
         return shapes.may_be_chosen(value.partition("@")[0]) or shapes.may_be_chosen(value)
+    if _is_part_of_a_name(found):
+        return False
     is_drawn = shapes.is_drawn_password(value)
-    if not (is_drawn or shapes.may_be_chosen(value)) or _is_part_of_a_name(found):
+    if not (is_drawn or shapes.may_be_chosen(value)):
         return False
     near, is_marked = Vicinity(found), is_drawn or shapes.looks_chosen(value)
     if near.named_after and near.named_after.lastgroup:

@@ -51,6 +51,7 @@ _PROVIDER_KEYS = (
     r"nsec1[a-z0-9]{58}",  # Nostr
     r"FlyV1 fm\d\w?_[\w+/=,-]{20,}",
     r"(?:sdk|mob)-[0-9a-f]{8}-[0-9a-f-]{27}",  # LaunchDarkly
+    r"sq[apu]_[0-9a-f]{40}",  # SonarQube
     r"oy2[a-z0-9]{43}\b",  # NuGet
 )
 # These start with no fixed text.
@@ -207,9 +208,8 @@ KEY_LINES = RuleSet(
     ),
     rough=rf"{shapes.SIGN_OF_CHANCE}|AAA|\d[a-z]+[A-Z]+\d|\+[a-z]*[A-Z]\w",
 )
-# This stands behind a prefilter of the words that it needs.
 AWS_SECRETS = RuleSet(
-    r"[A-Za-z0-9+/]{40}",
+    r"(?i-u:aws|secret|\[API_KEY\])",
     Rule(
         "api_key",
         r"[A-Za-z0-9+/]{40}",

@@ -74,7 +74,7 @@ _ENDS_FIELD = r",(?:\r?\n|\Z|\\+[rn])"
 _HARMLESS_PLACES = tuple(
     (re.compile(rf"(?:{before})\Z"), re.compile(value), re.compile(after))
     for before, value, after in (
-        (r"arn:aws[\w-]*:[\w-]+:[\w-]*:\d*:[\w/:.-]*", r"[\w/:.*-]+", ""),
+        (r"arn:aws[\w-]*:[\w-]+:[\w-]*:\d*:[\w/:.-]*", r"[\w/:.*-]+(?:\\*\x22,)?", ""),
         (r"v=DKIM1;[\w =;]* ?p=", r"[\w+/=]+", ""),
         # A variable in an object's field, and the name of a certificate's secret.
         (r"\w: ", r"[a-z]+\d*(?:[A-Z][a-z]+)*(?:Password|Secret|Key|Token)\d?", _ENDS_FIELD),

@@ -38,7 +38,7 @@ class Texts:
     def take(self, rows: list[int]) -> "Texts":
         if isinstance(self._texts, list):
             return Texts([self._texts[row] for row in rows])
-        return Texts(self._texts[rows])
+        return Texts(self._texts.gather(pl.Series(rows, dtype=pl.UInt32)))
 
     def in_lower_case(self) -> "Texts":
         if isinstance(self._texts, list):

@@ -173,7 +173,7 @@ NEARBY = RuleSet(
     ),
     Rule(
         "password",
-        _WORD_WITH_DIGIT,
+        rf"{_WORD_WITH_DIGIT}|[a-z]{{3,}}(?:-[a-z]{{3,}}){{3,}}",
         before=r"""^|[ "'`]|\\n""",
         after=r"""\\*["'`]? (?:is|as) (?:my|the|our|your) (?:\w+ )?pass(?:word|phrase)""",
     ),

@@ -55,7 +55,6 @@ _WORDS_OF_RULES = (
 _LINE_RULES: tuple[Detector, ...] = (
     keys.PROVIDER_KEYS,
     with_joint_prefilter(
-        keys.KEY_LINES,
         keys.TOKENS,
         credentials.COMMANDS,
         credentials.BARE_PASSWORDS,
@@ -63,7 +62,6 @@ _LINE_RULES: tuple[Detector, ...] = (
         commands.ARGUMENTS,
         unlabelled.RULES,
         unlabelled.LOGINS,
-        context.UNEXPLAINED,
         personal.EMAILS,
         personal.LOGINS,
         personal.HOME_PATHS,
@@ -95,7 +93,8 @@ _LINE_RULES: tuple[Detector, ...] = (
         context.KEYS,
         context.PASSWORDS,
     ),
-    personal.NUMBERS,
+    # These go by kinds of characters, not by words, and together cost hardly more than one.
+    with_joint_prefilter(keys.KEY_LINES, context.UNEXPLAINED, personal.NUMBERS),
 )
 # These see whole texts, since a value or its label may be on another line.
 _BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES, commands.STORED)

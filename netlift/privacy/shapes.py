@@ -26,9 +26,12 @@ SIGN_OF_CHANCE = (
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9A-F]{16,}")
 _PATH = re.compile(r"^/[a-z]{3,}/|^//|/[A-Za-z][a-z-]{3,}/[A-Za-z][a-z-]{3,}/")
 _PUNCTUATION_OF_CODE = set("_.,:${}()[]'\"\\/-")
+_USUAL_SYMBOLS = set("!#$%^&*@")
 _TEMPLATE = re.compile(r"\W{0,3}[$#%]?[{(<]+[\w.:-]+[})>]+s?\W{0,3}")
 _ENDS_IN_A_NUMBER = re.compile(r"[A-Za-z][A-Za-z_.-]{3,}[!@#$%^&*]?\d{1,6}[!@#$%^&*?]{0,3}")
 _HAS_INNER_SYMBOL = re.compile(r"(?=.*\d)(?=.*[a-z])[A-Za-z0-9]+(?:[!@#$%^&*]+[A-Za-z0-9]*)+")
+# An issue, a package's version or a variable.
+_NUMBERED_NAME = re.compile(r"[\w-]+#\d{1,2}|[a-z-]+#\d+|[\w-]+@v?\d\d?|[A-Z]+(?:_[A-Z]+)+_?\d+")
 _TECHNICAL_NUMBER = re.compile(
     r"(?i)(?:(?:sha|aes|[hre]s|rsa|base|int|float|utf|crc|x|p|ed|iso|rfc|pkcs|amd|arm|win)[_-]?"
     r"(?:8|12|16|32|64|128|256|384|509|512|2048|4096|8601|25519)|[_.-]v?\d|[a-z]v\d|gen\d"
@@ -61,12 +64,12 @@ def is_random(value: str) -> bool:
     longest = max(re.split("[_/-]", value), key=len)
     if len(longest) < 8 or len(set(value)) < 8:
         return False
-    changes = len(re.findall(r"[a-z](?=[A-Z\d])|\d(?=[A-Za-z])|[A-Z](?=\d)", value))
-    share = _share_in_words(value)
     if value.isupper() or value.islower():
         is_mixed = len(re.findall(r"\d[A-Za-z]", longest)) >= 2
-        return is_mixed and (longest == value or len(longest) >= 20 or share < 0.2)
-    return changes >= 3 and changes * 8 >= len(value) and share < 0.35 + changes / len(value)
+        return is_mixed and (longest == value or len(longest) >= 20 or _share_in_words(value) < 0.2)
+    changes = len(re.findall(r"[a-z](?=[A-Z\d])|\d(?=[A-Za-z])|[A-Z](?=\d)", value))
+    is_changing = changes >= 3 and changes * 8 >= len(value)
+    return is_changing and _share_in_words(value) < 0.35 + changes / len(value)
 
 
 def is_scrambled(value: str) -> bool:
@@ -83,23 +86,18 @@ def is_scrambled(value: str) -> bool:
 
 def is_drawn_password(value: str) -> bool:
     """Whether it is a generator's password of letters, digits and the usual symbols."""
-    has_symbol = re.search("[!#$%^&*@]", value) and "**" not in value
-    return len(value) >= 12 and bool(has_symbol) and is_scrambled(value)
+    if len(value) < 12 or "**" in value:
+        return False
+    return not _USUAL_SYMBOLS.isdisjoint(value) and is_scrambled(value)
 
 
 def may_be_chosen(value: str) -> bool:
     """Whether it could be a password that a person chose, such as `maple_syrup42`."""
-    if (
-        not 8 <= len(value) <= 40
-        or "**" in value
-        or re.fullmatch(r"[\w-]+#\d{1,2}|[a-z-]+#\d+|[\w-]+@v?\d\d?", value)
-    ):
-        return False  # emphasis, an issue or a package's version
-    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+_?\d+", value):
-        return False  # a variable's name
-    if _TECHNICAL_NUMBER.search(value):
+    if not 8 <= len(value) <= 40 or "**" in value:
         return False
-    return bool(_ENDS_IN_A_NUMBER.fullmatch(value) or _HAS_INNER_SYMBOL.fullmatch(value))
+    if not (_ENDS_IN_A_NUMBER.fullmatch(value) or _HAS_INNER_SYMBOL.fullmatch(value)):
+        return False
+    return not (_NUMBERED_NAME.fullmatch(value) or _TECHNICAL_NUMBER.search(value))
 
 
 def looks_chosen(value: str) -> bool:
@@ -136,10 +134,12 @@ def is_jumbled(value: str) -> bool:
 
 def is_surely_drawn_password(value: str) -> bool:
     """A stricter `is_drawn_password`, for any place at all."""
+    if not is_drawn_password(value):
+        return False
     runs = re.findall(r"[a-z]+|[A-Z]+|\d+|.", value[:_LONGEST_JUDGED])
     is_escaped = len(re.findall(r"%[0-9A-F]{2}", value)) * 2 > value.count("%") > 0
     is_varied = len(runs) * 2 > len(value) and len(set(value)) * 3 > len(value) * 2
-    return is_varied and not is_escaped and is_drawn_password(value) and not is_made_of_terms(value)
+    return is_varied and not is_escaped and not is_made_of_terms(value)
 
 
 def is_unlike_a_name(value: str) -> bool:
