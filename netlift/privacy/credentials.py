@@ -87,6 +87,11 @@ def _is_header_secret(found: Candidate) -> bool:
     return _is_literal(found) and (is_long or values.looks_generated(found.value, shortest=8))
 
 
+def _is_own_community(value: str) -> bool:
+    """Whether the password of SNMP is no default, and no word of a sentence about it."""
+    return value not in ("public", "private") and not values.is_common_word(value)
+
+
 def _is_cookie(found: Candidate) -> bool:
     return "${" not in found.value and _is_literal(found._replace(value=found.value.split("=")[1]))
 
@@ -156,7 +161,7 @@ ASSIGNMENTS = RuleSet(
 FLAGS = RuleSet(
     rf"(?:--|ENV |set |setx |[sS]et[eE]nv |define )[\w-]*{_SECRET_NAME} "
     rf"|{_SECRET_NAME}(?:>|{QUOTE}[,>])|keyMaterial"
-    r"|requirepass|masterauth|(?:store|key)pass |auth_pass |password |(?i-u:pin)[ =]",
+    r"|requirepass|masterauth|(?:store|key)pass |auth_pass |password |community |(?i-u:pin)[ =]",
     Rule(
         "secret",
         VALUE,
@@ -179,6 +184,12 @@ FLAGS = RuleSet(
     ),
     # A token that lets a node join Kubernetes.
     Rule("secret", r"[a-z0-9]{6}\.[a-z0-9]{16}\b", before=r"--[\w-]*token "),
+    Rule(
+        "password",
+        r"[\w!@#$%^&*-]{6,}",
+        before=r"(?:snmp-server |\br[ow])community ",
+        accept=lambda found: _is_literal(found) and _is_own_community(found.value),
+    ),
     # A line of a build script, or of a file such as .msmtprc.
     Rule(
         "password",
@@ -201,7 +212,7 @@ _IN_COMMANDS = (
     r"|auth=?\()|htpasswd|SecureString|\.login\(|NetworkCredential\("
 )
 COMMANDS = RuleSet(
-    rf"{_IN_COMMANDS}|:\\?/\\?/\S*@|@(?:tcp|unix)\(",
+    rf"{_IN_COMMANDS}|:\\?/\\?/\S*@|@(?:tcp|unix)?\(",
     Rule(
         "password",
         VALUE,
@@ -209,7 +220,8 @@ COMMANDS = RuleSet(
         rf"|(?:(?:docker|podman|az|oc|registry) login|mongo[a-z]*){ARGUMENTS} -p +"
         rf"|redis-cli{ARGUMENTS} -a +|(?:sqlcmd|zip){ARGUMENTS} -P +"
         rf"|ldap[a-z]+{ARGUMENTS} -w +| -pass(?:in|out)? pass:"
-        rf"|(?:curl|wget){ARGUMENTS} (?:-u ?|--(?:proxy-)?user[ =])(?:{QUOTE})?[\w.@+\[\]-]+:"
+        rf"|(?:curl|wget|etcdctl){ARGUMENTS} (?:-u ?|--(?:proxy-)?user[ =])"
+        rf"(?:{QUOTE})?[\w.@+\[\]-]+:"
         rf"|htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ |--(?:password|requirepass){QUOTE}, ?"
         rf"|mysqladmin{ARGUMENTS} password +| login -u \S+ -p +"
         rf"|curl{ARGUMENTS} --cert [\w./-]{{2,}}:"
@@ -239,7 +251,7 @@ COMMANDS = RuleSet(
         "password",
         r"""[^\s"'`\\:]+""",
         before=r"\w:",
-        after=r"@(?:tcp|unix)\(",
+        after=r"@(?:(?:tcp|unix)\(|\([\w.-]+:\d+\)/)",
         accept=_is_literal,
     ),
     Rule(
@@ -256,6 +268,7 @@ COMMANDS = RuleSet(
         rf"{_SPACE}|(?i-u:authorization){_ASSIGNS}{_SPACE}(?:{QUOTE})?",
         accept=_is_header_secret,
     ),
+    Rule("password", VALUE, before=rf"lftp{ARGUMENTS} -u [\w.-]+,", accept=_is_literal),
     # Some services take their key as the login, with no password or a dummy.
     Rule(
         "secret",

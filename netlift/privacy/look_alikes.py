@@ -19,7 +19,8 @@ _HARMLESS_FORM = re.compile(
     r"|(?:MIIBIjANBgkqhkiG9w0BAQEFAAOC|MIICIjANBgkqhkiG9w0BAQEFAAOC|MFkwEwYHKoZIzj0CAQYI)[\w+/]+=*"
     r"|arn:aws[\w-]*:[\w-]+:[\w-]*:\d*:[\w/:.*-]+"
     # A file, by its path or by a name that a program gave it.
-    r"|(?=.*(?:[/\\]|[0-9a-f]{12}))(?:[A-Z]:)?[\w~./\\-]+\.(?:json|pem|crt|key|p8|p12|pfx|jks|pub|txt"
+    r"|(?=.*(?:[/\\]|[0-9a-f]{12}))(?:[A-Z]:)?(?:[\w~./\\-]|=\d)+"
+    r"\.(?:json|pem|crt|key|p8|p12|pfx|jks|pub|txt"
     r"|ya?ml|png|jpe?g|webp|gif|svg|pdf|csv|parquet|avro|jsonl|gz|zip|tar|zst|mp[34]|log|sql|sock)"
     # The slots of batch files and build tools.
     r"|%~?\d|(!|@@?|__)(?:(?:[A-Z]+_)*(?:KEY|TOKEN|SECRET|PASSWORD)|[a-z.]+\.password)\1"
@@ -36,6 +37,8 @@ _HARMLESS_FORM = re.compile(
     # A call, which a generator of passwords would hardly ever spell.
     r"|(?:[A-Z][a-z]+){1,4}::[a-z_]{3,}\([\w&*.,\[\]]*\)?[?;]*"
     r"|[a-z]{3,}(?:[A-Z][a-z]+\d{0,2}){2,}\([a-zA-Z]*\)?"
+    # A template in code, which makes its secret as it runs.
+    r"|[a-z_-]{1,16}\$\{[A-Za-z_][\w.]*(?:\(.*\))?\}"
     # Code, a flag and a system's path.
     r"|\$(?:this|request|self|config)->[a-z_]{3,}\D*|&\[u8[\];,]*"
     r"|--(?![a-z-]*(?:pass|pwd|secret|token|key))[a-z]{2,}(?:-[a-z]+)*=[a-z][\w.-]*"
@@ -81,15 +84,18 @@ _HARMLESS_PLACES = tuple(
         (r"[sS]ecret: \W?", r"(?:[a-z]+-)+(?:tls|certs?|credentials|creds)|basic-auth", ""),
         # These programs take a secret by its name.
         (_TAKES_A_SECRETS_NAME, r"[a-z]+(?:[_-](?:[a-z]+|v?\d{1,4}))+", ""),
+        (r"--(?:set|update)-secrets[ =]\S+=", r"[\w-]+:\d{1,3}", ""),
+        (r"://[\w.-]+/(?:secrets|keys|certificates)/[A-Za-z0-9-]+/", r"[0-9a-f]{32}", ""),
         (r"(?:[pP]assword|[cC]redentials|[kK]ey|[tT]oken)Secret: ", r"[a-z]+(?:-[a-z]+)+", ""),
         # The key of a build's cache, a project or a record, and the id of a key.
         (r"(?<![\w.])(?<!api[ -])(?i:keys?):? +", _CACHE_KEY, ""),
         (r"(?i:project_?key)\W+", rf"(?:[a-z]+[_-]){{2,}}{_UUID}", ""),
         (r"(?i:(?:message|entity|record|item|event|kms)_?key)\W+", _UUID, ""),
+        (r"(?:partition|offset)[=:] ?\d+,? key[=:] ?", r"[\w-]+", ""),
         (r"(?i:(?:gpg|pgp)_?keys?)\W+", r"[0-9A-F]{16}|[0-9A-F]{40}", ""),
         # A setting about secrets, and an attribute of a template's tag.
         (_ABOUT_SECRETS, r"""["']?[A-Za-z][a-z-]+(?:[A-Z][a-z-]+)*-?\d{0,5}[a-z]{0,2}["']?""", ""),
-        (r'\s:[a-z-]+="', r"[a-z]+(?:[A-Z][a-z]+)*", '"'),
+        (r'\s(?:v-[a-z]+)?:[a-z-]+="', r"[a-z]+(?:[A-Z.][a-z]+)*", '"'),
         (r"\s:", r"[a-z]+(?:-[a-z]+)*=", '"'),
         # A member of an enumeration, the two fields of a form, and an alphabet.
         (r"(?:[A-Z][a-z]+){3,} = ", r"\d{1,4}", ","),
@@ -108,6 +114,7 @@ _HARMLESS_PLACES = tuple(
         (r"", r"\d{1,4}(?:-\d{1,4}|\+)?", r" (?:char(?:acter)?s?|digits|bytes|bits)\b"),
         (r"(?i:(?<![a-z])(?:min|max|wrong|invalid)_\w*)[ :=]+", r"\d{1,4}", ""),
         (r"(?i:\bpass)\W+", r"\d{1,4}/\d{1,4}\.?|#[0-9a-f]{6}", ""),
+        (r"(?i:\bpass)[=:] ?", r"\d{1,5}", r"(?i),? +(?:warn|fail|error|skip)"),
         # A parameter of a query, and the pattern of a search.
         (r"(?i:password) ?= ?", r"[@:](?i:password)", r"\Z|[\s,;)\"]"),
         (r"(?:sed|grep|rg) .*=", r"\.[*+]\$?(?:/\w*=?(?:\*+|\$\w+)?/g?)?|//p", ""),
@@ -115,6 +122,8 @@ _HARMLESS_PLACES = tuple(
         (r"(?:failed|denied) for user \W+", r"[\w.-]+", ""),
         (r"(?i:\b(?:redis|cache) key:? )", r"[a-z]+(?::[\w-]+){2,}", ""),
         (r"psql [^|;&]*-W ", r"[a-z]+(?:_[a-z]+)*_20\d\d", ""),
+        # A checksum that a function returns, or that CocoaPods lists by a library's name.
+        (r"Hash\(\) => r?\W|\A  (?:[A-Z][a-z]+)+Auth: ", r"[0-9a-f]{40}", ""),
         # A template's filter, and the host after a slot for a password.
         (r"\{\{[^{}]*\| ?", r"[a-z][a-z0-9_]*", r" ?(?:\||-?\}\})"),
         (r"\| ?password_hash\(\W+", r"sha\d+|bcrypt|md5", ""),
@@ -140,7 +149,7 @@ _HARMLESS_PLACES = tuple(
 _PREFERENCE = re.compile(
     r"(?i) ?(?:theme|lang(?:uage)?|locale|currency|path|samesite)=[a-z/_-]{1,8}"
     r"| ?expires=[a-z]{3},| ?max-age=\d+| ?domain=[a-z.-]+"
-    r"| ?[\w.-]+=(?:deleted|value\d?|true|false|yes|no|dismiss|accepted|[01])"
+    r"| ?[\w.-]+=(?:deleted|value\d?|true|false|yes|no|dismiss|accepted|necessary|essential|[01])"
 )
 _ENCODED_PEM = "LS0tLS1CRUdJTi"
 _CERTIFICATE_LABEL = re.compile(

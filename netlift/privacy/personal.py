@@ -27,6 +27,8 @@ def _is_email(found: Candidate) -> bool:
     is_impersonal = is_impersonal or impersonal.is_role_on_a_host(found.before, local, found.after)
     if is_impersonal and not _AFTER_A_LOGIN.search(found.before[-16:]):
         return False
+    if domain.isupper() and re.search(r"\b[A-Za-z]+/\Z", found.before[-16:]) and "." in local:
+        return False  # a service's principal in Kerberos
     if local == "closure" and found.before.endswith(("{", "[")):
         return False  # a type in Rust's messages
     is_matrix_product = len(local) < 3 and domain.startswith(("self.", "np.", "torch."))
@@ -58,7 +60,7 @@ def _passes_luhn(found: Candidate) -> bool:
 
 def _is_card(found: Candidate) -> bool:
     is_id = re.search(
-        r"(?:\b[Ii]d|_id|Id|ID|\b(?:ts|count|size|offset|seed))\W{1,5}$", found.before
+        r"(?:\b[Ii]d|_id|Id|ID|\b(?i:ts|count|size|offset|seed|generation))\W{1,15}$", found.before
     )
     return _passes_luhn(found) and _stands_alone(found) and not is_id
 

@@ -148,7 +148,7 @@ _BETWEEN = r"""[ "'`\\:=,({/|>_-]"""
 _WORD_WITH_DIGIT = r"[A-Za-z0-9][\w!@#$%^*+-]*\d[\w!@#$%^*+-]*"
 
 NEARBY = RuleSet(
-    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|psk |ssid|PRAGMA key"
+    rf"{_TOPIC}s?{_BETWEEN}|[?&]code=|psk |pass is |ssid|PRAGMA key"
     r"|pass(?:word|phrase)[ :]| pass(?:word|phrase)",
     Rule(
         "secret",
@@ -163,11 +163,11 @@ NEARBY = RuleSet(
         after=r"""$|[.,"\\]""",
         accept=_is_passphrase,
     ),
-    # The passphrase of a wireless network.
+    # The passphrase of a wireless network, a database or a site.
     Rule(
         "password",
         QUOTED,
-        before=r"psk |ssid=\S+ key=|PRAGMA key ?= ?",
+        before=r"psk |\bpass is |ssid=\S+ key=|PRAGMA key ?= ?",
         accept=lambda found: is_word_list(found.value),
         may_be_quoted=True,
     ),
@@ -181,6 +181,7 @@ NEARBY = RuleSet(
 
 _KEY_ABROAD = (
     "[Cc](?:lé|lave|have|hiave) |chlüssel|leutel|люч|eton |令牌|秘钥|トークン|キー|토큰|키[는:]"
+    "|シークレット|시크릿"
 )
 _PASSWORD_ABROAD = rf"{_IN_CJK}|(?i:{_IN_EUROPE}|passwort|clave)"
 # Their grammar is not known, so the value must look like a secret on its own.
