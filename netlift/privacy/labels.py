@@ -23,11 +23,13 @@ _OF_PLACES = frozenset(
     """arg attr column env event extra field header hint input kind label method mode option param
     placeholder pref prefs prop route scheme screen selector type""".split()  # noqa: SIM905
 )
+_OF_FORMS = frozenset({"client", "current", "new", "old"})
 _CHOSEN = frozenset({"my", "super", "top", "very", "admin", "root"})
 # Keys and tokens are issued, but people make these up as they do passwords.
 _CHOSEN_KEYS = frozenset(
     {"admin", "encryption", "jwt", "master", "private", "root", "secret", "shared", "signing"}
 )
+_NO_LOOKUP_KEYS = _CHOSEN_KEYS | {"access", "api", "hmac", "license"}
 _OF_FIELDS = frozenset({"data", "id", "name", "state", "type", "user", "version"})
 _OF_CODE = _NOUNS | {"array", "bytes", "data", "hash", "seed", "string"}
 _TECHNICAL = re.compile(
@@ -51,6 +53,11 @@ _CAPTION = re.compile(
     r"|schlüssel|clé|clave|chave|chiave|sleutel|klucz|nyckel|ключ|токен|jeton|geheimnis)"
     r"(?: [^\W\d]+){0,3}[:?]?"
 )
+# No caption is an environment variable's value, or says "my", "super" or "strong".
+_ENVIRONMENT_VARIABLE = re.compile(r"""[A-Z]=\\*["']?\Z""")
+_CHOSEN_ABROAD = re.compile(
+    r"(?i)^(?:meine?|minha|meu|mi|mia|mon|ma|mijn|moje|мой)[ -]|^我的|\bsuper\b|-(?:forte|fuerte)$"
+)
 _CJK_NOUNS = "密码|密碼|密钥|令牌|パスワード|キー|トークン|비밀번호|토큰"
 _CJK_CAPTION = re.compile(rf"(?:API ?)?[^ -~]{{0,8}}(?:{_CJK_NOUNS})[^ -~]{{0,12}}")
 
@@ -65,11 +72,13 @@ def _is_in_words(text: str) -> bool:
     return all(len(word) > 1 and (len(word) < 5 or not shapes.is_gibberish(word)) for word in words)
 
 
-def is_caption(value: str) -> bool:
+def is_caption(before: str, value: str) -> bool:
     """Whether it is the label of a form's field in some language, or a message about its value."""
     # In small letters, `senha` or `mein passwort` may be what somebody chose.
     is_capitalized = not value[0].islower() and _CAPTION.fullmatch(value)
-    return bool(is_capitalized or _CJK_CAPTION.fullmatch(value) or _MESSAGE.fullmatch(value))
+    if not (is_capitalized or _CJK_CAPTION.fullmatch(value) or _MESSAGE.fullmatch(value)):
+        return False
+    return not _ENVIRONMENT_VARIABLE.search(before[-8:]) and not _CHOSEN_ABROAD.search(value)
 
 
 def is_identifier(before: str, value: str, after: str) -> bool:
@@ -96,6 +105,12 @@ def points_to_a_secret(value: str) -> bool:
     words = _words(value)
     if re.fullmatch(r"[\w.]+", value) and (_OF_FAILURES | _OF_PLACES).isdisjoint(words):
         return False
+    # A selector ends in what it selects, and a call has more about it than two plain words.
+    is_selector = re.fullmatch(r"#[\w-]+", value)
+    if is_selector and words[-1] not in _NOUNS | _OF_PLACES | _OF_FAILURES:
+        return False
+    if re.fullmatch(r"[A-Z][a-z]+\([A-Z]?[a-z]+\)", value):
+        return False
     return _is_in_words(value) and not _NOUNS.isdisjoint(words) and _CHOSEN.isdisjoint(words)
 
 
@@ -104,8 +119,9 @@ def _is_lookup_key(name: list[str], words: list[str]) -> bool:
     if any(len(word) > 12 or "secret" in word or "pass" in word for word in words):
         return False
     is_field = len(words) > 1 and words[-1] in _OF_FIELDS
-    if is_field and "api" not in name and _CHOSEN_KEYS.isdisjoint(name):
-        return True
+    if is_field and _NO_LOOKUP_KEYS.isdisjoint(name):
+        # One word may be the program's name. More may be a phrase that somebody chose.
+        return len(set(words) - {*name, *_NOUNS, *_QUALIFIERS, *_OF_FIELDS}) <= 1
     # Nobody chooses these keys, so words name one.
     is_issued = name[-2:-1] in (["id"], ["account"], ["ssh"], ["subscription"])
     return is_issued and len(words) <= 3
@@ -130,7 +146,10 @@ def repeats_its_name(before: str, value: str) -> bool:
         is_member = value.istitle() or (named[1] != value and "=" in named[2])
         return is_constant and words == name and is_member
     if is_constant and words == name:
-        return True
+        # `DB_PASSWORD = "db_password"` may be the password. `new_password` is a form's field.
+        is_chosen = name[-1] in ("password", "secret") or not _CHOSEN_KEYS.isdisjoint(name)
+        is_field = not (_OF_FAILURES | _OF_PLACES | _OF_FORMS).isdisjoint(set(name) - {"auth"})
+        return is_field or not is_chosen
     rest = set(words) - set(name) - _NOUNS
     if name[-1] in ("key", "token"):
         is_storage_key = is_constant and _REVERSED_DOMAIN.fullmatch(value) and "secret" not in words

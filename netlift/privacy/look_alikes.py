@@ -44,7 +44,7 @@ _HARMLESS_FORM = re.compile(
     r"|--(?![a-z-]*(?:pass|pwd|secret|token|key))[a-z]{2,}(?:-[a-z]+)*=[a-z][\w.-]*"
     r"|/(?:var|run|etc|opt|usr|tmp)(?:/[a-z0-9_.-]+)+"
     # Where a secret is kept.
-    r"|![a-z]+_[a-z]+|@Microsoft\.KeyVault|(?:kv|secret)/data/[a-z_/-]+#[a-z_]+|ssm:/[a-z_/-]+|(?:os\.environ/|env:)[A-Z_]+"
+    r"|@Microsoft\.KeyVault|(?:kv|secret)/data/[a-z_/-]+#[a-z_]+|ssm:/[a-z_/-]+|(?:os\.environ/|env:)[A-Z_]+"
     r"|\$[A-Z_]+(?:/[\w.-]+)+|projects/[\w-]+/locations/[\w/-]+|alias/[a-z/_-]+"
     r"|\$__(?:env|file)\{[\w/.]+\}?"
     r"|@Microsoft\.KeyVault\([\w=:/.;-]+\)"
@@ -68,6 +68,13 @@ _TAKES_A_SECRETS_NAME = (
     r"(?:gcloud secrets|docker service create(?: --\S+ \S+)*)(?: versions \w+ \w+)? --secret[ =]"
     r"|(?:kubectl|oc) (?:-n \S+ )?(?:get|describe|delete|edit|patch) secrets? "
 )
+_NAME_OF_A_SECRET = (
+    r"(?:[a-z]+-)+(?:tls|certs?)|basic-auth"
+    r"|(?:[a-z]+-)*(?:api|aws|cloud|database|db|docker|gcp|git|github|mysql|postgres|redis|registry"
+    r"|repo|smtp)-cred(?:entials|s)"
+)
+# Unlike a bare `key`, these name nothing but a secret.
+_SECRET_LABEL = re.compile(r"""(?i)(?:token|api_?key|access_?key|secret|password)=["']?\Z""")
 _ABOUT_SECRETS = (
     r"(?i:(?:password|secret|token|key)_?(?:header|policy|provider|algorithm|scheme|backend))"
     r"""["']? ?[:=] ?["']?"""
@@ -80,17 +87,20 @@ _HARMLESS_PLACES = tuple(
         (r"arn:aws[\w-]*:[\w-]+:[\w-]*:\d*:[\w/:.-]*", r"[\w/:.*-]+(?:\\*\x22,)?", ""),
         (r"v=DKIM1;[\w =;]* ?p=", r"[\w+/=]+", ""),
         # A variable in an object's field, and the name of a certificate's secret.
-        (r"\w: ", r"[a-z]+\d*(?:[A-Z][a-z]+)*(?:Password|Secret|Key|Token)\d?", _ENDS_FIELD),
-        (r"[sS]ecret: \W?", r"(?:[a-z]+-)+(?:tls|certs?|credentials|creds)|basic-auth", ""),
+        (r"\w: ", r"[a-z]+\d?(?:[A-Z][a-z]+)*(?:Password|Secret|Key|Token)\d?", _ENDS_FIELD),
+        (r"[sS]ecret: \W?", _NAME_OF_A_SECRET, ""),
+        # A tag in YAML, and a parameter in a list.
+        (r": ", r"![a-z]+_[a-z]+", r" [^\s#]"),
+        (r"\w, ", r"[a-z]+(?:[A-Z][a-z]+)*UR[IL]", ","),
         # These programs take a secret by its name.
         (_TAKES_A_SECRETS_NAME, r"[a-z]+(?:[_-](?:[a-z]+|v?\d{1,4}))+", ""),
         (r"--(?:set|update)-secrets[ =]\S+=", r"[\w-]+:\d{1,3}", ""),
-        (r"://[\w.-]+/(?:secrets|keys|certificates)/[A-Za-z0-9-]+/", r"[0-9a-f]{32}", ""),
-        (r"(?:[pP]assword|[cC]redentials|[kK]ey|[tT]oken)Secret: ", r"[a-z]+(?:-[a-z]+)+", ""),
+        (r"vault[\w.-]+/(?:secrets|keys|certificates)/[A-Za-z0-9-]+/", r"[0-9a-f]{32}", ""),
+        (r"(?:[pP]assword|[cC]redentials)Secret: ", r"[a-z]+(?:-[a-z]+)+", ""),
         # The key of a build's cache, a project or a record, and the id of a key.
-        (r"(?<![\w.])(?<!api[ -])(?i:keys?):? +", _CACHE_KEY, ""),
-        (r"(?i:project_?key)\W+", rf"(?:[a-z]+[_-]){{2,}}{_UUID}", ""),
-        (r"(?i:(?:message|entity|record|item|event|kms)_?key)\W+", _UUID, ""),
+        (r"(?i:(?<![\w.])(?<!api[ -])(?<!secret |access )keys?):? +'?", _CACHE_KEY, ""),
+        (r"(?:projectKey|(?i:sonar.project_?key))\W+", rf"(?:[a-z]+[_-]){{2,}}{_UUID}", ""),
+        (r"(?i:(?:message|entity|item|kms)_?key)\W+", _UUID, ""),
         (r"(?:partition|offset)[=:] ?\d+,? key[=:] ?", r"[\w-]+", ""),
         (r"(?i:(?:gpg|pgp)_?keys?)\W+", r"[0-9A-F]{16}|[0-9A-F]{40}", ""),
         # A setting about secrets, and an attribute of a template's tag.
@@ -121,7 +131,6 @@ _HARMLESS_PLACES = tuple(
         (r"sed .*=", r"(?:REDACTED|\*+)/g?", ""),
         (r"(?:failed|denied) for user \W+", r"[\w.-]+", ""),
         (r"(?i:\b(?:redis|cache) key:? )", r"[a-z]+(?::[\w-]+){2,}", ""),
-        (r"psql [^|;&]*-W ", r"[a-z]+(?:_[a-z]+)*_20\d\d", ""),
         # A checksum that a function returns, or that CocoaPods lists by a library's name.
         (r"Hash\(\) => r?\W|\A  (?:[A-Z][a-z]+)+Auth: ", r"[0-9a-f]{40}", ""),
         # A template's filter, and the host after a slot for a password.
@@ -131,7 +140,6 @@ _HARMLESS_PLACES = tuple(
         (r"://[\w-]*:", r"(?:[A-Z]+_)*(?:PASSWORD|TOKEN)", "@"),
         # A model's signature of its reasoning, which is longer than any that grants access.
         (r'"signature\\*": ?\\*"', r"[A-Za-z0-9+/]{100,}=*", ""),
-        (r"\.[a-z]+/v\d/", _UUID, "/[a-z]"),
         # A manual's login, and the name that a program's help gives to an argument.
         (r"(?i:\b(?:user(?:name)?|login)):", r"(?i)pass(?:word)?|(?:api_?)?(?:key|token)", ""),
         (r"--[a-z-]+[ =]", r"PASSWORD|PASSPHRASE|TOKEN|SECRET", ""),
@@ -140,7 +148,7 @@ _HARMLESS_PLACES = tuple(
         # AWS's guard against a repeated request, and the address of a coin's contract.
         (r'Client(?:Request)?Token\\*"\W+', _UUID, ""),
         (
-            r"(?i:(?<!api.)(?<!auth.)(?<!access.)token[01ab]?|token_?(?:in|out))\W+",
+            r"(?i:(?<!api.|bot.)(?<!auth.)(?<!access.|secret.)token[01ab]?|token_?(?:in|out))\W+",
             r"0x[0-9a-fA-F]{40}",
             "",
         ),
@@ -203,6 +211,12 @@ def _is_encoded_certificate(before: str, value: str) -> bool:
     return is_public and b"PRIV" not in pem
 
 
+def _is_key_before_an_extension(before: str, value: str) -> bool:
+    """Whether what reads as a file is a key, as in `?token=3f9a...c1.pdf`."""
+    stem = re.match(r"[\w-]{20,}(?=[/.])", value)
+    return bool(stem and _SECRET_LABEL.search(before[-20:]) and shapes.is_random(stem[0]))
+
+
 def _is_look_alike(text: str, span: Span) -> bool:
     if span.kind not in ("secret", "password", "api_key", "cookie"):
         return False
@@ -229,7 +243,9 @@ def _is_look_alike(text: str, span: Span) -> bool:
         and shapes.is_surely_random(first_step)
     ):
         return False
-    if _HARMLESS_FORM.fullmatch(value) or labels.is_caption(value):
+    if _HARMLESS_FORM.fullmatch(value):
+        return not _is_key_before_an_extension(before, value)
+    if labels.is_caption(before, value):
         return True
     if labels.is_identifier(before, value, text[span.end : span.end + 2]):
         return True

@@ -34,6 +34,8 @@ _COMMON_WORDS = frozenset(
     abgelaufen erforderlich falsch leer incorrecta incorreta obligatoire requis
     obligatoria obrigatória invalide valide gültig ungültig""".split()  # noqa: SIM905
 )
+# These describe a password in prose, but one that is set to them is that word.
+_ALSO_CHOSEN = frozenset({"success", "temporary", "unique"})
 _NOT_SECRET_KEYS = frozenset(
     """cache sort primary foreign partition idempotency public pub row object storage dedupe group
     lookup page next continuation eos bos pad unk mask sep cls cancellation s3 routing
@@ -161,8 +163,11 @@ def is_secret(name: str, found: Candidate, *, is_shell_style: bool) -> bool:
             is_login = re.fullmatch(r"[\w.@-]+:[^\s$/:{]{8,}", value)
             return bool(is_login) or holds_generated_word(value, shortest=16)
         return _is_weakly_named_secret(name, value) and not names_a_public_key(found.before)
-    if len(value) < (3 if strength == "password" else 6) or is_common_word(value):
+    if len(value) < (3 if strength == "password" else 6):
         return False
+    if is_common_word(value):
+        is_set = strength == "password" and (is_shell_style or found.is_quoted)
+        return is_set and value.lower().rstrip("!") in _ALSO_CHOSEN
     if found.is_quoted:
         return not is_label(value, strength)
     if not _IDENTIFIER.fullmatch(value) or looks_generated(value, shortest=12):
