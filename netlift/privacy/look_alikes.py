@@ -203,7 +203,8 @@ def without_look_alikes(text: str, spans: list[Span]) -> list[Span]:
 
 def _is_encoded_certificate(before: str, value: str) -> bool:
     """Whether a PEM file in base64 is a certificate, with no private key after it."""
-    if not re.fullmatch(r"[A-Za-z0-9+/]+=*", value):
+    # The gates would block a day for what reads as a provider's key inside it.
+    if not re.fullmatch(r"[A-Za-z0-9+/]+=*", value) or re.search("[+/]A(?:KIA|SIA|Iza)", value):
         return False
     pem = base64.b64decode(value[: len(value) // 4 * 4])
     is_named = _CERTIFICATE_LABEL.search(before) is not None
