@@ -121,7 +121,8 @@ def _is_aws_secret(found: Candidate) -> bool:
 
 def _is_provider_key(found: Candidate) -> bool:
     prefix = re.match(_PREFIXES, found.value)
-    if prefix is None:
+    # A name that starts like a key may have a real one after it: ext_storage=AKIA...
+    if prefix is None or re.search(rf"[/=_.-](?:{'|'.join(_PROVIDER_KEYS)})", found.value):
         return True
     body = found.value[prefix.end() :]
     if prefix[0] == "npg_":
