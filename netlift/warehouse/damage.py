@@ -1,5 +1,6 @@
 """Errors of storage and of stages, whose messages quote no data."""
 
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,11 @@ _REMEDIES = {
     "tombstones.json": f"{_RESTORE}: without it, what was forgotten would be stored again.",
     "sources.json": f"{_RESTORE}, or delete it and name the sources to netlift run again.",
 }
+# All that DuckDB says of a Ctrl-C or of Dagster's interrupt: in a query, or while it calls Python.
+_INTERRUPT = re.compile(
+    r"Query interrupted\Z|Invalid Input Error: [\w ]+ Arrow source failed: "
+    r"(?:KeyboardInterrupt|DagsterExecutionInterruptedError)\b"
+)
 
 
 class DamagedFile(NetliftError):
@@ -47,8 +53,7 @@ def sanitized_errors() -> Iterator[None]:
         full = as_disk_full(error)
         if not full and isinstance(error, NetliftError | OSError):
             raise
-        # This is all that DuckDB says of a Ctrl-C.
-        if error.args == ("Query interrupted",):
+        if any(isinstance(text, str) and _INTERRUPT.match(text) for text in error.args):
             raise KeyboardInterrupt from None
         safe = full or NetliftError(f"unexpected {describe_crash(error)}")
     else:
