@@ -54,12 +54,15 @@ _OTHER_WORK = (
 )
 _RESERVATION = (
     r"(?i)\b(?:not|don'?t|never|no need|instead|but|why|wrong|fail\w*|before|не)\b|"
-    r"ないで|不要|别(?:提交|推送)|하지 ?마|"
+    r"n't\b|\b(?:cannot|unable)\b|ないで|不要|别(?:提交|推送)|하지 ?마|"
     # A question about git, or bringing the branch up to date.
-    r"\A\W*(?:what|which|is|was|did|explain)\b|\bget the (?:latest|last|previous)\b|"
+    r"\A\W*(?:what|which|how|is|are|was|did|explain)\b|\bget the (?:latest|last|previous)\b|"
     r"\bmerge (?:\w+ ){0,2}(?:(?:main|master) into|from (?:main|master|origin))\b"
 )
 _MAX_WRAP_UP_WORDS = 20
+
+# Rules to keep to, which are no plan.
+_STANDING_RULES = r"(?i)\S*\b(?:claude|agents|gemini|skill|readme|contributing|style)\.md\b"
 
 _NEXT_REQUEST = (
     r"(?i)\A\W*(?:(?:ok(?:ay)?|alright|good|great|nice|perfect|cool|thanks|thank you|awesome|"
@@ -162,7 +165,8 @@ def is_wrap_up() -> pl.Expr:
 
 
 def is_go_ahead_for_plan() -> pl.Expr:
-    return pl.col("is_handoff") | _matches(CARRY_OUT_PLAN)
+    words = _PROMPT.str.replace_all(_STANDING_RULES, "rules")
+    return pl.col("is_handoff") | _matches(CARRY_OUT_PLAN, words)
 
 
 def is_next_request() -> pl.Expr:
@@ -195,5 +199,5 @@ def is_greeting() -> pl.Expr:
     return _matches(_GREETING)
 
 
-def _matches(pattern: str) -> pl.Expr:
-    return _PROMPT.str.replace_all("’", "'", literal=True).str.contains(pattern).fill_null(False)
+def _matches(pattern: str, words: pl.Expr = _PROMPT) -> pl.Expr:
+    return words.str.replace_all("’", "'", literal=True).str.contains(pattern).fill_null(False)

@@ -75,12 +75,18 @@ def labelled_turns(events: pl.DataFrame, user_turns: pl.DataFrame) -> pl.DataFra
 def effect_by_rule() -> pl.Expr:
     """The effect that fixed phrases settle; null where they do not."""
     is_coding, is_typed = pl.col("is_coding"), pl.col("is_prompt")
-    is_pushback = _INTENT.is_in(PUSHBACK)
-    is_certain = pl.col("confidence").fill_null(0) >= _CERTAIN
+    is_pushback = _INTENT.is_in(PUSHBACK).fill_null(False)
+    confidence = pl.col("confidence").fill_null(0)
+    is_certain = confidence >= _CERTAIN
+    # "That is wrong, follow the plan" is no go-ahead.
+    is_sure_pushback = is_pushback & (confidence >= _SURE_OF_PUSHBACK)
+    # Only the judge sees the new work in "thanks, update the docs" or "implement TODO.md".
+    is_same_work = ~pl.col("is_new_work").fill_null(False)
+    is_thanks = prompts.is_brief_remark() & (_INTENT == "confirm") & is_same_work
     rules = (
         (prompts.is_housekeeping(), "nothing"),
         (prompts.is_command_to_wrap_up(), "wrap_up"),
-        (prompts.is_go_ahead_for_plan(), "go_ahead"),
+        (prompts.is_go_ahead_for_plan() & is_same_work & ~is_sure_pushback, "go_ahead"),
         (pl.col("is_menu"), "nothing"),
         (pl.col("command").is_not_null(), "opens"),
         (prompts.is_giving_up(), "give_up"),
@@ -89,7 +95,7 @@ def effect_by_rule() -> pl.Expr:
         (is_typed & pl.col("follows_menu"), "opens"),
         (is_typed & prompts.is_next_request() & (_INTENT == "confirm"), "accepts_and_opens"),
         (is_typed & prompts.is_next_request() & ~is_pushback, "opens"),
-        (is_typed & is_coding & prompts.is_brief_remark() & (_INTENT == "confirm"), "accepts"),
+        (is_typed & is_coding & is_thanks, "accepts"),
         (is_typed & is_coding & prompts.is_greeting(), "nothing"),
         (is_typed & prompts.is_plain_question() & is_pushback & ~is_certain, "continues"),
         (~is_typed & prompts.is_plain_question(), "continues"),

@@ -111,6 +111,10 @@ CASES = {
     "a hand-off whose log is missing": ([ASK, PLAN, DENY, STOP], "a:unjudged:sitting_end"),
     "a hand-off whose plan is missing": ([HANDOFF, A, COMMIT], "a:clean:wrap_up"),
     "a go-ahead in words": ([ASK, A, user("ok, implement the plan"), A], "a:unjudged:sitting_end"),
+    "told to keep to the plan": (
+        [ASK, A, user("a failure again. Follow the plan"), A],
+        "a:unconfirmed:sitting_end",
+    ),
     "a denied call": ([ASK, A, DENY, GO_ON, A, CONFIRM], "a:recovered:confirm"),
     "an interrupt to ask": ([ASK, A, STOP, user("other"), A, CONFIRM], "a:clean:confirm"),
     "an interrupt to correct": ([ASK, A, STOP, FAIL, A, CONFIRM], "a:recovered:confirm"),
@@ -142,6 +146,10 @@ def build_sure(*script):
         (A, "yes, start on the third", "proceed", True, "clean unjudged"),
         (A, "implement the export feature from issue #41", "request", False, "unjudged"),
         (A, "commit this", "request", True, "clean"),
+        (A, "thanks, update the docs", "confirm", True, "clean unjudged"),
+        (A, "thanks, tidy it a bit", "confirm", False, "clean"),
+        (A, "implement @TODO.md", "request", True, "clean unjudged"),
+        (A, "implement @TODO.md", "proceed", False, "unjudged"),
         (SAID, "make it two pages long", "request", False, "unjudged"),
         (SAID, "make it two pages long", "request", None, "clean unjudged"),
     ],
@@ -180,6 +188,12 @@ def test_a_plain_question_is_no_pushback_and_no_correction():
     assert tables.user_turns["intent"].to_list() == ["correction"]
     assert tables.tasks["pushbacks"].to_list() == [0]
     assert parts(tables, "steerability") == [(2, 2)]
+
+
+@pytest.mark.parametrize("work", [A, SAID])
+def test_a_phrase_opens_a_task_though_the_classifier_is_unsure(work):
+    tables = build(ASK, work, user("now list the uncertain cases"), SAID)
+    assert tables.tasks["state"].to_list() == ["clean", "unjudged"]
 
 
 def test_a_task_starts_at_its_request():

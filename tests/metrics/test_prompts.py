@@ -20,13 +20,22 @@ PHRASES = {
             "fix the test, then commit",
             "why did the commit fail?",
             *("is it merged?", "it was never merged", "no need to commit and push"),
+            *("I can't commit and push", "unable to pull and push", "how do I commit and push?"),
+            *("I wish you hadn't squash, push and finalize", "are we ready to merge?"),
             *("get the latest commit", "merge main into this branch"),
             *("コミットしないで", "プッシュ通知を追加して", "不要提交代码", "커밋하지 마"),
         ],
     ),
     prompts.is_go_ahead_for_plan: (
-        ["Implement the plan.", "ok, execute docs/plans/export.md", "please follow your plan"],
-        ["write a plan", "implement the planner", "do not implement the plan"],
+        [
+            *("Implement the plan.", "ok, execute docs/plans/export.md", "please follow your plan"),
+            *("follow docs/plans/export.md", "implement the plan and follow CLAUDE.md"),
+        ],
+        [
+            *("write a plan", "implement the planner", "do not implement the plan"),
+            *("add a login page and follow AGENTS.md", "no, follow @docs/style.md"),
+            "there are reviews, proceed with the @.claude/skills/review/SKILL.md",
+        ],
     ),
     prompts.is_next_request: (
         ["perfect, now add a changelog", "Next: write the docs"],
