@@ -104,7 +104,8 @@ def _turn_notes(event: _Row) -> Iterator[str]:
         return
     yield f"{event['intent']} {event['confidence']:.0%}"
     if event["is_uncertain"]:
-        yield "too unsure to count"
+        # A phrase or the task model may still give the turn an effect.
+        yield "unsure" if event["effect"] or event["opens_task"] else "too unsure to count"
     elif event["intent"] in _OUTRANKED.get(event["thumb"], ()):
         yield "outranked by the thumb"
     if event["tone"] != "neutral":

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from netlift.explain.session_timeline import _turn_notes
 from tests.homes import session
 from tests.report.building import built_home
 
@@ -50,3 +51,12 @@ def test_explain_lists_the_sessions_behind_a_number_worst_first(cli):
 )
 def test_explain_names_a_mistake(cli, arguments, cause):
     assert cause in cli("explain", *arguments, expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("effect", "note"), [("pushback", "unsure"), (None, "too unsure to count")]
+)
+def test_a_turn_that_counted_is_not_said_to_be_too_unsure_to_count(effect, note):
+    turn = {"intent": "request", "text": "hm", "confidence": 0.4, "is_uncertain": True}
+    turn |= {"tone": "neutral", "reminder": False, "effect": effect, "opens_task": False}
+    assert list(_turn_notes(turn)) == ["request 40%", note]
