@@ -16,7 +16,7 @@ from netlift.core.frame_cache import FrameCache
 from netlift.core.sql import sql_text
 from netlift.intake.manifest import index_version
 from netlift.intent.classifier import Classifier
-from netlift.intent.version import ADAPTER_FILE, REFINEMENT_FILE
+from netlift.intent.version import ADAPTER_FILE, LARGE_ADAPTER_FILE, REFINEMENT_FILE
 from netlift.metrics import timeline
 from netlift.settings.config import Config, parse_config
 from netlift.stages import purge
@@ -153,7 +153,7 @@ def test_the_packages_that_stages_use_hold_no_data_that_a_version_would_miss():
     packages = {module.split(".")[1] for root in roots for module, _ in covered_definitions(*root)}
     files = [path for name in packages for path in (CHECKOUT / "netlift" / name).rglob("[!.]*.*")]
     data = {p.name for p in files if p.suffix not in (".py", ".pyc", ".toml")}
-    assert data == {ADAPTER_FILE, REFINEMENT_FILE}
+    assert data == {ADAPTER_FILE, LARGE_ADAPTER_FILE, REFINEMENT_FILE}
 
 
 def test_every_query_is_named_in_full_and_every_name_is_a_query():
