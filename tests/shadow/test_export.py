@@ -6,7 +6,7 @@ import pytest
 from netlift.shadow.tasks import read_tasks
 from tests.homes import Cli, write_log
 
-ADDRESS = "someone" + "@" + "example.org"
+ADDRESS = "marta.ruiz" + "@" + "example.org"
 
 
 def session(name, request, kind, steps, model="m-1"):

@@ -42,7 +42,8 @@ def test_each_format_claims_its_own(save, name):
 @given(data=st.data())
 def test_damaged_records_never_lose_the_file(save, name, data):
     damaged = json.loads(json.dumps(FORMATS[name]))
-    for _ in range(data.draw(st.integers(1, 3))):
+    faults = data.draw(st.integers(1, 3))
+    for _ in range(faults):
         *path, last = data.draw(st.sampled_from(list(places(damaged))))
         holder = damaged
         for key in path:
@@ -50,7 +51,8 @@ def test_damaged_records_never_lose_the_file(save, name, data):
         holder[last] = json.loads(json.dumps(data.draw(ODD_VALUES)))
     whole = parse(save(FORMATS[name])).events
     log = parse(save(FORMATS[name] + damaged))
-    assert log.events.height >= whole.height - 1
+    # Where a later copy of a record updates the earlier, each fault may blank one event.
+    assert log.events.height >= whole.height - faults
     assert not any("nightly" in reason for reason in log.reasons)
 
 
