@@ -20,7 +20,7 @@ from netlift.intent.text import Tokens
 WordVectors = Callable[[NDArray[np.int64]], Floats]
 
 _BATCH = 64
-_BATCHES_SORTED_TOGETHER = 8
+_BATCHES_SORTED_TOGETHER = 24
 _HEAD_RATE_FACTOR = 7
 _WARM_UP_SHARE = 0.08
 _CONSISTENCY_WEIGHT = 2.0
@@ -53,6 +53,8 @@ class TorchModel:
             "hidden_size": width,
             "intermediate_size": wide,
             "num_hidden_layers": sum(name.endswith("query.weight") for name in start),
+            # On a CPU, plain products train over twice as fast as torch's fused attention.
+            "attn_implementation": "eager",
         }
         self._model: Any = BertModel(BertConfig.from_dict(shape), add_pooling_layer=False)
         self._model.head = torch.nn.Linear(width, SCORE_COUNT)
@@ -122,7 +124,7 @@ class TorchModel:
         ids[is_token] = np.concatenate(batch)
         words, mask = self._tensor(self._word_vectors(ids)), self._tensor(is_token).unsqueeze(-1)
         with torch.autocast(self._device, torch.bfloat16, enabled=self._has_bfloat16):
-            output = self._model(inputs_embeds=words, attention_mask=mask.mT.unsqueeze(1))
+            output = self._model(inputs_embeds=words, attention_mask=mask.squeeze(-1))
         pooled = (output.last_hidden_state.float() * mask).sum(1) / mask.sum(1)
         scores: torch.Tensor = self._model.head(pooled)
         return scores
