@@ -183,10 +183,13 @@ def _is_unexplained_password(found: Candidate) -> bool:
     return not _IN_A_PATH.search(Vicinity(found).line_before)
 
 
+def _may_be_chosen_before_a_host(value: str) -> bool:
+    """The value, or its part before an @, as in Oracle's `user/password@host`."""
+    return any(map(shapes.may_be_chosen, {value, value.partition("@")[0]}))
+
+
 def _may_be_a_password(value: str) -> bool:
-    """The part before an @ counts too, as in Oracle's `user/password@host`."""
-    is_chosen = any(map(shapes.may_be_chosen, {value, value.partition("@")[0]}))
-    return is_chosen or shapes.is_drawn_password(value)
+    return _may_be_chosen_before_a_host(value) or shapes.is_drawn_password(value)
 
 
 def _is_rest_of_a_password(found: Candidate) -> bool:
@@ -203,7 +206,7 @@ def _is_named_password(found: Candidate) -> bool:
     if found.after.startswith("-") or _is_escaped_url(found):
         return False
     if re.search(r"(?i)(?:auth=|:thin:)\w+/\Z", found.before[-30:]):
-        return shapes.may_be_chosen(value.partition("@")[0]) or shapes.may_be_chosen(value)
+        return _may_be_chosen_before_a_host(value)
     if _is_part_of_a_name(found):
         return False
     is_drawn = shapes.is_drawn_password(value)

@@ -119,10 +119,13 @@ def _is_aws_secret(found: Candidate) -> bool:
     return _is_key_data(found) and bool(re.search(r"(?i)aws|secret|\[API_KEY\]", found.before))
 
 
+# A name that starts like a key may have a real one after it: ext_storage=AKIA...
+_KEY_AFTER_A_NAME = rf"[/=_.-](?:{'|'.join(_PROVIDER_KEYS)})"
+
+
 def _is_provider_key(found: Candidate) -> bool:
     prefix = re.match(_PREFIXES, found.value)
-    # A name that starts like a key may have a real one after it: ext_storage=AKIA...
-    if prefix is None or re.search(rf"[/=_.-](?:{'|'.join(_PROVIDER_KEYS)})", found.value):
+    if prefix is None or re.search(_KEY_AFTER_A_NAME, found.value):
         return True
     body = found.value[prefix.end() :]
     if prefix[0] == "npg_":

@@ -1,7 +1,6 @@
 """`netlift evaluate --judge`."""
 
 import json
-import re
 
 import pytest
 
@@ -41,8 +40,7 @@ def test_the_judge_is_scored_beside_the_classifier(cli, server, file):
 
 def test_a_budget_of_nothing_gives_the_estimate_and_sends_nothing(cli, server, file):
     cli.configure(server.settings("max_tokens_per_day = 0"))
-    said = cli("evaluate", file, "--judge", expect=1).err
-    assert re.search(r"4 turns to label, about [2-4],\d{3} tokens", said)
+    assert "4 turns to label, about 3," in cli("evaluate", file, "--judge", expect=1).err
     assert server.requests == []
 
 
