@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from netlift.bert.files import cached_folder
 from netlift.bert.pretrained import LARGE, TOKENIZER, WEIGHTS
-from netlift.bert.runtime import has_gpu, open_session
+from netlift.bert.runtime import has_gpu, open_session, run_batches
 from netlift.bert.weights import Floats
 from netlift.intent.adapter import Adapter
 from netlift.intent.batches import unpadded_batches
@@ -32,18 +32,21 @@ class LargeNetwork:
         build = partial(_build, source, adapter, quantized=not on_gpu)
         folder = cached_folder(f"model-{version}-{'float32' if on_gpu else 'int8'}", build)
         self._weights = load_file(folder / _ENDS)
-        self._session = open_session(folder / _GRAPH, on_gpu=on_gpu)
+        self._session = open_session(folder / _GRAPH, on_gpu=on_gpu, threads=1)
         self._inputs = partial(large_inputs, load_tokenizer(folder / TOKENIZER), adapter.truncation)
 
     def scores(self, texts: Sequence[str]) -> Floats:
         """The logits of prepared texts."""
         inputs = self._inputs(texts)
         scores = np.empty((len(inputs), TURN_SCORE_COUNT), np.float32)
-        for rows in unpadded_batches(inputs, _TOKENS_PER_BATCH):
+
+        def score(rows: list[int]) -> None:
             words = self._weights[_WORDS][np.array([inputs[row] for row in rows])]
             (hidden,) = self._session.run(None, {"embedded": words.astype(np.float32)})
             # Unlike a matrix product, einsum sums in the same order whatever the number of rows.
             scores[rows] = np.einsum("rw,sw->rs", hidden.mean(axis=1), self._weights["head.weight"])
+
+        run_batches(score, unpadded_batches(inputs, _TOKENS_PER_BATCH))
         return np.asarray(scores + self._weights["head.bias"])
 
 

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 from netlift.bert.encoder import Encoder
 from netlift.bert.files import cached_folder
-from netlift.bert.runtime import Runtime, embeddings_and_heads, has_gpu
+from netlift.bert.runtime import Runtime, embeddings_and_heads, has_gpu, run_batches
 from netlift.bert.weights import Floats
 from netlift.intent.adapter import Adapter
 from netlift.intent.batches import unpadded_batches
@@ -28,7 +28,7 @@ class Network:
         build = partial(_build, encoder, adapter, quantized=not on_gpu)
         folder = cached_folder(f"model-{version}-{'float32' if on_gpu else 'int8'}", build)
         self._weights = load_file(folder / _WEIGHTS)
-        self._runtime = Runtime(folder / _GRAPH, self._weights, on_gpu=on_gpu)
+        self._runtime = Runtime(folder / _GRAPH, self._weights, on_gpu=on_gpu, threads=1)
         self._encoder = encoder
         self._truncation = adapter.truncation
 
@@ -36,9 +36,12 @@ class Network:
         """The mean of each prepared text's token vectors in each of `LAYERS`, side by side."""
         inputs = [self._truncation.apply(ids) for ids in self._encoder.tokenize(texts)]
         pooled = np.empty((len(inputs), len(LAYERS) * WIDTH), np.float32)
-        for rows in unpadded_batches(inputs, _TOKENS_PER_BATCH):
+
+        def pool(rows: list[int]) -> None:
             words = self._encoder.word_vectors(np.array([inputs[row] for row in rows]))
             pooled[rows] = np.hstack([h.mean(axis=1) for h in self._runtime.hidden_states(words)])
+
+        run_batches(pool, unpadded_batches(inputs, _TOKENS_PER_BATCH))
         return pooled
 
     def scores(self, texts: Sequence[str]) -> Floats:
