@@ -40,7 +40,7 @@ class Encoder:
     @cached_property
     def _tokenizer(self) -> UnigramTokenizer:
         convert = partial(convert_tokenizer, self._folder / TOKENIZER)
-        return UnigramTokenizer(cached_folder(f"tokenizer-{_REVISION}", convert))
+        return UnigramTokenizer(cached_folder(f"vocabulary-{_REVISION}", convert))
 
     @cached_property
     def _words(self) -> tuple[NDArray[np.int8], Floats]:

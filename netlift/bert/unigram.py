@@ -8,19 +8,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import msgspec
+import polars as pl
 from tokenizers import Tokenizer
 from tokenizers.models import Unigram
 
-_STEPS, _VOCABULARY = "steps.json", "vocabulary.msgpack"
-
-
-class _Vocabulary(msgspec.Struct):
-    pieces: list[str]
-    scores: list[float]
-    unknown_id: int
-    # An unknown character's score follows from the lowest of all.
-    rarest_id: int
-    longest_piece: int
+_STEPS, _VOCABULARY = "steps.json", "vocabulary.arrow"
 
 
 def convert_tokenizer(tokenizer_file: Path, into: Path) -> None:
@@ -28,11 +20,14 @@ def convert_tokenizer(tokenizer_file: Path, into: Path) -> None:
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     # The scores as the library parses them, which may differ from Python's in the last bit.
     model = msgspec.json.decode(tokenizer.to_str())["model"]
-    pieces, scores = map(list, zip(*model["vocab"], strict=True))
-    vocabulary = _Vocabulary(
-        pieces, scores, model["unk_id"], scores.index(min(scores)), max(map(len, pieces))
+    pieces = pl.DataFrame(model["vocab"], {"piece": pl.String, "score": pl.Float64}, orient="row")
+    is_unknown = pl.col("id") == model["unk_id"]
+    # An unknown character's score follows from the lowest of all.
+    is_needed = is_unknown | (pl.col("id") == pl.col("score").arg_min())
+    vocabulary = pieces.with_row_index("id").with_columns(
+        is_unknown=is_unknown, is_needed=is_needed
     )
-    (into / _VOCABULARY).write_bytes(msgspec.msgpack.encode(vocabulary))
+    vocabulary.write_ipc(into / _VOCABULARY)
     steps = Tokenizer(Unigram())
     steps.normalizer, steps.pre_tokenizer = tokenizer.normalizer, tokenizer.pre_tokenizer
     steps.save(str(into / _STEPS))
@@ -45,9 +40,8 @@ class UnigramTokenizer:
         steps = Tokenizer.from_file(str(folder / _STEPS))
         self._normalize = steps.normalizer.normalize_str
         self._split = steps.pre_tokenizer.pre_tokenize_str
-        stored = (folder / _VOCABULARY).read_bytes()
-        self._vocabulary = msgspec.msgpack.decode(stored, type=_Vocabulary)
-        self._ids = {piece: number for number, piece in enumerate(self._vocabulary.pieces)}
+        self._vocabulary = pl.read_ipc((folder / _VOCABULARY).read_bytes())
+        self._longest: int = self._vocabulary.select(pl.col("piece").str.len_chars().max()).item()
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         split = [[word for word, _ in self._split(self._normalize(text))] for text in texts]
@@ -55,20 +49,15 @@ class UnigramTokenizer:
         return [[token for word in words for token in tokens[word]] for words in split]
 
     def _tokens_by_word(self, words: Collection[str]) -> dict[str, list[int]]:
-        whole = self._vocabulary
-        kept = sorted({whole.unknown_id, whole.rarest_id, *self._pieces_within(words)})
-        model = Unigram(
-            [(whole.pieces[number], whole.scores[number]) for number in kept],
-            kept.index(whole.unknown_id),
-        )
-        return {word: [kept[token.id] for token in model.tokenize(word)] for word in words}
+        is_within = pl.col("piece").is_in(self._substrings(words).implode())
+        kept = self._vocabulary.filter(is_within | pl.col("is_needed"))
+        model = Unigram(kept.select("piece", "score").rows(), kept["is_unknown"].arg_max())
+        ids = kept["id"].to_list()
+        return {word: [ids[token.id] for token in model.tokenize(word)] for word in words}
 
-    def _pieces_within(self, words: Collection[str]) -> set[int]:
-        ids, longest = self._ids, self._vocabulary.longest_piece
+    def _substrings(self, words: Collection[str]) -> pl.Series:
+        """Those that are short enough to be a piece."""
+        longest = self._longest
         tails = {word[start : start + longest] for word in words for start in range(len(word))}
-        return {
-            number
-            for tail in tails
-            for end in range(1, len(tail) + 1)
-            if (number := ids.get(tail[:end])) is not None
-        }
+        heads = [tail[:end] for tail in tails for end in range(1, len(tail) + 1)]
+        return pl.Series(heads, dtype=pl.String)
