@@ -17,6 +17,8 @@ _MAX_BYTES = 64 * 2**20
 _FOLDER = "warehouse/desensitized_events"
 _RETIRED_KEY = "warehouse/retired_parts.json"
 _ROW_GROUP_BYTES = 2**20
+# Each column of a row group has a fixed cost, so one of long rows may be up to four times as large.
+_ROW_GROUP_ROWS = 2_500
 
 
 def fills_part_file(rows: int, size: int) -> bool:
@@ -62,6 +64,7 @@ def write_part_file(output: StagedWrite, rows: pl.DataFrame) -> None:
         return
     started_at = pl.col("timestamp").min().over("session_id")
     group_rows = 1 + int(rows.height * _ROW_GROUP_BYTES / rows.estimated_size())
+    group_rows = min(max(group_rows, _ROW_GROUP_ROWS), 4 * group_rows)
     output.write(rows.sort(started_at, maintain_order=True), group_rows)
     output.end_file()
 

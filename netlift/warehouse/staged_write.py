@@ -13,8 +13,8 @@ from netlift.core.contract import Table
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.settings.privacy import PrivacySettings
 
-# With fewer, a dictionary for each column makes a file both larger and slower.
-_MIN_ROWS_FOR_DICTIONARIES = 1_000
+# With fewer in a row group, a dictionary for each column costs time and saves next to nothing.
+_MIN_ROWS_FOR_DICTIONARIES = 3_000
 
 
 @dataclass
@@ -39,19 +39,20 @@ class StagedWrite:
         if secrets:
             return
         rows = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+        group_rows = min(group_rows or frame.height, frame.height)
         if self._writer is None:
             self.files.append(self.folder / f"{uuid.uuid4().hex}.parquet")
             self._writer = pq.ParquetWriter(
                 self.files[-1],
                 rows.schema,
                 compression="zstd",
-                use_dictionary=frame.height >= _MIN_ROWS_FOR_DICTIONARIES,
+                use_dictionary=group_rows >= _MIN_ROWS_FOR_DICTIONARIES,
                 write_page_checksum=True,
                 # The least and greatest of long texts would swell the footer.
                 write_statistics=[name for name, kind in frame.schema.items() if kind != pl.String],
             )
         if frame.height:
-            self._writer.write_table(rows, row_group_size=group_rows or frame.height)
+            self._writer.write_table(rows, row_group_size=group_rows)
 
     def end_file(self, notes: Mapping[str, str] | None = None) -> None:
         """Close the file, with the notes in its footer. The next write begins another."""
