@@ -13,6 +13,7 @@ import netlift
 from netlift.cli import commands, options
 from netlift.cli.output import say
 from netlift.core.errors import InputError, NetliftError
+from netlift.core.frame_stack import with_roomy_stack
 from netlift.warehouse.full_disk import as_disk_full
 from netlift.warehouse.location import home_path
 
@@ -26,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parse(list(sys.argv[1:] if argv is None else argv))
     args.home = home_path(args.home)
     try:
-        status = args.run(args) or 0
+        status = with_roomy_stack(lambda: args.run(args)) or 0
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
