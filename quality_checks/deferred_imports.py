@@ -15,7 +15,8 @@ class _StandIn(ModuleType):
     """Imports the real module once one of its names is used."""
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
+        # `__path__` is asked for on the way to a submodule.
+        if name.startswith("__") and name != "__path__":
             raise AttributeError(name)
         self.withdraw()
         return getattr(import_module(self.__name__), name)

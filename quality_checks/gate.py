@@ -11,8 +11,8 @@ from netlift.warehouse.staged_write import StagedWrite
 from quality_checks.deferred_imports import deferred_imports
 from quality_checks.field_copies import quick_field_copies
 
-# Great Expectations imports these for its charts and statistical tests.
-_UNUSED_BY_THE_GATE = ("altair", "scipy.stats")
+# Great Expectations imports these for its charts, statistical tests, pages and remote stores.
+_UNUSED_BY_THE_GATE = ("altair", "boto3", "jsonschema", "mistune", "requests", "scipy.stats")
 
 
 def audit(outputs: Sequence[StagedWrite]) -> list[list[str]]:
