@@ -3,7 +3,8 @@
 import re
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, REST_OF_LINE, Candidate, Rule, RuleSet
+from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, REST_OF_LINE, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 
 def _is_literal(found: Candidate) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from netlift.privacy import shapes, values
 from netlift.privacy.credentials import VALUE
-from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, Candidate, Rule, RuleSet
+from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 # With these, -p names a folder, a package, a project or a profile.
 _TAKES_NO_PASSWORD = re.compile(

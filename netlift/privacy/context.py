@@ -10,7 +10,8 @@ from dataclasses import replace
 
 from netlift.privacy import shapes, values
 from netlift.privacy.prose import is_word_list
-from netlift.privacy.rule import QUOTE, Candidate, Rule, RuleSet
+from netlift.privacy.rule import QUOTE, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 from netlift.privacy.vicinity import KEY, LOGIN, PASSWORD, REACH, SURE_KEY, Vicinity
 
 _LONGEST_UNEXPLAINED = 160

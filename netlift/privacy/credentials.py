@@ -5,7 +5,8 @@ import re
 from urllib.parse import unquote_plus
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Candidate, Rule, RuleSet
+from netlift.privacy.rule import COLOUR, QUOTE, QUOTED, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 # A value without quotes is printable ASCII, less the characters that end it in code or a shell.
 BARE = r"""[!-~&&[^"'`\\,;&|<>(){}\[\]=:]][!-~&&[^"'`\\,;&|<>(){}\[\]]]*"""

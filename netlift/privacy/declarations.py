@@ -3,7 +3,8 @@
 import re
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import QUOTE, QUOTED, Candidate, Rule, RuleSet
+from netlift.privacy.rule import QUOTE, QUOTED, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 _NAME = r"(?i-u:passw(?:or)?d|secret|token|key)"
 _TYPE = r"\[\d*\]| ?: ?[\w&\[\]|<>.?]+(?: \| None| str)?| As \w+| string| \{ get; (?:set; )?\}"

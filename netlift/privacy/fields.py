@@ -5,17 +5,8 @@ from collections.abc import Iterator
 
 from netlift.privacy import calls, shapes, values
 from netlift.privacy.credentials import VALUE
-from netlift.privacy.rule import (
-    NEWLINE,
-    QUOTE,
-    QUOTED,
-    REST_OF_LINE,
-    Candidate,
-    Rule,
-    RuleSet,
-    in_any_case,
-    with_joint_prefilter,
-)
+from netlift.privacy.rule import NEWLINE, QUOTE, QUOTED, REST_OF_LINE, Candidate, Rule, in_any_case
+from netlift.privacy.rule_sets import JointSets, RuleSet
 
 _LINE = re.compile(r"(?:\A|(?<=\n)|(?<=\\n))(?:[^\n\\]|\\++[^n\n])*+")
 _CELL = re.compile(r"(?:\A|(?<=[,|\t]))[^,|\t]*")
@@ -338,7 +329,7 @@ RULES = RuleSet(
     RuleSet(
         r'(?:ord|ret|ken|[kK]ey)(?:;\w|\\*"[,;]\\*")|(?:;|","|";")[pP]assword', _EXPORTED_TABLE
     ),
-    with_joint_prefilter(
+    JointSets(
         RuleSet("kty", _JSON_WEB_KEY),
         RuleSet("Jwt|JWT", _JWT_KEY),
         RuleSet("ParameterKey|SecureString", _VALUE_BEFORE_NAME),

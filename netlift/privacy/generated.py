@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 
 from netlift.privacy import shapes
-from netlift.privacy.rule import COLOUR, QUOTE, Candidate, Rule, RuleSet
+from netlift.privacy.rule import COLOUR, QUOTE, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 _LONGEST = 200
 _OPENING = re.compile(r"""\\*["'`]""")

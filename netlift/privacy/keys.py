@@ -4,7 +4,8 @@ import base64
 import re
 
 from netlift.privacy import shapes
-from netlift.privacy.rule import COLOUR, START, Candidate, Rule, RuleSet
+from netlift.privacy.rule import COLOUR, START, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 _PROVIDER_KEYS = (
     r"sk-(?:ant|proj|svcacct|admin|or|lf|live|test|None)-[\w-]{16,}",  # Anthropic, OpenAI, others
@@ -160,10 +161,11 @@ _PROVIDER_KEY = Rule(
     before=_BEFORE_KEY,
     accept=_is_provider_key,
 )
+_STARTS_OF_KEYS = rf"{'|'.join(map(_start_of, _PROVIDER_KEYS))}|(?:{_PREFIXES})[\w+/=-]{{6}}"
 PROVIDER_KEYS = RuleSet(
-    rf"(?:{_BEFORE_KEY})(?:{'|'.join(map(_start_of, _PROVIDER_KEYS))}|(?:{_PREFIXES})[\w+/=-]{{6}})"
-    rf"|{_MARKS_OF_UNPREFIXED}",
+    rf"(?:{_BEFORE_KEY})(?:{_STARTS_OF_KEYS})|{_MARKS_OF_UNPREFIXED}",
     _PROVIDER_KEY,
+    scanned=f"{_STARTS_OF_KEYS}|{_MARKS_OF_UNPREFIXED}",
 )
 TOKENS = RuleSet(
     r"eyJ|ZXlK|slack\.com/|/api/webhooks/|/IncomingWebhook/|otpauth|rtmps?:|/v[123]/[\w-]{8}"

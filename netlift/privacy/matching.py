@@ -23,6 +23,10 @@ class Texts:
             texts = texts.to_list()
         self._texts = texts
 
+    @property
+    def are_few(self) -> bool:
+        return isinstance(self._texts, list)
+
     def series(self) -> pl.Series:
         return pl.Series(self._texts, dtype=pl.String)
 

@@ -4,7 +4,8 @@ import ipaddress
 import re
 
 from netlift.privacy import impersonal
-from netlift.privacy.rule import QUOTE, START, Candidate, Rule, RuleSet
+from netlift.privacy.rule import QUOTE, START, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 _FILE_ENDINGS = frozenset(
     """png jpg jpeg gif svg webp js mjs ts tsx jsx css json yaml yml txt service socket timer

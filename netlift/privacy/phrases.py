@@ -5,16 +5,8 @@ from collections.abc import Iterator
 
 from netlift.privacy import values
 from netlift.privacy.prose import is_word_list
-from netlift.privacy.rule import (
-    NEWLINE,
-    QUOTE,
-    REST_OF_LINE,
-    START,
-    Candidate,
-    Rule,
-    RuleSet,
-    in_any_case,
-)
+from netlift.privacy.rule import NEWLINE, QUOTE, REST_OF_LINE, START, Candidate, Rule, in_any_case
+from netlift.privacy.rule_sets import RuleSet
 
 # One less than a wallet makes, since another rule may have masked the first word.
 _SHORTEST_SEED = 11

@@ -3,7 +3,8 @@
 import re
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import QUOTED, Candidate, Rule, RuleSet
+from netlift.privacy.rule import QUOTED, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 _NAMES_PASSWORD = re.compile(
     r"pass|pwd|\bpw|\bpin\b|contrase|senha|пароль|kennwort|wachtwoord|mdp|hasło|şifre|lösenord"

@@ -29,15 +29,8 @@ from netlift.privacy import (
     vicinity,
 )
 from netlift.privacy.matching import Texts
-from netlift.privacy.rule import (
-    CaseFoldedSets,
-    Detector,
-    Rule,
-    RuleSet,
-    Span,
-    with_joint_prefilter,
-    without_brackets,
-)
+from netlift.privacy.rule import Detector, Rule, Span, without_brackets
+from netlift.privacy.rule_sets import JointSets, RuleSet, ScannedSets
 from netlift.settings.privacy import PrivacySettings
 
 WITHHELD = "[WITHHELD]"
@@ -48,56 +41,60 @@ _WORDS_OF_RULES = (
     r"|(?:ion|time|fa|in|ity|ator|sms|ess|door|pad|alarm) code)"
     r"|(?i-u:senha|mdp|kennwort|wachtwoord|salasana|heslo|sandi|c(?:l|hi?)ave|leutel|eton |u5bc6)"
     r"|SecureString|_PAT"
-    # Any letter of another alphabet, since listing those words would slow the search.
-    r"|[À-\u1fff\u3040-\ud7ff]"
 )
+# Or any letter of another alphabet, since listing those words would slow the search.
+_OTHER_LETTER = r"[À-\u1fff\u3040-\ud7ff]"
+_FIRST_BYTE_OF_OTHER_LETTER = r"[\xc3-\xe1\xe3-\xed]"
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
-    keys.PROVIDER_KEYS,
-    with_joint_prefilter(
-        keys.TOKENS,
-        credentials.COMMANDS,
-        credentials.BARE_PASSWORDS,
-        generated.IN_COMMANDS,
-        commands.ARGUMENTS,
-        unlabelled.RULES,
-        unlabelled.LOGINS,
-        personal.EMAILS,
-        personal.LOGINS,
-        personal.HOME_PATHS,
-    ),
-    # Joined with the prefilters above, these would take three times as long.
-    RuleSet(
-        _WORDS_OF_RULES,
-        keys.AWS_SECRETS,
-        CaseFoldedSets(
-            credentials.ASSIGNMENTS,
-            credentials.FLAGS,
-            prose.STATED,
-            prose.NEARBY,
-            commands.TYPED,
-            declarations.RULES,
-            generated.ASSIGNED,
-            context.LETTERS,
-            # These are rare, so one pass rules them all out.
-            with_joint_prefilter(
-                credentials.ESCAPED_ASSIGNMENTS,
-                phrases.ASSIGNED,
-                declarations.NAMED_AFTER,
-                prose.ABROAD,
-                prose.ONE_TIME_CODES,
-                calls.ARGUMENTS,
-                commands.WRITTEN,
-            ),
+    ScannedSets(
+        keys.PROVIDER_KEYS,
+        JointSets(
+            keys.TOKENS,
+            credentials.COMMANDS,
+            credentials.BARE_PASSWORDS,
+            generated.IN_COMMANDS,
+            commands.ARGUMENTS,
+            unlabelled.RULES,
+            unlabelled.LOGINS,
+            personal.EMAILS,
+            personal.LOGINS,
+            personal.HOME_PATHS,
         ),
-        context.KEYS,
-        context.PASSWORDS,
+        RuleSet(
+            f"{_WORDS_OF_RULES}|{_OTHER_LETTER}",
+            ScannedSets(
+                keys.AWS_SECRETS,
+                credentials.ASSIGNMENTS,
+                credentials.FLAGS,
+                prose.STATED,
+                prose.NEARBY,
+                commands.TYPED,
+                declarations.RULES,
+                generated.ASSIGNED,
+                context.LETTERS,
+                # These are rare, so one pass rules them all out.
+                JointSets(
+                    credentials.ESCAPED_ASSIGNMENTS,
+                    phrases.ASSIGNED,
+                    declarations.NAMED_AFTER,
+                    prose.ABROAD,
+                    prose.ONE_TIME_CODES,
+                    calls.ARGUMENTS,
+                    commands.WRITTEN,
+                ),
+                in_lower_case=True,
+            ),
+            context.KEYS,
+            context.PASSWORDS,
+            scanned=f"{_WORDS_OF_RULES}|{_FIRST_BYTE_OF_OTHER_LETTER}",
+        ),
     ),
     # These go by kinds of characters, not by words, and together cost hardly more than one.
-    with_joint_prefilter(keys.KEY_LINES, context.UNEXPLAINED, personal.NUMBERS),
+    JointSets(keys.KEY_LINES, context.UNEXPLAINED, personal.NUMBERS),
 )
 # These see whole texts, since a value or its label may be on another line.
-_BLOCK_RULES = (keys.PRIVATE_KEYS, fields.RULES, phrases.RULES, commands.STORED)
+_BLOCK_RULES = (ScannedSets(keys.PRIVATE_KEYS, fields.RULES, phrases.RULES, commands.STORED),)
 _MAX_ROUNDS = 8
 _ONLY_KEY_DATA = r"^[\s\d+→]*\[(?:PRIVATE_KEY|SECRET)\]\s*$"
 _KINDS = (

@@ -1,7 +1,7 @@
 """What a rule is, and how its matches are found.
 
-All searching is done by Rust's regular expressions, which take linear time but cannot look
-around. Python only judges each match, from a bounded stretch of the text on either side.
+Matches are found by Rust's regular expressions, which take linear time but cannot look around.
+Python only judges each match, from a bounded stretch of the text on either side.
 """
 
 import re
@@ -157,57 +157,6 @@ class Rule:
         if self.locate is None:
             return [Span(start, end, self.kind, self.is_guess)]
         return [Span(start + first, start + last, self.kind) for first, last in self.locate(found)]
-
-
-class RuleSet:
-    """Rules that run only on the texts that match `prefilter`.
-
-    It must match wherever a rule accepts a value. It is kept simple, because one expression made of
-    all the rules overflows the regex engine's state cache and runs 30 times slower.
-    """
-
-    def __init__(self, prefilter: str, *rules: Detector, rough: str = "") -> None:
-        self.prefilter = with_ascii_classes(prefilter)
-        # A wider prefilter of plain strings, which adds few states to a joint one.
-        self.rough = rough or self.prefilter
-        self.rules = rules
-
-    def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
-        return self.find_among(texts, texts.matching(self.prefilter))
-
-    def find_among(self, texts: Texts, rows: list[int]) -> Iterator[tuple[int, Span]]:
-        if not rows:
-            return
-        suspects = texts.take(rows)
-        for rule in self.rules:
-            for index, span in rule.find(suspects):
-                yield rows[index], span
-
-
-class CaseFoldedSets:
-    """Rule sets whose prefilters are put in lower case, and tried on texts in lower case.
-
-    Words in one case are found four times as fast. No prefilter may exclude a letter, as [^a] does.
-    """
-
-    def __init__(self, *sets: RuleSet) -> None:
-        self.rules = sets
-        self._prefilters = [_in_lower_case(each.prefilter) for each in sets]
-
-    def find(self, texts: Texts) -> Iterator[tuple[int, Span]]:
-        lowered = texts.in_lower_case()
-        for rules, prefilter in zip(self.rules, self._prefilters, strict=True):
-            yield from rules.find_among(texts, lowered.matching(prefilter))
-
-
-def _in_lower_case(pattern: str) -> str:
-    plain = re.sub(r"\(\?i(?:-u)?:", "(?:", pattern)
-    return re.sub(r"(\\.)|[A-Z]", lambda part: part[1] or part[0].lower(), plain)
-
-
-def with_joint_prefilter(*sets: RuleSet) -> RuleSet:
-    """The rule sets behind one joint prefilter, so that a single pass skips most lines."""
-    return RuleSet("|".join(each.rough for each in sets), *sets)
 
 
 def in_any_case(*words: str) -> str:

@@ -3,7 +3,8 @@
 import re
 
 from netlift.privacy import shapes, values
-from netlift.privacy.rule import QUOTE, Candidate, Rule, RuleSet
+from netlift.privacy.rule import QUOTE, Candidate, Rule
+from netlift.privacy.rule_sets import RuleSet
 
 _NAMES_NO_SECRET = re.compile(
     r"(?:^|_)(?:\w*IDS?|SHA\d*|MD5|HASH|DIGEST|\w*SUM|INTEGRITY|SRI|ETAG|FINGERPRINT|THUMBPRINT|PIN"

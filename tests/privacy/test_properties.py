@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import polars as pl
 import pytest
@@ -15,7 +16,8 @@ from netlift.privacy import matching, personal, redactor
 from netlift.privacy.audit import count_surviving_secrets
 from netlift.privacy.desensitize import desensitize, redact_stored
 from netlift.privacy.matching import Texts
-from netlift.privacy.rule import CaseFoldedSets, RuleSet
+from netlift.privacy.rule_sets import RuleSet, ScannedSets
+from netlift.privacy.scanning import Scanner
 from netlift.settings.privacy import PrivacySettings
 
 JOINS = [*" \n\"'\\:=,@/<[", "", "\\n", "\x1b[0m", "密", "[EMAIL]", "://a:", "password", " is "]
@@ -75,9 +77,12 @@ def test_stored_events_are_stable_valid_and_pass_the_audit(allow):
     assert counts == {}
 
 
-def test_prefilters_hide_no_match():
+@pytest.mark.parametrize("few_texts", [0, 1_000_000])
+def test_prefilters_hide_no_match(few_texts, monkeypatch):
+    monkeypatch.setattr(matching, "_FEW_TEXTS", few_texts)
+
     def rules_of(detector):
-        if not isinstance(detector, RuleSet | CaseFoldedSets):
+        if not isinstance(detector, RuleSet | ScannedSets):
             return [detector]
         return [rule for each in detector.rules for rule in rules_of(each)]
 
@@ -85,6 +90,26 @@ def test_prefilters_hide_no_match():
     for detector in (*redactor._LINE_RULES, *redactor._BLOCK_RULES):
         unfiltered = {found for rule in rules_of(detector) for found in rule.find(lines)}
         assert set(detector.find(lines)) == unfiltered
+
+
+def test_the_scanner_reads_each_prefilter_as_polars_does():
+    def scanned_parts(detector):
+        for each in getattr(detector, "rules", ()):
+            yield from each.parts() if isinstance(detector, ScannedSets) else ()
+            yield from scanned_parts(each)
+
+    lines = pl.Series([line for text in jumbles(3000, 9) for line in text.split("\n")])
+    detectors = (*redactor._LINE_RULES, *redactor._BLOCK_RULES)
+    parts = [part for detector in detectors for part in scanned_parts(detector)]
+    assert len(parts) > 20
+    for part in parts:
+        # Rust's classes may nest, and its \s and (?i:) reach beyond ASCII.
+        assert not re.search(r"&&|(?<!\\)\[\[|(?<!\[\^)\\s", part.scanned), part.scanned
+        # Such a prefilter is only ever scanned in lower case.
+        cased = lines.str.to_lowercase() if "(?i:" in part.scanned else lines
+        expected = set(cased.str.contains(part.prefilter).arg_true())
+        assert expected, part.scanned
+        assert expected <= set(Scanner([part.scanned]).matching(cased)[0]), part.scanned
 
 
 def test_the_second_prefilters_for_numbers_hide_no_match():
