@@ -38,7 +38,7 @@ def segment_lines(
 ) -> Iterator[str]:
     """A segment's events under their tasks. A reaction goes with the task that it judges."""
     tasks = {task["task_key"]: task for task in stored.tasks.to_dicts()}
-    own = _with_requests_first(events.filter(segment_id=segment["segment_id"])).to_dicts()
+    own = _with_requests_first(events).filter(segment_id=segment["segment_id"]).to_dicts()
     yield (
         f"Segment {segment['segment_id']}: {segment['model'] or 'no model named'}, "
         f"{segment['task_type'] or 'no task type'}, {segment['started_at']:%Y-%m-%d %H:%M} UTC"
@@ -53,11 +53,11 @@ def segment_lines(
 
 
 def _with_requests_first(events: pl.DataFrame) -> pl.DataFrame:
-    """Moves each request from the task that it closes to the one that it opens."""
-    is_opening = pl.col("opens_task").fill_null(False).cum_max().over("reply_number")
-    is_opening &= pl.col("reply_number") < pl.col("reply_number").max()
+    """Moves each request from the task and segment that it closes to those that it opens."""
+    is_opening = pl.col("opens_task").fill_null(False).cum_max().over("sitting", "reply_number")
+    is_opening &= pl.col("reply_number") < pl.col("reply_number").max().over("sitting")
     source = pl.when(~is_opening).then(pl.int_range(pl.len())).backward_fill()
-    return events.with_columns(pl.col("task_key", "is_rescue").gather(source))
+    return events.with_columns(pl.col("segment_id", "task_key", "is_rescue").gather(source))
 
 
 def _heading(task: _Row | None, is_rescue: bool, segment: _Row) -> str:

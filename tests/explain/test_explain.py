@@ -60,3 +60,11 @@ def test_a_turn_that_counted_is_not_said_to_be_too_unsure_to_count(effect, note)
     turn = {"intent": "request", "text": "hm", "confidence": 0.4, "is_uncertain": True}
     turn |= {"tone": "neutral", "reminder": False, "effect": effect, "opens_task": False}
     assert list(_turn_notes(turn)) == ["request 40%", note]
+
+
+def test_a_request_to_another_model_is_shown_with_the_task_that_it_opens(tmp_path):
+    first = session("chat", "2026-03-01T09:00", "m-1", "now add a changelog")
+    second = session("chat", "2026-03-01T09:10", "m-2")[1:]
+    out = built_home(tmp_path, first + second)("explain", "chat").out
+    places = [out.index(text) for text in ("Task 1", "m-2", "Task 2", "now add a changelog")]
+    assert places == sorted(places)
