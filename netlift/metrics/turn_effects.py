@@ -67,7 +67,7 @@ def labelled_turns(events: pl.DataFrame, user_turns: pl.DataFrame) -> pl.DataFra
     return (
         turns_with_context(events)
         .join(labels, on="event_id", how="left", maintain_order="left")
-        .with_columns(is_menu=_is_menu())
+        .with_columns(is_menu=_is_menu(), repeats_stopped_request=_repeats_stopped_request())
         .with_columns(follows_menu=pl.col("is_menu").shift().over("sitting"))
     )
 
@@ -88,6 +88,7 @@ def effect_by_rule() -> pl.Expr:
         (prompts.is_command_to_wrap_up(), "wrap_up"),
         (prompts.is_go_ahead_for_plan() & is_same_work & ~is_sure_pushback, "go_ahead"),
         (pl.col("is_menu"), "nothing"),
+        (pl.col("repeats_stopped_request"), "continues"),
         (pl.col("command").is_not_null(), "opens"),
         (prompts.is_giving_up(), "give_up"),
         (is_coding & prompts.is_revert(), "revert"),
@@ -113,6 +114,15 @@ def _is_menu() -> pl.Expr:
     is_bare &= pl.col("is_prompt").shift(-1).over("sitting")
     is_bare &= ~(prompts.is_housekeeping() | prompts.is_command_to_wrap_up())
     return is_bare & (steps <= _MAX_MENU_STEPS) & (edits + commits == 0)
+
+
+def _repeats_stopped_request() -> pl.Expr:
+    """Whether the person stopped the agent's work on a request, only to send it again."""
+    prompt = pl.when("is_prompt").then("prompt")
+    is_repeated = prompt == prompt.forward_fill().shift().over("sitting")
+    is_request = pl.col("command").is_not_null() | (pl.col("intent") == "request")
+    was_stopped = (pl.col("stops") > 0) & (pl.col("steps") > 0)
+    return is_repeated & is_request & was_stopped & ~prompts.mentions_wrap_up()
 
 
 def _with_effects(turns: pl.DataFrame) -> pl.DataFrame:

@@ -46,6 +46,18 @@ HANDOFF = {"role": "system", "text": "Implement the following plan:\n\n# Parser"
 
 # A task is "model:state:ended_by".
 CASES = {
+    "a request that is stopped and sent again is one task": (
+        [ASK, A, NEXT, A, STOP, NEXT, A],
+        "a:clean:request a:unjudged:sitting_end",
+    ),
+    "so is a command": (
+        [command("review"), A, STOP, command("review"), A],
+        "a:unjudged:sitting_end",
+    ),
+    "a command that is run twice is two": (
+        [command("review", "1"), A, command("review", "1"), A],
+        "a:clean:request a:unjudged:sitting_end",
+    ),
     "a commit accepts": ([ASK, A, COMMIT, A], "a:clean:wrap_up"),
     "a push and a pull request open nothing": (
         [ASK, A, FAIL, A, COMMIT, A, user("push it"), A, user("open a PR"), A],
