@@ -10,6 +10,7 @@ import great_expectations as gx
 import polars as pl
 from great_expectations.core.batch_definition import BatchDefinition
 from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.datasource.fluent.interfaces import Batch
 from great_expectations.execution_engine import pandas_execution_engine
 
 from netlift.core.contract import Table
@@ -21,6 +22,8 @@ pandas_execution_engine.HASH_THRESHOLD = 0
 # The most values in one call, and the most that are read at once to serve all rules.
 _FRAME_VALUES = 1_000_000
 _HELD_VALUES = 4_000_000
+# With so few, a call's fixed cost matters more than the padding that lets rules share one.
+_SUITE_VALUES = 250_000
 
 
 def unexpected_counts(table: Table, writes: Sequence[Sequence[Path]]) -> list[Counter[str]]:
@@ -36,14 +39,32 @@ def unexpected_counts(table: Table, writes: Sequence[Sequence[Path]]) -> list[Co
         return counts
     rows = _scan(all_files)
     checked = list(dict.fromkeys(name for rule in rules for name in rule.columns))
-    if _height(rows) * len(checked) <= _HELD_VALUES:
+    values = _height(rows) * len(checked)
+    if values <= _HELD_VALUES:
         rows = rows.select(checked).collect().lazy()
+    stacked = [rule for rule in rules if rule.stacked_as]
+    if stacked and 0 < values <= _SUITE_VALUES and _pass_together(rows, stacked):
+        rules = [rule for rule in rules if not rule.stacked_as]
     for fault in (fault for rule in rules for fault in _faults(rows, rule)):
         column = f"{fault.columns[0]} " if fault.stacked_as else ""
         for count, files in zip(counts, writes, strict=True):
             if files and (failed := _failing_rows(_scan(files), fault, "BASIC")):
                 count[f"{column}{fault.expectation.description}"] = failed
     return counts
+
+
+def _pass_together(rows: pl.LazyFrame, rules: Sequence[Rule]) -> bool:
+    """Validates one suite, on a column for each rule. Short ones repeat their first value."""
+    columns = [pl.concat(_frames(rows, rule)).to_series() for rule in rules]
+    height = max(map(len, columns))
+    padded, expectations = {}, []
+    for number, (rule, column) in enumerate(zip(rules, columns, strict=True)):
+        name = f"{VALUES}_{number}"
+        padded[name] = column.extend_constant(column[0], height - len(column))
+        expectations.append(rule.expectation.copy(update={"column": name}))
+    suite = gx.ExpectationSuite("together", expectations)
+    result = _batch(pl.DataFrame(padded)).validate(suite, result_format="BOOLEAN_ONLY")
+    return bool(result.statistics["successful_expectations"] == len(rules))
 
 
 def _faults(rows: pl.LazyFrame, rule: Rule) -> Iterator[Rule]:
@@ -84,15 +105,18 @@ def _failing_rows(rows: pl.LazyFrame, rule: Rule, result_format: str) -> int:
     """How many values fail the rule; all of a frame's where the result has no count."""
     failed = 0
     for frame in _frames(rows, rule):
-        # With NumPy's dtypes, since on Arrow's a range is checked value by value in Python.
-        batch = _whole_frame().get_batch(batch_parameters={"dataframe": frame.to_pandas()})
-        result = batch.validate(
+        result = _batch(frame).validate(
             rule.expectation,
             result_format={"result_format": result_format, "partial_unexpected_count": 0},
         )
         if not result.success:
             failed += result.result.get("unexpected_count") or frame.height
     return failed
+
+
+def _batch(frame: pl.DataFrame) -> Batch:
+    # With NumPy's dtypes, since on Arrow's a range is checked value by value in Python.
+    return _whole_frame().get_batch(batch_parameters={"dataframe": frame.to_pandas()})
 
 
 @cache

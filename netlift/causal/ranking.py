@@ -115,12 +115,13 @@ def rank_all_scopes(
 ) -> pl.DataFrame:
     """Every metric for `all` and for each task type, named in a leading `task_type` column."""
     types = segments["task_type"].drop_nulls().unique().sort()
-    return pl.concat(
+    scopes = (
         rank_segments(segments, config, task_type=scope, labelled=labelled).select(
             pl.lit(scope, pl.String).alias("task_type"), pl.all()
         )
         for scope in dict.fromkeys([ALL_TYPES, *types])
     )
+    return pl.concat(scopes, rechunk=True)
 
 
 def of_task_kind(segments: pl.DataFrame, kind: str | None) -> pl.DataFrame:

@@ -97,7 +97,16 @@ def test_each_write_gets_its_own_failures_and_counts(tmp_path):
     ]
 
 
-def test_great_expectations_gets_the_rows_of_all_days_in_one_call(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("suite_values", "heights"),
+    [
+        (0, [2, 4, 2, 2, 2]),  # the key, two required columns, the choice and two ranges
+        (1_000, [4, 2]),  # all but the key as one suite, and the key
+    ],
+)
+def test_great_expectations_gets_the_rows_of_all_days_in_one_call(
+    suite_values, heights, tmp_path, monkeypatch
+):
     from great_expectations.datasource.fluent.interfaces import Batch
 
     seen, validate = [], Batch.validate
@@ -107,8 +116,9 @@ def test_great_expectations_gets_the_rows_of_all_days_in_one_call(tmp_path, monk
         return validate(batch, *args, **options)
 
     monkeypatch.setattr(Batch, "validate", recording)
+    monkeypatch.setattr(validation, "_SUITE_VALUES", suite_values)
     assert audit([staged(GOOD.head(1), tmp_path), staged(GOOD.tail(1), tmp_path)]) == [[], []]
-    assert seen == [2, 4, 2, 2, 2]  # the key, two required columns, the choice and two ranges
+    assert seen == heights
 
 
 @pytest.mark.parametrize("frame_values", [3, 1_000])
@@ -194,3 +204,13 @@ def test_a_deferred_module_is_imported_only_when_used(tmp_path, monkeypatch):
     from heavy import part
 
     assert part.__file__.endswith("part.py")
+
+
+def test_a_part_of_a_deferred_package_can_be_imported(tmp_path, monkeypatch):
+    (tmp_path / "bulky").mkdir()
+    (tmp_path / "bulky" / "__init__.py").touch()
+    (tmp_path / "bulky" / "part.py").write_text("VALUE = 7")
+    monkeypatch.syspath_prepend(tmp_path)
+    with deferred_imports("bulky"):
+        from bulky.part import VALUE
+    assert VALUE == 7
