@@ -44,7 +44,8 @@ _WORDS_OF_RULES = (
 )
 # Or any letter of another alphabet, since listing those words would slow the search.
 _OTHER_LETTER = r"[À-\u1fff\u3040-\ud7ff]"
-_FIRST_BYTE_OF_OTHER_LETTER = r"[\xc3-\xe1\xe3-\xed]"
+# The same in bytes. Going on to the line's end makes one match of all its letters.
+_LINE_WITH_OTHER_LETTER = r"(?:[\xc3-\xe1\xe4-\xed]|\xe3[\x81-\xbf]).*(?m:$)"
 # Where two start at the same place, the earlier one names the mask.
 _LINE_RULES: tuple[Detector, ...] = (
     ScannedSets(
@@ -87,7 +88,7 @@ _LINE_RULES: tuple[Detector, ...] = (
             ),
             context.KEYS,
             context.PASSWORDS,
-            scanned=f"{_WORDS_OF_RULES}|{_FIRST_BYTE_OF_OTHER_LETTER}",
+            scanned=f"{_WORDS_OF_RULES}|{_LINE_WITH_OTHER_LETTER}",
         ),
     ),
     # These go by kinds of characters, not by words, and together cost hardly more than one.

@@ -14,7 +14,7 @@ _PIECE_BYTES = 500_000
 class Scanner:
     """Searches for patterns that are mostly plain words, several times as fast as Polars.
 
-    The patterns are PCRE's, in which `(?i-u:` may stand for `(?i:`. They may not be anchored.
+    The patterns are PCRE's, in which `(?i-u:` may stand for `(?i:`. An anchor needs `(?m:`.
     One that is written in ASCII matches single bytes, which is faster. Only ASCII letters fold.
     """
 

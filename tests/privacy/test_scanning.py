@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
-from netlift.privacy import scanning
+from netlift.privacy import redactor, scanning
 from netlift.privacy.scanning import Scanner
 
 PATTERNS = [r"(?i-u:key)\b", "密[码碼]", "never"]
@@ -20,6 +20,15 @@ def test_each_match_is_put_in_its_text_wherever_the_pieces_end(piece_bytes, monk
 @pytest.mark.parametrize("texts", [[], [""], [None, None]])
 def test_empty_texts_match_nothing(texts):
     assert Scanner(PATTERNS).matching(pl.Series(texts, dtype=pl.String)) == [[], [], []]
+
+
+def test_other_letters_are_the_same_in_bytes_and_make_one_match_a_line():
+    codes = [code for code in range(32, 0x11000) if not 0xD800 <= code < 0xE000]
+    lines = pl.Series([f"{chr(code) * 3} x" for code in codes])
+    expected = lines.str.contains(redactor._OTHER_LETTER).arg_true().to_list()
+    scanner = Scanner([redactor._LINE_WITH_OTHER_LETTER])
+    assert scanner.matching(lines) == [expected]
+    assert scanner._scan(lines, None).shape == (2, len(expected))
 
 
 def test_threads_share_a_scanner():
