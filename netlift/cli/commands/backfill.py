@@ -4,6 +4,7 @@ import argparse
 
 from netlift.cli import options
 from netlift.cli.output import say, show
+from netlift.core.allocator import use_system_allocator
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    use_system_allocator()
     from netlift.cli.building import check_paths, exit_status, ingest_sources, run_lock
     from netlift.cli.status_view import pending_lines
     from netlift.core.formatting import count_of

@@ -7,6 +7,7 @@ sources are read.
 import argparse
 
 from netlift.cli import options
+from netlift.core.allocator import use_system_allocator
 from netlift.core.errors import InputError
 from netlift.core.imports import lasting_imports
 
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    use_system_allocator()
     with lasting_imports():
         from netlift.cli import building
 
