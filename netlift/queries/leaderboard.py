@@ -25,9 +25,10 @@ from netlift.queries.switches import offered_switches
 from netlift.settings.metrics import metrics_for, profile_weights
 from netlift.stages.labels import labels_fingerprint
 from netlift.stages.plan import Plan
+from netlift.stages.stored_days import StoredTable
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import CACHE_FOLDER, Home
-from netlift.warehouse.partitions import partition_key, published_days, read_parquet
+from netlift.warehouse.partitions import published_days
 
 _CACHE_KEY = f"{CACHE_FOLDER}/leaderboard.json"
 # With more, ranking all of history would make each run slower than the last.
@@ -152,11 +153,11 @@ def _switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:
 
 def window_leaderboard(home: Home, last: date = date.max) -> WindowLeaderboard | None:
     """The stored `overall` rows of the latest window up to `last`; None if there are none."""
-    day = max((d for d in published_days(home.store, "net_improvement") if d <= last), default=None)
+    table = StoredTable(home.store, "net_improvement")
+    day = max((d for d in table.days if d <= last), default=None)
     if day is None:
         return None
-    stored = read_parquet(home.store, partition_key("net_improvement", day))
-    rows = stored.filter(task_type=ALL_TYPES, metric=OVERALL)
+    rows = table.partition(day).read().filter(task_type=ALL_TYPES, metric=OVERALL)
     if rows.is_empty():
         return None
     window = rows.select("window_start", "window_end", "days_missing", "is_provisional")

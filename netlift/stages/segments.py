@@ -35,7 +35,9 @@ def build(context: DayContext, output: StagedWrite) -> None:
         lost_sittings = events.join(segments, on="sitting_id", how="anti")["sitting_id"].n_unique()
         output.faults["sittings with no segment"] += lost_sittings
         output.faults["tasks lost or doubled"] += abs(tasks.height - int(segments["tasks"].sum()))
-        output.write(segments.with_columns(version).update(context.prepared, on="sitting_id"))
+        if context.prepared.height:
+            segments = segments.update(context.prepared, on="sitting_id")
+        output.write(segments.with_columns(version))
 
 
 STAGE = Stage(

@@ -85,6 +85,7 @@ class StoredTable:
     def __init__(self, store: Store, name: str) -> None:
         self._store, self._name = store, name
         self._tokens = published_days(store, name)
+        self.days = self._tokens.keys()
 
     def partition(self, day: date) -> Partition:
         return Partition(self._store, self._name, day, self._tokens.get(day))
