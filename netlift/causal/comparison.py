@@ -7,11 +7,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from netlift.causal.basis import build_basis
-from netlift.causal.fixed_effects import FixedEffects
+from netlift.causal.fixed_effects import Clusters, FixedEffects, WithinRegression
 from netlift.causal.learners import Learners, assign_folds
 from netlift.causal.levels import satterthwaite
 from netlift.causal.notes import Note
 from netlift.causal.units import Covariate, Floats, Ints, Units, dense, sums_by
+
+# In units times arms. A larger regression would take too much memory to keep.
+_MAX_KEPT_CELLS = 1_000_000
+_KEPT_REGRESSIONS = 2
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Comparison:
         self.sample_ratio_p: Floats | None = None
         # The groups within which the arms are compared, if any.
         self.effects: FixedEffects | None = None
+        # By their weights, the last used last.
+        self._regressions: dict[bytes, WithinRegression] = {}
 
     @property
     def kept_rows(self) -> Ints:
@@ -86,6 +92,25 @@ class Comparison:
     def _membership(self) -> csr_array:
         ones = np.ones(len(self.rows))
         return csr_array((ones, (self.cluster, np.arange(len(ones)))))
+
+    @cached_property
+    def _clusters(self) -> Clusters:
+        assert self.effects is not None
+        return Clusters(self.cluster, self.effects)
+
+    def within(self, weights: Floats) -> WithinRegression:
+        """The regression within `effects`. Outcomes seen on the same units have the same weights."""
+        assert self.effects is not None
+        is_small = len(weights) * len(self.arms) <= _MAX_KEPT_CELLS
+        key = weights.tobytes() if is_small else b""
+        regression = self._regressions.pop(key, None) or WithinRegression(
+            self.effects, self.arm, self._clusters, weights, len(self.arms)
+        )
+        if is_small:
+            self._regressions[key] = regression
+            if len(self._regressions) > _KEPT_REGRESSIONS:
+                del self._regressions[next(iter(self._regressions))]
+        return regression
 
     def own(self, by_arm: Floats) -> Floats:
         return by_arm[np.arange(len(self.arm)), self.arm]

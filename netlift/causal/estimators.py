@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from netlift.causal.comparison import Comparison, WeightedMean
-from netlift.causal.fixed_effects import WithinGains, within_gains
+from netlift.causal.fixed_effects import WithinGains
 from netlift.causal.levels import Blocks, Levels, ratio, typical_deviation
 from netlift.causal.options import Options
 from netlift.causal.strata import strata_of, stratify
@@ -63,8 +63,7 @@ def _within(
         values = values - np.stack([comparison.own(each) for each in recipe.predictions])
     # The solver's tolerance is relative, so a large constant would cost it precision.
     values = values - values[:, used].mean(1, keepdims=True)
-    arm, cluster, arms = comparison.arm, comparison.cluster, len(comparison.arms)
-    return within_gains(comparison.effects, arm, cluster, weights, values, arms)
+    return list(map(comparison.within(weights).gains, values))
 
 
 def can_correct(comparison: Comparison, outcome: Outcome, ranked: Mask) -> bool:

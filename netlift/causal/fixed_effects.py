@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
-from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import cg
 
 from netlift.causal.levels import satterthwaite
-from netlift.causal.units import Floats, Ints, Mask, dense, one_hot
+from netlift.causal.units import Floats, Ints, Mask, dense, one_hot, sums_by
 
 # Two arms are tied together by as much as one group that holds a unit of each.
 _MIN_LINK = 0.4
@@ -48,6 +47,8 @@ class FixedEffects:
 
     def residuals(self, columns: Floats, weights: Floats) -> Floats:
         """What a weighted regression on the fixed effects leaves of each column."""
+        if len(self.groupings) == 1 and self.trend is None:
+            return _less_group_means(self.groupings[0], columns, weights)
         design = self._design
         if design.shape[0] * design.shape[1] < _MAX_DENSE_CELLS:
             return _dense_residuals(design.toarray(), columns, weights)
@@ -60,6 +61,15 @@ class FixedEffects:
             effects = cg(system, weighted @ column, rtol=1e-7, M=scaling)[0]
             left[:, index] = column - design @ effects
         return left
+
+
+def _less_group_means(codes: Ints, columns: Floats, weights: Floats) -> Floats:
+    sizes = sums_by(codes, weights)
+    sizes += _RIDGE * _diagonal(sizes, weights)
+    left = np.empty(columns.shape)
+    for index, column in enumerate(columns.T):
+        left[:, index] = column - (sums_by(codes, weights * column) / sizes)[codes]
+    return left
 
 
 def _dense_residuals(design: Floats, columns: Floats, weights: Floats) -> Floats:
@@ -88,72 +98,90 @@ class WithinGains:
     degrees: float
 
 
-def within_gains(
-    effects: FixedEffects, arm: Ints, cluster: Ints, weights: Floats, values: Floats, arms: int
-) -> list[WithinGains]:
-    """The gains for each row of `values`. Errors are clustered, with a leverage correction."""
-    weights = weights / weights[weights > 0].mean()
-    is_own = one_hot(arm, arms)
-    left = effects.residuals(np.column_stack([is_own, values.T]), weights)
-    choices, outcomes = left[:, :arms], left[:, arms:]
-    information = choices.T @ (choices * weights[:, None])
-    spreads, axes = np.linalg.eigh(information)
-    is_informed = spreads > _MIN_LINK / arms
-    inverse = (axes[:, is_informed] / spreads[is_informed]) @ axes[:, is_informed].T
-    is_linked = largest_linked(-information >= _MIN_LINK)
-    count = max(int(is_linked.sum()), 1)
-    contrasts = np.outer(is_linked, is_linked) * (np.eye(arms) - 1 / count)
-    if np.abs(contrasts @ inverse @ information - contrasts).max() > 0.01:
-        is_linked = np.zeros(arms, bool)
-    # Each gain is these loadings times the outcomes.
-    loadings = choices @ (inverse @ contrasts) * weights[:, None]
-    members = indicators(cluster).T
-    inflation = _inflation(effects, cluster, weights, choices, loadings)
-    own_squares = np.bincount(arm, loadings[np.arange(len(arm)), arm] ** 2, arms)
-    effective_n = is_linked * (1 - 1 / count) ** 2 / np.maximum(own_squares, 1e-300)
-    # Halfway between units that are independent and units that repeat their cluster.
-    sizes = (members @ np.abs(loadings)) * np.sqrt(members @ loadings**2)
-    degrees = satterthwaite(sizes.ravel(), np.arange(sizes.size) % arms, arms)
-    fewest = float(degrees[is_linked].min(initial=len(sizes))) - (effects.trend is not None)
-    gains = []
-    for outcome in outcomes.T:
-        slopes = inverse @ (choices.T @ (weights * outcome))
-        scores = members @ (loadings * (outcome - choices @ slopes)[:, None])
-        gains.append(
-            WithinGains(
-                contrasts @ slopes, scores * inflation, is_linked, effective_n, max(fewest, 1.0)
-            )
+class Clusters:
+    """Sums over the units of each cluster, and of each cluster's part of a group."""
+
+    def __init__(self, cluster: Ints, effects: FixedEffects) -> None:
+        self.members = indicators(cluster).T
+        # For each grouping: each cell's group, its units, and the cells of each cluster.
+        self.cells = []
+        for codes in effects.groupings:
+            keys, cell = np.unique(cluster * np.int64(len(codes)) + codes, return_inverse=True)
+            of_cluster, group = np.divmod(keys, len(codes))
+            self.cells.append((group, indicators(cell).T, indicators(of_cluster).T))
+
+
+class WithinRegression:
+    """All that the weights settle, whatever the outcome. Errors are clustered, as by CR2."""
+
+    def __init__(
+        self, effects: FixedEffects, arm: Ints, clusters: Clusters, weights: Floats, arms: int
+    ) -> None:
+        weights = weights / weights[weights > 0].mean()
+        choices = effects.residuals(one_hot(arm, arms), weights)
+        information = choices.T @ (choices * weights[:, None])
+        spreads, axes = np.linalg.eigh(information)
+        is_informed = spreads > _MIN_LINK / arms
+        inverse = (axes[:, is_informed] / spreads[is_informed]) @ axes[:, is_informed].T
+        is_linked = largest_linked(-information >= _MIN_LINK)
+        count = max(int(is_linked.sum()), 1)
+        contrasts = np.outer(is_linked, is_linked) * (np.eye(arms) - 1 / count)
+        if np.abs(contrasts @ inverse @ information - contrasts).max() > 0.01:
+            is_linked = np.zeros(arms, bool)
+        # Each gain is these loadings times the outcomes.
+        loadings = choices @ (inverse @ contrasts) * weights[:, None]
+        members = clusters.members
+        squares = members @ loadings**2
+        own_squares = np.bincount(arm, loadings[np.arange(len(arm)), arm] ** 2, arms)
+        # Halfway between units that are independent and units that repeat their cluster.
+        sizes = (members @ np.abs(loadings)) * np.sqrt(squares)
+        degrees = satterthwaite(sizes.ravel(), np.arange(sizes.size) % arms, arms)
+        fewest = float(degrees[is_linked].min(initial=len(sizes))) - (effects.trend is not None)
+        self._effects, self._members, self._weights = effects, members, weights
+        self._choices, self._loadings = choices, loadings
+        self._inverse, self._contrasts, self._is_linked = inverse, contrasts, is_linked
+        self._effective_n = is_linked * (1 - 1 / count) ** 2 / np.maximum(own_squares, 1e-300)
+        self._degrees = max(fewest, 1.0)
+        self._inflation = self._leverage_correction(clusters, np.maximum(squares, 1e-300))
+
+    def gains(self, values: Floats) -> WithinGains:
+        outcome = self._effects.residuals(values[:, None], self._weights)[:, 0]
+        slopes = self._inverse @ (self._choices.T @ (self._weights * outcome))
+        scores = self._members @ (self._loadings * (outcome - self._choices @ slopes)[:, None])
+        return WithinGains(
+            self._contrasts @ slopes,
+            scores * self._inflation,
+            self._is_linked,
+            self._effective_n,
+            self._degrees,
         )
-    return gains
 
-
-def _inflation(
-    effects: FixedEffects, cluster: Ints, weights: Floats, choices: Floats, loadings: Floats
-) -> Floats:
-    """Clusters by arms: undoes the shrinking of residuals by a fit that saw them, as CR2 does."""
-    members = indicators(cluster).T
-    squares = np.maximum(members @ loadings**2, 1e-300)
-    on_choice = members @ (loadings * choices)
-    kept = np.clip(1 - on_choice / np.maximum(on_choice.sum(0), 1e-300), 0.05, 1)
-    for codes in effects.groupings:
-        cells, cell = np.unique(cluster.astype(np.int64) * len(codes) + codes, return_inverse=True)
-        group, cell_members = cells % len(codes), indicators(cell).T
-        shares = weights / np.maximum(np.bincount(codes, weights), 1e-300)[codes]
-        # For errors of equal variance, what taking out the groups' means does to a score's.
-        sums, overlaps = cell_members @ loadings, cell_members @ (loadings * shares[:, None])
-        changes = sums * (sums * np.bincount(codes, shares**2)[group, None] - 2 * overlaps)
-        kept *= np.maximum(1 + indicators(cells // len(codes)).T @ changes / squares, 0.05)
-    if effects.trend is not None:
-        absorbed = (members @ (loadings * effects.trend[:, None])) ** 2
-        along = effects.trend**2 @ (weights > 0) + 1e-300
-        kept *= np.maximum(1 - absorbed / along / squares, 0.05)
-    inflation: Floats = 1 / np.sqrt(kept)
-    return inflation
+    def _leverage_correction(self, clusters: Clusters, squares: Floats) -> Floats:
+        """Clusters by arms: undoes the shrinking of residuals by a fit that saw them."""
+        effects, weights, loadings = self._effects, self._weights, self._loadings
+        on_choice = self._members @ (loadings * self._choices)
+        kept = np.clip(1 - on_choice / np.maximum(on_choice.sum(0), 1e-300), 0.05, 1)
+        for codes, (group, units, cells) in zip(effects.groupings, clusters.cells, strict=True):
+            shares = weights / np.maximum(np.bincount(codes, weights), 1e-300)[codes]
+            # For errors of equal variance, what taking out the groups' means does to a score's.
+            sums, overlaps = units @ loadings, units @ (loadings * shares[:, None])
+            changes = sums * (sums * np.bincount(codes, shares**2)[group, None] - 2 * overlaps)
+            kept *= np.maximum(1 + cells @ changes / squares, 0.05)
+        if effects.trend is not None:
+            absorbed = (self._members @ (loadings * effects.trend[:, None])) ** 2
+            along = effects.trend**2 @ (weights > 0) + 1e-300
+            kept *= np.maximum(1 - absorbed / along / squares, 0.05)
+        inflation: Floats = 1 / np.sqrt(kept)
+        return inflation
 
 
 def largest_linked(links: Mask) -> Mask:
-    """The largest set of arms that these links between pairs tie together."""
-    links = links & ~np.eye(len(links), dtype=bool)
-    component = connected_components(links, directed=False)[1]
-    linked: Mask = (component == np.bincount(component).argmax()) & links.any(0)
+    """The largest set of arms that these links between pairs tie together; the first of equals."""
+    is_same = np.eye(len(links), dtype=bool)
+    links = links & ~is_same
+    reach = links | links.T | is_same
+    # Each squaring doubles the length of the paths. For a few arms, SciPy's search is far slower.
+    for _ in range(len(links).bit_length()):
+        reach = reach @ reach
+    linked: Mask = reach[reach.sum(1).argmax()] & links.any(0)
     return linked
