@@ -8,8 +8,8 @@ _SKILL_TOOLS = ("Skill", "SlashCommand", "skill", "activate_skill")
 _MODEL_COMMANDS = ("model", "models")
 
 
-def main_models(events: pl.DataFrame) -> pl.DataFrame:
-    """Each event's `main_model`: the main agent's model, or that which lent it to a skill.
+def main_model(events: pl.DataFrame) -> pl.Series:
+    """For each event, the main agent's model, or that which lent it to a skill.
 
     A skill runs from its command or call to the next prompt. Its model is a change of model only
     if the person chose it with /model, or the next ordinary prompt goes to it too.
@@ -18,7 +18,7 @@ def main_models(events: pl.DataFrame) -> pl.DataFrame:
     model = pl.when(is_main).then("model")
     # Most sittings have one model.
     if not events.select((model.drop_nulls().n_unique().over("sitting") > 1).any()).item():
-        return events.select("event_number", main_model=model)
+        return events.select(model).to_series()
     is_call = is_main & pl.col("tool_name").is_in(_SKILL_TOOLS)
     is_command = pl.col("command").is_not_null()
     runs = (
@@ -40,5 +40,5 @@ def main_models(events: pl.DataFrame) -> pl.DataFrame:
     )
     first_skill = model.filter(pl.col("runs") == "skill").drop_nulls().first()
     lender = pl.coalesce(before, after, first_skill.over("sitting", "choice"), model)
-    main_model = pl.when(model.is_null() | model.eq_missing(after)).then(model).otherwise(lender)
-    return placed.select("event_number", main_model=main_model)
+    chosen = pl.when(model.is_null() | model.eq_missing(after)).then(model).otherwise(lender)
+    return placed.select(chosen).to_series()

@@ -9,32 +9,31 @@ import polars as pl
 from netlift.core.event_columns import with_later_columns
 from netlift.core.frame_cache import FrameCache
 from netlift.core.sql import connect_temporary, sql_text
+from netlift.metrics.places import place_events
 from netlift.metrics.prompts import with_prompts
-from netlift.metrics.skills import main_models
 from netlift.metrics.turn_effects import turn_effects
 
 _TEXT_COLUMNS = ("text", "tool_input", "stdout", "stderr")
 _QUERIED_COLUMNS = (
     *("event_number", "sitting", "day", "event_id", "session_id", "sitting_id", "timestamp"),
-    *("is_undated", "role", "model", "agent_id", "feedback", "outcome", "tool_status"),
-    *("exit_code", "input_tokens", "output_tokens"),
-    *("duration_ms", "is_shell", "is_prompt", "is_handoff"),
+    *("role", "model", "agent_id", "feedback", "outcome", "tool_status", "exit_code"),
+    *("input_tokens", "output_tokens", "duration_ms", "is_shell", "is_prompt", "is_handoff"),
+    "characters",
 )
 _NO_SUCH_TOOL = (
     r"(?i)\A\W*(?:\w*error\W+)?(?:(?:no such|unknown) (?:tool|function)\b|"
     r"(?:tool|function) (?:\S{1,80} )?(?:not found|is not registered|does not exist)|"
     r"\S{1,80} is not a valid tool)"
 )
-# Each stage places the same events, and two run the task model on them. These results hold none
-# of their text, and are kept by a hash of the rows that they follow from.
-_RESULTS = FrameCache(48 * 2**20)
+# Two stages run the task model on the same turns. Its results hold none of their text, and are kept
+# by a hash of the rows that they follow from.
+_EFFECTS = FrameCache(48 * 2**20)
 
 
 class Timeline(AbstractContextManager["Timeline"]):
     """Events in order, with `event_number` as row number. DuckDB sees none of their text."""
 
     def __init__(self, events: pl.DataFrame) -> None:
-        self.digest = _digest(events)
         self.events = (
             with_later_columns(events)
             .sort("sitting_id", "position")
@@ -44,15 +43,11 @@ class Timeline(AbstractContextManager["Timeline"]):
             .pipe(with_prompts)
         )
         characters = pl.sum_horizontal(pl.col(_TEXT_COLUMNS).str.len_chars().cast(pl.Int64))
+        sized = self.events.with_columns(characters=characters)
+        self.places = place_events(sized)
         self._database = connect_temporary(
-            events=self.events.select(*_QUERIED_COLUMNS, characters=characters)
+            events=sized.select(_QUERIED_COLUMNS), timeline=self.places
         )
-        self.places = _RESULTS.get(self.digest, self._places)
-        self.add(timeline=self.places)
-
-    def _places(self) -> pl.DataFrame:
-        self.add(main_models=main_models(self.events))
-        return self.query("timeline.sql")
 
     def __exit__(self, *_: object) -> None:
         self._database.close()
@@ -81,8 +76,8 @@ def timeline_with_reactions(events: pl.DataFrame, user_turns: pl.DataFrame) -> T
     As a method, it would put these queries in the version of every stage that uses `Timeline`.
     """
     timeline = Timeline(events)
-    key = timeline.digest, _digest(user_turns)
-    effects = _RESULTS.get(key, lambda: turn_effects(timeline.events, user_turns))
+    key = _digest(events), _digest(user_turns)
+    effects = _EFFECTS.get(key, lambda: turn_effects(timeline.events, user_turns))
     timeline.add(user_turns=user_turns, effects=effects)
     timeline.derive("human_events.sql", "reactions.sql", "replies.sql", "requests.sql")
     return timeline

@@ -14,19 +14,16 @@ SCRIPT = [user(), reply(), user("correction"), reply(), user("confirm")]
 
 @pytest.fixture
 def calls(monkeypatch):
-    """The queries that ran, and `turn_effects` for each time that it did."""
-    seen, effects, text = [], timeline.turn_effects, timeline.sql_text
-    monkeypatch.setattr(timeline, "_RESULTS", FrameCache(2**20))
-    monkeypatch.setattr(timeline, "sql_text", lambda name: seen.append(name) or text(name))
-    monkeypatch.setattr(
-        timeline, "turn_effects", lambda *given: seen.append("turn_effects") or effects(*given)
-    )
+    """An entry for each time that `turn_effects` ran."""
+    seen, effects = [], timeline.turn_effects
+    monkeypatch.setattr(timeline, "_EFFECTS", FrameCache(2**20))
+    monkeypatch.setattr(timeline, "turn_effects", lambda *given: seen.append(1) or effects(*given))
     return seen
 
 
-def test_four_tables_place_the_events_and_judge_the_turns_once(calls):
+def test_tasks_and_segments_judge_the_turns_once(calls):
     build(*SCRIPT)
-    assert (calls.count("timeline.sql"), calls.count("turn_effects")) == (1, 1)
+    assert len(calls) == 1
 
 
 def test_other_labels_for_the_same_events_give_other_tasks(calls):
@@ -34,7 +31,7 @@ def test_other_labels_for_the_same_events_give_other_tasks(calls):
     relabelled = tables.user_turns.with_columns(pl.col("intent").replace("correction", "proceed"))
     assert tables.tasks["state"].to_list() == ["recovered"]
     assert build_tasks(tables.events, relabelled, Config())["state"].to_list() == ["clean"]
-    assert calls.count("timeline.sql") == 1
+    assert len(calls) == 2
 
 
 def test_every_cell_counts_in_the_digest_and_null_is_not_zero():

@@ -107,7 +107,7 @@ def traces(tmp_path_factory):
     write_log(folder / "logs" / "b.jsonl", day_of_sessions(later, 60) + untyped)
     with pytest.MonkeyPatch.context() as patch:
         # Else a stage would skip what an earlier one ran for it.
-        patch.setattr(timeline, "_RESULTS", FrameCache(0))
+        patch.setattr(timeline, "_EFFECTS", FrameCache(0))
         update_index = found["index"].wrap(purge.update_index)
         patch.setattr(purge, "update_index", lambda home, _: update_index(home, pass_every_write))
         for name, stage in STAGES.items():
