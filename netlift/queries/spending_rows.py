@@ -61,7 +61,9 @@ def _summed(events: pl.DataFrame, pricing: Pricing, sources: Mapping[date, str])
         project=project_label(),
         calls=pl.lit(1, pl.Int64),
     )
-    return calls.group_by(*_KEYS, "source").agg(map(known_sum, _SUMMED))
+    sums = calls.group_by(*_KEYS, "source").agg(map(known_sum, _SUMMED))
+    # A copy, since the keys are views that would keep the strings of every event in memory.
+    return pl.DataFrame(sums.to_arrow(compat_level=pl.CompatLevel.oldest()))
 
 
 def known_sum(column: str) -> pl.Expr:

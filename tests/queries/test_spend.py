@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from netlift.cli import building
@@ -137,6 +138,23 @@ def test_only_a_day_that_changed_is_read_again(tmp_path, monkeypatch):
     assert (rows(cli)[0]["cost"], read) == (2.0, [SECOND_DAY])
     (cli.home.cache_dir / "spending.parquet").write_bytes(b"damaged")
     assert rows(cli)[0]["cost"] == 2.0
+
+
+def test_the_sums_do_not_keep_the_events_in_memory(tmp_path, monkeypatch):
+    home = built_home(tmp_path, EVENTS).home
+    chunks, sizes = spending_rows.event_chunks, []
+
+    def many_times_over(*given):
+        for events in chunks(*given):
+            stored = events.to_arrow(compat_level=pl.CompatLevel.oldest())
+            sizes.append(5_000 * stored.nbytes)
+            yield pl.DataFrame(pa.concat_tables([stored] * 5_000).combine_chunks())
+
+    monkeypatch.setattr(spending_rows, "event_chunks", many_times_over)
+    before = pa.total_allocated_bytes()
+    sums = spending_rows.spending_rows(home)
+    assert sums["calls"].sum() == 7 * 5_000
+    assert pa.total_allocated_bytes() - before < sum(sizes) / 100
 
 
 def test_money_names_its_currency_and_hides_no_small_amount():
