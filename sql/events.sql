@@ -1,5 +1,5 @@
--- One row per event: the copy that is kept. The fullest wins, since a file read while the agent
--- was at work holds a call without its result, or a reply without its final token count.
+-- One row per repeated event: the copy that is kept. The fullest wins, since a file read while the
+-- agent was at work holds a call without its result, or a reply without its final token count.
 -- Copies differ in role where a later reader, or a longer file, knows better who spoke, and
 -- likewise in how a call ended.
 with readings as (
@@ -33,4 +33,3 @@ qualify
             first_seen_at desc,
             position_in_file asc
     ) = 1
-order by sitting_id, position

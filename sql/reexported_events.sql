@@ -1,9 +1,17 @@
 -- Gives an event that a fresh export repeats under a new id the id that it had first. A reading is
 -- what one run stored from one file. Equal content alone proves little, since a thing can be done
 -- twice in a second: the reading as a whole must retell the session.
-with suspects as (
+with reread as (
     select session_id
     from session_copies
+    group by session_id
+    having min(file_id) != max(file_id) or min(first_seen_at) != max(first_seen_at)
+),
+
+suspects as (
+    select session_id
+    from session_copies
+    where session_id in (select reread.session_id from reread)
     group by session_id, content_hash
     having
         min(event_id) != max(event_id)

@@ -27,7 +27,7 @@ _INDEX_STEPS = ("copies.sql", "logged_sessions.sql", "session_copies.sql")
 _ID_CORRECTIONS = ("reexported_events.sql", "shared_event_ids.sql")
 _TEXTS = ("text", "tool_input", "stdout", "stderr", "model_raw", "agent_id")
 _RANKING_COLUMNS = (
-    *("event_id", "sitting_id", "position", "is_replayed", "tool_status", "exit_code", "outcome"),
+    *("event_id", "is_replayed", "tool_status", "exit_code", "outcome"),
     *("input_tokens", "output_tokens", "source", "first_seen_at", "position_in_file", "role"),
     *("cache_write_1h_tokens", "logged_cost_usd", "git_commit", "git_branch"),
 )
@@ -83,9 +83,14 @@ def _create_table(connection: duckdb.DuckDBPyConnection, query: str) -> None:
 
 
 def fullest_copies(copies: pl.DataFrame) -> pl.DataFrame:
-    """The fullest copy of each event. `copies` holds rows of the index beside their content."""
-    characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
-    ranked = copies.select(*_RANKING_COLUMNS, characters=characters).with_row_index("copy_number")
-    with connect_temporary(copies=ranked) as connection:
-        kept: pl.Series = connection.sql(sql_text("events.sql")).pl().to_series()
-    return copies[kept]
+    """The fullest copy of each event, in order. `copies` has the index's rows and their content."""
+    places = copies.select("event_id", "sitting_id", "position").with_row_index("copy_number")
+    is_repeated = copies["event_id"].is_duplicated()
+    if is_repeated.any():
+        characters = pl.sum_horizontal(pl.col(_TEXTS).str.len_chars().cast(pl.Int64))
+        rivals = copies.select(*_RANKING_COLUMNS, characters=characters)
+        rivals = rivals.with_row_index("copy_number").filter(is_repeated)
+        with connect_temporary(copies=rivals) as connection:
+            fullest = connection.sql(sql_text("events.sql")).pl().to_series()
+        places = places.filter(~is_repeated | pl.col("copy_number").is_in(fullest.implode()))
+    return copies[places.sort("sitting_id", "position")["copy_number"]]
