@@ -4,6 +4,7 @@ It has patterns of its own, so that it still works when the rules are broken. Ea
 than a rule, since a false alarm blocks a day.
 """
 
+from collections import defaultdict
 from itertools import accumulate
 
 import polars as pl
@@ -12,7 +13,7 @@ from netlift.privacy.impersonal import is_impersonal_address, is_role
 from netlift.privacy.look_alikes import is_stand_in_key
 from netlift.privacy.matching import Texts
 from netlift.privacy.redactor import allowed_spans
-from netlift.privacy.rule import Candidate, Rule, without_brackets
+from netlift.privacy.rule import Candidate, Rule, Span, without_brackets
 from netlift.settings.privacy import PrivacySettings
 
 
@@ -44,11 +45,14 @@ def count_surviving_secrets(texts: pl.Series, settings: PrivacySettings) -> int:
     """The number of texts that hold an unmistakable key, token or e-mail address."""
     texts = texts.cast(pl.String)
     texts = texts.filter(texts.str.contains(_KEY_PREFILTER) | texts.str.contains(_EMAIL_PREFILTER))
-    suspects = texts.filter(texts.str.contains(_UNMISTAKABLE.pattern))
-    return sum(_holds_unallowed_secret(text, settings) for text in without_brackets(suspects))
+    texts = without_brackets(texts)
+    found = defaultdict(list)
+    for row, span in _UNMISTAKABLE.find(Texts(texts)):
+        found[row].append(span)
+    return sum(_is_any_unallowed(texts[row], spans, settings) for row, spans in found.items())
 
 
-def _holds_unallowed_secret(text: str, settings: PrivacySettings) -> bool:
+def _is_any_unallowed(text: str, found: list[Span], settings: PrivacySettings) -> bool:
     # The allow-list applies to single lines, and to the whole text for keys of several lines.
     lines = text.split("\n")
     starts = [0, 0, *accumulate(len(line) + 1 for line in lines)]
@@ -56,5 +60,4 @@ def _holds_unallowed_secret(text: str, settings: PrivacySettings) -> bool:
     for row, spans in allowed_spans(pl.Series([text, *lines]), settings).items():
         for start, end, *_ in spans:
             is_allowed[starts[row] + start : starts[row] + end] = b"\1" * (end - start)
-    found = _UNMISTAKABLE.find(Texts([text]))
-    return any(is_allowed.find(1, span.start, span.end) < 0 for _, span in found)
+    return any(is_allowed.find(1, span.start, span.end) < 0 for span in found)
