@@ -21,6 +21,7 @@ from transformers import AutoModel, get_linear_schedule_with_warmup
 from netlift.bert.pretrained import LARGE, TOKENIZER
 from netlift.bert.weights import Floats
 from netlift.finetune.examples import Example, read_examples
+from netlift.finetune.torch_model import has_bfloat16
 from netlift.finetune.trainer import best_temperature
 from netlift.finetune.training_rows import target_of, trainable
 from netlift.intent.adapter import Adapter
@@ -41,7 +42,9 @@ MAX_HELD_OUT_ROWS = 200
 class Model(torch.nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        plain = AutoModel.from_pretrained(LARGE.name, revision=LARGE.revision)
+        plain = AutoModel.from_pretrained(
+            LARGE.name, revision=LARGE.revision, attn_implementation="eager"
+        )
         lora = LoraConfig(r=RANK, lora_alpha=SCALE * RANK, target_modules=["Wqkv", "Wo", "Wi"])
         self.encoder = inject_adapter_in_model(lora, plain)
         self.head = torch.nn.Linear(plain.config.hidden_size, TURN_SCORE_COUNT)
@@ -51,8 +54,9 @@ class Model(torch.nn.Module):
         ids = pad_sequence([torch.tensor(tokens) for tokens in batch], batch_first=True)
         mask = torch.arange(ids.shape[1]) < torch.tensor([[len(tokens)] for tokens in batch])
         ids, mask = ids.to(device), mask.to(device)
-        hidden = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
-        return self.head((hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device.type)):
+            hidden = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+        return self.head((hidden.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
 
     @torch.no_grad()
     def scores(self, inputs: Sequence[Tokens]) -> Floats:

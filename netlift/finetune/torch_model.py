@@ -123,20 +123,20 @@ class TorchModel:
         ids = np.zeros(is_token.shape, np.int64)
         ids[is_token] = np.concatenate(batch)
         words, mask = self._tensor(self._word_vectors(ids)), self._tensor(is_token).unsqueeze(-1)
-        with torch.autocast(self._device, torch.bfloat16, enabled=self._has_bfloat16):
+        with torch.autocast(self._device, torch.bfloat16, enabled=has_bfloat16(self._device)):
             output = self._model(inputs_embeds=words, attention_mask=mask.squeeze(-1))
         pooled = (output.last_hidden_state.float() * mask).sum(1) / mask.sum(1)
         scores: torch.Tensor = self._model.head(pooled)
         return scores
 
-    @property
-    def _has_bfloat16(self) -> bool:
-        if self._device == "cpu":
-            return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-        return self._device == "cuda" and bool(torch.cuda.is_bf16_supported())
-
     def _tensor(self, array: NDArray[np.generic]) -> torch.Tensor:
         return torch.from_numpy(array).to(self._device)
+
+
+def has_bfloat16(device: str) -> bool:
+    if device == "cpu":
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device == "cuda" and bool(torch.cuda.is_bf16_supported())
 
 
 def _best_device() -> str:
