@@ -61,8 +61,9 @@ class Comparison:
     def kept_rows(self) -> Ints:
         return self.rows[self.target > 0]
 
-    @cached_property
+    @property
     def covariates(self) -> list[Covariate]:
+        """Not kept, since in a large study these copies are hundreds of megabytes."""
         return [covariate.take(self.rows) for covariate in self.units.covariates]
 
     @cached_property
@@ -99,7 +100,7 @@ class Comparison:
         return Clusters(self.cluster, self.effects)
 
     def within(self, weights: Floats) -> WithinRegression:
-        """The regression within `effects`. Outcomes seen on the same units have the same weights."""
+        """The regression within `effects`, which outcomes seen on the same units can share."""
         assert self.effects is not None
         is_small = len(weights) * len(self.arms) <= _MAX_KEPT_CELLS
         key = weights.tobytes() if is_small else b""

@@ -13,6 +13,8 @@ Where the comparison has fixed effects, what the predictions miss is compared wi
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -32,13 +34,31 @@ _LARGE = 2_000_000
 
 
 @dataclass(frozen=True)
+class _Prediction:
+    """All that is needed of a matrix of predictions, units by arms, which can then be freed."""
+
+    # Each unit's, under the arm that served it.
+    own: Floats
+    # Each arm's mean over the target, and each cluster's influence on it.
+    means: Floats
+    influence: Floats
+
+    @classmethod
+    def of(cls, comparison: Comparison, target: Floats, predicted: Floats) -> Self:
+        own, shares = comparison.own(predicted), target / max(target.sum(), 1e-300)
+        means = shares @ predicted
+        predicted -= means
+        return cls(own, means, comparison.sum_by_cluster(predicted, shares))
+
+
+@dataclass(frozen=True)
 class _Recipe:
     """An estimator's target population, weights and predictions."""
 
     target: Floats
     weights: Floats
-    # For the outcome and any denominator: units by arms.
-    predictions: list[Floats] | None = None
+    # For the outcome and any denominator.
+    predictions: list[_Prediction] | None = None
 
 
 def estimate(comparison: Comparison, outcome: Outcome, ranked: Mask, options: Options) -> Levels:
@@ -60,7 +80,7 @@ def _within(
     if comparison.effects is None or not weights.any():
         return [None] * len(values)
     if recipe.predictions is not None:
-        values = values - np.stack([comparison.own(each) for each in recipe.predictions])
+        values = values - np.stack([each.own for each in recipe.predictions])
     # The solver's tolerance is relative, so a large constant would cost it precision.
     values = values - values[:, used].mean(1, keepdims=True)
     return list(map(comparison.within(weights).gains, values))
@@ -87,13 +107,16 @@ def _recipe(
     target, chance_observed = _observation(comparison, target, observed, ranked)
     if options.method == "stratified":
         means, weights, target = stratify(comparison, values, target, observed, ranked)
-        return _Recipe(target, weights, means)
+        return _Recipe(target, weights, [_Prediction.of(comparison, target, m) for m in means])
     weights = target / (comparison.own_propensity * chance_observed)
     if options.method == "ipw":
         return _Recipe(target, weights)
     if options.method == "matching":
         weights = _times_matched(comparison, target, ranked) / chance_observed
-    return _Recipe(target, weights, comparison.learners.expected(values, observed))
+    expected = comparison.learners.expected(values, observed)
+    return _Recipe(
+        target, weights, list(map(partial(_Prediction.of, comparison, target), expected))
+    )
 
 
 def _observation(
@@ -102,7 +125,7 @@ def _observation(
     """The target, and each unit's chance of having its outcome observed under its own arm."""
     if observed.all():
         return target, np.ones(len(target))
-    chances = comparison.learners.expected(observed[None].astype(np.float64))[0]
+    [chances] = comparison.learners.expected(observed[None].astype(np.float64))
     usual = comparison.by_arm(observed * 1.0) / np.bincount(comparison.arm)
     typical = chances @ (ranked / ranked.sum())
     fade = np.clip(2 * typical / (_SELDOM_OBSERVED * usual[ranked].mean()) - 1, 0, 1)
@@ -142,7 +165,7 @@ def _levels(
 ) -> Levels:
     values, weights = columns[index], recipe.weights * observed
     predicted = None if recipe.predictions is None else recipe.predictions[index]
-    own = np.zeros(len(values)) if predicted is None else comparison.own(predicted)
+    own = np.zeros(len(values)) if predicted is None else predicted.own
     missed = comparison.weighted_mean(values - own, weights)
     plain, effective_n, max_degrees = missed, missed.effective_n, comparison.max_degrees
     if labelled is not None:
@@ -167,10 +190,8 @@ def _levels(
         )
     plug_in = np.zeros(len(comparison.arms))
     if predicted is not None:
-        shares = recipe.target / max(recipe.target.sum(), 1e-300)
-        plug_in = shares @ predicted
-        predicted -= plug_in
-        influence += comparison.sum_by_cluster(predicted, shares)
+        plug_in = predicted.means
+        influence += predicted.influence
     seen = values[observed]
     level = np.clip(plug_in + missed.values, seen.min(), seen.max())
     weighted = comparison.by_arm(weights * values) / np.maximum(comparison.by_arm(weights), 1e-300)

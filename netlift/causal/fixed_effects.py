@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 from scipy.sparse.linalg import cg
 
 from netlift.causal.levels import satterthwaite
-from netlift.causal.units import Floats, Ints, Mask, dense, one_hot, sums_by
+from netlift.causal.units import Floats, Ints, Mask, dense, sums_by
 
 # Two arms are tied together by as much as one group that holds a unit of each.
 _MIN_LINK = 0.4
@@ -45,7 +45,7 @@ class FixedEffects:
             parts.append(csr_array(np.column_stack([np.ones(len(self.trend)), self.trend])))
         return csr_array(hstack(parts, format="csr"))
 
-    def residuals(self, columns: Floats, weights: Floats) -> Floats:
+    def residuals(self, columns: Floats | Mask, weights: Floats) -> Floats:
         """What a weighted regression on the fixed effects leaves of each column."""
         if len(self.groupings) == 1 and self.trend is None:
             return _less_group_means(self.groupings[0], columns, weights)
@@ -56,23 +56,24 @@ class FixedEffects:
         gram = weighted @ design
         diagonal = _diagonal(gram.diagonal(), weights)
         system, scaling = gram + diags_array(_RIDGE * diagonal), diags_array(1 / diagonal)
-        left = np.empty(columns.shape)
+        left = np.empty(columns.shape, order="F")
         for index, column in enumerate(columns.T):
             effects = cg(system, weighted @ column, rtol=1e-7, M=scaling)[0]
             left[:, index] = column - design @ effects
         return left
 
 
-def _less_group_means(codes: Ints, columns: Floats, weights: Floats) -> Floats:
+def _less_group_means(codes: Ints, columns: Floats | Mask, weights: Floats) -> Floats:
+    codes = codes.astype(np.intp)  # Or NumPy would convert them for each column, twice.
     sizes = sums_by(codes, weights)
     sizes += _RIDGE * _diagonal(sizes, weights)
-    left = np.empty(columns.shape)
+    left = np.empty(columns.shape, order="F")
     for index, column in enumerate(columns.T):
         left[:, index] = column - (sums_by(codes, weights * column) / sizes)[codes]
     return left
 
 
-def _dense_residuals(design: Floats, columns: Floats, weights: Floats) -> Floats:
+def _dense_residuals(design: Floats, columns: Floats | Mask, weights: Floats) -> Floats:
     weighted = design.T * weights
     gram = weighted @ design
     ridge = np.diag(_RIDGE * _diagonal(gram.diagonal(), weights))
@@ -99,27 +100,30 @@ class WithinGains:
 
 
 class Clusters:
-    """Sums over the units of each cluster, and of each cluster's part of a group."""
+    """Each unit's cluster, and the cells in which clusters meet the groups of each grouping."""
 
     def __init__(self, cluster: Ints, effects: FixedEffects) -> None:
-        self.members = indicators(cluster).T
-        # For each grouping: each cell's group, its units, and the cells of each cluster.
+        self.codes, self.count = cluster.astype(np.intp), int(cluster.max()) + 1
+        # For each grouping: each unit's cell, and each cell's cluster and group.
         self.cells = []
         for codes in effects.groupings:
-            keys, cell = np.unique(cluster * np.int64(len(codes)) + codes, return_inverse=True)
-            of_cluster, group = np.divmod(keys, len(codes))
-            self.cells.append((group, indicators(cell).T, indicators(of_cluster).T))
+            keys, cell = np.unique(self.codes * len(codes) + codes, return_inverse=True)
+            self.cells.append((cell, *np.divmod(keys, len(codes))))
 
 
 class WithinRegression:
-    """All that the weights settle, whatever the outcome. Errors are clustered, as by CR2."""
+    """All that the weights settle, whatever the outcome. Errors are clustered, as by CR2.
+
+    It works on one arm at a time, so as to hold only one matrix of arms by units.
+    """
 
     def __init__(
         self, effects: FixedEffects, arm: Ints, clusters: Clusters, weights: Floats, arms: int
     ) -> None:
         weights = weights / weights[weights > 0].mean()
-        choices = effects.residuals(one_hot(arm, arms), weights)
-        information = choices.T @ (choices * weights[:, None])
+        is_own = arm == np.arange(arms)[:, None]
+        choices = effects.residuals(is_own.T, weights).T
+        information = np.stack([choices @ (each * weights) for each in choices])
         spreads, axes = np.linalg.eigh(information)
         is_informed = spreads > _MIN_LINK / arms
         inverse = (axes[:, is_informed] / spreads[is_informed]) @ axes[:, is_informed].T
@@ -128,51 +132,70 @@ class WithinRegression:
         contrasts = np.outer(is_linked, is_linked) * (np.eye(arms) - 1 / count)
         if np.abs(contrasts @ inverse @ information - contrasts).max() > 0.01:
             is_linked = np.zeros(arms, bool)
-        # Each gain is these loadings times the outcomes.
-        loadings = choices @ (inverse @ contrasts) * weights[:, None]
-        members = clusters.members
-        squares = members @ loadings**2
-        own_squares = np.bincount(arm, loadings[np.arange(len(arm)), arm] ** 2, arms)
-        # Halfway between units that are independent and units that repeat their cluster.
-        sizes = (members @ np.abs(loadings)) * np.sqrt(squares)
-        degrees = satterthwaite(sizes.ravel(), np.arange(sizes.size) % arms, arms)
-        fewest = float(degrees[is_linked].min(initial=len(sizes))) - (effects.trend is not None)
-        self._effects, self._members, self._weights = effects, members, weights
-        self._choices, self._loadings = choices, loadings
-        self._inverse, self._contrasts, self._is_linked = inverse, contrasts, is_linked
+        self._effects, self._clusters, self._weights = effects, clusters, weights
+        self._choices, self._inverse, self._contrasts = choices, inverse, contrasts
+        self._is_linked = is_linked
+
+        shares = [
+            weights / np.maximum(sums_by(codes, weights), 1e-300)[codes]
+            for codes in effects.groupings
+        ]
+        share_squares = list(map(sums_by, effects.groupings, map(np.square, shares)))
+        own_squares, degrees = np.empty((2, arms))
+        self._inflation = np.empty((clusters.count, arms))
+        for index, mix in enumerate((inverse @ contrasts).T):
+            # The arm's gain is these loadings times the outcomes.
+            loadings = mix @ choices * weights
+            squared = loadings**2
+            own_squares[index], squares = squared @ is_own[index], self._by_cluster(squared)
+            # Halfway between units that are independent and units that repeat their cluster.
+            sizes = self._by_cluster(np.abs(loadings)) * np.sqrt(squares)
+            degrees[index] = satterthwaite(sizes, np.zeros(len(sizes), np.intp), 1)[0]
+            squares = np.maximum(squares, 1e-300)
+            kept = self._variance_kept(loadings, choices[index], squares, shares, share_squares)
+            self._inflation[:, index] = 1 / np.sqrt(kept)
         self._effective_n = is_linked * (1 - 1 / count) ** 2 / np.maximum(own_squares, 1e-300)
-        self._degrees = max(fewest, 1.0)
-        self._inflation = self._leverage_correction(clusters, np.maximum(squares, 1e-300))
+        fewest = float(degrees[is_linked].min(initial=clusters.count))
+        self._degrees = max(fewest - (effects.trend is not None), 1.0)
 
     def gains(self, values: Floats) -> WithinGains:
         outcome = self._effects.residuals(values[:, None], self._weights)[:, 0]
-        slopes = self._inverse @ (self._choices.T @ (self._weights * outcome))
-        scores = self._members @ (self._loadings * (outcome - self._choices @ slopes)[:, None])
+        slopes = self._inverse @ (self._choices @ (self._weights * outcome))
+        errors = self._weights * (outcome - slopes @ self._choices)
+        sums = np.column_stack([self._by_cluster(each * errors) for each in self._choices])
         return WithinGains(
             self._contrasts @ slopes,
-            scores * self._inflation,
+            sums @ (self._inverse @ self._contrasts) * self._inflation,
             self._is_linked,
             self._effective_n,
             self._degrees,
         )
 
-    def _leverage_correction(self, clusters: Clusters, squares: Floats) -> Floats:
-        """Clusters by arms: undoes the shrinking of residuals by a fit that saw them."""
-        effects, weights, loadings = self._effects, self._weights, self._loadings
-        on_choice = self._members @ (loadings * self._choices)
-        kept = np.clip(1 - on_choice / np.maximum(on_choice.sum(0), 1e-300), 0.05, 1)
-        for codes, (group, units, cells) in zip(effects.groupings, clusters.cells, strict=True):
-            shares = weights / np.maximum(np.bincount(codes, weights), 1e-300)[codes]
+    def _by_cluster(self, values: Floats) -> Floats:
+        return sums_by(self._clusters.codes, values)
+
+    def _variance_kept(
+        self,
+        loadings: Floats,
+        choices: Floats,
+        squares: Floats,
+        shares: Sequence[Floats],
+        share_squares: Sequence[Floats],
+    ) -> Floats:
+        """The share of each cluster's variance on one arm that is left by a fit that saw it."""
+        on_choice = self._by_cluster(loadings * choices)
+        kept: Floats = np.clip(1 - on_choice / max(float(on_choice.sum()), 1e-300), 0.05, 1)
+        for (cell, cluster, group), share, of_group in zip(
+            self._clusters.cells, shares, share_squares, strict=True
+        ):
             # For errors of equal variance, what taking out the groups' means does to a score's.
-            sums, overlaps = units @ loadings, units @ (loadings * shares[:, None])
-            changes = sums * (sums * np.bincount(codes, shares**2)[group, None] - 2 * overlaps)
-            kept *= np.maximum(1 + cells @ changes / squares, 0.05)
-        if effects.trend is not None:
-            absorbed = (self._members @ (loadings * effects.trend[:, None])) ** 2
-            along = effects.trend**2 @ (weights > 0) + 1e-300
-            kept *= np.maximum(1 - absorbed / along / squares, 0.05)
-        inflation: Floats = 1 / np.sqrt(kept)
-        return inflation
+            sums, overlaps = sums_by(cell, loadings), sums_by(cell, loadings * share)
+            changes = sums * (sums * of_group[group] - 2 * overlaps)
+            kept *= np.maximum(1 + sums_by(cluster, changes) / squares, 0.05)
+        if (trend := self._effects.trend) is not None:
+            along = trend**2 @ (self._weights > 0) + 1e-300
+            kept *= np.maximum(1 - self._by_cluster(loadings * trend) ** 2 / along / squares, 0.05)
+        return kept
 
 
 def largest_linked(links: Mask) -> Mask:

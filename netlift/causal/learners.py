@@ -80,7 +80,7 @@ class Learners:
         within_arms = grams.sum(1) - means.swapaxes(1, 2) @ grams[..., 0]
         return within_arms + np.diag(penalties), grams + np.diag(_ARM_PENALTY * penalties)
 
-    def expected(self, values: Floats, observed: Mask | None = None) -> list[Floats]:
+    def expected(self, values: Floats, observed: Mask | None = None) -> Iterator[Floats]:
         """For each row of values, its expectation under every arm: units by arms.
 
         A ridge regression shared by the arms, plus a shrunken one for each arm's departure.
@@ -94,15 +94,17 @@ class Learners:
         terms = self.basis.terms
         moments = self._from_other_folds([terms[:, at] @ scaled[:, at].T for at in self._cells()])
         slopes = self._solve(moments, observed).astype(np.float32)
-        predictions = []
-        for index in range(len(values)):
+
+        def predictions(index: int) -> Floats:
             predicted = np.empty((len(self.arm), self.arms), np.float32)
             for fold, rows in enumerate(self._folds()):
                 np.matmul(terms[:, rows].T, slopes[fold, :, :, index].T.copy(), out=predicted[rows])
-            shifted = predicted * scale[index]
+            shifted: Floats = predicted * scale[index]
             shifted += centre[index]
-            predictions.append(shifted.clip(seen[index].min(), seen[index].max(), out=shifted))
-        return predictions
+            return shifted.clip(seen[index].min(), seen[index].max(), out=shifted)
+
+        # One at a time, since each is large.
+        return map(predictions, range(len(values)))
 
     def _solve(self, moments: Floats, observed: Mask | None) -> Floats:
         grams = self._full_grams if observed is None else self._grams(observed)

@@ -48,7 +48,7 @@ def _expected_difficulty(comparison: Comparison) -> Floats:
         values = effort[comparison.rows].astype(np.float64)
         known = np.isfinite(values)
         if known.any():
-            expected = comparison.learners.expected(np.where(known, values, 0)[None], known)[0]
+            [expected] = comparison.learners.expected(np.where(known, values, 0)[None], known)
             difficulty += expected[:, comparison.is_member].mean(1)
     return difficulty
 

@@ -67,7 +67,9 @@ def _compact_segments(
         return pl.concat((_read(context, day, columns) for day in days), rechunk=True)
     ids = ids.select(pl.all().rank("dense"))
     names = [name for name in columns_read(metrics) if name not in _IDS]
-    casts = [cs.string().cast(pl.Categorical)]
+    # The other integers count events or characters, and so cannot overflow.
+    counts = cs.integer() - cs.ends_with("tokens")
+    casts = [cs.string().cast(pl.Categorical), counts.cast(pl.Int32)]
     if ids.height > _SINGLE_PRECISION_FROM:
         # Rounded propensities would not add up to 1, and so look like a broken router.
         casts.append((cs.float() - cs.ends_with("propensity")).cast(pl.Float32))
@@ -75,7 +77,9 @@ def _compact_segments(
     # A copy, since a cast column keeps its original's memory alive.
     segments = pl.concat(each_day, rechunk=True)
     pa.default_memory_pool().release_unused()
-    return segments.hstack(ids)
+    # New columns of nulls take no memory. Most homes have no draws.
+    nulls = [column.clear(len(column)) for column in segments if not column.count()]
+    return segments.with_columns(nulls).hstack(ids)
 
 
 def prepare(home: Home, contexts: Sequence[DayContext]) -> dict[date, Prepared]:
