@@ -188,7 +188,7 @@ def _levels(
             values=missed.values + within.values - gains @ plain.values,
             effective_n=np.minimum(missed.effective_n, effective_n),
         )
-    plug_in = np.zeros(len(comparison.arms))
+    plug_in: Floats = np.zeros(len(comparison.arms))
     if predicted is not None:
         plug_in = predicted.means
         influence += predicted.influence

@@ -105,6 +105,7 @@ def traces(tmp_path_factory):
     later = DAY + timedelta(days=1)
     untyped = session("untyped", f"{later}T09:00", task_type=None)
     write_log(folder / "logs" / "b.jsonl", day_of_sessions(later, 60) + untyped)
+    write_log(folder / "logs" / "again.jsonl", untyped)
     with pytest.MonkeyPatch.context() as patch:
         # Else a stage would skip what an earlier one ran for it.
         patch.setattr(timeline, "_EFFECTS", FrameCache(0))
