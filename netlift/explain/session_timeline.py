@@ -36,9 +36,9 @@ _EFFECTS = {
 def segment_lines(
     segment: _Row, events: pl.DataFrame, stored: SessionTables, *, is_full: bool
 ) -> Iterator[str]:
-    """A segment's events under their tasks. A reaction goes with the task that it judges."""
+    """A segment's events, from `with_requests_first`, under the tasks that they serve or judge."""
     tasks = {task["task_key"]: task for task in stored.tasks.to_dicts()}
-    own = _with_requests_first(events).filter(segment_id=segment["segment_id"]).to_dicts()
+    own = events.filter(segment_id=segment["segment_id"]).to_dicts()
     yield (
         f"Segment {segment['segment_id']}: {segment['model'] or 'no model named'}, "
         f"{segment['task_type'] or 'no task type'}, {segment['started_at']:%Y-%m-%d %H:%M} UTC"
@@ -52,7 +52,7 @@ def segment_lines(
             yield from _event_lines(event, is_full)
 
 
-def _with_requests_first(events: pl.DataFrame) -> pl.DataFrame:
+def with_requests_first(events: pl.DataFrame) -> pl.DataFrame:
     """Moves each request from the task and segment that it closes to those that it opens."""
     is_opening = pl.col("opens_task").fill_null(False).cum_max().over("sitting", "reply_number")
     is_opening &= pl.col("reply_number") < pl.col("reply_number").max().over("sitting")

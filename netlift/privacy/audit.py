@@ -4,15 +4,13 @@ It has patterns of its own, so that it still works when the rules are broken. Ea
 than a rule, since a false alarm blocks a day.
 """
 
-from collections import defaultdict
 from itertools import accumulate
 
 import polars as pl
 
 from netlift.privacy.impersonal import is_impersonal_address, is_role
 from netlift.privacy.look_alikes import is_stand_in_key
-from netlift.privacy.matching import Texts
-from netlift.privacy.redactor import allowed_spans
+from netlift.privacy.redactor import allowed_spans, find_spans
 from netlift.privacy.rule import Candidate, Rule, Span, without_brackets
 from netlift.settings.privacy import PrivacySettings
 
@@ -46,9 +44,7 @@ def count_surviving_secrets(texts: pl.Series, settings: PrivacySettings) -> int:
     texts = texts.cast(pl.String)
     texts = texts.filter(texts.str.contains(_KEY_PREFILTER) | texts.str.contains(_EMAIL_PREFILTER))
     texts = without_brackets(texts)
-    found = defaultdict(list)
-    for row, span in _UNMISTAKABLE.find(Texts(texts)):
-        found[row].append(span)
+    found = find_spans([_UNMISTAKABLE], texts)
     return sum(_is_any_unallowed(texts[row], spans, settings) for row, spans in found.items())
 
 

@@ -146,7 +146,9 @@ def _redact_or_withhold(
 
 
 def allowed_spans(texts: pl.Series, settings: PrivacySettings) -> dict[int, list[Span]]:
-    return _find([Rule("allowed", pattern, is_ascii=False) for pattern in settings.allow], texts)
+    return find_spans(
+        [Rule("allowed", pattern, is_ascii=False) for pattern in settings.allow], texts
+    )
 
 
 def _mask_texts(
@@ -264,7 +266,7 @@ def _mask_once(
 ) -> list[int]:
     """Masks these rows, or else all, in place. Returns the rows that changed."""
     texts = result.texts if rows is None else result.texts.gather(rows)
-    found = _find(detectors, texts)
+    found = find_spans(detectors, texts)
     if not found:
         return []
     suspects = texts.gather(list(found))
@@ -288,7 +290,8 @@ def _mask_once(
     return list(changed)
 
 
-def _find(rules: Iterable[Detector], texts: pl.Series) -> dict[int, list[Span]]:
+def find_spans(rules: Iterable[Detector], texts: pl.Series) -> dict[int, list[Span]]:
+    """What the rules find, by the index of each text in which they find anything."""
     spans, searched = defaultdict(list), Texts(texts)
     for rule in rules:
         for row, span in rule.find(searched):

@@ -64,7 +64,7 @@ def _list_segments(args: argparse.Namespace) -> None:
 
 def _explain_session(args: argparse.Namespace) -> None:
     from netlift.explain.annotated_events import annotated_events
-    from netlift.explain.session_timeline import segment_lines
+    from netlift.explain.session_timeline import segment_lines, with_requests_first
     from netlift.intent.classifier import Classifier
     from netlift.queries.sessions import find_session, session_tables
 
@@ -75,6 +75,7 @@ def _explain_session(args: argparse.Namespace) -> None:
     if not is_current:
         say("This session's tables are out of date and may not add up. Run: netlift run")
     events = annotated_events(stored, Classifier(home.config.intent, home.cache_dir), home.config)
+    events = with_requests_first(events)
     show(f"Session {session_id}")
     for segment in stored.segments.sort("started_at", "segment_id").to_dicts():
         show()
