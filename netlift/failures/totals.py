@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 
 from netlift.failures.sittings import IS_CHOSEN
-from netlift.stages.stored_days import day_chunks
+from netlift.stages.stored_months import period_chunks
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import published_days
 
@@ -29,7 +29,7 @@ def count_totals(home: Home, days: list[date], model: str | None) -> Totals:
     for table, is_counted in counted.items():
         columns = ["session_id", "model", *is_counted.meta.root_names()]
         stored = sorted(published_days(home.store, table).keys() & days)
-        for chunk in day_chunks(home.store, table, stored, columns):
+        for chunk in period_chunks(home, table, stored, columns):
             rows = chunk.filter(is_counted, model is None or pl.col("model") == model)
             by_model[table].update(dict(rows["model"].fill_null(UNNAMED).value_counts().rows()))
             sessions.update(rows["session_id"].unique())

@@ -19,7 +19,8 @@ from netlift.settings.config import Config
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
 from netlift.stages.session_rows import distinct_values
-from netlift.stages.stored_days import StoredTable, day_chunks
+from netlift.stages.stored_days import StoredTable
+from netlift.stages.stored_months import period_chunks
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import (
     CHUNK_ROWS,
@@ -92,7 +93,7 @@ def stored_segments(
         for what, which in problems.items()
         if which
     ]
-    frames = day_chunks(home.store, "segments", kept, columns)
+    frames = period_chunks(home, "segments", kept, columns)
     frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
     unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
     frame = pl.concat([unbuilt, frame], how="diagonal_relaxed")
@@ -103,7 +104,7 @@ def read_days(
     home: Home, table: Table, days: Sequence[date], columns: Sequence[str]
 ) -> pl.DataFrame:
     """A few columns of these days. One that an earlier release did not store is null."""
-    frames = day_chunks(home.store, table.name, days, columns)
+    frames = period_chunks(home, table.name, days, columns)
     return _in_one_chunk(pl.concat([table.empty().select(columns), *frames], how="diagonal"))
 
 

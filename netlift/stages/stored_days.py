@@ -121,6 +121,11 @@ def day_chunks(
 ) -> Iterator[pl.DataFrame]:
     """These days in order. Small ones that have the same columns come as one frame."""
     partitions = map(StoredTable(store, table).partition, days)
-    for _, alike in groupby((each.read(columns) for each in partitions), lambda rows: rows.schema):
+    return in_chunks(each.read(columns) for each in partitions)
+
+
+def in_chunks(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The frames, with small neighbours of one schema joined."""
+    for _, alike in groupby(frames, lambda rows: rows.schema):
         for batch in batches_up_to(CHUNK_ROWS, alike, len):
             yield pl.concat(batch, rechunk=True)
