@@ -86,7 +86,7 @@ def controls_for_choices(
             controls.groupings.append(codes)
             within.append(name)
             left = _unexplained(controls, units, choices)
-    traffic = np.union1d(rows, retried)
+    traffic = np.flatnonzero(np.bincount(np.append(rows, retried)))
     if len(retried):
         choices = one_row_a_choice(units, traffic)
         left = _unexplained(controls, units, choices)

@@ -33,11 +33,15 @@ _SCHEMA: dict[str, Any] = {
 
 
 def compare(segments: pl.DataFrame, config: Config, a: str, b: str, **scope: Any) -> pl.DataFrame:
-    """One row a metric, with the difference a - b. `scope` is as for `rank_segments`.
+    """One row a metric, with the difference a - b. `scope` is as for `rank_segments`."""
+    return pair_comparison(rank_segments(segments, config, among=(a, b), **scope), a, b)
+
+
+def pair_comparison(results: pl.DataFrame, a: str, b: str) -> pl.DataFrame:
+    """The rows of `compare`, from a ranking of only those two.
 
     `overall` is the one question asked in advance; the other p-values are corrected together.
     """
-    results = rank_segments(segments, config, among=(a, b), **scope)
     if absent := sorted({a, b} - set(results["model"])):
         raise InputError(f"{absent[0]!r} has no session in this scope.")
     rows = list(_differences(results, a, b))

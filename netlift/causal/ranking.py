@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -30,80 +32,116 @@ _MIN_TYPE_SHARE = 0.02
 _TASK_SUCCESS = next(metric for metric in BUILT_IN_METRICS if metric.name == "task_success")
 
 
+class Ranker:
+    """Ranks the segments of one scope. Its units are made once, however many rankings follow.
+
+    `by` ranks a harness, project or attribute in place of the model. `labelled` holds a random
+    sample of segments recomputed from a person's labels. `defined` replaces the metrics of the
+    settings.
+    """
+
+    def __init__(
+        self,
+        segments: pl.DataFrame,
+        config: Config,
+        task_type: str = ALL_TYPES,
+        by: str = "model",
+        labelled: pl.DataFrame | None = None,
+        defined: Sequence[Metric] | None = None,
+    ) -> None:
+        if by == ARM and has_draws(segments):
+            segments = segments.drop_nulls("draw_arm").with_columns(model="draw_arm")
+            segments, by = as_drawn(segments, ARM), "model"
+        elif by == "model" and task_type == ALL_TYPES:
+            # A task's type is chosen after the draw, so a ranking within types is not randomized.
+            segments = as_drawn(segments)
+        self._segments, self._config, self._task_type, self._by = segments, config, task_type, by
+        self._labelled, self._defined = labelled, defined or metrics_for(config.metrics)
+
+    def rank(
+        self,
+        *,
+        metrics: Sequence[str] | None = None,
+        method: str = "auto",
+        profile: str | None = None,
+        among: Collection[str] | None = None,
+        uncertainty: str = "analytic",
+        other_profiles: Sequence[str] = (),
+    ) -> pl.DataFrame:
+        """A result row for each metric and model; for every metric and `overall` by default.
+
+        `among` ranks only some of the models. Each of `other_profiles` adds its `overall` from the
+        same fits, under the name that `overall_under` gives.
+        """
+        config, defined, settings = self._config, self._defined, self._config.estimation
+        options = Options(
+            method,
+            uncertainty,
+            settings.seed,
+            settings.min_sessions,
+            settings.half_life_days,
+            None if among is None else frozenset(among),
+        )
+        wanted, weights = _metric_names(defined, metrics), profile_weights(config.metrics, profile)
+        blends = {OVERALL: weights} if OVERALL in wanted else {}
+        blends |= {overall_under(p): profile_weights(config.metrics, p) for p in other_profiles}
+        if self._segments.is_empty() or self._in_scope is None:
+            return RANKING_SCHEMA.to_frame()
+        if self._by == "model":
+            options = replace(options, drawn=drawn_models(self._segments))
+        data, units = self._in_scope
+        with one_thread():
+            found = dict(_rows_by_metric(Study(units, options), data, defined, wanted, blends))
+        named = self._segments.with_columns(arm=self._arms.cast(pl.String))
+        explained = [
+            row | {"metric": name}
+            for name in dict.fromkeys([*wanted, *blends])
+            for row in with_true_causes(OVERALL if name in blends else name, found[name], named)
+        ]
+        return pl.DataFrame(explained, RANKING_SCHEMA)
+
+    @cached_property
+    def _arms(self) -> pl.Series:
+        return arms_of(self._segments, self._by)
+
+    @cached_property
+    def _in_scope(self) -> tuple[SegmentData, Units] | None:
+        """None if no segment is in scope."""
+        segments, config, task_type = self._segments, self._config, self._task_type
+        in_scope = self._arms.is_not_null() & segments["model"].is_not_null()
+        is_of_type = segments["task_type"].eq_missing(task_type)
+        # A team's own task type of that name comes first.
+        is_balanced = task_type == BALANCED_TYPES and not is_of_type.any()
+        if task_type != ALL_TYPES and not is_balanced:
+            in_scope &= is_of_type
+        is_current = _has_newest_classifier(segments)
+        rows = (in_scope & is_current).arg_true().to_numpy()
+        if not len(rows):
+            return None
+        data = SegmentData(segments, rows, config.metrics.moved_on_credit, self._labelled)
+        lead = _lead_metric(segments, self._defined)
+        units = data.units(self._arms, self._by, config.estimation, lead)
+        if is_balanced:
+            units = replace(units, weight=_balanced(units, data.column("task_type")))
+        if outdated := (in_scope & ~is_current).sum():
+            caveat = NoteCode.OLD_CLASSIFIER.note(outdated)
+            units = replace(units, caveats=(*units.caveats, caveat))
+        sources = judge_notes(segments, in_scope & is_current, self._labelled)
+        return data, replace(units, caveats=(*units.caveats, *sources))
+
+
 def rank_segments(
     segments: pl.DataFrame,
     config: Config,
     *,
-    metrics: Sequence[str] | None = None,
     task_type: str = ALL_TYPES,
-    method: str = "auto",
-    profile: str | None = None,
     by: str = "model",
-    among: Collection[str] | None = None,
-    uncertainty: str = "analytic",
     labelled: pl.DataFrame | None = None,
     defined: Sequence[Metric] | None = None,
-    other_profiles: Sequence[str] = (),
+    **choices: Any,
 ) -> pl.DataFrame:
-    """A result row for each metric and model; for every metric and `overall` by default.
-
-    `by` ranks a harness, project or attribute in place of the model, and `among` only some of its
-    values. `labelled` holds a random sample of segments recomputed from a person's labels.
-    `defined` replaces the metrics of the settings. Each of `other_profiles` adds its `overall`
-    from the same fits, under the name that `overall_under` gives.
-    """
-    settings = config.estimation
-    options = Options(
-        method,
-        uncertainty,
-        settings.seed,
-        settings.min_sessions,
-        settings.half_life_days,
-        None if among is None else frozenset(among),
-    )
-    defined = defined or metrics_for(config.metrics)
-    wanted, weights = _metric_names(defined, metrics), profile_weights(config.metrics, profile)
-    blends = {OVERALL: weights} if OVERALL in wanted else {}
-    blends |= {overall_under(p): profile_weights(config.metrics, p) for p in other_profiles}
-    if segments.is_empty():
-        return RANKING_SCHEMA.to_frame()
-    if by == ARM and has_draws(segments):
-        segments = segments.drop_nulls("draw_arm").with_columns(model="draw_arm")
-        segments, by = as_drawn(segments, ARM), "model"
-    elif by == "model" and task_type == ALL_TYPES:
-        # A task's type is chosen after the draw, so a ranking within types is not randomized.
-        segments = as_drawn(segments)
-    if by == "model":
-        options = replace(options, drawn=drawn_models(segments))
-    arms = arms_of(segments, by)
-    in_scope = arms.is_not_null() & segments["model"].is_not_null()
-    is_of_type = segments["task_type"].eq_missing(task_type)
-    # A team's own task type of that name comes first.
-    is_balanced = task_type == BALANCED_TYPES and not is_of_type.any()
-    if task_type != ALL_TYPES and not is_balanced:
-        in_scope &= is_of_type
-    is_current = _has_newest_classifier(segments)
-    rows = (in_scope & is_current).arg_true().to_numpy()
-    if not len(rows):
-        return RANKING_SCHEMA.to_frame()
-    data = SegmentData(segments, rows, config.metrics.moved_on_credit, labelled)
-    units = data.units(arms, by, settings, _lead_metric(segments, defined))
-    if is_balanced:
-        units = replace(units, weight=_balanced(units, data.column("task_type")))
-    if outdated := (in_scope & ~is_current).sum():
-        caveat = NoteCode.OLD_CLASSIFIER.note(outdated)
-        units = replace(units, caveats=(*units.caveats, caveat))
-    sources = judge_notes(segments, in_scope & is_current, labelled)
-    units = replace(units, caveats=(*units.caveats, *sources))
-    with one_thread():
-        found = dict(_rows_by_metric(Study(units, options), data, defined, wanted, blends))
-    named = segments.with_columns(arm=arms.cast(pl.String))
-    explained = [
-        row | {"metric": name}
-        for name in dict.fromkeys([*wanted, *blends])
-        for row in with_true_causes(OVERALL if name in blends else name, found[name], named)
-    ]
-    return pl.DataFrame(explained, RANKING_SCHEMA)
+    """One ranking. The arguments are as for `Ranker`, and `choices` as for its `rank`."""
+    return Ranker(segments, config, task_type, by, labelled, defined).rank(**choices)
 
 
 def overall_under(profile: str) -> str:

@@ -171,12 +171,18 @@ class Units:
 
 def codes_of(column: pl.Series) -> Ints:
     """Dense codes in the order of the values, so that they do not depend on row order."""
-    if not column.dtype.is_numeric() and column.dtype != pl.Duration:
+    is_text = not column.dtype.is_numeric() and column.dtype != pl.Duration
+    if is_text and column.dtype != pl.Categorical:
         column = column.cast(pl.String)
     if len(column) < _FEW_ROWS and not column.dtype.is_float():
         values = column.to_list()
         codes = {value: code for code, value in enumerate(sorted(set(values) - {None}))}
         return np.array([codes.get(value, len(codes)) for value in values], np.int32)
+    if is_text:
+        # Sorting only the distinct texts is many times quicker than ranking them all.
+        names = column.unique().drop_nulls().cast(pl.String).sort()
+        places = column.cast(pl.Enum(names)).to_physical().cast(pl.Int32)
+        return places.fill_null(len(names)).to_numpy(writable=True)
     ranks = column.rank("dense")
     if ranks.has_nulls():
         ranks = ranks.fill_null(column.n_unique())

@@ -8,14 +8,15 @@ from functools import cache, cached_property
 import polars as pl
 
 from netlift.causal.as_drawn import without_draws
-from netlift.causal.head_to_head import compare
-from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, overall_under, rank_segments
+from netlift.causal.head_to_head import pair_comparison
+from netlift.causal.ranking import ALL_TYPES, BALANCED_TYPES, OVERALL, Ranker, overall_under
 from netlift.queries.experiments import Experiment, suggest_experiment
 from netlift.queries.leaderboard import is_large, overall_rows
 from netlift.queries.segments import stored_days, stored_segments
 from netlift.queries.standings import Row
+from netlift.stages.stored_months import period_chunks
 from netlift.warehouse.home import Home
-from netlift.warehouse.partitions import partition_key, published_rows, read_parquet
+from netlift.warehouse.partitions import partition_key, read_parquet
 
 # What is not stored is estimated on at most about this many segments.
 MAX_SEGMENTS = 20_000
@@ -61,7 +62,7 @@ class Period:
         self.limits = first, last
         self.days = stored_days(home, first, last, "segments")
         self.first, self.last = self.days[0], self.days[-1]
-        size = sum(published_rows(home.store, "segments", day) for day in self.days)
+        size = sum(map(len, period_chunks(home, "segments", self.days, ["day"])))
         self.one_in = max(math.ceil(size / MAX_SEGMENTS), 1)
         sample = pl.col("session_id").hash() % self.one_in == 0
         self.stored = stored_segments(home, first, last, where=sample)
@@ -70,6 +71,7 @@ class Period:
         self.sessions = sum(self.plan.manifest.days[day].sessions for day in indexed)
         self.is_provisional = any(map(self.plan.is_provisional, indexed))
         self._estimates, self.compare = cache(self._estimate), cache(self._compare)
+        self._rankers = cache(self._ranker)
 
     @cached_property
     def task_scopes(self) -> list[Scope]:
@@ -127,11 +129,12 @@ class Period:
 
     def _compare(self, a: str, b: str, tasks: Scope) -> Row | None:
         """The row on `overall` of `netlift compare`; None if a sample lacks either model."""
-        segments = self._of_kind(tasks)
-        if not {a, b} <= set(segments.filter(tasks.condition)["model"].unique()):
+        served = self.segments.select(pl.col("model").filter(tasks.condition).unique())
+        if not {a, b} <= set(served["model"]):
             return None
-        options = {"metrics": [OVERALL], "task_type": tasks.task_type, "labelled": self._labelled}
-        return compare(segments, self.config, a, b, **options).row(0, named=True)
+        ranker = self._rankers(tasks.task_type, tasks.task_kind)
+        results = ranker.rank(metrics=[OVERALL], among=(a, b))
+        return pair_comparison(results, a, b).row(0, named=True)
 
     @cached_property
     def _published(self) -> pl.DataFrame | None:
@@ -146,23 +149,18 @@ class Period:
             return None
         return read_parquet(self.home.store, partition_key("net_improvement", self.last))
 
-    @property
-    def _labelled(self) -> pl.DataFrame | None:
-        return self.stored.labelled if self.one_in == 1 else None
-
-    def _of_kind(self, scope: Scope) -> pl.DataFrame:
-        chosen = self.segments.filter(Scope(task_kind=scope.task_kind).condition)
-        return without_draws(chosen) if scope.task_kind else chosen
+    def _ranker(self, task_type: str, task_kind: str | None) -> Ranker:
+        segments = self.segments
+        if task_kind:
+            segments = without_draws(segments.filter(task_kind=task_kind))
+        labelled = self.stored.labelled if self.one_in == 1 else None
+        return Ranker(segments, self.config, task_type, labelled=labelled)
 
     def _estimate(self, scope: Scope) -> pl.DataFrame:
         """Every metric, unless it is stored, and `overall` under each other profile."""
-        return rank_segments(
-            self._of_kind(scope),
-            self.config,
+        return self._rankers(scope.task_type, scope.task_kind).rank(
             metrics=None if self._stored_results(scope) is None else [],
-            task_type=scope.task_type,
             among=scope.among,
-            labelled=self._labelled,
             other_profiles=self.profiles[1:],
         )
 
