@@ -52,7 +52,7 @@ def _show_groups(failures: Failures, limit: int) -> None:
 
 
 def _frequency(group: FailureGroup, failures: Failures) -> str:
-    if group.out_of is None:
+    if group.out_of is None or failures.sessions is None:
         return f"{count_of(group.count, 'time')} in {count_of(group.sessions, 'session')}"
     chances = count_of(group.out_of, "follow-up" if group.kind == CORRECTION else "shell call")
     return (

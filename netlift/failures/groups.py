@@ -74,8 +74,8 @@ class Failures:
     groups: list[FailureGroup]
     # How many sittings were read, if a limit was reached.
     limited_to: int | None
-    # All those measured in the period, with or without a failure.
-    sessions: int
+    # All those measured in the period, with or without a failure; None if a limit was reached.
+    sessions: int | None
 
 
 def find_failures(
@@ -107,10 +107,10 @@ def find_failures(
                 corrections.append(_example(event, " ".join(event.text.split())))
     groups = [*_shell_groups(calls, home), *_correction_groups(corrections, home, max_embedded)]
     groups.sort(key=lambda g: (-g.sessions, not g.instruction, -g.count, g.kind, g.pattern))
+    if limited_to is not None:
+        return Failures(groups, limited_to, sessions=None)
     totals = count_totals(home, days, model)
-    if limited_to is None:
-        groups = [_with_rates(group, totals) for group in groups]
-    return Failures(groups, limited_to, totals.sessions)
+    return Failures([_with_rates(group, totals) for group in groups], None, totals.sessions)
 
 
 def _with_rates(group: FailureGroup, totals: Totals) -> FailureGroup:
@@ -131,8 +131,9 @@ def _shell_groups(calls: list[tuple[Event, str | None]], home: Home) -> Iterable
     lines = error_lines([call for call, _ in calls], home.config.shell)
     found: dict[tuple[str, str], list[Example]] = defaultdict(list)
     reasons: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+    patterns = {line: normalised(line) for line in set(lines)}
     for (call, fix), line in zip(calls, lines, strict=True):
-        key = (call.verdict or "", normalised(line) or f"(no output: {call.reason})")
+        key = (call.verdict or "", patterns[line] or f"(no output: {call.reason})")
         found[key].append(_example(call, line, call.tool_input, fix))
         reasons[key][call.reason] += 1
     return (_group(*key, found[key], reasons[key].most_common(1)[0][0]) for key in found)
@@ -144,8 +145,9 @@ def _correction_groups(
     """Pushback of a known kind by its instruction; the rest by the meaning of its gist."""
     known: dict[str, list[Example]] = defaultdict(list)
     others: dict[str, list[Example]] = defaultdict(list)
+    instructions = {text: known_instruction(text) for text in {each.text for each in corrections}}
     for example in corrections:
-        if instruction := known_instruction(example.text):
+        if instruction := instructions[example.text]:
             known[instruction].append(example)
         else:
             others[stated_rule(example.text) or example.text].append(example)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import cache, partial
 
 import msgspec
 import polars as pl
@@ -74,8 +75,8 @@ class Event(msgspec.Struct, frozen=True, gc=False):
 
 def sittings_with_failures(home: Home, days: list[date]) -> Iterator[list[Event]]:
     """Each such sitting's events, newest day first. Only a chunk of events is in memory."""
-    sizes = {day: published_rows(home.store, "events", day) for day in sorted(days, reverse=True)}
-    for batch in batches_up_to(CHUNK_ROWS, sizes, sizes.__getitem__):
+    size_of = cache(partial(published_rows, home.store, "events"))
+    for batch in batches_up_to(CHUNK_ROWS, sorted(days, reverse=True), size_of):
         chunks = _small_days(home, batch) if len(batch) > 1 else _one_day(home, batch[0])
         for events, calls, turns in chunks:
             # A day that an earlier release built has no `is_new_work`.

@@ -71,6 +71,8 @@ def _rebuild(home: Home, old: Manifest, audit: Audit) -> Sequence[str]:
         return ()
     with home.staging() as folder, connect() as connection:
         limit_memory(connection, folder)
+        # Each query would otherwise read the footer of every part file again.
+        connection.execute("set parquet_metadata_cache = true")
         new = sorted({*parts} - {*old.part_files})
         copies, left_out = index_affected(home, connection, parts, new)
         output = StagedWrite(SESSION_INDEX, folder, home.config.privacy, rows_in=copies)

@@ -116,6 +116,7 @@ def _overlap(words: dict[str, int], others: dict[str, int]) -> float:
     return kept / max(sum(words.values()), 1)
 
 
+@lru_cache(maxsize=4096)
 def _is_alike(word: str, other: str) -> bool:
     if len(word) == len(other) and sorted(word) == sorted(other):
         return True
