@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import polars as pl
 
@@ -71,7 +71,8 @@ class Period:
         self.sessions = sum(self.plan.manifest.days[day].sessions for day in indexed)
         self.is_provisional = any(map(self.plan.is_provisional, indexed))
         self._estimates, self.compare = cache(self._estimate), cache(self._compare)
-        self._rankers = cache(self._ranker)
+        # A scope's rankings follow one another, and its units are large.
+        self._rankers = lru_cache(maxsize=1)(self._ranker)
 
     @cached_property
     def task_scopes(self) -> list[Scope]:
