@@ -15,6 +15,8 @@ _ARM_PENALTY = 10.0
 # Logits are about four times as large as the differences in probability that they make.
 _LOGIT_PENALTY = 0.2
 _PROPENSITY_ROWS = 100_000
+# So many rows of predictions stay in the processor's cache from one step to the next.
+_BLOCK_ROWS = 65_536
 _SHRINKAGES = (0.0, 0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25)
 
 
@@ -48,6 +50,12 @@ class Learners:
 
     def _folds(self) -> Iterator[slice]:
         return map(slice, self._bounds[:: self.arms], self._bounds[self.arms :: self.arms])
+
+    def _blocks(self) -> Iterator[tuple[int, slice]]:
+        """Each fold with its rows, a few at a time."""
+        for fold, rows in enumerate(self._folds()):
+            for start in range(rows.start, rows.stop, _BLOCK_ROWS):
+                yield fold, slice(start, min(start + _BLOCK_ROWS, rows.stop))
 
     def _from_other_folds(self, by_cell: Sequence[Floats]) -> Floats:
         stacked = np.array(by_cell, np.float64).reshape(FOLDS, self.arms, *by_cell[0].shape)
@@ -96,12 +104,13 @@ class Learners:
         slopes = self._solve(moments, observed).astype(np.float32)
 
         def predictions(index: int) -> Floats:
-            predicted = np.empty((len(self.arm), self.arms), np.float32)
-            for fold, rows in enumerate(self._folds()):
-                np.matmul(terms[:, rows].T, slopes[fold, :, :, index].T.copy(), out=predicted[rows])
-            shifted: Floats = predicted * scale[index]
-            shifted += centre[index]
-            return shifted.clip(seen[index].min(), seen[index].max(), out=shifted)
+            predicted = np.empty((len(self.arm), self.arms))
+            low, high = seen[index].min(), seen[index].max()
+            for fold, rows in self._blocks():
+                block = (terms[:, rows].T @ slopes[fold, :, :, index].T.copy()) * scale[index]
+                block += centre[index]
+                block.clip(low, high, out=predicted[rows])
+            return predicted
 
         # One at a time, since each is large.
         return map(predictions, range(len(values)))

@@ -79,6 +79,8 @@ class SegmentData:
             segments[self._rows] if len(rows) < _MAX_COPIED_ROWS else None
         )
         self._names = set(segments.columns)
+        # Every metric reads these, so they are taken once.
+        self._counts = {name: self.column(name) for name in COUNT_COLUMNS if name in self._names}
         self._readings = Readings.of(self._columns(COUNT_COLUMNS), moved_on_credit)
         self._labelled, self._is_labelled = None, np.zeros(len(rows), bool)
         if labelled is not None and not labelled.is_empty():
@@ -95,7 +97,8 @@ class SegmentData:
         """A frame that has at least those of the names that the table has."""
         if self._taken is not None:
             return self._taken
-        return pl.DataFrame([self.column(name) for name in names if name in self._names])
+        others = (name for name in names if name in self._names and name not in self._counts)
+        return pl.DataFrame([*self._counts.values(), *map(self.column, others)])
 
     def units(self, arms: pl.Series, by: str, settings: EstimationSettings, lead: Metric) -> Units:
         """`lead` is the metric by which a unit is said to have gone well or badly."""

@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 from benchmarks.choice_worlds import own_harness
 from netlift import InputError, rank_segments
-from netlift.causal import ranking
+from netlift.causal import learners, ranking, segment_units
 from netlift.settings.config import Config
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -28,6 +28,20 @@ def test_four_columns_suffice_in_any_order(frame):
 def test_the_segments_table_gives_the_leaderboard(segments):
     expected = ranking.rank_segments(segments, Config(), metrics=["overall"])
     assert_frame_equal(rank_segments(segments), expected.drop("notes"))
+
+
+def test_the_ways_of_a_large_study_give_the_same_rows(segments, monkeypatch):
+    expected = ranking.rank_segments(segments, Config())
+    monkeypatch.setattr(learners, "_BLOCK_ROWS", 50)
+    monkeypatch.setattr(segment_units, "_MAX_COPIED_ROWS", 0)
+    assert_frame_equal(ranking.rank_segments(segments, Config()), expected, abs_tol=1e-5)
+
+
+def test_a_ranker_gives_each_ranking_as_if_it_were_its_first(segments):
+    ranker, pair = ranking.Ranker(segments, Config()), segments["model"].unique().sort()[:2]
+    for choices in ({}, {"among": [*pair]}, {"method": "ipw"}, {}):
+        expected = ranking.rank_segments(segments, Config(), **choices)
+        assert_frame_equal(ranker.rank(**choices), expected, check_exact=True)
 
 
 def test_any_numeric_column_can_be_ranked_either_way(frame):
