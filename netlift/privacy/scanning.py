@@ -1,16 +1,11 @@
 """Finds the texts that match each of several patterns, in one pass with Hyperscan."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 
 import hyperscan
 import numpy as np
 import polars as pl
-
-from netlift.core.fingerprints import digest
-from netlift.core.user_cache import user_cache_dir
-from netlift.core.user_files import atomic_write
 
 # Texts are joined in pieces that stay in the processor's cache.
 _PIECE_BYTES = 500_000
@@ -25,9 +20,11 @@ class Scanner:
 
     def __init__(self, patterns: Sequence[str]) -> None:
         self._count = len(patterns)
-        self._database = _compiled(
+        self._database = hyperscan.Database()
+        self._database.compile(
             [pattern.replace("(?i-u:", "(?i:").encode() for pattern in patterns],
-            [0 if pattern.isascii() else hyperscan.HS_FLAG_UTF8 for pattern in patterns],
+            ids=list(range(self._count)),
+            flags=[0 if pattern.isascii() else hyperscan.HS_FLAG_UTF8 for pattern in patterns],
         )
 
     def matching(self, texts: pl.Series) -> list[list[int]]:
@@ -53,16 +50,3 @@ class Scanner:
             scratch=scratch,
         )
         return np.array(found, dtype=np.int64).reshape(-1, 2).T
-
-
-def _compiled(patterns: list[bytes], flags: list[int]) -> hyperscan.Database:
-    """Compiling is slow, so the result is kept in the user's cache."""
-    path = user_cache_dir() / "scanners" / digest(patterns, flags)
-    # Hyperscan refuses a database that is damaged, or for another release or processor.
-    with suppress(OSError, hyperscan.error):
-        return hyperscan.loadb(path.read_bytes(), hyperscan.HS_MODE_BLOCK)
-    database = hyperscan.Database()
-    database.compile(patterns, ids=list(range(len(patterns))), flags=flags)
-    with suppress(OSError), atomic_write(path) as file:
-        file.write(hyperscan.dumpb(database))
-    return database

@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import hyperscan
 import polars as pl
 import pytest
 
@@ -29,39 +28,10 @@ def test_other_letters_are_the_same_in_bytes_and_make_one_match_a_line():
     expected = lines.str.contains(redactor._OTHER_LETTER).arg_true().to_list()
     scanner = Scanner([redactor._LINE_WITH_OTHER_LETTER])
     assert scanner.matching(lines) == [expected]
-    assert scanner._scan(lines, hyperscan.Scratch(scanner._database)).shape == (2, len(expected))
+    assert scanner._scan(lines, None).shape == (2, len(expected))
 
 
 def test_threads_share_a_scanner():
     scanner, texts = Scanner(PATTERNS), pl.concat([TEXTS] * 2000)
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(scanner.matching, [texts] * 8)) == [scanner.matching(texts)] * 8
-
-
-@pytest.fixture
-def cached_database(tmp_path, monkeypatch):
-    monkeypatch.setenv("NETLIFT_CACHE", str(tmp_path))
-    Scanner(PATTERNS)
-    [path] = (tmp_path / "scanners").iterdir()
-    return path
-
-
-def test_only_other_patterns_are_compiled_again(cached_database, monkeypatch):
-    assert Scanner(PATTERNS[::-1]).matching(TEXTS) == FOUND[::-1]
-    monkeypatch.delattr(hyperscan, "Database")
-    assert Scanner(PATTERNS).matching(TEXTS) == FOUND
-
-
-@pytest.mark.parametrize(
-    "damage", [lambda _: b"", lambda whole: whole[:-99], lambda whole: whole[:99] + whole[:98:-1]]
-)
-def test_a_damaged_database_is_compiled_again(cached_database, damage):
-    damaged = damage(cached_database.read_bytes())
-    cached_database.write_bytes(damaged)
-    assert Scanner(PATTERNS).matching(TEXTS) == FOUND
-    assert cached_database.read_bytes() != damaged
-
-
-def test_a_cache_that_cannot_be_written_is_no_obstacle(cached_database, monkeypatch):
-    monkeypatch.setenv("NETLIFT_CACHE", str(cached_database))
-    assert Scanner(PATTERNS).matching(TEXTS) == FOUND
