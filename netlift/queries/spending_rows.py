@@ -12,11 +12,10 @@ from netlift.core.fingerprints import digest
 from netlift.metrics.call_costs import CALL_COLUMNS, TOKEN_COLUMNS, priced_calls
 from netlift.queries.segments import event_chunks, project_label, stored_days
 from netlift.settings.pricing import Pricing
-from netlift.warehouse.home import CACHE_FOLDER, Home
+from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import published_days
-from netlift.warehouse.store import LocalStore
 
-_CACHE_KEY = f"{CACHE_FOLDER}/spending.parquet"
+_CACHE_KEY = "spending.parquet"
 # In the cache's footer, since a day with no tokens has no rows.
 _SOURCES_NOTE = "netlift.sources"
 _READ = (*CALL_COLUMNS, "day", "session_id", "user_id", "project", "project_name")
@@ -40,15 +39,15 @@ def spending_rows(home: Home) -> pl.DataFrame:
     if known != set(sources.values()):
         content = BytesIO()
         rows.write_parquet(content, metadata={_SOURCES_NOTE: " ".join(sources.values())})
-        # Someone who may only read the home still gets the answer.
-        with suppress(OSError):
-            LocalStore(home.path).write(_CACHE_KEY, content.getvalue())
+        home.cache_rows(
+            _CACHE_KEY, content.getvalue(), lambda: published_days(home.store, "events") == files
+        )
     return rows.drop("source")
 
 
 def _read_cache(home: Home) -> tuple[pl.DataFrame, set[str]]:
     with suppress(OSError, KeyError, pl.exceptions.PolarsError):
-        content = (home.path / _CACHE_KEY).read_bytes()
+        content = (home.cache_dir / _CACHE_KEY).read_bytes()
         sources = pl.read_parquet_metadata(content)[_SOURCES_NOTE]
         return pl.read_parquet(content), set(sources.split())
     return pl.DataFrame(), set()

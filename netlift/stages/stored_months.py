@@ -1,5 +1,7 @@
 """Reads long periods. Opening a small day costs more than its rows, so months are cached whole."""
 
+import os
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
@@ -7,13 +9,13 @@ from io import BytesIO
 from itertools import groupby
 
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from netlift.core.fingerprints import digest
 from netlift.stages.stored_days import Partition, StoredTable, day_chunks, in_chunks
-from netlift.warehouse.damage import DamagedFile
-from netlift.warehouse.home import CACHE_FOLDER, Home
-from netlift.warehouse.partitions import CHUNK_ROWS, published_rows, read_parquet
+from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import CHUNK_ROWS, published_rows
 from netlift.warehouse.store import LocalStore
 
 # Fewer days are read about as soon as their copy is written.
@@ -47,27 +49,45 @@ def _read_month(
     home: Home, partitions: Sequence[Partition], columns: Sequence[str] | None
 ) -> pl.DataFrame | None:
     """The month's rows from its copy, which is made if need be. None if it can have no copy."""
-    cache, table = LocalStore(home.path), partitions[0].table
-    folder = f"{CACHE_FOLDER}/months/{table}/{_month(partitions[0].day)}"
-    key = f"{folder}/{digest([(each.day, each.token) for each in partitions])}.parquet"
-    with suppress(DamagedFile, OSError):
-        return read_parquet(cache, key, columns)
-    if sum(published_rows(home.store, table, each.day) for each in partitions) > CHUNK_ROWS:
+    cache, table = LocalStore(home.cache_dir), partitions[0].table
+    folder = f"months/{table}/{_month(partitions[0].day)}"
+    version = digest([(each.day, each.token) for each in partitions])
+
+    # Parquet has no checksum of its footer, so the name holds one of the whole file.
+    def key_of(content: bytes) -> str:
+        return f"{folder}/{version}-{zlib.crc32(content):08x}.parquet"
+
+    def is_current() -> bool:
+        stored = StoredTable(home.store, table)
+        return all(stored.partition(each.day) == each for each in partitions)
+
+    # Someone who may only read the home gets the answer from the days.
+    with suppress(OSError):
+        for key in cache.list(folder):
+            if key == key_of(content := cache.read(key) or b""):
+                return _read(content, columns)
+            cache.delete(key)
+        cache.path(folder).mkdir(parents=True, exist_ok=True)
+        if os.access(cache.path(folder), os.W_OK) and (joined := _joined(home, partitions)):
+            home.cache_rows(key_of(joined), joined, is_current)
+            return _read(joined, columns)
+    return None
+
+
+def _joined(home: Home, partitions: Sequence[Partition]) -> bytes | None:
+    """The days as one Parquet file. None if they are large, or differ in their columns."""
+    if sum(published_rows(home.store, each.table, each.day) for each in partitions) > CHUNK_ROWS:
         return None
     rows, *others = in_chunks(each.read() for each in partitions)
-    # Days of other columns, which another release built, do not fit in one file.
     if others:
         return None
     content = BytesIO()
-    arrow = rows.to_arrow(compat_level=pl.CompatLevel.oldest())
-    pq.write_table(arrow, content, compression="zstd", write_page_checksum=True)
-    # Someone who may only read the home still gets the answer.
-    with suppress(DamagedFile, OSError):
-        for outdated in cache.list(folder):
-            cache.delete(outdated)
-        cache.write(key, content.getvalue())
-        return read_parquet(cache, key, columns)
-    return None
+    pq.write_table(rows.to_arrow(compat_level=pl.CompatLevel.oldest()), content, compression="zstd")
+    return content.getvalue()
+
+
+def _read(content: bytes, columns: Sequence[str] | None) -> pl.DataFrame:
+    return pl.DataFrame(pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False))
 
 
 def _month(day: date) -> str:

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +21,7 @@ from netlift.core.s3 import Bucket
 from netlift.core.user_files import atomic_write
 from netlift.settings.config import CONFIG_FILE, Config, load_config
 from netlift.warehouse.damage import DamagedFile
-from netlift.warehouse.read_cache import ReadCache, empty_if_outdated
+from netlift.warehouse.read_cache import ReadCache, empty_if_outdated, erase_cache
 from netlift.warehouse.s3 import S3Store
 from netlift.warehouse.store import LocalStore, Store
 
@@ -97,6 +97,17 @@ class Home:
     def is_simulated(self) -> bool:
         return (self.path / SIMULATED_FILE).exists()
 
+    def cache_rows(self, key: str, content: bytes, is_current: Callable[[], bool]) -> None:
+        """Keep a copy of stored rows in the cache, so that it cannot outlive their erasure."""
+        # It is staged in the cache too, in case this process is killed.
+        cache = LocalStore(self.cache_dir)
+        # Someone who may only read the home still gets the answer.
+        with suppress(OSError):
+            cache.write(key, content)
+            # An erasure may have emptied the cache since the rows were read.
+            if not is_current():
+                cache.delete(key)
+
     def empty_caches(self) -> None:
         """Empty the caches here. Other machines empty theirs when they next open the home."""
         if self.config.storage.url:
@@ -104,7 +115,7 @@ class Home:
             self.store.write(_ERASURE_KEY, erasure)
             empty_if_outdated(self.cache_dir, erasure)
         else:
-            shutil.rmtree(self.cache_dir, ignore_errors=True)
+            erase_cache(self.cache_dir)
 
     def create(self) -> None:
         if (self.path / MARKER_FILE).exists():

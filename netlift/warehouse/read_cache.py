@@ -7,8 +7,9 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+from netlift.core.errors import NetliftError
 from netlift.core.fingerprints import digest
 
 # A query may open a file long after it was given the path.
@@ -63,10 +64,24 @@ class ReadCache:
             excess -= size
 
 
+def erase_cache(cache_dir: Path) -> None:
+    """Delete a home's caches, or name a file that may not be deleted."""
+
+    # Other errors come from processes that empty or fill the cache at the same time.
+    def report(_function: object, path: str, error: tuple[Any, BaseException, Any]) -> None:
+        if isinstance(error[1], PermissionError):
+            raise NetliftError(
+                f"cannot delete {path}, which may hold erased sessions: {error[1].strerror}. "
+                f"Delete {cache_dir} as its owner, and run the command again."
+            )
+
+    shutil.rmtree(cache_dir, onerror=report)
+
+
 def empty_if_outdated(cache_dir: Path, erasure: bytes) -> None:
     """Empty this machine's caches if something was erased, anywhere, since they were begun."""
     mark = cache_dir / "erasure"
     if (mark.read_bytes() if mark.exists() else b"") != erasure:
-        shutil.rmtree(cache_dir, ignore_errors=True)
+        erase_cache(cache_dir)
         cache_dir.mkdir(parents=True, exist_ok=True)
         mark.write_bytes(erasure)

@@ -1,15 +1,18 @@
 """A long period, read through its cached months, is what its days hold."""
 
+import os
 from datetime import date, timedelta
 
 import polars as pl
 import pytest
 
+from netlift.core.errors import NetliftError
 from netlift.stages import stored_days, stored_months
 from netlift.stages.stored_months import period_chunks
 from netlift.warehouse.damage import DamagedFile
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key
+from netlift.warehouse.store import LocalStore
 
 # January and February, and the start of March.
 DAYS = [date(2026, 1, 1) + timedelta(days=later) for later in range(65)]
@@ -82,6 +85,49 @@ def test_a_month_that_is_large_or_of_mixed_columns_has_no_copy(home, monkeypatch
     assert not copies(home)
 
 
-def test_a_cache_that_cannot_be_written_is_no_obstacle(home):
+def test_a_column_renamed_by_damage_is_not_taken_for_one_that_was_never_stored(home):
+    for day in DAYS:
+        publish(home, day, n=[1], pushbacks=[2])
+    assert_as_stored(home)
+    copy = copies(home)[0]
+    copy.write_bytes(copy.read_bytes().replace(b"pushbacks", b"qushbacks"))
+    assert_as_stored(home)
+
+
+def test_rows_that_are_erased_while_they_are_read_leave_no_copy(home, monkeypatch):
+    join = stored_months._joined
+
+    def join_and_erase(_, partitions):
+        content = join(home, partitions)
+        publish(home, partitions[0].day, n=[0])
+        home.empty_caches()
+        return content
+
+    monkeypatch.setattr(stored_months, "_joined", join_and_erase)
+    list(period_chunks(home, "things", DAYS))
+    assert not copies(home)
+
+
+def test_a_copy_is_staged_where_an_erasure_finds_it(home, monkeypatch):
+    staged = []
+    monkeypatch.setattr(LocalStore, "publish", lambda _, file, __: staged.append(file))
+    assert_as_stored(home)
+    assert {file.is_relative_to(home.cache_dir) for file in staged} == {True}
+
+
+def test_a_copy_that_may_not_be_deleted_stops_an_erasure(home, monkeypatch):
+    assert_as_stored(home)
+
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "unlink", refuse)
+        with pytest.raises(NetliftError, match=r"cannot delete .*parquet.*Permission denied"):
+            home.empty_caches()
+
+
+def test_a_cache_that_cannot_be_written_costs_no_work(home, monkeypatch):
     home.cache_dir.touch()
+    monkeypatch.delattr(stored_months, "_joined")
     assert_as_stored(home)
