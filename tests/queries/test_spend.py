@@ -10,6 +10,7 @@ import pytest
 from netlift.cli import building
 from netlift.core.formatting import money
 from netlift.queries import spending_rows
+from netlift.warehouse.partitions import partition_key
 from tests.report.building import FIRST_DAY, built_home, logged, replied, said
 
 OPUS, HAIKU = "claude-opus-4-6", "claude-haiku-4-5"
@@ -138,6 +139,21 @@ def test_only_a_day_that_changed_is_read_again(tmp_path, monkeypatch):
     assert (rows(cli)[0]["cost"], read) == (2.0, [SECOND_DAY])
     (cli.home.cache_dir / "spending.parquet").write_bytes(b"damaged")
     assert rows(cli)[0]["cost"] == 2.0
+
+
+def test_days_that_are_erased_while_they_are_summed_leave_no_sums(tmp_path, monkeypatch):
+    home = built_home(tmp_path, EVENTS).home
+    chunks = spending_rows.event_chunks
+
+    def read_and_erase(*given):
+        yield from chunks(*given)
+        home.store.delete(partition_key("events", SECOND_DAY))
+        home.empty_caches()
+
+    home.empty_caches()
+    monkeypatch.setattr(spending_rows, "event_chunks", read_and_erase)
+    assert "given-up" in spending_rows.spending_rows(home)["session_id"]
+    assert not (home.cache_dir / "spending.parquet").exists()
 
 
 def test_the_sums_do_not_keep_the_events_in_memory(tmp_path, monkeypatch):
