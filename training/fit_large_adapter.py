@@ -33,7 +33,7 @@ from training.fit_refinement import MODEL, raised_classes
 
 TRUNCATION = Truncation(first=72, last=24)
 RANK, SCALE = 16, 2
-EPOCHS, RATE, WARM_UP_SHARE = 2, 8e-4, 0.06
+EPOCHS, RATE, WARM_UP_SHARE = 2, 5e-4, 0.06
 # A step sums a few small batches, each of one length: little is padded, and lengths still mix.
 BATCH, BATCHES_PER_STEP = 8, 4
 MAX_HELD_OUT_ROWS = 200
@@ -58,6 +58,12 @@ class Model(torch.nn.Module):
             hidden = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
         return self.head((hidden.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
 
+    def halve_frozen_matrices(self) -> None:
+        """Stores them in bfloat16, since autocast would convert them again for every batch."""
+        for module in self.modules():
+            if isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+                module.to(torch.bfloat16)
+
     @torch.no_grad()
     def scores(self, inputs: Sequence[Tokens]) -> Floats:
         return torch.cat([self([tokens]) for tokens in inputs]).cpu().numpy()
@@ -65,7 +71,8 @@ class Model(torch.nn.Module):
     def adapter(self) -> Adapter:
         changes = {}
         for name, tensor in self.state_dict().items():
-            module, weight = name.removeprefix("encoder.").split(".lora_")[0], tensor.cpu().numpy()
+            module = name.removeprefix("encoder.").split(".lora_")[0]
+            weight = tensor.float().cpu().numpy()
             if ".lora_A." in name:
                 changes[f"{module}.weight.down"] = weight
             elif ".lora_B." in name:
@@ -141,7 +148,10 @@ def main() -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="FILE", help="real labelled turns")
     learned, held_out = split(trainable(read_examples(parser.parse_args().paths)))
     torch.manual_seed(0)
-    model = Model().to("cuda" if torch.cuda.is_available() else "cpu")
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model = Model().to(device)
+    if has_bfloat16(device):
+        model.halve_frozen_matrices()
     fit(model, learned)
     (MODEL / LARGE_ADAPTER_FILE).write_bytes(calibrated(model, held_out).to_bytes())
     print(f"learned {len(learned):,} rows, and calibrated on {len(held_out):,}")

@@ -41,6 +41,7 @@ def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
     except OSError as error:
         raise NetliftError(
             f"cannot write the intent model to {root} ({error.strerror}). "
-            "Set NETLIFT_CACHE to a folder that you can write to, with 300 MB free."
+            "Set NETLIFT_CACHE to a folder that you can write to, with 300 MB free, or 800 MB "
+            "with `large` under [intent]."
         ) from None
     return folder

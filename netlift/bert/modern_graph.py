@@ -6,7 +6,7 @@ from onnx import ModelProto
 from netlift.bert.graph_builder import FUSED, INPUT, GraphBuilder
 from netlift.bert.weights import Weights
 
-_ATTENTION_HEADS = 12
+_ATTENTION_HEADS = 16
 _EPSILON = 1e-5
 # Every third layer attends to all tokens, and the others to those this near.
 _GLOBAL_EVERY, _LOCAL_REACH = 3, 64

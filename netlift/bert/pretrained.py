@@ -69,12 +69,12 @@ SMALL = Pretrained(
     },
 )
 LARGE = Pretrained(
-    name="answerdotai/ModernBERT-base",
-    revision="8949b909ec900327062f0ebf497f51aef5e6f0c8",
-    megabytes=600,
+    name="answerdotai/ModernBERT-large",
+    revision="45bb4654a4d5aaff24dd11d4781fa46d39bf8c13",
+    megabytes=1580,
     setting="large_encoder",
     sha256={
         TOKENIZER: "9fd55248d51d33976b324fc11592e28071da7d41e0e9401dfb7082e30574b7b1",
-        WEIGHTS: "340ac08b74eef0d7bdec2d7981a6a3d4249bf0e6aab60634b72ad02c2b8023a9",
+        WEIGHTS: "44510fec5d3a81a1877f225637b869495f18e55f6f23a09abb9be0acc030295f",
     },
 )

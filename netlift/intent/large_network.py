@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from netlift.bert.files import cached_folder
 from netlift.bert.pretrained import LARGE, TOKENIZER, WEIGHTS
 from netlift.bert.runtime import has_gpu, open_session, run_batches
-from netlift.bert.weights import Floats
+from netlift.bert.weights import Floats, Weights
 from netlift.intent.adapter import Adapter
 from netlift.intent.batches import unpadded_batches
 from netlift.intent.heads import TURN_SCORE_COUNT
@@ -70,10 +70,14 @@ def _build(source: str | None, adapter: Adapter, into: Path, *, quantized: bool)
     from netlift.bert.modern_graph import build_modern_graph
 
     shutil.copyfile(LARGE.file(TOKENIZER, source), into / TOKENIZER)
-    published = load_file(LARGE.file(WEIGHTS, source))
-    weights = adapter.merged({name.removeprefix("model."): w for name, w in published.items()})
+    weights = adapter.merged(_published(source))
     max_tokens = adapter.truncation.first + adapter.truncation.last + 2
     graph = build_modern_graph(weights, max_tokens, quantized=quantized)
     (into / _GRAPH).write_bytes(graph.SerializeToString())
     heads = {name: weights[name] for name in ("head.weight", "head.bias")}
     save_file({_WORDS: weights[_WORDS].astype(np.float16), **heads}, into / _ENDS)
+
+
+def _published(source: str | None) -> Weights:
+    tensors = load_file(LARGE.file(WEIGHTS, source))
+    return {name.removeprefix("model."): tensor for name, tensor in tensors.items()}
