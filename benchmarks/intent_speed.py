@@ -4,7 +4,7 @@
 
 Needs the `train` extra. Both sides get the same distinct turns, on the same cores, with the model
 loaded and nothing cached. Accuracy is also given for float32 torch on the text as netlift
-prepares it, which isolates what 8-bit arithmetic costs.
+prepares it. Only netlift's side has the refinement and the rules.
 """
 
 import argparse
