@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netlift.causal.screening import SIGNIFICANT, Screen, cluster_mates, intraclass_correlation
-from netlift.causal.units import Covariate, Floats, Ints, dense
+from netlift.causal.units import Covariate, Floats, Ints, crossed, dense, row_of_each
 
 # A ridge penalty on a standardized term. 10 is a prior of about 0.3 standard deviations.
 _PENALTY = 10.0
@@ -146,7 +146,8 @@ def _text_terms(
     """An indicator for each common level, and what other folds say about the remaining ones."""
     codes = dense(covariate.codes)
     counts = np.bincount(codes)
-    _, first = np.unique(codes.astype(np.int64) * len(cluster) + cluster, return_index=True)
+    # The first row of each cluster at each level.
+    first = len(codes) - 1 - row_of_each(crossed(codes, cluster)[::-1])
     clusters = np.bincount(codes[first])
     # A level that belongs to one or two clusters is their noise, which the errors allow for.
     common = [k for k in np.argsort(-counts, kind="stable") if counts[k] >= 5 and clusters[k] >= 3]

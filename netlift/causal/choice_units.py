@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from netlift.causal.clumping import arm_counts, crossed, mixing, run_numbers, switches
+from netlift.causal.clumping import arm_counts, mixing, run_numbers, switches
 from netlift.causal.notes import NoteCode
 from netlift.causal.overlap import MIN_CLUSTERS
-from netlift.causal.units import TIME, USER, ChoiceUnit, Covariate, Ints, Units, dense
+from netlift.causal.units import TIME, USER, ChoiceUnit, Covariate, Ints, Units, crossed, dense
 
 # Under this much mixing, a group had one arm but for strays: about 4% of them, with two arms.
 MAX_STRAY_MIXING = 0.15

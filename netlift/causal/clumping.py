@@ -19,8 +19,9 @@ def centred_choices(arm: Ints) -> Floats:
 def clumping_p(choices: Floats, group: Ints) -> float:
     """The p-value for units of one group choosing independently. Choices have mean 0."""
     is_shared = np.bincount(group)[group] > 1
-    choices, group = choices[is_shared], group[is_shared]
-    squares = (choices**2).sum(1)
+    if not is_shared.all():
+        choices, group = choices[is_shared], group[is_shared]
+    squares = np.einsum("ua,ua->u", choices, choices)
     if len(group) < _MIN_REPEATS or squares.sum() < 1e-6:
         return 1.0
     moments = choices.T @ choices
@@ -55,11 +56,6 @@ def switches(arm: Ints, group: Ints) -> Floats:
     counts = arm_counts(arm, group)
     together: Floats = counts.T @ (counts / counts.sum(1, keepdims=True))
     return together * (1 - np.eye(len(together)))
-
-
-def crossed(left: Ints, right: Ints) -> Ints:
-    """A code for each pair of codes, in the order of `left` and then of `right`."""
-    return np.unique(left.astype(np.int64) * (int(right.max()) + 1) + right, return_inverse=True)[1]
 
 
 def run_numbers(*keys: Ints) -> Ints:

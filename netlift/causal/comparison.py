@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from netlift.causal.basis import build_basis
-from netlift.causal.fixed_effects import Clusters, FixedEffects, WithinRegression
+from netlift.causal.fixed_effects import Cells, FixedEffects, WithinRegression
 from netlift.causal.learners import Learners, assign_folds
 from netlift.causal.levels import satterthwaite
 from netlift.causal.notes import Note
-from netlift.causal.units import Covariate, Floats, Ints, Units, dense, sums_by
+from netlift.causal.units import Covariate, Floats, Ints, Units, dense, row_of_each, sums_by
 
-# In units times arms. A larger regression would take too much memory to keep.
-_MAX_KEPT_CELLS = 1_000_000
+# In cells times arms. A larger regression would take too much memory to keep.
+_MAX_KEPT_VALUES = 4_000_000
 _KEPT_REGRESSIONS = 2
 
 
@@ -45,16 +45,15 @@ class Comparison:
         self.is_member = np.isin(self.arms, members)
         # The weight of each unit in the population that estimates speak for; 0 once trimmed.
         self.target = units.weight[self.rows]
-        self.block = dense(units.arm_clusters[0][self.rows])
-        self.block_row = np.zeros(self.block.max() + 1, np.int32)
-        self.block_row[self.block] = np.arange(len(rows))
+        self.block = dense(units.arm_clusters[0][self.rows]).astype(np.intp)
+        self.block_row = row_of_each(self.block)
         self.block_arm = self.arm[self.block_row]
         self.clusters = int(cluster.max()) + 1
         self.caveats: list[Note] = []
         self.sample_ratio_p: Floats | None = None
         # The groups within which the arms are compared, if any.
         self.effects: FixedEffects | None = None
-        # By their weights, the last used last.
+        # By a digest of their weights, the last used last.
         self._regressions: dict[bytes, WithinRegression] = {}
 
     @property
@@ -82,7 +81,7 @@ class Comparison:
         """The probability of the arm that served each unit."""
         if self._is_logged and self.units.propensity is not None:
             return self.units.propensity[self.rows]
-        return np.maximum(self.own(self.propensities), 1e-6).astype(np.float64)
+        return np.maximum(self.own(self.propensities.T), 1e-6).astype(np.float64)
 
     @cached_property
     def max_degrees(self) -> float:
@@ -90,40 +89,33 @@ class Comparison:
         return float(satterthwaite(sizes**1.5, np.zeros(len(sizes), np.int32), 1)[0])
 
     @cached_property
-    def _membership(self) -> csr_array:
-        ones = np.ones(len(self.rows))
-        return csr_array((ones, (self.cluster, np.arange(len(ones)))))
+    def _arm_starts(self) -> Ints:
+        """Where each run of one arm begins. There is one for each arm in each fold."""
+        return np.flatnonzero(np.diff(self.arm, prepend=-1))
 
     @cached_property
-    def _clusters(self) -> Clusters:
+    def _cells(self) -> Cells:
         assert self.effects is not None
-        return Clusters(self.cluster, self.effects)
+        return Cells(self.cluster, self.arm, self.effects)
 
     def within(self, weights: Floats) -> WithinRegression:
         """The regression within `effects`, which outcomes seen on the same units can share."""
-        assert self.effects is not None
-        is_small = len(weights) * len(self.arms) <= _MAX_KEPT_CELLS
-        key = weights.tobytes() if is_small else b""
-        regression = self._regressions.pop(key, None) or WithinRegression(
-            self.effects, self.arm, self._clusters, weights, len(self.arms)
-        )
+        is_small = len(self._cells.arm) * len(self.arms) <= _MAX_KEPT_VALUES
+        key = blake2b(weights.data).digest() if is_small else b""
+        regression = self._regressions.pop(key, None) or WithinRegression(self._cells, weights)
         if is_small:
             self._regressions[key] = regression
             if len(self._regressions) > _KEPT_REGRESSIONS:
                 del self._regressions[next(iter(self._regressions))]
         return regression
 
-    def own(self, by_arm: Floats) -> Floats:
-        return by_arm[np.arange(len(self.arm)), self.arm]
+    def own(self, by_arm: Floats, rows: slice = slice(None)) -> Floats:
+        """Of a matrix of arms by these units, each unit's value under the arm that served it."""
+        return by_arm[self.arm[rows], np.arange(by_arm.shape[1])]
 
     def by_arm(self, values: Floats) -> Floats:
-        return sums_by(self.arm, values, len(self.arms))
-
-    def sum_by_cluster(self, values: Floats, weights: Floats) -> Floats:
-        pattern = self._membership
-        weighted = csr_array((weights[pattern.indices], pattern.indices, pattern.indptr))
-        sums: Floats = weighted @ values
-        return sums
+        starts = self._arm_starts
+        return sums_by(self.arm[starts], np.add.reduceat(values, starts), len(self.arms))
 
     def influence(self, scores: Floats) -> Floats:
         """Block scores laid out as clusters by arms."""
@@ -133,11 +125,12 @@ class Comparison:
 
     def weighted_mean(self, values: Floats, weights: Floats) -> WeightedMean:
         """Each arm's weighted mean. Scores carry the CR2 correction for few clusters."""
-        shares = weights / np.maximum(self.by_arm(weights), 1e-300)[self.arm]
-        leverage, squares, sums = (
-            sums_by(self.block, each) for each in (shares, shares**2, shares * values)
-        )
         arms = len(self.arms)
+        sizes, squares, sums = (
+            sums_by(self.block, each) for each in (weights, weights**2, weights * values)
+        )
+        totals = np.maximum(sums_by(self.block_arm, sizes, arms), 1e-150)[self.block_arm]
+        leverage, squares, sums = sizes / totals, squares / totals**2, sums / totals
         means = sums_by(self.block_arm, sums, arms)
         scores = (sums - leverage * means[self.block_arm]) / np.sqrt(np.maximum(1 - leverage, 0.05))
         scales = np.sqrt(squares)

@@ -12,17 +12,10 @@ from netlift.causal.choice_units import (
     one_row_a_choice,
     people_keep_their_arm,
 )
-from netlift.causal.clumping import (
-    centred_choices,
-    clumping_p,
-    crossed,
-    mixing,
-    run_numbers,
-    switches,
-)
+from netlift.causal.clumping import centred_choices, clumping_p, mixing, run_numbers, switches
 from netlift.causal.fixed_effects import FixedEffects, largest_linked
 from netlift.causal.notes import Note, NoteCode
-from netlift.causal.units import Floats, Ints, Mask, Units, dense, one_hot
+from netlift.causal.units import Floats, Ints, Mask, Units, crossed, dense, one_hot
 
 _CLUMPING_P = 0.01
 # Comparing within people needs no reason while it keeps this share of the information.
@@ -124,8 +117,8 @@ def moments_p(units: Units, rows: Ints, choices: Floats) -> float:
     if units.started is None or units.day is None or is_by_period:
         return 1.0
     # Ties have no order in time.
-    times = units.started[rows]
-    place = np.sort(times).searchsorted(times)
+    _, moment, counts = np.unique(units.started[rows], return_inverse=True, return_counts=True)
+    place = (np.cumsum(counts) - counts)[moment]
     return 2 * min(clumping_p(choices, place // size) for size in (_WINDOW, _WIDE_WINDOW))
 
 

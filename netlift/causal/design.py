@@ -224,9 +224,10 @@ class Design:
 def undersized_arms(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int, Note]:
     """The arms that have too few sessions or clusters in these rows, each with the reason."""
     has_sessions = units.sessions_by_arm(rows) >= needed
+    has_clusters = units.clusters_by_arm(rows) >= MIN_CLUSTERS
     return {
         arm: _few_clusters_note(units) if has_sessions[arm] else code.note(needed)
-        for arm in np.flatnonzero(~has_enough(units, rows, needed)).tolist()
+        for arm in np.flatnonzero(~(has_sessions & has_clusters)).tolist()
     }
 
 

@@ -20,10 +20,11 @@ import numpy as np
 
 from netlift.causal.comparison import Comparison, WeightedMean
 from netlift.causal.fixed_effects import WithinGains
+from netlift.causal.learners import Predictions
 from netlift.causal.levels import Blocks, Levels, ratio, typical_deviation
 from netlift.causal.options import Options
 from netlift.causal.strata import strata_of, stratify
-from netlift.causal.units import Floats, Mask, Outcome
+from netlift.causal.units import Floats, Mask, Outcome, sums_by
 
 MIN_LABELLED = 10
 # Units whose kind is seen under this fraction as often as usual fade from the target: nothing can
@@ -35,7 +36,7 @@ _LARGE = 2_000_000
 
 @dataclass(frozen=True)
 class _Prediction:
-    """All that is needed of a matrix of predictions, units by arms, which can then be freed."""
+    """All that is needed of the predictions."""
 
     # Each unit's, under the arm that served it.
     own: Floats
@@ -44,11 +45,18 @@ class _Prediction:
     influence: Floats
 
     @classmethod
-    def of(cls, comparison: Comparison, target: Floats, predicted: Floats) -> Self:
-        own, shares = comparison.own(predicted), target / max(target.sum(), 1e-300)
-        means = shares @ predicted
-        predicted -= means
-        return cls(own, means, comparison.sum_by_cluster(predicted, shares))
+    def of(cls, comparison: Comparison, target: Floats, predictions: Predictions) -> Self:
+        own, shares = np.empty(len(target)), target / max(target.sum(), 1e-300)
+        sums = np.zeros((len(comparison.arms), comparison.clusters))
+        for rows, predicted in predictions:
+            own[rows] = comparison.own(predicted, rows)
+            cluster = comparison.cluster[rows].astype(np.intp)
+            for of_arm, weighted in zip(sums, predicted * shares[rows], strict=True):
+                np.add.at(of_arm, cluster, weighted)
+        means, sizes = sums.sum(1), sums_by(comparison.cluster, shares)
+        for of_arm, mean in zip(sums, means, strict=True):
+            of_arm -= mean * sizes
+        return cls(own, means, sums.T)
 
 
 @dataclass(frozen=True)
@@ -83,7 +91,7 @@ def _within(
         values = values - np.stack([each.own for each in recipe.predictions])
     # The solver's tolerance is relative, so a large constant would cost it precision.
     values = values - values[:, used].mean(1, keepdims=True)
-    return list(map(comparison.within(weights).gains, values))
+    return list(map(comparison.within(weights).gains, weights * values))
 
 
 def can_correct(comparison: Comparison, outcome: Outcome, ranked: Mask) -> bool:
@@ -107,7 +115,8 @@ def _recipe(
     target, chance_observed = _observation(comparison, target, observed, ranked)
     if options.method == "stratified":
         means, weights, target = stratify(comparison, values, target, observed, ranked)
-        return _Recipe(target, weights, [_Prediction.of(comparison, target, m) for m in means])
+        predictions = [_Prediction.of(comparison, target, [(slice(None), m.T)]) for m in means]
+        return _Recipe(target, weights, predictions)
     weights = target / (comparison.own_propensity * chance_observed)
     if options.method == "ipw":
         return _Recipe(target, weights)
@@ -126,11 +135,14 @@ def _observation(
     if observed.all():
         return target, np.ones(len(target))
     [chances] = comparison.learners.expected(observed[None].astype(np.float64))
+    own, typical = np.empty((2, len(target)))
+    for rows, predicted in chances:
+        own[rows] = comparison.own(predicted, rows)
+        typical[rows] = ranked / ranked.sum() @ predicted
     usual = comparison.by_arm(observed * 1.0) / np.bincount(comparison.arm)
-    typical = chances @ (ranked / ranked.sum())
     fade = np.clip(2 * typical / (_SELDOM_OBSERVED * usual[ranked].mean()) - 1, 0, 1)
     floor = np.maximum(_SELDOM_OBSERVED * usual[comparison.arm], 1e-6)
-    return target * fade, np.maximum(comparison.own(chances), floor)
+    return target * fade, np.maximum(own, floor)
 
 
 def _times_matched(comparison: Comparison, target: Floats, ranked: Mask) -> Floats:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 from scipy.sparse.linalg import cg
 
 from netlift.causal.levels import satterthwaite
-from netlift.causal.units import Floats, Ints, Mask, dense, sums_by
+from netlift.causal.units import Floats, Ints, Mask, crossed, dense, row_of_each, sums_by
 
 # Two arms are tied together by as much as one group that holds a unit of each.
 _MIN_LINK = 0.4
@@ -99,29 +99,51 @@ class WithinGains:
     degrees: float
 
 
-class Clusters:
-    """Each unit's cluster, and the cells in which clusters meet the groups of each grouping."""
+class Cells:
+    """Sets of units that the regression cannot tell apart, and so fits as one.
 
-    def __init__(self, cluster: Ints, effects: FixedEffects) -> None:
-        self.codes, self.count = cluster.astype(np.intp), int(cluster.max()) + 1
-        # For each grouping: each unit's cell, and each cell's cluster and group.
-        self.cells = []
-        for codes in effects.groupings:
-            keys, cell = np.unique(self.codes * len(codes) + codes, return_inverse=True)
-            self.cells.append((cell, *np.divmod(keys, len(codes))))
+    A cell's units share a cluster, an arm, a group in each grouping and any trend's value. Within
+    people, millions of units make a few cells for each person.
+    """
+
+    def __init__(self, cluster: Ints, arm: Ints, effects: FixedEffects) -> None:
+        keys = [arm, *effects.groupings]
+        if effects.trend is not None:
+            keys.append(np.unique(effects.trend, return_inverse=True)[1])
+        # Indices are as wide as NumPy wants them, or it would convert them for every sum.
+        self.of_unit = reduce(crossed, keys, cluster).astype(np.intp)
+        rows = row_of_each(self.of_unit)
+        self.cluster, self.arm = cluster[rows].astype(np.intp), arm[rows]
+        self.clusters, self.arms = int(cluster.max()) + 1, int(arm.max()) + 1
+        trend = None if effects.trend is None else effects.trend[rows]
+        self.effects = FixedEffects(tuple(each[rows] for each in effects.groupings), trend)
+        # Where clusters meet the groups of each grouping: each cell's place, and each place's
+        # cluster and group.
+        self.meetings = []
+        for codes in self.effects.groupings:
+            place = crossed(self.cluster, codes).astype(np.intp)
+            cell = row_of_each(place)
+            self.meetings.append((place, self.cluster[cell], codes[cell].astype(np.intp)))
+
+    def sums(self, of_units: Floats | Mask) -> Floats:
+        return sums_by(self.of_unit, of_units)
+
+    def by_cluster(self, of_cells: Floats) -> Floats:
+        return sums_by(self.cluster, of_cells)
 
 
 class WithinRegression:
-    """All that the weights settle, whatever the outcome. Errors are clustered, as by CR2.
+    """All that the units' weights settle, whatever the outcome. Errors are clustered, as by CR2.
 
-    It works on one arm at a time, so as to hold only one matrix of arms by units.
+    It works on one arm at a time, so as to hold only one matrix of arms by cells.
     """
 
-    def __init__(
-        self, effects: FixedEffects, arm: Ints, clusters: Clusters, weights: Floats, arms: int
-    ) -> None:
-        weights = weights / weights[weights > 0].mean()
-        is_own = arm == np.arange(arms)[:, None]
+    def __init__(self, cells: Cells, weights: Floats) -> None:
+        effects, arms, is_used = cells.effects, cells.arms, weights > 0
+        self._scale = scale = np.count_nonzero(is_used) / weights.sum()
+        # From here on, arrays follow the cells.
+        weights, weight_squares = scale * cells.sums(weights), scale**2 * cells.sums(weights**2)
+        is_own = cells.arm == np.arange(arms)[:, None]
         choices = effects.residuals(is_own.T, weights).T
         information = np.stack([choices @ (each * weights) for each in choices])
         spreads, axes = np.linalg.eigh(information)
@@ -132,37 +154,44 @@ class WithinRegression:
         contrasts = np.outer(is_linked, is_linked) * (np.eye(arms) - 1 / count)
         if np.abs(contrasts @ inverse @ information - contrasts).max() > 0.01:
             is_linked = np.zeros(arms, bool)
-        self._effects, self._clusters, self._weights = effects, clusters, weights
+        self._cells, self._weights = cells, weights
         self._choices, self._inverse, self._contrasts = choices, inverse, contrasts
         self._is_linked = is_linked
 
-        shares = [
-            weights / np.maximum(sums_by(codes, weights), 1e-300)[codes]
-            for codes in effects.groupings
-        ]
-        share_squares = list(map(sums_by, effects.groupings, map(np.square, shares)))
+        leverages = []
+        for codes in effects.groupings:
+            totals = np.maximum(sums_by(codes, weights), 1e-150)
+            leverages.append(
+                (weight_squares / totals[codes], sums_by(codes, weight_squares) / totals**2)
+            )
+        along = 1e-300
+        if effects.trend is not None:
+            along += float(effects.trend**2 @ cells.sums(is_used))
         own_squares, degrees = np.empty((2, arms))
-        self._inflation = np.empty((clusters.count, arms))
+        self._inflation = np.empty((cells.clusters, arms))
         for index, mix in enumerate((inverse @ contrasts).T):
-            # The arm's gain is these loadings times the outcomes.
-            loadings = mix @ choices * weights
-            squared = loadings**2
-            own_squares[index], squares = squared @ is_own[index], self._by_cluster(squared)
+            # The arm's gain is these loadings times the units' weights and outcomes.
+            loadings = mix @ choices
+            squared = loadings**2 * weight_squares
+            own_squares[index], squares = squared @ is_own[index], cells.by_cluster(squared)
             # Halfway between units that are independent and units that repeat their cluster.
-            sizes = self._by_cluster(np.abs(loadings)) * np.sqrt(squares)
+            sizes = cells.by_cluster(np.abs(loadings) * weights) * np.sqrt(squares)
             degrees[index] = satterthwaite(sizes, np.zeros(len(sizes), np.intp), 1)[0]
             squares = np.maximum(squares, 1e-300)
-            kept = self._variance_kept(loadings, choices[index], squares, shares, share_squares)
+            kept = self._variance_kept(loadings, choices[index], squares, leverages, along)
             self._inflation[:, index] = 1 / np.sqrt(kept)
         self._effective_n = is_linked * (1 - 1 / count) ** 2 / np.maximum(own_squares, 1e-300)
-        fewest = float(degrees[is_linked].min(initial=clusters.count))
+        fewest = float(degrees[is_linked].min(initial=cells.clusters))
         self._degrees = max(fewest - (effects.trend is not None), 1.0)
 
-    def gains(self, values: Floats) -> WithinGains:
-        outcome = self._effects.residuals(values[:, None], self._weights)[:, 0]
-        slopes = self._inverse @ (self._choices @ (self._weights * outcome))
-        errors = self._weights * (outcome - slopes @ self._choices)
-        sums = np.column_stack([self._by_cluster(each * errors) for each in self._choices])
+    def gains(self, weighted: Floats) -> WithinGains:
+        """`weighted` holds each unit's weight times its outcome."""
+        cells, weights = self._cells, self._weights
+        means = self._scale * cells.sums(weighted) / np.maximum(weights, 1e-300)
+        outcome = cells.effects.residuals(means[:, None], weights)[:, 0]
+        slopes = self._inverse @ (self._choices @ (weights * outcome))
+        errors = weights * (outcome - slopes @ self._choices)
+        sums = np.column_stack([cells.by_cluster(each * errors) for each in self._choices])
         return WithinGains(
             self._contrasts @ slopes,
             sums @ (self._inverse @ self._contrasts) * self._inflation,
@@ -171,30 +200,31 @@ class WithinRegression:
             self._degrees,
         )
 
-    def _by_cluster(self, values: Floats) -> Floats:
-        return sums_by(self._clusters.codes, values)
-
     def _variance_kept(
         self,
         loadings: Floats,
         choices: Floats,
         squares: Floats,
-        shares: Sequence[Floats],
-        share_squares: Sequence[Floats],
+        leverages: Sequence[tuple[Floats, Floats]],
+        along: float,
     ) -> Floats:
-        """The share of each cluster's variance on one arm that is left by a fit that saw it."""
-        on_choice = self._by_cluster(loadings * choices)
+        """The share of each cluster's variance on one arm that is left by a fit that saw it.
+
+        `leverages` has, for each grouping, each cell's sum of weights times their shares in its
+        group, and each group's sum of squared shares. `along` is the trend's sum of squares.
+        """
+        cells, weighted = self._cells, loadings * self._weights
+        on_choice = cells.by_cluster(weighted * choices)
         kept: Floats = np.clip(1 - on_choice / max(float(on_choice.sum()), 1e-300), 0.05, 1)
-        for (cell, cluster, group), share, of_group in zip(
-            self._clusters.cells, shares, share_squares, strict=True
+        for (place, cluster, group), (of_cell, of_group) in zip(
+            cells.meetings, leverages, strict=True
         ):
             # For errors of equal variance, what taking out the groups' means does to a score's.
-            sums, overlaps = sums_by(cell, loadings), sums_by(cell, loadings * share)
+            sums, overlaps = sums_by(place, weighted), sums_by(place, loadings * of_cell)
             changes = sums * (sums * of_group[group] - 2 * overlaps)
             kept *= np.maximum(1 + sums_by(cluster, changes) / squares, 0.05)
-        if (trend := self._effects.trend) is not None:
-            along = trend**2 @ (self._weights > 0) + 1e-300
-            kept *= np.maximum(1 - self._by_cluster(loadings * trend) ** 2 / along / squares, 0.05)
+        if (trend := cells.effects.trend) is not None:
+            kept *= np.maximum(1 - cells.by_cluster(weighted * trend) ** 2 / along / squares, 0.05)
         return kept
 
 

@@ -1,6 +1,6 @@
 """The cross-fitted nuisance models. No unit is predicted by a fit that saw its cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,8 +16,11 @@ _ARM_PENALTY = 10.0
 _LOGIT_PENALTY = 0.2
 _PROPENSITY_ROWS = 100_000
 # So many rows of predictions stay in the processor's cache from one step to the next.
-_BLOCK_ROWS = 65_536
+_BLOCK_ROWS = 8_192
 _SHRINKAGES = (0.0, 0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25)
+
+# Runs of units, each with its matrix of arms by units. For all units, that would be large.
+Predictions = Iterable[tuple[slice, Floats]]
 
 
 def assign_folds(cluster: Ints, arm: Ints, seed: int) -> Ints:
@@ -62,18 +65,24 @@ class Learners:
         others: Floats = stacked.sum(0) - stacked
         return others
 
-    def _grams(self, observed: Mask | None) -> Floats:
-        grams = []
-        for cell in self._cells():
-            terms = self.basis.terms[:, cell]
-            if observed is not None:
-                terms = terms.compress(observed[cell], axis=1)
-            grams.append(terms @ terms.T)
+    @cached_property
+    def _cell_grams(self) -> list[Floats]:
+        return [_gram(self.basis.terms[:, cell]) for cell in self._cells()]
+
+    def _grams(self, observed: Mask) -> Floats:
+        grams: list[Floats] = []
+        for cell, full in zip(self._cells(), self._cell_grams, strict=True):
+            terms, seen = self.basis.terms[:, cell], observed[cell]
+            # Of the observed and the others, only the fewer are read.
+            if 2 * np.count_nonzero(seen) > len(seen):
+                grams.append(full - _gram(terms.compress(~seen, axis=1)))
+            else:
+                grams.append(_gram(terms.compress(seen, axis=1)))
         return self._from_other_folds(grams)
 
     @cached_property
     def _full_grams(self) -> Floats:
-        return self._grams(None)
+        return self._from_other_folds(self._cell_grams)
 
     @cached_property
     def _full_inverses(self) -> tuple[Floats, Floats]:
@@ -88,8 +97,8 @@ class Learners:
         within_arms = grams.sum(1) - means.swapaxes(1, 2) @ grams[..., 0]
         return within_arms + np.diag(penalties), grams + np.diag(_ARM_PENALTY * penalties)
 
-    def expected(self, values: Floats, observed: Mask | None = None) -> Iterator[Floats]:
-        """For each row of values, its expectation under every arm: units by arms.
+    def expected(self, values: Floats, observed: Mask | None = None) -> Iterator[Predictions]:
+        """For each row of values, its expectation under every arm.
 
         A ridge regression shared by the arms, plus a shrunken one for each arm's departure.
         """
@@ -103,16 +112,13 @@ class Learners:
         moments = self._from_other_folds([terms[:, at] @ scaled[:, at].T for at in self._cells()])
         slopes = self._solve(moments, observed).astype(np.float32)
 
-        def predictions(index: int) -> Floats:
-            predicted = np.empty((len(self.arm), self.arms))
+        def predictions(index: int) -> Predictions:
             low, high = seen[index].min(), seen[index].max()
             for fold, rows in self._blocks():
-                block = (terms[:, rows].T @ slopes[fold, :, :, index].T.copy()) * scale[index]
+                block = (slopes[fold, :, :, index].copy() @ terms[:, rows]) * scale[index]
                 block += centre[index]
-                block.clip(low, high, out=predicted[rows])
-            return predicted
+                yield rows, block.clip(low, high, out=block)
 
-        # One at a time, since each is large.
         return map(predictions, range(len(values)))
 
     def _solve(self, moments: Floats, observed: Mask | None) -> Floats:
@@ -174,6 +180,10 @@ class Learners:
         best = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
         slopes: Floats = (best.reshape(FOLDS, self.arms, -1) @ whiten).astype(np.float32)
         return slopes
+
+
+def _gram(terms: Floats) -> Floats:
+    return terms @ terms.T
 
 
 def _softmax(logits: Floats, offsets: Floats) -> Floats:

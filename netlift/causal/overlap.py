@@ -29,11 +29,11 @@ def availability(units: Units, rows: Ints, arms: Ints) -> Availability:
     could_serve = np.zeros((len(units.names), len(rows)), bool)
     could_serve[arms] = True
     worst: dict[int, tuple[int, str]] = {}
-    arm, pair = units.arm[rows], units.arm_clusters[0][rows]
+    pair, arm_of_pair = units.arm_clusters[0][rows], units.arm_clusters[1]
     for covariate in (each.take(rows) for each in units.covariates):
         if covariate.codes.min() == covariate.codes.max():
             continue
-        codes, run_arm = _runs(covariate, arm, pair)
+        codes, run_arm = _runs(covariate, pair, arm_of_pair)
         find = _absent_levels if covariate.values is None else _absent_ranges
         for index in arms.tolist():
             is_absent = find(codes, run_arm == index)
@@ -46,13 +46,12 @@ def availability(units: Units, rows: Ints, arms: Ints) -> Availability:
     return Availability(could_serve, {index: name for index, (_, name) in worst.items()})
 
 
-def _runs(covariate: Covariate, arm: Ints, pair: Ints) -> tuple[Ints, Ints]:
+def _runs(covariate: Covariate, pair: Ints, arm_of_pair: Ints) -> tuple[Ints, Ints]:
     """Sorted codes and their arms, with a cluster's run on one arm counted once."""
-    order = np.argsort(covariate.codes.astype(np.int64) * (int(pair.max()) + 1) + pair)
-    codes = covariate.codes[order]
-    is_new = np.ones(len(order), bool)
-    is_new[1:] = (np.diff(pair[order]) != 0) | (np.diff(codes) != 0)
-    return codes[is_new], arm[order][is_new]
+    bits = len(arm_of_pair).bit_length()
+    keys = np.sort(covariate.codes.astype(np.int64) << bits | pair)
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    return keys >> bits, arm_of_pair[keys & (1 << bits) - 1]
 
 
 def _is_surprising(gaps: Ints, usual_share: Floats, tries: int) -> Mask:

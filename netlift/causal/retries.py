@@ -7,8 +7,8 @@ import polars as pl
 from scipy.special import chdtrc, ndtr
 
 from netlift.causal.choice_units import MAX_STRAY_MIXING
-from netlift.causal.clumping import arm_counts, crossed, mixing, run_numbers
-from netlift.causal.units import Floats, Ints, Mask, Sequel, Units
+from netlift.causal.clumping import arm_counts, mixing, run_numbers
+from netlift.causal.units import Floats, Ints, Mask, Sequel, Units, crossed
 
 _HOUR = 1 / 24
 _RETRY_P = 0.01

@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from netlift.causal.clumping import crossed
 from netlift.causal.comparison import Comparison
-from netlift.causal.units import Floats, Ints, Mask
+from netlift.causal.units import Floats, Ints, Mask, crossed
 
 _UNITS_PER_CELL = 12
 _MAX_DIFFICULTY_BINS = 20
@@ -49,7 +48,8 @@ def _expected_difficulty(comparison: Comparison) -> Floats:
         known = np.isfinite(values)
         if known.any():
             [expected] = comparison.learners.expected(np.where(known, values, 0)[None], known)
-            difficulty += expected[:, comparison.is_member].mean(1)
+            for rows, predicted in expected:
+                difficulty[rows] += predicted[comparison.is_member].mean(0)
     return difficulty
 
 

@@ -21,6 +21,8 @@ MIN_USERS = 10
 _MIN_EFFECTIVE_USERS = 4
 # With fewer, Python is done before Polars has planned its query.
 _FEW_ROWS = 500
+# Codes that lie further apart are sorted, rather than looked up in a table of them all.
+_MAX_GAP = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,12 +157,12 @@ class Units:
 
     @cached_property
     def _arm_sessions(self) -> tuple[Ints, Ints]:
-        return pairs_of(self.session, self.arm, len(self.names))
+        return _pairs_of(self.session, self.arm)
 
     @cached_property
     def arm_clusters(self) -> tuple[Ints, Ints]:
         """A code for each unit's cluster and arm together, and the arm of each code."""
-        return pairs_of(self.cluster, self.arm, len(self.names))
+        return _pairs_of(self.cluster, self.arm)
 
     def sessions_by_arm(self, rows: Ints | Mask) -> Ints:
         return _distinct_by_arm(self._arm_sessions, rows, len(self.names))
@@ -202,7 +204,24 @@ def task_codes(column: pl.Series) -> Ints | None:
 
 def dense(codes: Ints) -> Ints:
     """The codes renumbered from 0 without gaps."""
-    return (np.cumsum(np.bincount(codes) > 0, dtype=np.int32) - 1)[codes]
+    size = int(codes.max(initial=-1)) + 1
+    if size > _MAX_GAP * len(codes):
+        return np.unique(codes, return_inverse=True)[1].astype(np.int32)
+    is_used = np.zeros(size, bool)
+    is_used[codes] = True
+    return (np.cumsum(is_used, dtype=np.int32) - 1)[codes]
+
+
+def crossed(left: Ints, right: Ints) -> Ints:
+    """A code for each pair of codes, in the order of `left` and then of `right`."""
+    return dense(left.astype(np.int64) * (int(right.max()) + 1) + right)
+
+
+def row_of_each(codes: Ints) -> Ints:
+    """For each of these dense codes, the last row that has it."""
+    rows = np.zeros(int(codes.max()) + 1, np.int32)
+    rows[codes] = np.arange(len(codes))
+    return rows
 
 
 def one_hot(codes: Ints, size: int = 0) -> Floats:
@@ -214,9 +233,9 @@ def sums_by(codes: Ints, values: Floats | Mask, size: int = 0) -> Floats:
     return np.asarray(np.bincount(codes, values, size), np.float64)
 
 
-def pairs_of(codes: Ints, arm: Ints, arms: int) -> tuple[Ints, Ints]:
-    pairs, inverse = np.unique(codes.astype(np.int64) * arms + arm, return_inverse=True)
-    return inverse.astype(np.int32), pairs % arms
+def _pairs_of(codes: Ints, arm: Ints) -> tuple[Ints, Ints]:
+    pairs = crossed(codes, arm)
+    return pairs, arm[row_of_each(pairs)]
 
 
 def clustered(units: Units, users: pl.Series) -> Units:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
 
-from netlift.causal.fixed_effects import Clusters, FixedEffects, WithinRegression, largest_linked
+from netlift.causal.fixed_effects import Cells, FixedEffects, WithinRegression, largest_linked
 from netlift.causal.units import one_hot
 
 
@@ -17,9 +17,8 @@ def study(units, arms, groupings):
 
 
 def gains(groups, arm, weights, values):
-    effects = FixedEffects.of(groups)
-    clusters = Clusters(groups[0], effects)
-    return WithinRegression(effects, arm, clusters, weights, arm.max() + 1).gains(values)
+    cells = Cells(groups[0], arm, FixedEffects.of(groups))
+    return WithinRegression(cells, weights).gains(weights * values)
 
 
 @pytest.mark.parametrize("groupings", [1, 2])
@@ -29,6 +28,23 @@ def test_the_gains_are_those_of_a_regression_on_every_indicator(groupings):
     slopes = np.linalg.lstsq(design * roots[:, None], values * roots)[0][:3]
     found = gains(groups, arm, weights, values).values
     assert found == pytest.approx(slopes - slopes.mean(), abs=1e-7)
+
+
+@pytest.mark.parametrize("groupings", [1, 2])
+def test_units_that_share_a_cell_still_count_by_their_own_weights(groupings):
+    groups, arm, weights, values = study(2_000, 3, groupings)
+    weights[::7] = 0
+    assert len(Cells(groups[0], arm, FixedEffects.of(groups)).arm) < 1_500
+    design, roots = np.hstack([one_hot(each) for each in (arm, *groups)]), np.sqrt(weights)
+    solver = np.linalg.pinv(design * roots[:, None]) * roots
+    loadings = solver[:3] - solver[:3].mean(0)
+    errors = values - design @ solver @ values
+    found = gains(groups, arm, weights, values)
+    own_squares = (loadings**2 * one_hot(arm).T).sum(1)
+    assert found.effective_n == pytest.approx((2 / 3) ** 2 / own_squares, rel=1e-5)
+    # CR2 enlarges the plain scores a little, since each of 30 clusters is in the fit.
+    inflation = found.influence / (one_hot(groups[0]).T @ (loadings * errors).T)
+    assert 1 < inflation.min() < inflation.max() < 1.1
 
 
 def test_it_holds_one_matrix_of_units_by_arms():
