@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -32,16 +33,24 @@ class Table:
     key: tuple[str, ...]
     columns: Mapping[str, Column]
 
-    @property
+    @cached_property
     def schema(self) -> pl.Schema:
         return pl.Schema({name: column.dtype for name, column in self.columns.items()})
 
-    def empty(self) -> pl.DataFrame:
+    @cached_property
+    def _empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.schema)
+
+    def empty(self) -> pl.DataFrame:
+        return self._empty.clone()
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The contract's columns, in its order and with its types."""
-        return frame.select(pl.col(name).cast(dtype) for name, dtype in self.schema.items())
+        # Column by column, since planning a query costs more than a small day's casts.
+        columns = ((frame.get_column(name), dtype) for name, dtype in self.schema.items())
+        return pl.DataFrame(
+            [column if column.dtype == dtype else column.cast(dtype) for column, dtype in columns]
+        )
 
 
 DAY = Column(pl.Date, "The UTC day on which the sitting started.", derived_from=("events.day",))

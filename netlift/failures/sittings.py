@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache, partial
+from itertools import islice
 
 import msgspec
 import polars as pl
@@ -136,6 +137,7 @@ def _sittings(events: pl.DataFrame, labels: pl.DataFrame) -> Iterator[list[Event
         )
         .sort("day", "sitting_id", "position", descending=[True, False, False])
     )
-    rows = labelled.select(Event.__struct_fields__).iter_rows()
+    # Polars hands over columns far more quickly than rows.
+    rows = map(Event, *(labelled[name].to_list() for name in Event.__struct_fields__))
     for length in labelled["sitting_id"].rle().struct["len"]:
-        yield [Event(*next(rows)) for _ in range(length)]
+        yield list(islice(rows, length))

@@ -39,14 +39,18 @@ def own_rate(prices: Prices) -> Rate:
 
 def list_rates(model: str, logged: str, at: datetime) -> list[Rate]:
     """The maker's prices in US dollars at that time, by length of prompt; none if not listed."""
-    if _NOT_BILLED.search(logged.lower()):
-        return []
-    # A team's own name for a model may say less than the logged one, or more.
-    listed = _listed_model(canonical_model(logged, {})) or _listed_model(model)
+    listed = _billed_model(model, logged)
     return _tiers(listed.get_prices(at), listed.context_window) if listed else []
 
 
 @cache
+def _billed_model(model: str, logged: str) -> "ModelInfo | None":
+    if _NOT_BILLED.search(logged.lower()):
+        return None
+    # A team's own name for a model may say less than the logged one, or more.
+    return _listed_model(canonical_model(logged, {})) or _listed_model(model)
+
+
 def _listed_model(name: str) -> "ModelInfo | None":
     # It reads the list in the package. Only its UpdatePrices would use the network.
     from genai_prices import Usage, calc_price

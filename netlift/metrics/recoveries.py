@@ -120,5 +120,8 @@ def _overlap(words: dict[str, int], others: dict[str, int]) -> float:
 def _is_alike(word: str, other: str) -> bool:
     if len(word) == len(other) and sorted(word) == sorted(other):
         return True
-    matcher = SequenceMatcher(None, word[:60], other[:60])
-    return matcher.real_quick_ratio() >= _ALIKE_WORDS and matcher.ratio() >= _ALIKE_WORDS
+    word, other = word[:60], other[:60]
+    # Most pairs share too few letters, which is told without making a matcher.
+    if 2 * sum(map(other.__contains__, word)) / (len(word) + len(other)) < _ALIKE_WORDS:
+        return False
+    return SequenceMatcher(None, word, other).ratio() >= _ALIKE_WORDS

@@ -31,8 +31,9 @@ def is_like_previous(text: pl.Expr, within: str) -> pl.Expr:
 
     Short prompts are habits, and output pasted twice is a failure that persists.
     """
-    is_typed = (text.str.len_chars() <= _MAX_TYPED_CHARACTERS) & ~text.str.contains(_ERROR)
-    words = pl.when(is_typed).then(text).str.to_lowercase().str.extract_all(_WORD).list.unique()
+    short = pl.when(text.str.len_chars() <= _MAX_TYPED_CHARACTERS).then(text)
+    typed = pl.when(~short.str.contains(_ERROR)).then(text)
+    words = typed.str.to_lowercase().str.extract_all(_WORD).list.unique()
     previous = words.shift()
     shared = words.list.set_intersection(previous).list.len()
     every = words.list.set_union(previous).list.len()
