@@ -78,7 +78,7 @@ def estimate(comparison: Comparison, outcome: Outcome, ranked: Mask, options: Op
         _levels(comparison, recipe, values, observed, labelled, index, within[index], options)
         for index in range(len(values))
     ]
-    return parts[0] if len(parts) == 1 else ratio(*parts)
+    return parts[0] if len(parts) == 1 else ratio(*parts, is_rate=outcome.is_rate)
 
 
 def _within(

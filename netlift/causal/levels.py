@@ -100,8 +100,8 @@ def weighted_sum(parts: Sequence[Levels], weights: Sequence[float], offset: floa
     )
 
 
-def ratio(top: Levels, bottom: Levels) -> Levels:
-    """A ratio of totals, by the delta method."""
+def ratio(top: Levels, bottom: Levels, *, is_rate: bool) -> Levels:
+    """A ratio of totals, by the delta method. Each is adjusted apart, so a rate needs a cap."""
     below = np.maximum(bottom.values, 1e-9)
     values = np.maximum(top.values, 0) / below
     blocks = top.blocks
@@ -110,7 +110,7 @@ def ratio(top: Levels, bottom: Levels) -> Levels:
         blocks = replace(blocks, scores=scores / below[blocks.arm])
     return replace(
         top,
-        values=values,
+        values=np.minimum(values, 1) if is_rate else values,
         influence=(top.influence - bottom.influence * values) / below,
         extra_variance=(top.extra_variance + values**2 * bottom.extra_variance) / below**2,
         alternatives=top.alternatives / np.maximum(bottom.alternatives, 1e-9),

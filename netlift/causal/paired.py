@@ -35,7 +35,7 @@ class Pairing:
         seen = outcome.is_observed[self.kept_rows] & ranked[self.arm]
         seen[seen] = _is_shared(self.task[seen], self.arm[seen], len(self.arms))
         parts = [self._levels(values[seen], seen) for values in outcome.columns(self.kept_rows)]
-        return parts[0] if len(parts) == 1 else ratio(*parts)
+        return parts[0] if len(parts) == 1 else ratio(*parts, is_rate=outcome.is_rate)
 
     def _levels(self, values: Floats, seen: Mask) -> Levels:
         """Two-way fixed effects on the mean of each task under each arm."""

@@ -10,7 +10,7 @@ from netlift.causal.notes import NoteCode
 from netlift.causal.units import Check, Floats, Outcome, floats_of
 from netlift.core.metrics import Metric
 
-_ON_TASKS = ("first_pass", "task_success")
+ON_TASKS = ("first_pass", "task_success")
 _STEERABILITY = "steerability"
 # These move with a session's length under any reading: thanks come once, and repeats need a past.
 _BY_SESSION_LENGTH = ("approval_rate", "confirmed_success", "context_memory", "repeated_question")
@@ -53,7 +53,7 @@ class Readings:
             return replace(plain, checks={Check.SESSION_LENGTH: None})
         if metric.is_ratio_of_totals:
             return _spending(plain, segments)
-        return self._on_tasks(plain, segments) if metric.name in _ON_TASKS else plain
+        return self._on_tasks(plain, segments) if metric.name in ON_TASKS else plain
 
     def _on_tasks(self, plain: Outcome, segments: pl.DataFrame) -> Outcome:
         tasks, silent = (_counts(segments, name) for name in ("tasks", "unjudged_tasks"))

@@ -82,7 +82,10 @@ def find_switch(segments: pl.DataFrame, a: str, b: str) -> Switch | None:
 
 
 def find_switches(segments: pl.DataFrame) -> list[Switch]:
-    """The switches that are large enough to compare, the latest first."""
+    """The switches that are large enough to compare, the latest first.
+
+    Of those to the same model, the largest comes first and dates them all.
+    """
     counts = segments.drop_nulls("arm").group_by("arm").agg(pl.col("session_id").n_unique())
     common = counts.filter(pl.col("session_id") >= MIN_SESSIONS).sort(
         "session_id", "arm", descending=True
@@ -96,7 +99,9 @@ def find_switches(segments: pl.DataFrame) -> list[Switch]:
         if not any({(switch.old, via), (via, switch.new)} <= steps for via in common["arm"])
     ]
     main = [switch for switch in direct if not any(_overshadows(it, switch) for it in direct)]
-    return sorted(main, key=lambda s: -s.segments["switched_at"].dt.epoch().to_numpy().mean())
+    main.sort(key=lambda switch: -len(switch.segments))
+    times = {s.new: s.segments["switched_at"].dt.epoch().to_numpy().mean() for s in reversed(main)}
+    return sorted(main, key=lambda switch: -times[switch.new])
 
 
 def _overshadows(larger: Switch, switch: Switch) -> bool:

@@ -6,7 +6,7 @@ from datetime import date
 
 from filelock import Timeout
 
-from netlift.alerts.table import OPEN
+from netlift.cli.alerts_view import alert_lines
 from netlift.cli.bars import progress_bar
 from netlift.cli.leaderboard_view import show_leaderboard
 from netlift.cli.log_folders import usual_folders
@@ -28,7 +28,7 @@ from netlift.intake.sources import (
 from netlift.intake.summary import why_unusable
 from netlift.logs.s3_files import require_s3_files
 from netlift.notify.delivery import deliver
-from netlift.queries.alerts import latest_alerts
+from netlift.queries.alerts import declines_in, regressions
 from netlift.queries.change_notes import note_warnings
 from netlift.queries.leaderboard import default_leaderboard, window_if_large, window_with_switches
 from netlift.queries.segments import has_segments
@@ -128,11 +128,12 @@ def show_stored_leaderboard(home: Home) -> None:
     show()
     if window := window_if_large(home):
         show(f"The {count_of(home.config.pipeline.window_days, 'day')} to {window.end}:")
-        show_leaderboard(window_with_switches(home, window), home.config)
+        declines = declines_in(home, window.start, window.end)
+        show_leaderboard(window_with_switches(home, window), home.config, declines=declines)
         say("\nFor all stored days: netlift leaderboard")
     else:
         board, warnings = default_leaderboard(home)
-        show_leaderboard(board, home.config)
+        show_leaderboard(board, home.config, declines=declines_in(home, None, None))
         say(*warnings)
     for trial in trial_results(home):
         show()
@@ -146,7 +147,7 @@ def exit_status(home: Home, first: date = date.min, last: date = date.max) -> in
 
     It also prints and sends open alerts, which leave the status alone: that is for netlift check.
     """
-    say(*(f"Alert: {message}" for message in latest_alerts(home).filter(state=OPEN)["message"]))
+    say(*alert_lines(regressions(home, None)))
     status = Status(home)
     problems = [*held_back_lines(status), *pending_lines(status, lambda day: first <= day <= last)]
     say(*problems, *deliver(home))

@@ -1,5 +1,8 @@
 """Two models or periods side by side, with the verdict first."""
 
+from collections.abc import Mapping
+from datetime import date
+
 import polars as pl
 
 from netlift.cli.output import paragraph, show, show_table
@@ -14,10 +17,12 @@ BEFORE_AND_AFTER = (
 )
 
 
-def show_comparison(frame: pl.DataFrame, config: Config, subject: str | None) -> None:
+def show_comparison(
+    frame: pl.DataFrame, config: Config, subject: str | None, declines: Mapping[str | None, date]
+) -> None:
     """Prints the rows. `subject` names the model if they compare two of its periods."""
     rows = [row for row in frame.to_dicts() if row["a_n"] or row["b_n"]] or frame.to_dicts()[:1]
-    paragraph(_verdict(rows, subject))
+    paragraph(_verdict(rows, subject, declines))
     show()
     is_compared = any(row["difference"] is not None for row in rows)
     a, b = ("A", "B") if subject is None else (rows[0]["a"], rows[0]["b"])
@@ -37,7 +42,7 @@ def show_comparison(frame: pl.DataFrame, config: Config, subject: str | None) ->
         paragraph(remark, "- ")
 
 
-def _verdict(rows: list[Row], subject: str | None) -> str:
+def _verdict(rows: list[Row], subject: str | None, declines: Mapping[str | None, date]) -> str:
     overall, points = rows[0], Figures()
     a, b = overall["a"], overall["b"]
     if overall["difference"] is None:
@@ -54,8 +59,11 @@ def _verdict(rows: list[Row], subject: str | None) -> str:
         return f"{subject} {change or 'did worse'} overall in the later period: {size}."
     if overall["better"] is None:
         return f"No clear difference overall between {a} and {b}: {size}."
+    winner, loser = (a, b)[::sign]
+    if since := declines.get(winner):
+        return f"{winner} led {loser} overall, by {size}, but has got worse since {since}."
     claim = "has a higher raw figure" if overall["evidence"] == "descriptive" else "is better"
-    return f"{overall['better']} {claim} than {b if sign > 0 else a} overall: {size}."
+    return f"{winner} {claim} than {loser} overall: {size}."
 
 
 def _compared(row: Row, figures: Figures, a: str, b: str) -> tuple[str, ...]:

@@ -1,16 +1,19 @@
 """A leaderboard for a person: the answer, then the table, then what to be wary of."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 
 import polars as pl
 
+from netlift.causal.ranking import OVERALL
+from netlift.causal.readings import ON_TASKS
 from netlift.cli.output import paragraph, show, show_table
 from netlift.cli.switch_view import show_offer
 from netlift.core.formatting import Figures, p_text
 from netlift.core.metrics import EXCELLENT_STEERABILITY
 from netlift.queries.experiments import Experiment
 from netlift.queries.leaderboard import Leaderboard
-from netlift.queries.standings import Group, Lead, Row, Standings, figures_of
+from netlift.queries.standings import SILENCE, Group, Lead, Row, Standings, figures_of
 from netlift.settings.config import Config
 
 _EVIDENCE = {
@@ -21,7 +24,14 @@ _EVIDENCE = {
 }
 
 
-def show_leaderboard(board: Leaderboard, config: Config, by: str = "model") -> None:
+def show_leaderboard(
+    board: Leaderboard,
+    config: Config,
+    by: str = "model",
+    declines: Mapping[str | None, date] | None = None,
+    period: Sequence[str] = (),
+) -> None:
+    """`declines` says when models got worse. `period` holds the options that chose the days."""
     if not board.rows:
         paragraph(f"No session here names a {by}, so there is nothing to rank.")
         return
@@ -31,7 +41,7 @@ def show_leaderboard(board: Leaderboard, config: Config, by: str = "model") -> N
         if index:
             show()
             paragraph("Another group, whose gains cannot be compared with those above.")
-        _show_group(group, figures, by)
+        _show_group(group, figures, by, (declines or {}).get(group.best["model"]))
     if not standings.groups:
         paragraph(
             f"No {by} can be ranked on {metric} yet. What follows only describes the logs: "
@@ -46,13 +56,13 @@ def show_leaderboard(board: Leaderboard, config: Config, by: str = "model") -> N
         }
         _show_unranked(standings.unranked, periods, figures, by)
     for row in board.switches:
-        show_offer(row)
+        show_offer(row, period)
     if board.experiment:
         show_experiment(board.experiment)
 
 
-def _show_group(group: Group, figures: Figures, by: str) -> None:
-    paragraph(_answer(group, figures))
+def _show_group(group: Group, figures: Figures, by: str, worse_since: date | None) -> None:
+    paragraph(_answer(group, figures, worse_since))
     show()
     show_table(
         ("rank", by, "n", "observed", "adjusted", "net gain", "95% interval", "net rate", "p"),
@@ -77,7 +87,7 @@ def _show_group(group: Group, figures: Figures, by: str) -> None:
         paragraph(remark, "- ")
 
 
-def _answer(group: Group, figures: Figures) -> str:
+def _answer(group: Group, figures: Figures, worse_since: date | None) -> str:
     best = group.best
     name, metric = best["model"], best["metric"]
     gain = (
@@ -86,10 +96,12 @@ def _answer(group: Group, figures: Figures) -> str:
     )
     if best["evidence"] == "descriptive":
         return f"{name} has the best raw {metric}, {gain}. That may be the tasks it was given."
-    if group.lead is Lead.CLEAR:
-        return f"{name} is best on {metric}: {gain}."
     if group.lead is Lead.NONE:
         return f"The data show no clear difference on {metric}. {name} is ahead so far: {gain}."
+    if worse_since and metric == OVERALL:
+        return f"{name} led on {metric}, by {gain}, but has got worse since {worse_since}."
+    if group.lead is Lead.CLEAR:
+        return f"{name} is best on {metric}: {gain}."
     rivals = " or ".join(group.contenders) or "another"
     return f"{name} leads on {metric}, {gain}, but {rivals} may be as good."
 
@@ -118,6 +130,8 @@ def _remarks(group: Group, figures: Figures) -> Iterator[str]:
     excellent = [row["model"] for row in group.rows if row["adjusted"] >= EXCELLENT_STEERABILITY]
     if excellent and best["metric"] == "steerability":
         yield f"Excellent ({EXCELLENT_STEERABILITY:.0%} or more): {', '.join(excellent)}."
+    if best["metric"] in ON_TASKS:
+        yield SILENCE
     if not group.is_label_corrected:
         remedy = "" if best["evidence"] == "paired" else " `netlift label` corrects for them."
         yield (

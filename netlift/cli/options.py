@@ -80,6 +80,12 @@ def period(args: argparse.Namespace) -> tuple[date | None, date | None]:
     return args.first, args.last
 
 
+def period_options(args: argparse.Namespace) -> list[str]:
+    """The options that give another command the same period."""
+    given = {"--from": args.first, "--to": args.last}
+    return [word for flag, day in given.items() if day for word in (flag, str(day))]
+
+
 def add_task_kind(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "--task-kind",

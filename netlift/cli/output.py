@@ -75,7 +75,7 @@ def write_csv(frame: "pl.DataFrame", out: TextIO) -> None:
 
 
 def _csv_cell(value: object) -> object:
-    if isinstance(value, list | dict):
+    if isinstance(value, list | tuple | dict):
         return msgspec.json.encode(value).decode()
     if isinstance(value, str):
         return _printable(f"'{value}" if value.startswith(_FORMULA_STARTS) else value)
@@ -83,7 +83,7 @@ def _csv_cell(value: object) -> object:
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, list | dict):
+    if isinstance(value, list | tuple | dict):
         return msgspec.json.encode(value).decode()
     if isinstance(value, float):
         return str(round(value, 6) if abs(value) >= 1e-3 else float(f"{value:.3g}"))

@@ -34,7 +34,9 @@ def show_sessions(found: pl.DataFrame, spending: Spending, output_format: str, l
 
 def _show_session(session: dict[str, Any]) -> None:
     """A few lines and no table, so that an id is never folded and can be copied."""
-    heading = (session["session_id"], f"{session['started_at']:%Y-%m-%d %H:%M}", session["project"])
+    start, end = (f"{session[name]:%Y-%m-%d %H:%M}" for name in ("started_at", "ended_at"))
+    span = start if start == end else f"{start} to {end.removeprefix(start[:11])}"
+    heading = (session["session_id"], span, session["project"])
     show("  ".join(filter(None, (*heading, session["tokens"] and cost_text(session)))))
     states = ", ".join(f"{n} {state}" for state, n in Counter(session["states"]).most_common())
     facts = (

@@ -36,7 +36,7 @@ def show_breakdown(spending: Spending, tasks: TaskCosts, grouping: str, limit: i
     show(f"Tokens and cost on {list_days(days)}:")
     show_table((grouping, *_COUNTS, "cost"), [*rows, _cells("total", total)], right=range(1, 6))
     show()
-    for line in (*_task_lines(tasks, total["currency"]), *spending.notes()):
+    for line in (*_task_lines(tasks, total["currency"]), *tasks.notes(), *spending.notes()):
         paragraph(line)
     warn_of_stale_tasks(tasks)
 

@@ -51,12 +51,12 @@ def show_switch(rows: Sequence[Row], config: Config) -> None:
         paragraph(remark, "- ")
 
 
-def show_offer(row: Row) -> None:
+def show_offer(row: Row, options: Sequence[str]) -> None:
     """A switch that nobody asked about, from its row on `overall`."""
     switch = SwitchSummary([row])
     show()
     paragraph(f"{switch.headline} That is no rank. For every metric and person:")
-    show(f"  {switch.command}")
+    show(f"  {' '.join([switch.command, *options])}")
 
 
 def _cells(row: Row, figures: Figures) -> tuple[str, ...]:

@@ -14,7 +14,9 @@ _STANDING_RULE = re.compile(
     r"(?i)(?:(?:you|we) (?:should|must) )?(?:always|never|don.?t ever) "
     # "Always fails" and "never mind" are no rules.
     r"(?!mind\b|\w+(?:[^su]s|\w\wing|[^e]ed)\b)"
-    r"|.*\b(?:from now on|going forward|in (?:the )?future,)"
+    r"|.*\b(?:from now on|going forward)"
+    # Later in a sentence, as in "might be needed in the future, so ...", it is about the code.
+    r"|(?:\w+,? )?in (?:the )?future,"
 )
 _DIRECTIVE = re.compile(
     r"(?i)(?:don.?t|do not|stop \w+ing|(?:(?:you|we) (?:should|must) (?:be )?|we )?us(?:e|ing))\b"

@@ -1,11 +1,13 @@
 """The stored alerts, for commands that only read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
 from netlift.alerts.table import ALERTS, DROP, EXPIRED, MODEL, OPEN, TASK_MIX
+from netlift.queries.segments import stored_days
 from netlift.queries.standings import Row
 from netlift.warehouse.home import Home
 from netlift.warehouse.partitions import partition_key, published_days, read_parquet
@@ -28,8 +30,12 @@ class Regression:
         return onset
 
     @property
+    def open_alerts(self) -> list[Row]:
+        return [alert for alert in self.alerts if alert["state"] == OPEN]
+
+    @property
     def is_open(self) -> bool:
-        return bool(self.alerts[0]["state"] == OPEN)
+        return bool(self.open_alerts)
 
     @property
     def is_models_own(self) -> bool:
@@ -54,3 +60,14 @@ def regressions(home: Home, last: date | None) -> list[Regression]:
     ordered = alerts.sort(pl.col("state") != OPEN, pl.col("kind") != DROP, "p_value", "alert_id")
     groups = ordered.group_by("model", pl.col("cause") == TASK_MIX, maintain_order=True)
     return [Regression(rows.to_dicts()) for _, rows in groups]
+
+
+def declines_in(home: Home, first: date | None, last: date | None) -> dict[str | None, date]:
+    """As `declines`, for the stored days of a period."""
+    found = regressions(home, last)
+    return declines(found, stored_days(home, first, last, "segments")[0]) if found else {}
+
+
+def declines(found: Sequence[Regression], first: date) -> dict[str | None, date]:
+    """The models that themselves got worse after that day, each with the day on which it began."""
+    return {each.model: each.onset for each in found if each.is_models_own and each.onset > first}

@@ -7,6 +7,7 @@ from netlift.settings.config import Config
 from netlift.settings.report import Change
 from netlift.stages.session_rows import distinct_values
 from netlift.warehouse.home import Home
+from netlift.warehouse.partitions import published_days
 
 
 def trend_marks(config: Config) -> list[Change]:
@@ -24,18 +25,22 @@ def trend_marks(config: Config) -> list[Change]:
 
 
 def note_warnings(home: Home) -> list[str]:
-    """A line for each change note whose model no stored session names."""
-    named = [change for change in home.config.report.changes if change.model is not None]
-    if not named:
+    """A line for each change note that no trend can show."""
+    changes = home.config.report.changes
+    if not changes or not (days := list(published_days(home.store, "segments"))):
         return []
     stored = distinct_values(home, "segments", "model").drop_nulls().sort().to_list()
     warnings = []
-    for change in named:
-        model = canonical_model(change.model or "", home.config.models)
-        if model not in stored:
+    for change in changes:
+        model = change.model and canonical_model(change.model, home.config.models)
+        if model is not None and model not in stored:
             guess = "".join(f" Is it {name}?" for name in get_close_matches(model, stored, 1))
-            warnings.append(
-                f"The change note of {change.day} in netlift.toml is not marked, since no stored "
-                f"session has the model {change.model!r}.{guess}"
-            )
+            why = f"no stored session has the model {change.model!r}.{guess}"
+        elif not days[0] <= change.day <= days[-1]:
+            why = f"the stored days run from {days[0]} to {days[-1]}."
+        else:
+            continue
+        warnings.append(
+            f"The change note of {change.day} in netlift.toml is not marked, since {why}"
+        )
     return warnings

@@ -116,7 +116,7 @@ def default_leaderboard(home: Home) -> tuple[Leaderboard, list[str]]:
             return cached[1:]
     stored = _segments_for_overall(home)
     board = leaderboard(stored)
-    board.switches = _switches(stored, board.rows)
+    board.switches = overall_switches(stored, board.rows)
     answer = board, stored.warnings
     # Someone who may only read the home still gets the answer.
     with suppress(OSError):
@@ -135,7 +135,7 @@ def window_with_switches(home: Home, window: WindowLeaderboard) -> Leaderboard:
     """A stored window's rows, and the switches within it."""
     rows = window.rows.to_dicts()
     stored = _segments_for_overall(home, window.start, window.end)
-    return Leaderboard(rows, switches=_switches(stored, rows))
+    return Leaderboard(rows, switches=overall_switches(stored, rows))
 
 
 def _segments_for_overall(
@@ -146,7 +146,8 @@ def _segments_for_overall(
     return stored_segments(home, first, last, columns=[*columns_read(parts), "sitting_id"])
 
 
-def _switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:
+def overall_switches(stored: StoredSegments, ranking: list[Row]) -> list[Row]:
+    """`overall` at each switch between models that are not ranked together."""
     offered = offered_switches(stored.frame, stored.home.config, ranking)
     return [rows.row(0, named=True) for rows in offered]
 

@@ -1,6 +1,6 @@
 """Spending and the cost of tasks, for any of the report's periods and scopes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Self
@@ -30,7 +30,7 @@ class PeriodCosts:
         in_period = pl.col("day") >= (period.limits[0] or date.min)
         return type(self)(
             self.spending.where(in_period, Scope(among=scope.among).condition),
-            replace(self.tasks, rows=self.tasks.rows.filter(in_period, scope.condition)),
+            self.tasks.where(in_period, scope.condition),
             scope.has_all_tasks,
         )
 

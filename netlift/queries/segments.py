@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Self
 
 import polars as pl
+import polars.selectors as cs
 
 from netlift.causal.ranking import of_task_kind
 from netlift.core.batching import batches_up_to
@@ -28,6 +29,8 @@ from netlift.warehouse.partitions import (
     published_days,
     read_parquet,
 )
+
+_COSTS = ("cost_to_success", "cost_to_success_numerator", "cost_to_success_denominator")
 
 
 @dataclass(frozen=True)
@@ -82,11 +85,14 @@ def stored_segments(
     standard = max(days, key=lambda day: (plan.is_current("segments", day), day))
     kept = [d for d in days if plan.is_current("segments", d) or _is_alike(home, d, standard)]
     behind = [d for d in plan.days if first <= d <= last and not plan.is_current("segments", d)]
+    # Such costs would be shown in today's currency, and added to costs at today's prices.
+    repriced = [day for day in behind if day in kept and plan.may_have_other_prices(day)]
     problems = {
         "Left out, being unbuilt, blocked or from another classifier or set of metrics": sorted(
             {*behind, *days} - {*kept}
         ),
         "Out of date, so their last good version is used": [d for d in behind if d in kept],
+        "Shown without costs, whose prices or settings have changed": repriced,
     }
     warnings = [
         f"{what}: {list_days(which)}. See netlift status."
@@ -97,6 +103,9 @@ def stored_segments(
     frame = pl.concat(frames if where is None else (each.filter(where) for each in frames))
     unbuilt = STAGES["segments"].table(home.config).empty().select(columns or pl.all())
     frame = pl.concat([unbuilt, frame], how="diagonal_relaxed")
+    if repriced:
+        costs = cs.by_name(_COSTS, require_all=False)
+        frame = frame.with_columns(pl.when(~pl.col("day").is_in(repriced)).then(costs))
     return StoredSegments(home, _in_one_chunk(frame), warnings, plan)
 
 

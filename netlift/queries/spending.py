@@ -75,6 +75,14 @@ class Spending:
         if models := self._models(priced & ~listed):
             currency = self.config.currency or "a currency that netlift.toml does not name"
             notes.append(f"Your own prices, in {currency}, are used for {models}.")
+        own = self.config.all_prices.own
+        undiscounted = [name for name, prices in own.items() if prices.cached_input is None]
+        has_cached = pl.col("cached_tokens") > 0
+        if models := self._models(pl.col("model").is_in(undiscounted) & has_cached):
+            notes.append(
+                f"Cached input pays the full price for {models}. If it costs less, add "
+                "cached_input to those prices."
+            )
         if models := self._models(~priced & listed):
             amount = money(float(self.rows["unconverted_usd"].sum()), LIST_CURRENCY)
             advice = (

@@ -15,6 +15,8 @@ from netlift.settings.metrics import metrics_for
 
 Row = dict[str, Any]
 
+SILENCE = "Where verdicts come from what people type, a task with no reaction counts as accepted."
+
 
 class Lead(Enum):
     CLEAR = auto()

@@ -1,11 +1,13 @@
 """What a finished task costs, and how much goes on rework after pushback."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import Self
 
 import numpy as np
 import polars as pl
 
+from netlift.core.formatting import count_of
 from netlift.queries.segments import project_label, read_days
 from netlift.stages.plan import Plan
 from netlift.stages.registry import STAGES
@@ -26,8 +28,21 @@ _IS_FINISHED = pl.col("state") != "abandoned"
 class TaskCosts:
     # One row per task that has a cost, with its segment's user, project, type and weight.
     rows: pl.DataFrame
+    # The same for the tasks that have none.
+    unpriced: pl.DataFrame
     # Days that are left out, since their tasks may hold other prices or labels.
     stale_days: list[date]
+
+    def where(self, *conditions: pl.Expr) -> Self:
+        rows, unpriced = (each.filter(*conditions) for each in (self.rows, self.unpriced))
+        return replace(self, rows=rows, unpriced=unpriced)
+
+    def notes(self) -> list[str]:
+        """What the figures leave out."""
+        if self.rows.is_empty() or self.unpriced.is_empty():
+            return []
+        tasks = count_of(len(self.rows) + len(self.unpriced), "task")
+        return [f"The figures on tasks leave out {len(self.unpriced):,} of {tasks}, with no price."]
 
     def total(self) -> pl.DataFrame:
         return self.rows.select(**_figures())
@@ -73,9 +88,9 @@ def task_costs(home: Home, first: date | None = None, last: date | None = None) 
         for name, columns in (("tasks", _COLUMNS), ("segments", _FACTS))
     )
     rows = (
-        tasks.drop_nulls("total_cost")
-        .join(segments, on="segment_id", maintain_order="left")
+        tasks.join(segments, on="segment_id", maintain_order="left")
         .with_columns(day=pl.col("started_at").dt.date(), project=project_label())
         .filter(pl.col("day").is_between(first, last))
     )
-    return TaskCosts(rows, sorted({*days} - {*current}))
+    has_cost = rows["total_cost"].is_not_null()
+    return TaskCosts(rows.filter(has_cost), rows.filter(~has_cost), sorted({*days} - {*current}))

@@ -11,7 +11,7 @@ import msgspec
 from netlift.core.formatting import UNPRINTABLE, Figures, count_of, money
 from netlift.failures.groups import KIND_NAMES
 from netlift.queries.segments import has_segments
-from netlift.queries.standings import is_significant
+from netlift.queries.standings import SILENCE, is_significant
 from netlift.queries.status import Status
 from netlift.queries.trial_wording import row_gaps
 from netlift.report.contents import page_context
@@ -81,6 +81,7 @@ def _template(name: str) -> jinja2.Template:
         FILTERS=FILTERS,
         page_marks=page_marks,
         EVIDENCE=EVIDENCE,
+        SILENCE=SILENCE,
         KINDS=KIND_NAMES,
     )
     return environment.get_template(name)

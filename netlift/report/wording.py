@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from netlift.core.formatting import Figures, count_of
-from netlift.queries.alerts import Regression
+from netlift.queries.alerts import Regression, declines
 from netlift.queries.standings import Group, Lead, Row, Standings, figures_of
 from netlift.queries.trials import TrialResult
 from netlift.settings.config import Config
@@ -76,12 +76,10 @@ def answer(
     left_out = sum(len(other.rows) for other in others) + len(standings.unranked)
     aside = f" {count_of(left_out, 'other model')} could not be compared." if left_out else ""
     among = ", of the models that can be compared" if left_out else ""
-    drops = (each for each in regressions if each.is_models_own and each.onset > first)
-    drop = next((each for each in drops if each.model == best["model"]), None)
     if group.lead is Lead.NONE:
         return "No model is clearly ahead yet.", f"So far {best['model']} is {gain}.{aside}"
-    if drop:
-        since = day_text(drop.onset)
+    if onset := declines(regressions, first).get(best["model"]):
+        since = day_text(onset)
         headline = f"{best['model']} led over this period, but has got worse since {since}."
         if group.contenders:
             aside += f" {_either(group.contenders)} may be as good."
@@ -134,7 +132,8 @@ def diagnostics(group: Group) -> Iterator[str]:
     if before > _UNLIKE_TASKS:
         yield (
             f"The models were given unlike tasks. The widest gap is {before:.2f} standard "
-            f"deviations, and {after:.2f} after weighting."
+            f"deviations, and {after:.2f} after weighting"
+            f"{', which did not close it' if after > _UNLIKE_TASKS else ''}."
         )
     if group.is_premature:
         yield (

@@ -96,6 +96,14 @@ class Plan:
             and self.waits_for(name, day) is None
         )
 
+    def may_have_other_prices(self, day: date) -> bool:
+        """Whether its tasks were built under other settings, though its events are up to date."""
+        published = self._published["tasks"].get(day)
+        is_outdated = published and not published.fingerprint.startswith(
+            self._version("tasks", day)
+        )
+        return bool(is_outdated) and self.is_current("events", day)
+
     def stale_days(self, name: str, *, with_blocked: bool) -> list[date]:
         """The days that are not up to date at a stage, those that wait for another included."""
         stale = (day for day in self.days if not self.is_current(name, day))

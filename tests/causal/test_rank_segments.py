@@ -98,3 +98,25 @@ def test_dates_do_for_times(frame):
 def test_bad_input_names_its_cause(frame, change, arguments, cause):
     with pytest.raises(InputError, match=cause):
         rank_segments(change(frame), **{"metric": "task_success"} | arguments)
+
+
+def test_a_rate_that_is_a_ratio_of_totals_is_never_adjusted_past_one():
+    """One model is never corrected, so any error in its two adjusted totals can pass 1."""
+    random, size = np.random.default_rng(3), 200
+    is_perfect, turns = random.random(size) < 0.3, random.geometric(0.15, size) + 1
+    kept = np.where(is_perfect, turns, random.binomial(turns, 0.7))
+    sessions = pl.DataFrame(
+        {
+            "session_id": np.arange(size).astype(str),
+            "model": np.where(is_perfect, "a", "b"),
+            "user_id": random.integers(12, size=size).astype(str),
+            "started_at": pl.Series(random.integers(10**12, size=size)).cast(
+                pl.Datetime("us", "UTC")
+            ),
+            "steerability": kept / turns,
+            "steerability_numerator": kept,
+            "steerability_denominator": turns,
+        }
+    )
+    best = rank_segments(sessions, "steerability").row(0, named=True)
+    assert (best["model"], best["adjusted"]) == ("a", 1)

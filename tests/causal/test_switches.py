@@ -86,5 +86,9 @@ def test_people_who_came_from_different_models_each_get_an_offer():
     assert sorted(steps(ann="a" * 30 + "c" * 30, bob="b" * 12 + "c" * 12)) == ["ac", "bc"]
 
 
+def test_of_two_switches_to_one_model_the_larger_comes_first_though_it_is_earlier():
+    assert steps(ann="a" * 30 + "c" * 30, bob="." * 25 + "b" * 12 + "c" * 12) == ["ac", "bc"]
+
+
 def test_a_switch_of_two_days_ago_is_not_offered_yet():
     assert steps(**dict.fromkeys(("ann", "bob", "kim"), "a" * 12 + "b" * 4)) == []

@@ -66,6 +66,7 @@ def test_the_table_and_the_csv_keep_log_text_inert(home):
     assert "\\x1b[31m" in table and "\x1b" not in table
     rows = list(csv.DictReader(io.StringIO(home("failures", "--format", "csv").out)))
     assert {"=1+1": 1} in [json.loads(row["models"]) for row in rows]
+    assert ["s0", "s1", "s2"] in [sorted(json.loads(row["session_ids"])) for row in rows]
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
 
 

@@ -51,6 +51,7 @@ def test_other_pushback_gets_no_instruction(text):
         ("That broke it. No, use pnpm and not npm.", "use pnpm and not npm.", False),
         ("Don't touch that. Never edit generated files!", "Never edit generated files!", True),
         ("wrap at 80 from now on", "wrap at 80 from now on", True),
+        ("In future, ask me first", "In future, ask me first", True),
         ("always address me formally", "always address me formally", True),
     ],
 )
@@ -59,7 +60,11 @@ def test_a_stated_rule_is_cut_from_its_message(text, rule, is_standing):
 
 
 @pytest.mark.parametrize(
-    "text", ["always returns an empty page", "never mind, go on", "don't we have one?", "no", ""]
+    "text",
+    [
+        *("always returns an empty page", "never mind, go on", "don't we have one?", "no", ""),
+        "if it might be needed in the future, add a comment",
+    ],
 )
 def test_a_report_or_a_question_is_no_rule(text):
     assert stated_rule(text) is None

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 
@@ -64,6 +65,12 @@ def test_a_session_has_its_whole_figures_over_every_sitting(home):
     assert (row["day"], row["cost"], row["currency"]) == ("2026-03-01", 1.1, "USD")
     assert (row["states"], row["pushbacks"]) == (["recovered", "unjudged"], 1)
     assert row["prompt"].startswith("Fix the CART (v2) with [")
+
+
+def test_the_list_shows_the_last_activity_by_which_it_is_sorted(home):
+    assert re.search(
+        r"(?m)^cart  2026-03-01 \d\d:\d\d to 2026-03-02 \d\d:\d\d ", home("sessions").out
+    )
 
 
 def test_the_list_leads_to_explain_and_keeps_text_inert(home):

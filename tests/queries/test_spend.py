@@ -84,6 +84,7 @@ def test_the_table_gives_tasks_rework_and_what_the_cost_leaves_out(home):
     assert "took 19% of what tasks cost: $0.50, in 1 of 4 tasks" in out
     assert "not a subscription's bill" in out
     assert "No price is known for =mine" in out
+    assert "The figures on tasks leave out 1 of 5 tasks, with no price." in out
 
 
 def test_a_run_ends_with_the_spending(home, capsys):
@@ -113,6 +114,16 @@ def test_a_new_price_shows_at_once_and_is_never_added_across_currencies(home, pr
     result = home("spend")
     assert note in flat(result.out)
     assert "finished task" not in result.out and "Run: netlift run" in result.err
+
+
+def test_a_price_with_no_rate_for_cached_input_is_pointed_out(tmp_path):
+    steps = [ASK, spent(cached_tokens=90_000), spent(HAIKU), UP]
+    home = built_home(tmp_path, logged("cached", steps))
+    prices = "models.{}.prices = {{ input = 2, output = 2{} }}\n"
+    home.configure(prices.format(OPUS, "") + prices.format(HAIKU, ""))
+    assert f"Cached input pays the full price for {OPUS}." in flat(home("spend").out)
+    home.configure(prices.format(OPUS, ", cached_input = 2"))
+    assert "Cached input" not in home("spend").out
 
 
 def test_a_price_under_a_name_that_nearly_matches_is_pointed_out(home):

@@ -242,6 +242,13 @@ def test_a_page_without_examples_is_kept(own_team):
     assert (own_team.path / "report.html").exists()
 
 
+def test_a_change_note_outside_the_stored_days_gets_a_warning(own_team):
+    own_team.configure(CONFIG + '[[report.changes]]\nday = 2025-03-02\nnote = "New tools"\n')
+    warning = "is not marked, since the stored days run from 2026-03-01 to 2026-03-03."
+    assert warning in own_team("run").err
+    assert warning in page_text(own_team, "--no-examples")
+
+
 def test_a_change_note_for_an_unknown_model_gets_a_warning(own_team):
     note = '[[report.changes]]\nday = 2026-03-02\nnote = "New tools"\nmodel = "{}"\n'
     own_team.configure(CONFIG + note.format("clsoed") + note.format("Vendor/Open-2"))

@@ -42,11 +42,13 @@ def test_json_and_csv_keep_their_fields_and_name_no_winner(upgraded, team):
     assert json.loads(first["people"]) == rows[0]["people"]
 
 
-def test_the_leaderboard_offers_a_command_that_works(upgraded):
-    out = upgraded("leaderboard").out
+@pytest.mark.parametrize("period", [(), ("--from", "2026-03-02")])
+def test_the_leaderboard_offers_a_command_that_works(upgraded, period):
+    out = upgraded("leaderboard", *period).out
     assert HEADLINE in flat(out)
-    assert upgraded("leaderboard").out == out
+    assert upgraded("leaderboard", *period).out == out
     [command] = (line for line in out.splitlines() if line.startswith("  netlift compare"))
+    assert command.endswith(" ".join([OLD, *period]))
     assert flat(upgraded(*shlex.split(command)[1:]).out).startswith(HEADLINE)
 
 
@@ -64,6 +66,17 @@ def test_models_that_are_ranked_together_get_no_offer(team):
 def test_too_soon_after_the_switch_the_advice_is_to_wait(upgraded):
     out = flat(upgraded("compare", OLD, NEW, "--to", "2026-03-08").out)
     assert f"cannot be compared overall. People switched from {OLD} to {NEW}, but" in out
+
+
+def test_costs_from_before_a_change_of_currency_are_withheld(upgraded, cli):
+    shutil.copytree(upgraded.path, cli.path)
+    command = ("leaderboard", "--metric", "cost_to_success", "--format", "json")
+    assert any(row["observed"] for row in json.loads(cli(*command).out))
+    cli.configure("pricing.currency = 'GBP'")
+    result = cli(*command)
+    assert not any(row["observed"] for row in json.loads(result.out))
+    assert "Shown without costs" in result.err
+    assert HEADLINE in flat(cli("leaderboard").out)
 
 
 def test_a_missing_price_is_not_blamed_on_sessions(upgraded):

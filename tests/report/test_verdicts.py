@@ -1,4 +1,4 @@
-"""The page gives one verdict on a model, and one banner on its alerts."""
+"""The page and the terminal give one verdict on a model, and one banner on its alerts."""
 
 from datetime import timedelta
 from types import SimpleNamespace
@@ -93,6 +93,30 @@ def test_the_alerts_of_one_regression_are_one_banner_and_the_headline_agrees(own
     assert "Open alert. &lt;b&gt;Success&lt;/b&gt; fell. 2 more signs of it First pass" in text
     assert "It came back." not in text
     assert "closed led over this period, but has got worse since 3 Mar 2026." in text
+
+
+def test_the_terminal_gives_the_same_verdict_and_one_line_for_a_regression(own_team):
+    assert own_team("leaderboard").out.startswith("closed is best on overall")
+    with_alerts(
+        own_team,
+        {"model": "closed", "message": "First pass fell."},
+        {"model": "closed", "message": "Success fell.", "p_value": 0.001},
+    )
+    for command in (["leaderboard"], ["compare", "open-2", "closed"]):
+        result = own_team(*command)
+        assert result.out.startswith("closed led")
+        assert "but has got worse since 2026-03-03." in " ".join(result.out.split())
+        assert result.err.count("Alert:") == 1
+        assert "Alert: Success fell. For 1 more sign of it: netlift check" in result.err
+    for period in ("--to", LAST_DAY - timedelta(days=1)), ("--from", LAST_DAY):
+        assert "got worse" not in " ".join(own_team("leaderboard", *period).out.split())
+    assert "Alert:" not in own_team("compare", "open-2", "--split", LAST_DAY).err
+
+
+def test_a_figure_that_counts_silence_as_acceptance_says_so(own_team):
+    said = "a task with no reaction counts as accepted"
+    assert said in " ".join(own_team("leaderboard", "--metric", "first_pass").out.split())
+    assert said in page_text(own_team, "--no-examples")
 
 
 def test_a_drop_that_is_not_the_leaders_own_leaves_the_headline_alone(own_team):

@@ -16,9 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from netlift.cli.alerts_view import alert_lines
     from netlift.cli.compare_view import BEFORE_AND_AFTER, show_comparison
     from netlift.cli.leaderboard_view import show_experiment
     from netlift.cli.switch_view import show_switch
+    from netlift.queries.alerts import declines_in, regressions
     from netlift.queries.comparison import model_comparison, period_comparison
     from netlift.queries.experiments import suggest_experiment
     from netlift.queries.switches import is_before_after
@@ -36,11 +38,13 @@ def run(args: argparse.Namespace) -> None:
             say(BEFORE_AND_AFTER)
         show_frame(rows.drop("notes"), args.format)
         return
-    is_switch = is_before_after(rows)
+    is_switch, home = is_before_after(rows), stored.home
+    models = rows.select("a", "b").row(0) if args.by == "model" else ()
     if is_switch:
-        show_switch(rows.to_dicts(), stored.home.config)
+        show_switch(rows.to_dicts(), home.config)
     else:
-        show_comparison(rows, stored.home.config, subject)
+        declines = declines_in(home, *options.period(args)) if models else {}
+        show_comparison(rows, home.config, subject, declines)
     if is_switch or (rows["difference"][0] is None and not args.split):
-        models = rows.select("a", "b").row(0) if args.by == "model" else ()
         show_experiment(suggest_experiment(stored, models))
+    say(*alert_lines(regressions(home, args.last), [subject] if subject else models))

@@ -1,6 +1,7 @@
 """Rank the models, with intervals, over the stored days."""
 
 import argparse
+from collections.abc import Sequence
 
 from netlift.cli import options
 from netlift.cli.output import say, show_frame
@@ -17,8 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from netlift.cli.alerts_view import alert_lines
     from netlift.cli.leaderboard_view import show_leaderboard, show_profiles
-    from netlift.queries.leaderboard import default_leaderboard, filter_models, leaderboard, rank
+    from netlift.queries.alerts import declines_in, regressions
+    from netlift.queries.leaderboard import (
+        default_leaderboard,
+        filter_models,
+        leaderboard,
+        overall_switches,
+        rank,
+    )
 
     if args.profile and args.metric != "overall":
         raise InputError("--profile sets the weights of overall, so it cannot go with --metric.")
@@ -35,10 +44,13 @@ def run(args: argparse.Namespace) -> None:
         )
         scope = options.estimator_scope(args, among=among)
         board = leaderboard(stored, args.metric, **scope)
+        if args.format == "table" and _is_default(args, options.period_options(args)):
+            board.switches = overall_switches(stored, board.rows)
     if args.format != "table":
         show_frame(board.public_frame(), args.format)
     else:
-        show_leaderboard(board, home.config, args.by)
+        declines = declines_in(home, *options.period(args)) if args.by == "model" else {}
+        show_leaderboard(board, home.config, args.by, declines, options.period_options(args))
         if args.profile:
             by_profile = {args.profile: board.public_frame()} | {
                 name: rank(stored, [args.metric], **scope | {"profile": name})
@@ -48,10 +60,12 @@ def run(args: argparse.Namespace) -> None:
             show_profiles(
                 by_profile, rank(stored, ["cost_to_success"], **scope), home.config, args.by
             )
+        say(*alert_lines(regressions(home, args.last), [row["model"] for row in board.rows]))
     say(*warnings)
 
 
-def _is_default(args: argparse.Namespace) -> bool:
+def _is_default(args: argparse.Namespace, given: Sequence[str] = ()) -> bool:
+    """Whether no option is set but the format and those `given`."""
     parser = argparse.ArgumentParser()
     add_arguments(parser)
-    return vars(parser.parse_args(["--format", args.format])).items() <= vars(args).items()
+    return vars(parser.parse_args(["--format", args.format, *given])).items() <= vars(args).items()

@@ -35,5 +35,5 @@ def run(args: argparse.Namespace) -> None:
         show_frame(
             limited(with_task_costs(spending, tasks, args.by), args.by, args.limit), args.format
         )
-        say(*spending.notes())
+        say(*tasks.notes(), *spending.notes())
         warn_of_stale_tasks(tasks)
