@@ -5,8 +5,6 @@ from datetime import date
 
 import polars as pl
 
-from netlift.causal.ranking import OVERALL
-from netlift.causal.readings import ON_TASKS
 from netlift.cli.output import paragraph, show, show_table
 from netlift.cli.switch_view import show_offer
 from netlift.core.formatting import Figures, p_text
@@ -98,11 +96,12 @@ def _answer(group: Group, figures: Figures, worse_since: date | None) -> str:
         return f"{name} has the best raw {metric}, {gain}. That may be the tasks it was given."
     if group.lead is Lead.NONE:
         return f"The data show no clear difference on {metric}. {name} is ahead so far: {gain}."
-    if worse_since and metric == OVERALL:
-        return f"{name} led on {metric}, by {gain}, but has got worse since {worse_since}."
+    rivals = " or ".join(group.contenders) or "another"
+    if worse_since and metric == "overall":
+        doubt = "" if group.lead is Lead.CLEAR else f" {rivals} may be as good."
+        return f"{name} led on {metric}, by {gain}, but has got worse since {worse_since}.{doubt}"
     if group.lead is Lead.CLEAR:
         return f"{name} is best on {metric}: {gain}."
-    rivals = " or ".join(group.contenders) or "another"
     return f"{name} leads on {metric}, {gain}, but {rivals} may be as good."
 
 
@@ -130,7 +129,7 @@ def _remarks(group: Group, figures: Figures) -> Iterator[str]:
     excellent = [row["model"] for row in group.rows if row["adjusted"] >= EXCELLENT_STEERABILITY]
     if excellent and best["metric"] == "steerability":
         yield f"Excellent ({EXCELLENT_STEERABILITY:.0%} or more): {', '.join(excellent)}."
-    if best["metric"] in ON_TASKS:
+    if group.may_count_silence:
         yield SILENCE
     if not group.is_label_corrected:
         remedy = "" if best["evidence"] == "paired" else " `netlift label` corrects for them."

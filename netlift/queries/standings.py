@@ -9,6 +9,7 @@ import numpy as np
 
 from netlift.causal.inference import ALPHA, holm
 from netlift.causal.notes import NoteCode, merged_notes
+from netlift.causal.readings import ON_TASKS
 from netlift.core.formatting import Figures
 from netlift.settings.config import Config
 from netlift.settings.metrics import metrics_for
@@ -43,6 +44,10 @@ class Group:
             is_significant(best) and best["anytime_low"] <= 0 <= best["anytime_high"]
         )
         self.robustness = best["robustness"] if is_significant(best) else None
+
+    @property
+    def may_count_silence(self) -> bool:
+        return self.best["metric"] in ON_TASKS
 
 
 class Standings:
