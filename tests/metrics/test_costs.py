@@ -128,7 +128,7 @@ def test_tokens_with_no_model_go_to_the_model_of_that_exchange():
 
 
 def test_pricing_opens_no_socket(monkeypatch):
-    prices._listed_model.cache_clear()
+    prices._billed_model.cache_clear()
     monkeypatch.setattr(socket.socket, "__init__", lambda *_: pytest.fail("a socket was opened"))
     assert cost(input_tokens=10**5) == pytest.approx(0.5)
 
