@@ -223,11 +223,12 @@ class Design:
 
 def undersized_arms(units: Units, rows: Ints, needed: int, code: NoteCode) -> dict[int, Note]:
     """The arms that have too few sessions or clusters in these rows, each with the reason."""
+    short = np.flatnonzero(~has_enough(units, rows, needed)).tolist()
+    if not short:
+        return {}
     has_sessions = units.sessions_by_arm(rows) >= needed
-    has_clusters = units.clusters_by_arm(rows) >= MIN_CLUSTERS
     return {
-        arm: _few_clusters_note(units) if has_sessions[arm] else code.note(needed)
-        for arm in np.flatnonzero(~(has_sessions & has_clusters)).tolist()
+        arm: _few_clusters_note(units) if has_sessions[arm] else code.note(needed) for arm in short
     }
 
 

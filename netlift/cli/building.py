@@ -128,12 +128,13 @@ def show_stored_leaderboard(home: Home) -> None:
     show()
     if window := window_if_large(home):
         show(f"The {count_of(home.config.pipeline.window_days, 'day')} to {window.end}:")
-        declines = declines_in(home, window.start, window.end)
+        declines = declines_in(home, regressions(home, window.end), window.start, window.end)
         show_leaderboard(window_with_switches(home, window), home.config, declines=declines)
         say("\nFor all stored days: netlift leaderboard")
     else:
         board, warnings = default_leaderboard(home)
-        show_leaderboard(board, home.config, declines=declines_in(home, None, None))
+        declines = declines_in(home, regressions(home, None), None, None)
+        show_leaderboard(board, home.config, declines=declines)
         say(*warnings)
     for trial in trial_results(home):
         show()

@@ -62,9 +62,10 @@ def regressions(home: Home, last: date | None) -> list[Regression]:
     return [Regression(rows.to_dicts()) for _, rows in groups]
 
 
-def declines_in(home: Home, first: date | None, last: date | None) -> dict[str | None, date]:
+def declines_in(
+    home: Home, found: Sequence[Regression], first: date | None, last: date | None
+) -> dict[str | None, date]:
     """As `declines`, for the stored days of a period."""
-    found = regressions(home, last)
     return declines(found, stored_days(home, first, last, "segments")[0]) if found else {}
 
 

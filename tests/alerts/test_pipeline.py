@@ -66,7 +66,7 @@ def tick_sender(cli):
 
 def test_check_fails_while_an_alert_is_open_and_names_its_cause(built):
     assert built.first_run.err.count(f"Alert: {SHOUTING}'s") == 1
-    assert "fell from 90.0% to 30.0%" in built.first_run.err
+    assert f"Alert: {SHOUTING}'s task_success fell from 90.0% to 30.0%" in built.first_run.err
     rows = json.loads(built("check", "--format", "json", expect=1).out)
     assert {(row["model"], row["cause"], row["onset"]) for row in rows} == {
         (SHOUTING, "model", str(DAYS[-2]))

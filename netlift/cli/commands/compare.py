@@ -40,11 +40,12 @@ def run(args: argparse.Namespace) -> None:
         return
     is_switch, home = is_before_after(rows), stored.home
     models = rows.select("a", "b").row(0) if args.by == "model" else ()
+    found = regressions(home, args.last)
     if is_switch:
         show_switch(rows.to_dicts(), home.config)
     else:
-        declines = declines_in(home, *options.period(args)) if models else {}
+        declines = declines_in(home, found, *options.period(args)) if models else {}
         show_comparison(rows, home.config, subject, declines)
     if is_switch or (rows["difference"][0] is None and not args.split):
         show_experiment(suggest_experiment(stored, models))
-    say(*alert_lines(regressions(home, args.last), [subject] if subject else models))
+    say(*alert_lines(found, [subject] if subject else models))

@@ -49,7 +49,8 @@ def run(args: argparse.Namespace) -> None:
     if args.format != "table":
         show_frame(board.public_frame(), args.format)
     else:
-        declines = declines_in(home, *options.period(args)) if args.by == "model" else {}
+        found = regressions(home, args.last)
+        declines = declines_in(home, found, *options.period(args)) if args.by == "model" else {}
         show_leaderboard(board, home.config, args.by, declines, options.period_options(args))
         if args.profile:
             by_profile = {args.profile: board.public_frame()} | {
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
             show_profiles(
                 by_profile, rank(stored, ["cost_to_success"], **scope), home.config, args.by
             )
-        say(*alert_lines(regressions(home, args.last), [row["model"] for row in board.rows]))
+        say(*alert_lines(found, [row["model"] for row in board.rows]))
     say(*warnings)
 
 
